@@ -1,0 +1,214 @@
+"""Where a distribution's needs meet a cloud: firewalls, the endpoint, and groups of machines."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pulumi import Input, Output, Resource
+
+from rackwright.bastion import Bastion
+from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule, Seat
+from rackwright.config import ConfigError, Problem, refuse
+from rackwright.config.types import overlap
+from rackwright.distribution import Cluster, Distribution
+from rackwright.endpoints.base import Commission, Endpoint
+from rackwright.endpoints.delegated import CloudBalancer, External
+from rackwright.endpoints.haproxy import BastionBalancer
+from rackwright.endpoints.keepalived import FloatingAddress
+from rackwright.entry import Entry, JumpHost
+from rackwright.group import Group, resolve_rules
+from rackwright.membership import MemberSettings
+from rackwright.needs import NODE_NETWORK
+from rackwright.node_plan import plan_nodes
+from rackwright.remote import Host
+from rackwright.traffic import BASTION, CONTROL, WORKERS
+
+if TYPE_CHECKING:
+    from rackwright.control_plane import ControlPlaneSettings
+
+
+class Assembly:
+    cluster: Cluster
+
+    def __init__(
+        self,
+        name: str,
+        component: Resource,
+        cloud: Cloud,
+        distribution: Distribution,
+        bastion: Bastion | JumpHost | None,
+        settings: "ControlPlaneSettings",
+    ) -> None:
+        self._name, self._component, self._cloud = name, component, cloud
+        self._distribution, self._bastion, self._settings = distribution, bastion, settings
+        self._needs = distribution.needs()
+        self._allow_from = settings.allow_from or (bastion.allow_from if isinstance(bastion, Bastion) else ())
+        if problems := self._mismatches():
+            raise ConfigError(problems)
+        for nodes in cloud.node_ranges():
+            Output.from_input(nodes).apply(self._refuse_overlap)
+
+        self.hosts: list[Host] = []
+        self._entry = self._way_in()
+        self._own = {CONTROL: (name, settings)} | {
+            role: (f"{name}-{role}", settings.model_copy(update={"count": count, "nodes": None}))
+            for role, count in self._needs.extra_roles.items()
+        }
+        self._firewalls = {
+            role: cloud.firewall(group, component, [node.name for node in plan_nodes(group, own)])
+            for role, (group, own) in self._own.items()
+        } | {WORKERS: cloud.firewall(f"{name}-workers", component, None)}
+        self._listeners = list(self._needs.listeners)
+        if settings.endpoint.port and self._listeners:
+            self._listeners[0] = replace(self._listeners[0], port=settings.endpoint.port)
+        self.endpoint = self._open_endpoint()
+        for role, firewall in self._firewalls.items():
+            firewall.allow_ssh(self._entry.peers, component, is_entry=False)
+            own_rules = self._users_rules(name, settings) if role == CONTROL else []
+            firewall.allow(
+                name, [*self._needed_rules(role), *self.endpoint.rules(role), *own_rules], component
+            )
+
+    def _mismatches(self) -> list[Problem]:
+        cloud, needs, bastion = self._cloud, self._needs, self._bastion
+        distribution = type(self._distribution).__name__
+        checks = [
+            (
+                needs.boot not in cloud.boots,
+                "distribution",
+                f"{distribution} boots machines with {needs.boot.__name__}, which {cloud.kind} cannot do",
+            ),
+            (
+                needs.cloud_api not in (None, cloud.api),
+                "distribution",
+                f"these {distribution} settings need an {needs.cloud_api} cloud, not {cloud.kind}",
+            ),
+            (
+                not self._allow_from,
+                "allow_from",
+                "without a Bastion to take them from, name the ranges that may reach the cluster",
+            ),
+            (
+                isinstance(bastion, Bastion) and bastion.cloud is not cloud,
+                "bastion",
+                "it is on another cloud. Pass it as a JumpHost",
+            ),
+            (
+                self._settings.endpoint.kind == "bastion" and not isinstance(bastion, Bastion),
+                "endpoint",
+                "HAProxy needs a Bastion to run on. Add one, or use another kind",
+            ),
+        ]
+        return [Problem(f"{self._name}.{path}", message) for wrong, path, message in checks if wrong]
+
+    def _refuse_overlap(self, nodes: str) -> None:
+        for inner in self._needs.inner_ranges:
+            if overlap(inner, nodes):
+                refuse(
+                    f"{self._name}.distribution",
+                    f"its range {inner} overlaps the nodes' {nodes}. Move one of them",
+                )
+
+    def _way_in(self) -> Entry:
+        if isinstance(self._bastion, Bastion):
+            return self._bastion.entry
+        return self._bastion.entry(self._cloud.login) if self._bastion else Entry(None, self._allow_from)
+
+    def _open_endpoint(self) -> Endpoint:
+        commission = Commission(
+            name=self._name,
+            parent=self._component,
+            cloud=self._cloud,
+            settings=self._settings.endpoint,
+            listeners=self._listeners,
+            allow_from=self._allow_from,
+            firewalls=self._firewalls,
+        )
+        kind = self._settings.endpoint.kind
+        if kind == "bastion":
+            assert isinstance(self._bastion, Bastion)
+            return BastionBalancer(commission, self._bastion)
+        kinds: dict[str, type[Endpoint]] = {
+            "floating-ip": FloatingAddress,
+            "octavia": CloudBalancer,
+            "external": External,
+        }
+        return kinds[kind](commission)
+
+    def _needed_rules(self, role: str) -> list[Rule]:
+        def peers(source: str) -> Sequence[Peer]:
+            return (
+                self._cloud.node_ranges() if source == NODE_NETWORK else [self._firewalls.get(source, source)]
+            )
+
+        return [
+            Rule(flow.traffic, peer)
+            for flow in self._needs.flows
+            if role in flow.targets
+            for source in flow.sources
+            for peer in peers(source)
+        ]
+
+    def _users_rules(self, path: str, settings: MemberSettings) -> list[Rule]:
+        roles: dict[str, Sequence[Peer]] = {role: [self._firewalls[role]] for role in (CONTROL, WORKERS)}
+        return resolve_rules(
+            path, settings.rules, roles | ({BASTION: self._entry.peers} if self._bastion else {})
+        )
+
+    def _reserve(
+        self, name: str, role: str, parent: Resource, settings: MemberSettings, *own: Firewall
+    ) -> list[Seat]:
+        pairs: list[Input[str]] = [*self._needs.address_pairs, *self.endpoint.address_pairs(role)]
+        return self._cloud.reserve(
+            Request(
+                name=name,
+                parent=parent,
+                nodes=plan_nodes(name, settings),
+                firewalls=[self._firewalls[role], *own],
+                via=self._entry.jump,
+                anti_affinity=settings.anti_affinity,
+                address_pairs=pairs,
+                inner_ranges=self._needs.inner_ranges,
+            )
+        )
+
+    def _boot(
+        self, name: str, role: str, parent: Resource, settings: MemberSettings, seats: list[Seat]
+    ) -> Group:
+        machines = [
+            seat.boot(self._distribution.boot_data(self.cluster, role, seat.name, seat.address))
+            for seat in seats
+        ]
+        hosts = [machine.host for machine in machines if machine.host]
+        self.hosts += hosts
+        self._entry.behind.extend(hosts)
+        return Group(name, role, parent, settings, machines, self._cloud.site)
+
+    def boot_control_plane(self) -> dict[str, Group]:
+        seats = {
+            role: self._reserve(name, role, self._component, own) for role, (name, own) in self._own.items()
+        }
+        self.cluster = Cluster(
+            name=f"{self._cloud.name}-{self._name}",
+            component=self._component,
+            path=self._name,
+            site=self._cloud.site,
+            endpoint=self.endpoint.frontage,
+            listeners=self._listeners,
+            addresses={seat.name: seat.address for each in seats.values() for seat in each},
+            cloud_api=self._cloud.api_access(self._name, self._component) if self._needs.cloud_api else {},
+            run_workloads=self._settings.run_workloads,
+        )
+        return {
+            role: self._boot(name, role, self._component, own, seats[role])
+            for role, (name, own) in self._own.items()
+        }
+
+    def boot_pool(self, name: str, component: Resource, settings: MemberSettings) -> Group:
+        own = []
+        if rules := self._users_rules(name, settings):
+            own.append(self._cloud.firewall(f"{name}-pool", component, None))
+            own[0].allow(name, rules, component)
+        return self._boot(
+            name, WORKERS, component, settings, self._reserve(name, WORKERS, component, settings, *own)
+        )

@@ -1,0 +1,96 @@
+"""The one SSH entry."""
+
+from collections.abc import Sequence
+from typing import Annotated, Unpack
+
+from pulumi import ComponentResource, Input, Output, ResourceOptions
+from pydantic import Field
+
+from rackwright import group
+from rackwright.clouds.base import Cloud, Request
+from rackwright.clouds.boot import CloudInit
+from rackwright.config import parse, refuse
+from rackwright.config.types import Cidr, Deferred, Many, Name
+from rackwright.entry import Entry
+from rackwright.node_plan import MachineArgs, MachineSettings, NodePlan, checked_name
+from rackwright.remote import Host, Script, openssh
+
+
+class BastionSettings(MachineSettings):
+    allow_from: Annotated[Many[Deferred[Cidr]], Field(min_length=1)]
+    node: Name | None = None
+    """The machine's name. By default the component's."""
+
+
+class BastionArgs(MachineArgs, total=False):
+    allow_from: Sequence[Input[str]]
+    node: str
+
+
+class Bastion(ComponentResource):
+    """A machine that takes SSH from `allow_from` alone, and through which every step reaches its node."""
+
+    address: Output[str]
+    private_address: Output[str]
+    host: Host
+    out_of_date: Output[dict[str, list[str]]]
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        cloud: Cloud,
+        opts: ResourceOptions | None = None,
+        **arguments: Unpack[BastionArgs],
+    ) -> None:
+        settings = parse(BastionSettings, arguments, checked_name(name))
+        super().__init__("rackwright:index:Bastion", name, None, opts)
+        self.cloud = cloud
+        self.allow_from = settings.allow_from
+        self._listeners: dict[int, str] = {}
+
+        node = NodePlan(settings.node or name, settings, name)
+        self.firewall = cloud.firewall(name, self, [node.name])
+        self.firewall.allow_ssh(settings.allow_from, self, is_entry=True)
+        self.firewall.allow(name, group.resolve_rules(name, settings.rules, {}), self)
+        (seat,) = cloud.reserve(
+            Request(name=name, parent=self, nodes=[node], firewalls=[self.firewall], via=None, public=True)
+        )
+        machine = seat.boot(CloudInit())
+        script = Script.packaged("remote/scripts/sshd.sh", "scripts/bastion.sh")
+        self.host = group.prepare(machine, cloud.site, [script], self)
+        self.entry = Entry(self.host, [self.firewall])
+
+        self.address = Output.from_input(machine.public_address)
+        self.private_address = Output.from_input(machine.address)
+        self.out_of_date = group.report_out_of_date([machine], self)
+        self.register_outputs(
+            {
+                "address": self.address,
+                "private_address": self.private_address,
+                "out_of_date": self.out_of_date,
+                "ssh_config": self.ssh_config,
+                "known_hosts": self.known_hosts,
+            }
+        )
+
+    @property
+    def ssh_config(self) -> Output[str]:
+        """For the bastion and every node declared behind it so far."""
+        return openssh.ssh_config([self.host, *self.entry.behind])
+
+    @property
+    def known_hosts(self) -> Output[str]:
+        return openssh.known_hosts([self.host, *self.entry.behind])
+
+    @property
+    def private_key(self) -> Output[str] | None:
+        """A secret, or None if logins go through an SSH agent."""
+        return self.cloud.login.private_key
+
+    def claim_port(self, port: int, cluster: str) -> None:
+        if (owner := self._listeners.setdefault(port, cluster)) != cluster or port == self.host.port:
+            user = "SSH" if port == self.host.port else owner
+            refuse(
+                f"{cluster}.endpoint.port", f"{user} has port {port} of the bastion already. Choose another"
+            )

@@ -1,0 +1,23 @@
+"""Where machines come from. A cloud's SDK is loaded only when that cloud is used."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rackwright.clouds.existing.cloud import ExistingHosts
+    from rackwright.clouds.openstack.cloud import OpenStack
+
+__all__ = ["ExistingHosts", "OpenStack"]
+
+_FOLDERS = {"ExistingHosts": "existing", "OpenStack": "openstack"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _FOLDERS:
+        raise AttributeError(name)
+    try:
+        return getattr(importlib.import_module(f"{__name__}.{_FOLDERS[name]}.cloud"), name)
+    except ModuleNotFoundError as error:
+        from rackwright.config import refuse
+
+        refuse(name, f"{error.name} is not installed. Install Rackwright with its extra [{_FOLDERS[name]}]")

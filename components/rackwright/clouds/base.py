@@ -1,0 +1,164 @@
+"""What every cloud offers. A cloud knows no distribution."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
+
+from rackwright.clouds.boot import BootData
+from rackwright.config import refuse
+from rackwright.login import Login
+from rackwright.needs import Listener
+from rackwright.node_plan import NodePlan
+from rackwright.remote import Host, Script
+from rackwright.site import Site
+from rackwright.traffic import Traffic
+
+
+@dataclass(frozen=True)
+class Rule:
+    traffic: Traffic
+    peer: "Peer"
+    direction: Literal["ingress", "egress"] = "ingress"
+
+
+class Firewall(ABC):
+    """Guards the machines of one role, and stands for them as the peer of a rule."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @abstractmethod
+    def allow(self, share: str, rules: Sequence[Rule], parent: Resource) -> list[Resource]:
+        """Add a component's share of the rules. Machines that boot later wait for it by themselves."""
+
+    @abstractmethod
+    def allow_ssh(self, peers: Sequence["Peer"], parent: Resource, *, is_entry: bool) -> None:
+        """Let steps in. `is_entry` marks the machine that the outside logs in to."""
+
+
+Peer = Input[str] | Firewall
+"""An IPv4 range, or the machines behind a firewall."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Machine:
+    name: str
+    resource_name: str
+    """Unique in the program. The names of the machine's steps start with it."""
+    id: Input[str]
+    address: Input[str]
+    """As other machines reach it."""
+    public_address: Input[str]
+    """As the operator reaches it, without a bastion."""
+    host: Host | None
+    setup: tuple[Script, ...] = ()
+    """To be run before anything else, in the machine's first step."""
+    provider_id: Input[str] | None = None
+    out_of_date: Input[Sequence[str]] = ()
+    """The settings that have changed since it booted."""
+
+
+class Seat(ABC):
+    """The address of a machine that does not exist yet."""
+
+    name: str
+    address: Input[str]
+
+    @abstractmethod
+    def boot(self, data: BootData) -> Machine: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """A group of machines, as a component asks for it."""
+
+    name: str
+    parent: Resource
+    nodes: Sequence[NodePlan]
+    firewalls: Sequence[Firewall]
+    via: Host | None
+    anti_affinity: str = "none"
+    public: bool = False
+    """Whether the operator must be able to reach them directly."""
+    address_pairs: Sequence[Input[str]] = ()
+    """Addresses beside their own that they may use."""
+    inner_ranges: Sequence[str] = ()
+    """The ranges of containers on them."""
+
+
+@dataclass(frozen=True)
+class Frontage:
+    """One service's address from inside and from outside."""
+
+    internal: Input[str]
+    public: Input[str]
+    ready: Sequence[Resource] = field(default=())
+
+
+class Balancer(ABC):
+    frontage: Frontage
+
+    @abstractmethod
+    def sources(self, listener: Listener) -> list[Peer]:
+        """Where a backend sees this listener's traffic come from."""
+
+    @abstractmethod
+    def add_backends(
+        self, listener: Listener, machines: Sequence[Machine], parent: Resource
+    ) -> list[Resource]: ...
+
+
+class Cloud(ComponentResource, ABC):
+    boots: ClassVar[tuple[type[BootData], ...]]
+    """The kinds of boot data that it can give a machine."""
+    api: ClassVar[str | None] = None
+    """The kind of API that `api_access` opens."""
+
+    login: Login
+
+    def __init__(self, kind: str, name: str, site: Site, opts: ResourceOptions | None) -> None:
+        super().__init__(f"rackwright:clouds:{kind}", name, None, opts)
+        self.kind = kind
+        self.name = name
+        self.site = site
+        self._owners: dict[str, str] = {}
+
+    def reserve(self, request: Request) -> list[Seat]:
+        for node in request.nodes:
+            if node.name in self._owners:
+                refuse(node.path, f"the node {node.name} is in {self._owners[node.name]} already. Rename one")
+            self._owners[node.name] = request.name
+        return self._reserve(request)
+
+    @abstractmethod
+    def _reserve(self, request: Request) -> list[Seat]: ...
+
+    @abstractmethod
+    def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
+        """`members` names its nodes, or is None if more may be declared later."""
+
+    @abstractmethod
+    def node_ranges(self) -> list[Input[str]]:
+        """The ranges that the machines' addresses lie in."""
+
+    @abstractmethod
+    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> Frontage:
+        """An address that machines pass among themselves. `address` is one that the user has."""
+
+    def balancer(
+        self,
+        name: str,
+        parent: Resource,
+        listeners: Sequence[Listener],
+        allow_from: Sequence[Input[str]],
+        address: Input[str] | None,
+        provider: str | None,
+    ) -> Balancer:
+        refuse(f"{name}.endpoint", f"{self.kind} has no load balancer. Use floating-ip, bastion or external")
+
+    def api_access(self, name: str, parent: Resource) -> Mapping[str, Output[str]]:
+        """Credentials and ids, for software in a cluster that manages the cloud."""
+        refuse(name, f"{self.kind} has no API for a cluster to use")

@@ -1,0 +1,54 @@
+"""Reading YAML, and laying one mapping over another."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import yaml
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.tag != "tag:yaml.org,2002:merge":
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"{key.value} is given twice", problem_mark=key.start_mark
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+class _TextLoader(_Loader):
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+def load_yaml(text: str, *, as_text: bool = False) -> list[Any]:
+    """The documents that are not empty. With `as_text`, 1.30, 007 and no stay as they were typed."""
+    try:
+        return [
+            found for found in yaml.load_all(text, _TextLoader if as_text else _Loader) if found is not None
+        ]
+    except yaml.MarkedYAMLError as error:
+        # Its own message quotes the line, which may hold a secret.
+        line = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ValueError(f"This is not valid YAML{line}: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        raise ValueError(f"This is not valid YAML: {error.reason}") from None
+
+
+def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge, lists are joined, and otherwise `over` wins."""
+    merged = dict(base)
+    for key, value in over.items():
+        below = merged.get(key)
+        if isinstance(below, Mapping) and isinstance(value, Mapping):
+            merged[key] = merge(below, value)
+        elif isinstance(below, list) and isinstance(value, list | tuple):
+            merged[key] = [*below, *value]
+        else:
+            merged[key] = value
+    return merged

@@ -1,0 +1,81 @@
+"""Reporting every problem of a config at once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeVar
+
+import pulumi
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from rackwright.config.model import Unknown, spelling
+
+M = TypeVar("M", bound=BaseModel)
+
+_NEVER_SHOWN = {"privatekey", "secret", "secrets", "proxy", "applicationcredential", "cloudinit", "ssh"}
+_LONGEST_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message.rstrip('.')}{'' if self.message.endswith('?') else '.'}"
+
+
+class ConfigError(pulumi.RunError):
+    """Pulumi prints it without a traceback."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(dict.fromkeys(problems))
+        count = "a problem" if len(self.problems) == 1 else f"{len(self.problems)} problems"
+        super().__init__(f"The config has {count}:\n" + "\n".join(f"  - {p}" for p in self.problems))
+
+
+def refuse(path: str, message: str) -> NoReturn:
+    raise ConfigError([Problem(path, message)]) from None
+
+
+def parse(model: type[M], data: object, path: str) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise ConfigError(_problem(detail, data, path) for detail in error.errors()) from None
+
+
+def _as_typed(location: Sequence[int | str], data: Any) -> str:
+    """The path in the user's own spelling."""
+    path = ""
+    for step in location:
+        if isinstance(step, int):
+            if isinstance(data, list | tuple):
+                path, data = f"{path}[{step}]", data[step]
+        elif step != "[key]":
+            keys = data if isinstance(data, Mapping) else {}
+            typed = (
+                step if step in keys else next((key for key in keys if spelling(key) == spelling(step)), step)
+            )
+            path, data = f"{path}.{typed}", keys.get(typed)
+    return path
+
+
+def _problem(detail: ErrorDetails, data: object, root: str) -> Problem:
+    below = _as_typed(detail["loc"], data)
+    path = root + below.removeprefix(".") if root.endswith(":") else root + below
+    value, message = detail["input"], detail["msg"].removeprefix("Value error, ")
+    if isinstance(value, Unknown):
+        return Problem(path, f"there is no such setting. {value.advice}")
+    if detail["type"] == "missing":
+        return Problem(path, "this setting is required")
+    if isinstance(value, pulumi.Output):
+        return Problem(
+            path, "this decides which resources exist, so it cannot be an Output. Give a plain value"
+        )
+    if detail["type"] in ("model_type", "dict_type"):
+        message = "Give a mapping of keys to values"
+    hidden = any(spelling(step) in _NEVER_SHOWN for step in detail["loc"])
+    if isinstance(value, str | int | float) and not hidden and len(str(value)) <= _LONGEST_SHOWN:
+        message = f"got {value!r}. {message}"
+    return Problem(path, message)

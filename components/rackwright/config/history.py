@@ -1,0 +1,48 @@
+"""Comparing settings with those that something was built from."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pulumi
+from pulumi import Input, Output
+
+from rackwright.config.errors import ConfigError, Problem
+
+
+def digest(value: Input[Any], length: int = 16) -> Output[str]:
+    """It is a secret if anything in the value is."""
+    return Output.from_input(value).apply(
+        lambda known: hashlib.sha256(json.dumps(known, sort_keys=True, default=str).encode()).hexdigest()[
+            :length
+        ]
+    )
+
+
+def first_value(
+    name: str, value: Input[Any], parent: pulumi.Resource, after: Sequence[pulumi.Resource] = ()
+) -> Output[Any]:
+    """The value that this had in the first run in which `after` existed."""
+    options = pulumi.ResourceOptions(parent=parent, depends_on=after, ignore_changes=["input"])
+    return pulumi.Stash(name, input=value, opts=options).output
+
+
+def keep_fixed(
+    name: str, values: Mapping[str, Input[str]], parent: pulumi.Resource, after: Sequence[pulumi.Resource]
+) -> list[Output[None]]:
+    """Fail the preview if one of `values`, which are keyed by their path, changes once `after` exists."""
+    first = first_value(name, dict(values), parent, after)
+
+    def check(path: str, value: Input[str]) -> Output[None]:
+        def compare(pair: Sequence[Any]) -> None:
+            was, now = pair[0].get(path, pair[1]), pair[1]
+            if was != now:
+                message = (
+                    f"got {now!r}, but this was built with {was!r}, which cannot be changed. Put it back"
+                )
+                raise ConfigError([Problem(path, message)])
+
+        return Output.all(first, value).apply(compare)
+
+    return [check(path, value) for path, value in values.items()]

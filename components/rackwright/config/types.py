@@ -1,0 +1,140 @@
+"""The kinds of value that settings hold."""
+
+import ipaddress
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+from pulumi import Output
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    GetCoreSchemaHandler,
+    TypeAdapter,
+    ValidationError,
+)
+from pydantic_core import CoreSchema, core_schema
+
+from rackwright.config.errors import refuse
+
+T = TypeVar("T")
+
+
+class _OrOutput:
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        plain = get_args(source)[0]
+
+        def validate(value: Any, validate_now: Any, info: core_schema.ValidationInfo) -> Any:
+            def validate_later(known: Any) -> Any:
+                try:
+                    return TypeAdapter(plain).validate_python(known)
+                except ValidationError as error:
+                    refuse(
+                        info.field_name or "an Output", error.errors()[0]["msg"].removeprefix("Value error, ")
+                    )
+
+            return value.apply(validate_later) if isinstance(value, Output) else validate_now(value)
+
+        return core_schema.with_info_wrap_validator_function(validate, handler.generate_schema(plain))
+
+
+Deferred = Annotated[T | Output[T], _OrOutput()]
+"""A value, or an Output that is checked when it resolves."""
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple | set | frozenset) else [value]
+
+
+Many = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+"""A list, of which a single item may stand alone."""
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, float):
+        raise ValueError("Put it in quotes: as a number, 1.30 and 1.3 cannot be told apart")
+    return str(value).lower() if isinstance(value, int) else value
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+
+
+def matching(pattern: str, advice: str, tidy: Callable[[str], str] = str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value := tidy(value.strip()), re.ASCII):
+            raise ValueError(advice)
+        return value
+
+    return AfterValidator(check)
+
+
+_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
+DOMAIN = rf"{_LABEL}(\.{_LABEL})*"
+
+
+def _plain_domain(value: str) -> str:
+    return value.lower().removesuffix(".")
+
+
+Line = Annotated[Text, matching(r"[^\x00-\x1f]+", "Give one line of text")]
+Name = Annotated[Text, matching(_LABEL, "Use up to 63 lower-case letters, digits and inner hyphens")]
+Domain = Annotated[Text, matching(DOMAIN, "Give a DNS name or an IPv4 address", _plain_domain)]
+User = Annotated[Text, matching(r"\w[\w.@-]*", "Give a login name, such as debian")]
+Url = Annotated[
+    Text,
+    matching(
+        r"https?://[\w.~:/?@!&()*+,;=%\[\]-]+", "Give an http:// or https:// URL", lambda v: v.rstrip("/")
+    ),
+]
+Port = Annotated[int, Field(ge=1, le=65535)]
+Positive = Annotated[int, Field(ge=1)]
+
+
+def _address(value: str) -> str:
+    try:
+        return str(ipaddress.IPv4Address(value.strip()))
+    except ValueError:
+        raise ValueError("Give an IPv4 address, such as 192.0.2.10") from None
+
+
+def cidr(value: str) -> str:
+    try:
+        interface = ipaddress.IPv4Interface(value.strip())
+    except ValueError:
+        raise ValueError("Give an IPv4 range, such as 192.0.2.0/24") from None
+    if interface.ip != interface.network.network_address:
+        raise ValueError(
+            f"Write {interface.network} for the whole range, or {interface.ip}/32 for the address"
+        )
+    return str(interface.network)
+
+
+Address = Annotated[Text, AfterValidator(_address)]
+Cidr = Annotated[Text, AfterValidator(cidr)]
+
+
+def overlap(one: str, other: str) -> bool:
+    return ipaddress.ip_network(one).overlaps(ipaddress.ip_network(other))
+
+
+def read_file(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ValueError(f"Cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8") from None
+
+
+def inline(value: Any) -> Any:
+    if isinstance(value, Mapping) and list(value) == ["file"]:
+        value = Path(str(value["file"])).expanduser()
+    if isinstance(value, Path):
+        return read_file(value)
+    return value.replace("\r\n", "\n") if isinstance(value, str) else value
+
+
+Document = Annotated[str, BeforeValidator(inline)]
+"""Text, given as itself, as a `Path` or as `{file: path}`."""

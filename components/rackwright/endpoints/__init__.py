@@ -1,0 +1,1 @@
+"""The stable address in front of a control plane."""

@@ -1,0 +1,98 @@
+"""What every kind of endpoint offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from pulumi import Input, Resource
+from pydantic import field_validator, model_validator
+
+from rackwright.clouds.base import Cloud, Firewall, Frontage, Peer, Rule
+from rackwright.config import Model
+from rackwright.config.types import Deferred, Domain, Line, Port
+from rackwright.group import Group
+from rackwright.needs import Listener
+from rackwright.traffic import tcp
+
+
+class EndpointSettings(Model):
+    kind: Literal["floating-ip", "octavia", "bastion", "external"] = "floating-ip"
+    address: Deferred[Domain] | None = None
+    """A floating IP that exists, a free address among existing hosts, or an external balancer."""
+    port: Port | None = None
+    """The API's port on a balancer."""
+    provider: Line | None = None
+    """Octavia's provider, such as amphora or ovn."""
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        return {"kind": data} if isinstance(data, str) else data
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _tidy(cls, kind: Any) -> Any:
+        return kind.strip().lower().replace("_", "-") if isinstance(kind, str) else kind
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if self.kind == "external" and self.address is None:
+            raise ValueError("Add the address of your balancer, or of the only control node")
+        if self.kind == "bastion" and self.address is not None:
+            raise ValueError("Leave address out: this endpoint has the bastion's")
+        if (
+            self.kind != "external"
+            and isinstance(self.address, str)
+            and not self.address.replace(".", "").isdigit()
+        ):
+            raise ValueError(
+                "Give an IPv4 address. A DNS name for it belongs in the distribution's api_names"
+            )
+        if self.kind == "floating-ip" and self.port:
+            raise ValueError("Leave port out: only a balancer can change it")
+        if self.kind != "octavia" and self.provider:
+            raise ValueError("Leave provider out: it is for octavia")
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Commission:
+    name: str
+    parent: Resource
+    cloud: Cloud
+    settings: EndpointSettings
+    listeners: Sequence[Listener]
+    allow_from: Sequence[Input[str]]
+    firewalls: Mapping[str, Firewall]
+    """By role."""
+
+    def clients(self, listener: Listener) -> list[Peer]:
+        return [*self.firewalls.values(), *(self.allow_from if listener.public else ())]
+
+
+class Endpoint(ABC):
+    frontage: Frontage
+
+    def __init__(self, commission: Commission) -> None:
+        self._commission = commission
+
+    def address_pairs(self, role: str) -> list[Input[str]]:
+        return []
+
+    def sources(self, listener: Listener) -> list[Peer]:
+        """Where a backend sees this listener's traffic come from."""
+        return self._commission.clients(listener)
+
+    def rules(self, role: str) -> list[Rule]:
+        return [
+            Rule(tcp(listener.backend_port), source)
+            for listener in self._listeners_of(role)
+            for source in self.sources(listener)
+        ]
+
+    def _listeners_of(self, role: str) -> list[Listener]:
+        return [listener for listener in self._commission.listeners if role in listener.roles]
+
+    @abstractmethod
+    def serve(self, group: Group) -> list[Resource]:
+        """Send a group its share of the traffic."""

@@ -1,0 +1,91 @@
+"""The machines of one component, and what all components do with theirs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+from pulumi import Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import Machine, Peer, Rule
+from rackwright.config import refuse
+from rackwright.membership import MemberSettings
+from rackwright.remote import Host, Script, Step
+from rackwright.site import Site
+from rackwright.traffic import FirewallRule
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    role: str
+    component: Resource
+    settings: MemberSettings
+    machines: Sequence[Machine]
+    site: Site
+
+    def prepare(self, machine: Machine, *scripts: Script) -> Host:
+        """Set a machine up and run the user's steps on it. Returns its host, ready to join."""
+        host = prepare(machine, self.site, scripts, self.component)
+        for custom in self.settings.before_join:
+            name = f"{machine.resource_name}:before-join:{custom.name}"
+            host = host.after(
+                Step(name, host, custom.to_script(), opts=ResourceOptions(parent=self.component))
+            )
+        return host
+
+
+def prepare(machine: Machine, site: Site, scripts: Sequence[Script], parent: Resource) -> Host:
+    """All of it is one step, since the number of resources decides how long a preview takes."""
+    if machine.host is None:
+        refuse(machine.name, "this machine offers no SSH, so no step can run on it")
+    everything = [*machine.setup, site.script(), *scripts]
+    step = Step(
+        f"{machine.resource_name}:prepare", machine.host, *everything, opts=ResourceOptions(parent=parent)
+    )
+    return machine.host.after(step)
+
+
+def resolve_rules(
+    path: str, rules: Iterable[FirewallRule], roles: Mapping[str, Sequence[Peer]]
+) -> list[Rule]:
+    def peers(remote: Any) -> Sequence[Peer]:
+        if not isinstance(remote, str) or remote[0].isdigit():
+            return [remote]
+        if remote not in roles:
+            refuse(
+                f"{path}.rules",
+                f"there is no {remote} here. Give a range{''.join(f' or {r}' for r in roles)}",
+            )
+        return roles[remote]
+
+    return [
+        Rule(traffic, peer, rule.direction)
+        for rule in rules
+        for traffic in rule.traffic
+        for remote in rule.remote
+        for peer in peers(remote)
+    ]
+
+
+def addresses(machines: Iterable[Machine]) -> Output[dict[str, str]]:
+    return Output.from_input({machine.name: machine.address for machine in machines})
+
+
+def report_out_of_date(machines: Iterable[Machine], component: Resource) -> Output[dict[str, list[str]]]:
+    """Warn of each node that its settings no longer describe, and return them with those settings."""
+
+    def warn(machine: Machine) -> Output[list[str]]:
+        def check(settings: Sequence[str]) -> list[str]:
+            if settings:
+                pulumi.log.warn(
+                    f"{machine.name} is out of date ({', '.join(settings)}). It keeps running as it is; "
+                    "new nodes get the new values.",
+                    component,
+                )
+            return list(settings)
+
+        return Output.from_input(machine.out_of_date).apply(check)
+
+    found = Output.from_input({machine.name: warn(machine) for machine in machines})
+    return found.apply(lambda nodes: {name: settings for name, settings in nodes.items() if settings})

@@ -1,0 +1,50 @@
+"""What a distribution asks of a cloud."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from rackwright.clouds.boot import BootData, CloudInit
+from rackwright.traffic import CONTROL, WORKERS, Traffic
+
+MEMBERS = (CONTROL, WORKERS)
+NODE_NETWORK = "node-network"
+"""As a source: the whole network of the nodes, where the cloud's own balancers live."""
+
+
+@dataclass(frozen=True)
+class Flow:
+    traffic: Traffic
+    sources: Sequence[str]
+    """Roles, `NODE_NETWORK` or IPv4 ranges."""
+    targets: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Listener:
+    """A TCP port of the cluster's endpoint."""
+
+    name: str
+    port: int
+    backend_port: int
+    roles: Sequence[str] = (CONTROL,)
+    public: bool = True
+    """Otherwise only the cluster's own machines may connect."""
+    health_path: str | None = None
+    """Asked over HTTPS. Without it, a backend is healthy if it accepts a connection."""
+    dns_names: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    flows: Sequence[Flow] = ()
+    listeners: Sequence[Listener] = ()
+    """The first is the API."""
+    boot: type[BootData] = CloudInit
+    inner_ranges: Sequence[str] = ()
+    """The ranges of containers and services, which must not overlap the nodes'."""
+    address_pairs: Sequence[str] = ()
+    """Ranges that nodes send from without encapsulation."""
+    extra_roles: Mapping[str, int] = field(default_factory=dict)
+    """How many machines of each further role, such as a bootstrap node. They are like control nodes."""
+    cloud_api: str | None = None
+    """The kind of cloud API that the cluster will use, if any."""

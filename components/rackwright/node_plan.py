@@ -1,0 +1,151 @@
+"""Which nodes a group has. Pure: no resource and no network."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypedDict
+
+from pulumi import Input
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from rackwright.clouds.boot import CloudConfig
+from rackwright.config import Model, parse
+from rackwright.config.model import spelling
+from rackwright.config.types import Deferred, Line, Many, Name, Positive, Text, matching
+from rackwright.traffic import FirewallRule
+
+MOST_NODES = 2000
+
+_Mount = Annotated[Text, matching(r"(/[\w+-][\w.+-]*)+", "Give an absolute path", lambda v: v.rstrip("/"))]
+
+
+class Volume(Model):
+    size_gb: Positive
+    mount: _Mount | None = None
+    """Where to mount it. It is formatted only if it is empty."""
+    type: Line | None = None
+    zone: Line | None = None
+    delete_with_node: bool = False
+
+
+def _options(value: Any) -> Any:
+    return value.chosen() if isinstance(value, Model) else value
+
+
+class NodeSettings(Model):
+    """What one node may have of its own."""
+
+    size: Deferred[Line] | None = None
+    image: Deferred[Line] | None = None
+    zone: Line | None = None
+    cloud_options: Annotated[dict[str, Any], BeforeValidator(_options)] = Field(default_factory=dict)
+    """What only this cloud understands. The cloud checks it."""
+
+
+class MachineSettings(NodeSettings):
+    volumes: dict[Name, Volume] = Field(default_factory=dict)
+    cloud_init: Deferred[CloudConfig] | None = None
+    rules: Many[FirewallRule] = ()
+
+    @field_validator("volumes")
+    @classmethod
+    def _distinct_mounts(cls, volumes: dict[str, Volume]) -> dict[str, Volume]:
+        refuse_repeats([volume.mount for volume in volumes.values() if volume.mount])
+        return volumes
+
+
+class MachineArgs(TypedDict, total=False):
+    size: Input[str]
+    image: Input[str]
+    zone: str
+    cloud_options: Mapping[str, Any] | Model
+    volumes: Mapping[str, Volume | Mapping[str, Any]]
+    cloud_init: Input[str] | Input[Mapping[str, Any]] | Path
+    rules: Sequence[FirewallRule | Mapping[str, Any]]
+
+
+def refuse_repeats(items: Sequence[str]) -> None:
+    if repeated := [item for item, times in Counter(items).items() if times > 1]:
+        raise ValueError(f"{', '.join(repeated)} is given twice")
+
+
+def _by_name(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: own or {} for name, own in value.items()}
+    names = [str(name).strip() for name in (value if isinstance(value, list | tuple) else [value])]
+    refuse_repeats(names)
+    return {name: {} for name in names}
+
+
+def _policy(value: Any) -> Any:
+    return {True: "soft", False: "none"}[value] if isinstance(value, bool) else value
+
+
+AntiAffinity = Annotated[Literal["soft", "hard", "none"], BeforeValidator(_policy)]
+
+
+class GroupSettings(MachineSettings):
+    count: Annotated[int, Field(ge=0, le=MOST_NODES)] | None = None
+    nodes: (
+        Annotated[dict[Name, NodeSettings], BeforeValidator(_by_name), Field(max_length=MOST_NODES)] | None
+    ) = None
+    zones: Many[Line] = ()
+    anti_affinity: AntiAffinity = "none"
+
+    @model_validator(mode="after")
+    def _unambiguous(self) -> Self:
+        if self.count is not None and self.nodes is not None:
+            raise ValueError("Give count or nodes, not both")
+        if self.zone and self.zones:
+            raise ValueError("Give zone or zones, not both")
+        return self
+
+
+@dataclass(frozen=True)
+class NodePlan:
+    name: str
+    settings: MachineSettings
+    path: str
+    """Where in the config it is described."""
+
+
+class _Named(Model):
+    name: Name
+
+
+def checked_name(name: str) -> str:
+    """Components give their names to machines, so each must be able to be a host name."""
+    return parse(_Named, {"name": name}, name).name
+
+
+def _zone(node: str, zones: Sequence[str]) -> str | None:
+    """By name alone, so that no node's zone depends on which others exist."""
+    if not zones:
+        return None
+    number = re.search(r"\d+$", node)
+    return zones[(int(number[0]) - 1 if number else zlib.crc32(node.encode())) % len(zones)]
+
+
+def plan_nodes(group: str, settings: GroupSettings) -> list[NodePlan]:
+    nodes = settings.nodes
+    if nodes is None:
+        count = 1 if settings.count is None else settings.count
+        nodes = {checked_name(f"{group}-{number + 1}"): NodeSettings() for number in range(count)}
+
+    def plan(name: str, own: NodeSettings) -> NodePlan:
+        overridden = set(map(spelling, own.cloud_options))
+        shared = {
+            key: value for key, value in settings.cloud_options.items() if spelling(key) not in overridden
+        }
+        update = own.chosen() | {
+            "zone": own.zone or settings.zone or _zone(name, settings.zones),
+            "cloud_options": shared | own.cloud_options,
+        }
+        return NodePlan(
+            name, settings.model_copy(update=update), f"{group}.nodes.{name}" if own.chosen() else group
+        )
+
+    return [plan(name, own) for name, own in nodes.items()]

@@ -1,0 +1,84 @@
+"""Work that needs several hosts, or whichever of them answers. It runs here, over OpenSSH."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pulumi import Input, Output, ResourceOptions
+from pulumi_command import local
+
+from rackwright.remote import openssh
+from rackwright.remote.host import Host
+from rackwright.remote.script import Script, program
+from rackwright.remote.step import AS_ROOT, run_once_options
+
+_COMMAND = "bash -s"
+
+
+def _program(
+    name: str, subject: str, hosts: Sequence[Host], script: Script, secret_result: bool
+) -> Output[str]:
+    keys = {hop.key_file: hop.private_key for hop in openssh.with_jumps(hosts) if hop.private_key is not None}
+    access = Script.packaged(
+        "remote/scripts/ssh.sh",
+        SSH_CONFIG=openssh.ssh_config(hosts),
+        KNOWN_HOSTS=openssh.known_hosts(hosts),
+        KEY_FILES=list(keys),
+        KEYS=[Output.secret(key) for key in keys.values()],
+        AS_ROOT=AS_ROOT,
+    )
+    whole = Script(access.text + script.text, {**access.values, **script.values}, export=False)
+    return program(subject, name, [whole], secret_result=secret_result, preamble="")
+
+
+class ClusterStep(local.Command):
+    """Runs a script here, in which `on HOST FUNCTION ARGUMENT...` runs one of its functions on a host.
+
+    It runs again when `triggers` change. `subject` is what an error says that the step failed on.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        subject: str,
+        hosts: Sequence[Host],
+        script: Script,
+        *,
+        triggers: Sequence[Input[Any]] = (),
+        secret_result: bool = False,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        super().__init__(
+            name,
+            create=_COMMAND,
+            stdin=_program(name, subject, hosts, script, secret_result),
+            triggers=list(triggers),
+            add_previous_output_in_env=False,
+            opts=ResourceOptions.merge(run_once_options(hosts, secret_result=secret_result), opts),
+        )
+
+
+class Farewell(local.Command):
+    """A `ClusterStep` that runs when it is deleted. Until then, each `up` refreshes what it has stored."""
+
+    def __init__(
+        self,
+        name: str,
+        subject: str,
+        hosts: Sequence[Host],
+        script: Script,
+        *,
+        triggers: Sequence[Input[Any]] = (),
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        own = ResourceOptions(
+            depends_on=run_once_options(hosts, secret_result=False).depends_on,
+            additional_secret_outputs=["stdin"],
+        )
+        super().__init__(
+            name,
+            delete=_COMMAND,
+            stdin=_program(name, subject, hosts, script, secret_result=False),
+            triggers=list(triggers),
+            add_previous_output_in_env=False,
+            opts=ResourceOptions.merge(own, opts),
+        )

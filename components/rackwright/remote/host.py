@@ -1,0 +1,31 @@
+"""How to log in to a machine."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from pulumi import Input, Resource
+
+
+@dataclass(frozen=True, kw_only=True)
+class Host:
+    name: str
+    id: Input[str]
+    """Changes when, and only when, this is another machine."""
+    address: Input[str]
+    user: Input[str]
+    host_key: Input[str]
+    port: int = 22
+    private_key: Input[str] | None = None
+    """None logs in through the SSH agent."""
+    key_file: str = "ssh_key"
+    """What an ssh_config calls the file of the private key."""
+    via: "Host | None" = None
+    ready: tuple[Resource, ...] = ()
+    """What a step on this host must wait for."""
+
+    def after(self, *resources: Resource) -> Self:
+        return replace(self, ready=(*self.ready, *resources))
+
+    @property
+    def hops(self) -> tuple["Host", ...]:
+        return (self.via, self) if self.via else (self,)

@@ -1,0 +1,89 @@
+"""Bash scripts with their values, and the program that runs them."""
+
+import functools
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import resources
+from typing import Any, Self
+
+from pulumi import Input, Output
+
+from rackwright.config import refuse
+
+Value = Input[str] | Input[int] | Input[Sequence[Input[str]]]
+
+VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
+
+
+@functools.cache
+def source(path: str) -> str:
+    """A file of this library. Every step stores its scripts in the state, so comments are left out."""
+    text = resources.files("rackwright").joinpath(path).read_text(encoding="utf-8")
+    return re.sub(r"^ *(#( .*|!.*)?)?\n", "", text, flags=re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Script:
+    """Bash text, run as root with `set -euo pipefail`.
+
+    Each value becomes a variable: a list an array, and a boolean `true` or `false`. A value that
+    is a Pulumi secret is masked in all that the script prints.
+    """
+
+    text: str
+    values: Mapping[str, Value] = field(default_factory=dict)
+    export: bool = True
+    """Whether the programs that it starts get the values as environment variables."""
+    settings: Input[Any] = None
+    """The step runs again when this changes. None stands for the text and the values."""
+
+    def __post_init__(self) -> None:
+        for name in self.values:
+            if not re.fullmatch(VARIABLE, name):
+                refuse(f"values.{name}", "use letters, digits and underscores, as in a shell variable")
+
+    @classmethod
+    def packaged(cls, *paths: str, settings: Input[Any] = (), **values: Value) -> Self:
+        """A script of this library. A new release of its text alone runs nothing again."""
+        return cls("".join(map(source, paths)), values, export=False, settings=settings)
+
+    @property
+    def tracked(self) -> Input[Any]:
+        return [self.text, dict(self.values)] if self.settings is None else self.settings
+
+
+def _assignment(name: str, value: object) -> str:
+    if "\0" in "".join(map(str, value if isinstance(value, list | tuple) else [value])):
+        refuse(f"values.{name}", "a shell variable cannot hold a NUL character. Encode it, as base64 for one")
+    if isinstance(value, list | tuple):
+        return f"{name}=({shlex.join(map(str, value))})\n"
+    return f"{name}={shlex.quote(str(value).lower() if isinstance(value, bool) else str(value))}\n"
+
+
+def _variable(name: str, value: Value, export: bool) -> Output[str]:
+    output = Output.from_input(value)
+
+    def declare(pair: Sequence[Any]) -> str:
+        known, secret = pair
+        masked = f'secret "${{{name}[@]}}"\n' if secret else ""
+        return _assignment(name, known) + masked + (f"export {name}\n" if export else "")
+
+    return Output.all(output, output.is_secret()).apply(declare)
+
+
+def program(
+    subject: str, step: str, scripts: Sequence[Script], *, secret_result: bool, preamble: str
+) -> Output[str]:
+    """What `bash -s` reads. It is one command, so a transfer that is cut short runs nothing."""
+
+    def part(script: Script) -> Output[str]:
+        variables = [_variable(name, value, script.export) for name, value in script.values.items()]
+        return Output.concat("", *variables, script.text)
+
+    def assemble(parts: Sequence[str]) -> str:
+        call = shlex.join(["run_step", subject, step, str(secret_result).lower(), *parts])
+        return f"{{\n{source('remote/scripts/runtime.sh')}{preamble}{call}\n}} </dev/null\n"
+
+    return Output.secret(Output.all(*map(part, scripts)).apply(assemble))

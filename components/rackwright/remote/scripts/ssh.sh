@@ -1,0 +1,59 @@
+#!/bin/bash
+# Gives the script of a ClusterStep its hosts. It runs in a private folder that goes with the step.
+umask 077
+printf '%s' "$KNOWN_HOSTS" >known_hosts
+printf '%s\n' "$SSH_CONFIG" 'Host *' 'BatchMode yes' 'ConnectTimeout 10' 'ServerAliveInterval 10' \
+  'LogLevel INFO' >ssh_config
+for ((key = 0; key < ${#KEYS[@]}; key++)); do printf '%s' "${KEYS[key]}" >"${KEY_FILES[key]}"; done
+
+# try_on HOST FUNCTION ARGUMENT...: runs a function of this script there, as root. Everything
+# travels on standard input, so that no argument shows in a process list.
+try_on() {
+  local host=$1 status=0 call
+  shift
+  printf -v call '%q ' "$@"
+  printf '{\n%s\nstrict\n%s\n} </dev/null\n' "$(declare -f)" "$call" |
+    ssh -F ssh_config "$host" "$AS_ROOT" 2>ssh_errors || status=$?
+  cat ssh_errors >&2
+  return $status
+}
+
+# on HOST FUNCTION ARGUMENT...: the same, but a busy sshd gets more tries, and a dead one is an error.
+on() {
+  local attempt status
+  for attempt in 1 2 3 4; do
+    try_on "$@" && return || status=$?
+    ((status == 255)) || return $status
+    ! key_is_wrong || break
+    sleep $attempt
+  done
+  explain_silence "$1"
+}
+
+key_is_wrong() { grep -qE 'Host key verification failed|no matching host key' ssh_errors; }
+
+# explain_silence HOST: fails with the reason that the last login did not work.
+explain_silence() {
+  local culprit
+  if key_is_wrong; then
+    culprit=$(sed -n 's/^Host key for \(.*\) has changed.*/\1/p' ssh_errors)
+    fail "${culprit:-$1} presented a host key other than the pinned one" \
+      'Check that its address leads to the right machine. If that was reinstalled, give its new host_key'
+  elif grep -q 'Permission denied' ssh_errors; then
+    fail "the login to $1 was refused" 'Check the login user, and the private key or the keys in the SSH agent'
+  elif grep -q 'sudo:' ssh_errors; then
+    fail "the login user of $1 cannot become root" 'Allow it sudo without a password, or log in as root'
+  fi
+  fail "$1 does not answer over SSH" 'Check that it is running, and that allow_from holds your address'
+}
+
+# await_login HOST SECONDS
+await_login() {
+  local deadline=$((SECONDS + $2)) pause=1
+  until try_on "$1" true; do
+    ((SECONDS < deadline)) || explain_silence "$1"
+    # A current sshd locks out a source that fails too often.
+    sleep $((pause < 8 ? 1 : 5))
+    pause=$((pause + 1))
+  done
+}

@@ -1,0 +1,12 @@
+#!/bin/bash
+# Host keys, as sshd really offers them.
+
+offered_key() { ssh-keyscan -T 2 -t "$1" 127.0.0.1 2>/dev/null | grep -v '^#' | cut -d ' ' -f 2,3; }
+stored_key() { cut -d ' ' -f 1,2 "/etc/ssh/ssh_host_$1_key.pub"; }
+offers_own_key() { [[ $(offered_key ed25519) == "$(stored_key ed25519)" ]]; }
+
+reload_sshd() {
+  local unit=sshd
+  ! systemctl cat ssh.service >/dev/null 2>&1 || unit=ssh
+  systemctl try-reload-or-restart $unit
+}

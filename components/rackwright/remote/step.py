@@ -1,0 +1,66 @@
+"""Work on one host."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pulumi import Output, ResourceOptions
+from pulumi_command import remote
+
+from rackwright.config.history import digest
+from rackwright.remote.host import Host
+from rackwright.remote.script import Script, program, source
+
+AS_ROOT = """sh -c '[ "$(id -u)" = 0 ] || set -- sudo -n; exec "$@" bash -s -- $SSH_CONNECTION'"""
+
+_DIAL_ATTEMPTS = 20
+
+
+def run_once_options(hosts: Sequence[Host], *, secret_result: bool) -> ResourceOptions:
+    """A step runs again through its triggers alone: not for a new key, bastion or library release."""
+    return ResourceOptions(
+        depends_on=[resource for host in hosts for hop in host.hops for resource in hop.ready],
+        ignore_changes=["connection", "create", "stdin"],
+        additional_secret_outputs=["stdin", *(["stdout"] if secret_result else [])],
+        # Running again is a replacement, which a protected parent would otherwise forbid.
+        protect=False,
+    )
+
+
+def _hop(host: Host) -> dict[str, Any]:
+    return {
+        "host": host.address,
+        "port": host.port,
+        "user": host.user,
+        "host_key": host.host_key,
+        "private_key": host.private_key,
+        "dial_error_limit": _DIAL_ATTEMPTS,
+    }
+
+
+class Step(remote.Command):
+    """Runs scripts on a host, and again when the machine or the scripts' settings change.
+
+    `stdout` is what a script passed to `result`. The rest of the output goes, with secrets masked,
+    to /var/log/rackwright on the host, and its end into the error if the step fails.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        host: Host,
+        *scripts: Script,
+        secret_result: bool = False,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        proxy = remote.ProxyConnectionArgs(**_hop(host.via)) if host.via else None
+        preamble = source("remote/scripts/host.sh")
+        settings = [script.tracked for script in scripts if script.tracked not in ((), {})]
+        super().__init__(
+            name,
+            connection=Output.secret(remote.ConnectionArgs(**_hop(host), proxy=proxy)),
+            create=AS_ROOT,
+            stdin=program(host.name, name, scripts, secret_result=secret_result, preamble=preamble),
+            triggers=[host.id, digest(settings)],
+            add_previous_output_in_env=False,
+            opts=ResourceOptions.merge(run_once_options([host], secret_result=secret_result), opts),
+        )

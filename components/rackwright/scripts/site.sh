@@ -1,0 +1,29 @@
+#!/bin/bash
+# Points a host at its site's proxy, certificate authorities and package repositories.
+
+# sync_file FILE TEXT [MODE]: an empty text removes the file.
+sync_file() { if [[ $2 ]]; then put "$@"; else drop "$1"; fi; }
+
+if [[ $FAMILY == debian ]]; then
+  sync_file /usr/local/share/ca-certificates/rackwright.crt "$CERTIFICATES"
+  ! $CHANGED || update-ca-certificates
+  sync_file /etc/apt/apt.conf.d/90rackwright-proxy "$APT_PROXY" 600
+  folder=/etc/apt/sources.list.d own=(/etc/apt/sources.list "$folder"/*.{list,sources})
+else
+  sync_file /etc/pki/ca-trust/source/anchors/rackwright.crt "$CERTIFICATES"
+  ! $CHANGED || update-ca-trust
+  folder=/etc/yum.repos.d own=("$folder"/*.repo)
+fi
+
+# Read by systemd units and by these scripts. dnf, like curl, takes it from the environment.
+sync_file /etc/rackwright/proxy.env "$PROXY_VARIABLES" 600
+
+rm -f "$folder"/rackwright-site-*
+for index in "${!REPOSITORY_NAMES[@]}"; do
+  put "$folder/rackwright-site-${REPOSITORY_NAMES[index]}" "${REPOSITORIES[index]}"
+done
+if $ONLY_THESE; then
+  for file in "${own[@]}"; do
+    [[ ! -f $file || $file == */rackwright-* ]] || mv "$file" "$file.disabled"
+  done
+fi

@@ -1,0 +1,92 @@
+"""Protocols and ports in one normal form, and the firewall rules that users write."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+
+from rackwright.config import Model
+from rackwright.config.types import Deferred, Many, Text, cidr
+
+ANYWHERE = "0.0.0.0/0"
+BASTION, CONTROL, WORKERS = "bastion", "control", "workers"
+
+_ALL_PORTS = (1, 65535)
+_NUMBERS = {"ipip": "4", "gre": "47", "esp": "50", "ah": "51", "vrrp": "112"}
+_NAMES = {"1": "icmp", "6": "tcp", "17": "udp", "132": "sctp", "0": "any", "all": "any"}
+
+
+@dataclass(frozen=True)
+class Traffic:
+    protocol: str
+    """`any`, `icmp`, `tcp`, `udp`, `sctp` or an IP protocol number."""
+    ports: tuple[int, int] | None = None
+
+    def __str__(self) -> str:
+        return f"{self.protocol}-{self.port_text}" if self.ports else self.protocol
+
+    @property
+    def port_text(self) -> str:
+        return "-".join(map(str, sorted(set(self.ports or ()))))
+
+
+def tcp(first: int, last: int | None = None) -> Traffic:
+    return Traffic("tcp", (first, last or first))
+
+
+def udp(first: int, last: int | None = None) -> Traffic:
+    return Traffic("udp", (first, last or first))
+
+
+def _protocol(text: str) -> str:
+    text = text.strip().lower()
+    text = str(int(text)) if text.isdecimal() else text
+    text = _NUMBERS.get(text) or _NAMES.get(text, text)
+    if text not in _NAMES.values() and not (text.isdecimal() and int(text) < 256):
+        raise ValueError("Give tcp, udp, icmp, sctp, any or an IP protocol number")
+    return text
+
+
+def _ports(value: object) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d+)\s*(?:[-:]\s*(\d+)\s*)?", str(value))
+    if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]) <= _ALL_PORTS[1]:
+        raise ValueError("Give a port or a range, such as 443 or 30000-32767")
+    return int(found[1]), int(found[2] or found[1])
+
+
+def _peer(text: str) -> str:
+    role = text.strip().lower()
+    if role in (BASTION, CONTROL, WORKERS):
+        return role
+    if role[:1].isalpha():
+        raise ValueError(f"Give an IPv4 range, or one of {BASTION}, {CONTROL} and {WORKERS}")
+    return cidr(text)
+
+
+def _port_list(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+class TrafficSettings(Model):
+    protocol: Annotated[Text, AfterValidator(_protocol)] = "tcp"
+    ports: Annotated[
+        Many[Annotated[tuple[int, int], PlainValidator(_ports)]], BeforeValidator(_port_list)
+    ] = ()
+    """None stands for all."""
+
+    @model_validator(mode="after")
+    def _has_ports(self) -> Self:
+        if self.ports and self.protocol not in ("tcp", "udp", "sctp"):
+            raise ValueError("Only tcp, udp and sctp have ports. Leave the ports out")
+        return self
+
+    @property
+    def traffic(self) -> list[Traffic]:
+        return [Traffic(self.protocol, None if p == _ALL_PORTS else p) for p in self.ports or [_ALL_PORTS]]
+
+
+class FirewallRule(TrafficSettings):
+    remote: Annotated[Many[Deferred[Annotated[Text, AfterValidator(_peer)]]], Field(min_length=1)]
+    """The other end: ranges, or the roles `bastion`, `control` and `workers`."""
+    direction: Literal["ingress", "egress"] = "ingress"

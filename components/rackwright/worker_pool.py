@@ -1,0 +1,51 @@
+"""A set of like workers."""
+
+from collections.abc import Mapping
+from typing import Self, Unpack
+
+from pulumi import ComponentResource, Output, ResourceOptions
+from pydantic import model_validator
+
+from rackwright import group
+from rackwright.config import parse
+from rackwright.control_plane import ControlPlane
+from rackwright.membership import MemberArgs, MemberSettings
+from rackwright.node_plan import checked_name
+from rackwright.remote import Host
+
+
+class PoolSettings(MemberSettings):
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        # With a default, a line lost in an edit would shrink the pool.
+        if self.count is None and self.nodes is None:
+            raise ValueError("Give count or nodes")
+        return self
+
+
+class WorkerPool(ComponentResource):
+    """Workers, by count or by name. They are prepared while the control plane starts, and join together."""
+
+    nodes: Output[dict[str, str]]
+    """The address of each node, by its name."""
+    hosts: Mapping[str, Host]
+    out_of_date: Output[dict[str, list[str]]]
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        control_plane: ControlPlane,
+        opts: ResourceOptions | None = None,
+        **arguments: Unpack[MemberArgs],
+    ) -> None:
+        settings = parse(PoolSettings, arguments, checked_name(name))
+        super().__init__("rackwright:index:WorkerPool", name, None, opts)
+        pool = control_plane.assembly.boot_pool(name, self, settings)
+        control_plane.assembly.endpoint.serve(pool)
+        control_plane.formed.add_pool(pool)
+
+        self.nodes = group.addresses(pool.machines)
+        self.hosts = pool.hosts
+        self.out_of_date = group.report_out_of_date(pool.machines, self)
+        self.register_outputs({"nodes": self.nodes, "out_of_date": self.out_of_date})
