@@ -1,0 +1,35 @@
+"""Programs from conda-forge, installed without conda."""
+
+import asyncio
+from pathlib import Path
+
+from rackwright_lab.build.cache import Artifact
+from rackwright_lab.paths import CACHE
+
+KUBERNETES_VERSION = "1.34.3"
+
+
+def _environment(name: str, what: str, *specs: str) -> Artifact:
+    async def install(prefix: Path) -> None:
+        import rattler
+
+        downloads = CACHE / "downloads" / name
+        records = await rattler.solve(
+            ["conda-forge"],
+            specs,
+            gateway=rattler.Gateway(cache_dir=downloads),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
+
+    return Artifact(name, f"fetching {what}", lambda prefix: asyncio.run(install(prefix)), list(specs))
+
+
+go = _environment("go", "the Go compiler", "go-nocgo=1.26")
+language_host = _environment("language-host", "Pulumi's Python host", "pulumi-sdk-python=3.125.0")
+kubernetes = _environment(
+    "kubernetes",
+    f"Kubernetes {KUBERNETES_VERSION}",
+    *(f"kubernetes-{part}={KUBERNETES_VERSION}" for part in ("server", "node", "client")),
+)
+cni = _environment("cni", "the CNI plugins", "cni-plugins=1.3.0")

@@ -1,0 +1,97 @@
+"""Programs compiled from Go modules."""
+
+import json
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from rackwright_lab.build import conda
+from rackwright_lab.build.cache import artifact
+from rackwright_lab.paths import CACHE, PACKAGE
+from rackwright_lab.process import run
+
+GO_TOOLCHAIN = "go1.27.3"
+"""conda-forge has no Go new enough for these modules. Its Go fetches this one, as a module."""
+
+PULUMI_VERSION = "3.277.0"
+BRIDGE_PULUMI_VERSION = "3.218.0"
+"""The bridge does not compile against the CLI's own packages. All other modules are shared."""
+
+_PULUMI = PACKAGE / "go/pulumi"
+_CLUSTER = PACKAGE / "go/cluster"
+_FLANNEL = "github.com/flannel-io/flannel"
+
+# One compilation at a time, so that each finds the packages of the one before in Go's cache.
+_compiler = threading.Lock()
+
+
+def _go(module: Path, *arguments: str | Path) -> str:
+    environment = {
+        **os.environ,
+        "CGO_ENABLED": "0",
+        "GOCACHE": str(CACHE / "downloads/go-build"),
+        "GOFLAGS": "-mod=mod -modcacherw -buildvcs=false -trimpath",
+        "GOGC": "400",
+        "GOPATH": str(CACHE / "downloads/go-path"),
+        "GOMODCACHE": str(CACHE / "downloads/go-path/pkg/mod"),
+        "GOPROXY": os.environ.get("GOPROXY", "https://proxy.golang.org"),
+        "GOTMPDIR": str(module.parent),
+        "GOTOOLCHAIN": GO_TOOLCHAIN,
+        "XDG_CONFIG_HOME": str(module.parent),
+    }
+    environment.pop("GOROOT", None)
+    return run(conda.go.path / "bin/go", *arguments, cwd=module, env=environment)
+
+
+@contextmanager
+def _module(source: Path, target: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=target) as folder:
+        yield Path(shutil.copytree(source, Path(folder) / "module"))
+
+
+def _compile(module: Path, package: str, output: Path, *variables: str) -> None:
+    link = " ".join(["-s -w", *(f"-X {variable}" for variable in variables)])
+    _go(module, "list", "-deps", package)  # downloads, which need not wait for the compiler
+    with _compiler:
+        # Without optimisation the compiler needs about half the time.
+        _go(module, "build", "-gcflags=all=-N -l -dwarf=false", f"-ldflags={link}", "-o", output, package)
+
+
+@artifact("pulumi", "compiling the Pulumi CLI", _PULUMI / "go.mod", conda.go, conda.language_host)
+def pulumi_cli(target: Path) -> None:
+    with _module(_PULUMI, target) as module:
+        stamp = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{PULUMI_VERSION}"
+        _compile(module, "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", target / "pulumi", stamp)
+    for program in (conda.language_host.path / "bin").glob("pulumi-language-python*"):
+        shutil.copy(program, target)
+
+
+@artifact(
+    "plugin-openstack", "compiling the openstack plugin", _PULUMI, version("pulumi-openstack"), conda.go
+)
+def openstack_plugin(target: Path) -> None:
+    with _module(_PULUMI, target) as module:
+        for part in "pkg", "sdk":
+            name = f"github.com/pulumi/pulumi/{part}/v3"
+            _go(module, "mod", "edit", f"-replace={name}={name}@v{BRIDGE_PULUMI_VERSION}")
+        stamp = f"main.version={version('pulumi-openstack')}"
+        _compile(module, "./openstack", target / "pulumi-resource-openstack", stamp)
+
+
+@artifact("cluster-programs", "compiling CoreDNS and flannel", _CLUSTER, conda.go)
+def cluster_programs(target: Path) -> None:
+    with _module(_CLUSTER, target) as module:
+        # Two of flannel's backends are left out: one needs a C compiler, the other a cloud's whole SDK.
+        source = json.loads(_go(module, "mod", "download", "-json", _FLANNEL))["Dir"]
+        flannel = Path(shutil.copytree(source, module.parent / "flannel", copy_function=shutil.copyfile))
+        for backend in "udp", "tencentvpc":
+            for file in (flannel / "pkg/backend" / backend).glob("*.go"):
+                file.write_text(f"package {backend}\n")
+        _go(module, "mod", "edit", f"-replace={_FLANNEL}={flannel}")
+        _compile(module, "./coredns", target / "coredns")
+        _compile(module, _FLANNEL, target / "flanneld")

@@ -1,0 +1,100 @@
+"""The `rackwright-lab` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import yaml
+
+from rackwright_lab import access, control, lifecycle, preflight, rehearsal
+from rackwright_lab.errors import LabError
+from rackwright_lab.paths import LOGS
+from rackwright_lab.site import pki
+from rackwright_lab.wishes import Wishes
+
+
+def _status() -> None:
+    print(f"memory: {lifecycle.memory_bytes() / 2**30:.2f} GiB")
+    print(f"hosts: {len(control.call('hosts'))}\nlogs: {LOGS}\nprivate CA: {pki.PRIVATE.certificate}")
+
+
+def _hosts() -> None:
+    for host in control.call("hosts"):
+        print(f"{host['name']:32} {'running' if host['running'] else 'off':8} {' '.join(host['addresses'])}")
+
+
+def _exec(command: list[str]) -> None:
+    os.execvpe("nsenter", access.in_site(command), access.environment())
+
+
+def _enter(name: str, command: list[str]) -> None:
+    os.execvp("nsenter", access.on_host(name, command or ["bash", "--login"]))
+
+
+def _add(name: str, public_key: Path) -> None:
+    from rackwright_lab import metal
+
+    print(yaml.safe_dump({name: metal.add(name, public_key)}, width=200), end="")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="rackwright-lab", description="Rehearse a stack on this machine.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        under: "argparse._SubParsersAction[argparse.ArgumentParser]",
+        name: str,
+        action: Callable[..., object],
+        purpose: str,
+    ) -> argparse.ArgumentParser:
+        added = under.add_parser(name, help=purpose, description=purpose)
+        added.set_defaults(action=action)
+        return added
+
+    for added in (
+        command(commands, "up", rehearsal.up, "start the lab and run `pulumi up` in it"),
+        command(commands, "down", rehearsal.down, "destroy a stack; with the last one, stop the lab"),
+    ):
+        added.add_argument("--stack", default="dev")
+    command(
+        commands,
+        "start",
+        lambda openstack: lifecycle.start(Wishes(openstack)),
+        "start the lab, with no stack",
+    ).add_argument("--no-openstack", dest="openstack", action="store_false")
+    command(commands, "stop", lifecycle.stop, "end the lab and all that is in it").add_argument(
+        "--purge", action="store_true", help="also delete what the lab has built"
+    )
+    command(commands, "status", _status, "show the lab's memory use and files")
+    command(commands, "exec", _exec, "run a program against the lab").add_argument("command", nargs="+")
+    command(commands, "hosts", _hosts, "list the hosts")
+
+    host = commands.add_parser("host", help="add, enter, stop, kill, start or remove a host")
+    verbs = host.add_subparsers(required=True, metavar="VERB")
+    add = command(verbs, "add", _add, "boot a host outside OpenStack, and print its inventory entry")
+    enter = command(verbs, "enter", _enter, "run a shell or a command on a host, as root")
+    for added in (
+        add,
+        enter,
+        command(verbs, "stop", lambda name: control.call("stop_host", name=name), "shut it down"),
+        command(verbs, "kill", lambda name: control.call("kill_host", name=name), "cut its power"),
+        command(verbs, "start", lambda name: control.call("start_host", name=name), "power it on"),
+        command(verbs, "remove", lambda name: control.call("remove_host", name=name), "wipe it"),
+    ):
+        added.add_argument("name")
+    add.add_argument("public_key", type=Path, help="file with the key that may log in")
+    enter.add_argument("command", nargs="*")
+    return parser
+
+
+def main() -> None:
+    arguments = vars(_parser().parse_args())
+    try:
+        preflight.check()
+        arguments.pop("action")(**arguments)
+    except (LabError, OSError) as error:
+        sys.exit(f"rackwright-lab: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

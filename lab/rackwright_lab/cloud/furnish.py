@@ -1,0 +1,87 @@
+"""What a cloud's administrator provides: networks, flavors, images, zones and a clouds.yaml."""
+
+import io
+import urllib.parse
+import urllib.request
+import warnings
+from collections.abc import Iterable
+from ipaddress import IPv4Interface
+from typing import Any
+
+import openstack
+import yaml
+
+from rackwright_lab import addresses
+from rackwright_lab.cloud import services
+from rackwright_lab.paths import CLOUDS_YAML
+from rackwright_lab.site import pki
+
+DEFAULT_ZONE = "nova"
+
+
+class Administrator:
+    """Every method adds what is not there yet."""
+
+    def __init__(self) -> None:
+        warnings.simplefilter("ignore", openstack.warnings.OpenStackDeprecationWarning)
+        self._cloud: Any = openstack.connection.Connection(
+            auth={"auth_url": services.KEYSTONE.internal_url, **services.login("admin")}, interface="internal"
+        )
+        self._users = {"lab": "lab", "admin": "admin"}
+        self.add_clouds([])
+        self._public = self._flat_network("public", addresses.PUBLIC, is_router_external=True)
+        self._flat_network("provider", addresses.PROVIDER, is_shared=True)
+
+    def _flat_network(self, name: str, gateway: IPv4Interface, **kind: bool) -> Any:
+        network = self._cloud.network.create_network(
+            name=name, provider_network_type="flat", provider_physical_network=name, **kind
+        )
+        self._cloud.network.create_subnet(
+            name=name,
+            network_id=network.id,
+            ip_version=4,
+            cidr=str(gateway.network),
+            gateway_ip=str(gateway.ip),
+        )
+        return network
+
+    def name_external_network(self, name: str) -> None:
+        if name != self._public.name:
+            self._public = self._cloud.network.update_network(self._public, name=name)
+
+    def add_clouds(self, names: Iterable[str]) -> None:
+        self._users = dict.fromkeys(names, "lab") | self._users
+        entries = {
+            name: {
+                "auth": {"auth_url": services.KEYSTONE.public_url, **services.login(user)},
+                "region_name": services.REGION,
+                "cacert": str(pki.PRIVATE.certificate),
+            }
+            for name, user in self._users.items()
+        }
+        CLOUDS_YAML.write_text(yaml.safe_dump({"clouds": entries}))
+
+    def add_flavors(self, names: Iterable[str]) -> None:
+        for name in set(names) - {flavor.name for flavor in self._cloud.compute.flavors()}:
+            self._cloud.compute.create_flavor(name=name, vcpus=2, ram=4096, disk=20)
+
+    def add_images(self, names: Iterable[str]) -> None:
+        for name in set(names) - {image.name for image in self._cloud.image.images()}:
+            self._cloud.image.create_image(
+                name,
+                data=io.BytesIO(bytes(4096)),
+                disk_format="raw",
+                container_format="bare",
+                visibility="public",
+                allow_duplicates=True,
+                validate_checksum=False,
+            )
+
+    def add_zones(self, names: Iterable[str]) -> None:
+        compute = self._cloud.compute
+        for name in set(names) - {DEFAULT_ZONE} - {aggregate.name for aggregate in compute.aggregates()}:
+            hypervisor = "hypervisor-" + urllib.parse.quote_plus(name)
+            urllib.request.urlopen(f"http://127.0.0.1:{services.NOVA.port}/lab/hypervisors/{hypervisor}", b"")
+            compute.add_host_to_aggregate(
+                compute.create_aggregate(name=name, availability_zone=name), hypervisor
+            )

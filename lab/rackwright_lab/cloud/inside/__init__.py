@@ -1,0 +1,1 @@
+"""Code that runs inside the OpenStack services, in their own Python environment."""

@@ -1,0 +1,1 @@
+"""Hosts: a Debian system under systemd, in namespaces of its own."""

@@ -1,0 +1,116 @@
+"""One host, from its first boot to its removal."""
+
+import shutil
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import psutil
+
+from rackwright_lab.build.debian import host_image
+from rackwright_lab.errors import LabError
+from rackwright_lab.hosts import cgroups, personalise
+from rackwright_lab.hosts.disks import Disks
+from rackwright_lab.network.appliances import ANNOUNCE
+from rackwright_lab.network.fabric import Fabric
+from rackwright_lab.network.model import Port
+from rackwright_lab.network.namespace import Namespace
+from rackwright_lab.paths import PACKAGE, RUN
+from rackwright_lab.site import daemons
+
+_POWER_OFF = signal.SIGRTMIN + 4
+_SHUTDOWN_SECONDS = 60
+_JOIN_GROUPS = 'while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs"; shift; done; shift; exec "$@"'
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    id: str
+    name: str
+    metadata: Mapping[str, object]
+    user_data: bytes
+    disk_gb: int
+    ports: Callable[[], Iterable[Port]]
+    volumes: dict[str, str] = field(default_factory=dict)
+    """The id of each volume, by its device."""
+
+
+class Host:
+    def __init__(self, blueprint: Blueprint, fabric: Fabric) -> None:
+        self.blueprint = blueprint
+        self.ports: list[Port] = []
+        self._fabric = fabric
+        self._folder = RUN / "hosts" / blueprint.id
+        self._namespace = Namespace(f"host-{blueprint.id}")
+        self._lock = threading.RLock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._folder.mkdir(parents=True)
+        self.disks = Disks(self._folder, blueprint.disk_gb, blueprint.volumes)
+        metadata = {"instance-id": blueprint.id, **blueprint.metadata}
+        personalise.write(self.disks.root / "upper", metadata, blueprint.user_data)
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None
+
+    def pid(self) -> int:
+        """Of the host's systemd, as the lab's first process sees it."""
+        if not self._process:
+            raise LabError(f"{self.blueprint.name} is not running.")
+        return psutil.Process(self._process.pid).children()[0].pid
+
+    def start(self) -> None:
+        with self._lock:
+            if self._process:
+                return
+            self._namespace.create(ANNOUNCE)
+            self.ports = list(self.blueprint.ports())
+            for number, port in enumerate(self.ports):
+                self._fabric.plug(port, self._namespace, f"eth{number}", default_route=number == 0)
+            self._groups = cgroups.create_for_host(self.blueprint.id)
+            self._process = daemons.start(
+                "hosts",
+                *("sh", "-ec", _JOIN_GROUPS, "join", *self._groups, "--", *self._namespace.enter),
+                *("unshare", "--mount", "--pid", "--uts", "--ipc", "--cgroup", "--fork", "--kill-child"),
+                *("bash", PACKAGE / "hosts/boot.sh", host_image.path, self._folder),
+            )
+            threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
+
+    def _watch(self, process: subprocess.Popen[bytes]) -> None:
+        # The kernel ends a PID namespace with SIGHUP when it asks to reboot.
+        rebooted = process.wait() in (-signal.SIGHUP, 128 + signal.SIGHUP)
+        with self._lock:
+            if self._process is process:
+                self.kill()
+                if rebooted:
+                    self.start()
+
+    def stop(self) -> None:
+        """Shut down in order."""
+        with self._lock:
+            if self._process:
+                with suppress(subprocess.TimeoutExpired, psutil.NoSuchProcess, IndexError):
+                    psutil.Process(self.pid()).send_signal(_POWER_OFF)
+                    self._process.wait(_SHUTDOWN_SECONDS)
+                self.kill()
+
+    def kill(self) -> None:
+        """Cut the power."""
+        with self._lock:
+            if self._process:
+                for port in self.ports:
+                    self._fabric.unplug(port.id)
+                self._process.kill()
+                self._process.wait()
+                cgroups.remove_groups(self._groups)
+                self._namespace.delete()
+                self._process = None
+
+    def remove(self) -> None:
+        with self._lock:
+            self.kill()
+            self.disks.release()
+            shutil.rmtree(self._folder)

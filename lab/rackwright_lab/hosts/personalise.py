@@ -1,0 +1,37 @@
+"""What a new host's disk holds beside the image: its user data, and the lab's site."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from rackwright_lab.build.debian import SUITE, host_image
+from rackwright_lab.build.repositories import repositories
+from rackwright_lab.paths import PACKAGE
+from rackwright_lab.site import pki
+from rackwright_lab.site.services import RESOLV_CONF
+
+_BUNDLE = "etc/ssl/certs/ca-certificates.crt"
+
+
+def write(root: Path, metadata: Mapping[str, object], user_data: bytes) -> None:
+    shutil.copytree(PACKAGE / "hosts/files", root)
+    (root / "usr/local/sbin/runc").chmod(0o755)
+    wants = root / "etc/systemd/system/local-fs.target.wants"
+    wants.mkdir()
+    (wants / "lab-fstab.service").symlink_to("../lab-fstab.service")
+    authority = pki.PUBLIC.certificate.read_bytes()
+    files = {
+        "var/lib/cloud/seed/nocloud/meta-data": json.dumps(metadata).encode(),
+        "var/lib/cloud/seed/nocloud/user-data": user_data,
+        "etc/resolv.conf": RESOLV_CONF.encode(),
+        "etc/hosts": b"127.0.0.1 localhost\n",
+        "etc/hostname": b"localhost\n",
+        "etc/apt/sources.list": f"deb http://deb.debian.org/debian {SUITE} main\n".encode(),
+        "etc/apt/trusted.gpg.d/lab.asc": (repositories.path / "debian/key.asc").read_bytes(),
+        "usr/local/share/ca-certificates/lab.crt": authority,
+        _BUNDLE: (host_image.path / _BUNDLE).read_bytes() + authority,
+    }
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)

@@ -1,0 +1,134 @@
+"""Starting and stopping the lab."""
+
+import fcntl
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from rackwright_lab import control, preflight, salts, toolchain
+from rackwright_lab.build import openstack
+from rackwright_lab.build.images import images
+from rackwright_lab.build.repositories import repositories
+from rackwright_lab.errors import LabError
+from rackwright_lab.hosts import cgroups
+from rackwright_lab.paths import CACHE, CONTROL_SOCKET, HOME, LOGS, RUN
+from rackwright_lab.progress import say, working
+from rackwright_lab.site import daemons
+from rackwright_lab.wishes import Wishes
+
+_PID_FILE = RUN / "pid"
+
+
+def process() -> psutil.Process | None:
+    """The process that holds the lab's namespaces, if the lab is running."""
+    with suppress(FileNotFoundError, psutil.NoSuchProcess):
+        pid, born = _PID_FILE.read_text().split()
+        found = psutil.Process(int(pid))
+        if _birth(found.pid) == born and found.status() != psutil.STATUS_ZOMBIE:
+            return found
+    return None
+
+
+def _birth(pid: int) -> str:
+    """The start time in ticks since boot, which no later owner of the id shares and no clock moves."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[19]
+
+
+def running() -> psutil.Process:
+    if found := process():
+        return found
+    raise LabError(control.NOT_RUNNING)
+
+
+def memory_bytes() -> int:
+    """The proportional set size of all of the lab's processes."""
+    total = 0
+    for member in running().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += member.memory_full_info().pss
+    return total
+
+
+@contextmanager
+def _exclusively() -> Iterator[None]:
+    preflight.check()
+    HOME.mkdir(parents=True, exist_ok=True)
+    with (HOME / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _build(wishes: Wishes) -> None:
+    needed = [*toolchain.to_build(), images, repositories]
+    if wishes.openstack:
+        needed.append(openstack.environment)
+    with ThreadPoolExecutor(len(needed)) as pool:
+        list(pool.map(lambda artifact: artifact.get(), needed))
+
+
+def _launch() -> None:
+    RUN.mkdir(mode=0o700)
+    for folder in LOGS, RUN / "state", RUN / "tmp":
+        folder.mkdir()
+    toolchain.install()
+    cgroups.create()
+    environment = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(RUN),
+        "TMPDIR": str(RUN / "tmp"),
+        "PYTHONUNBUFFERED": "1",
+        **{name: value for name, value in os.environ.items() if name.startswith("RACKWRIGHT_LAB_")},
+        "RACKWRIGHT_LAB_HOME": str(HOME),
+    }
+    site = daemons.start(
+        "site",
+        *("unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"),
+        *(sys.executable, "-m", "rackwright_lab.site.main"),
+        env=environment,
+    )
+    _PID_FILE.write_text(f"{site.pid} {_birth(site.pid)}")
+    daemons.wait_until_ready("site", site, CONTROL_SOCKET.exists)
+
+
+def _clear() -> None:
+    if found := process():
+        # Its child is PID 1, and has ended only when every process in the lab has.
+        first = found.children()
+        found.kill()
+        psutil.wait_procs(first, timeout=5)
+    cgroups.remove()
+    salts.take_back()
+    if RUN.exists():
+        shutil.rmtree(RUN)
+
+
+def start(wishes: Wishes) -> None:
+    """Start the lab unless it is running, and add to it what is wished for."""
+    os.umask(0o022)
+    with _exclusively():
+        _build(wishes)
+        if not process():
+            if RUN.exists():
+                say("cleaning up after a lab that did not stop in order")
+                _clear()
+            _launch()
+        with working("preparing OpenStack" if wishes.openstack else "preparing the site"):
+            try:
+                control.call("provide", wishes=wishes)
+            except LabError as error:
+                raise LabError(
+                    f"{error}\nLogs are in {LOGS}. Run `rackwright-lab stop` before you retry."
+                ) from None
+
+
+def stop(*, purge: bool = False) -> None:
+    with _exclusively():
+        _clear()
+        if purge and CACHE.exists():
+            shutil.rmtree(CACHE)

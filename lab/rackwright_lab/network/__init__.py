@@ -1,0 +1,1 @@
+"""The data plane: bridges, routers, floating addresses and security groups."""

@@ -1,0 +1,1 @@
+"""Stand-ins for the Pulumi plugins that are not installed and cannot be built."""

@@ -1,0 +1,93 @@
+"""How pulumi-command reaches a host, rough edges included."""
+
+import asyncio
+import itertools
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+import asyncssh
+
+from rackwright_lab.plugins.protocol import Failure, Properties
+
+DEFAULTS = {"user": "root", "port": 22, "dialErrorLimit": 10, "perDialTimeout": 15}
+T = TypeVar("T")
+
+
+async def _retried(hop: Properties, attempt: Callable[[], Awaitable[T]]) -> T:
+    for failures in itertools.count():
+        try:
+            return await asyncio.wait_for(attempt(), hop["perDialTimeout"] or None)
+        except (OSError, asyncssh.Error) as error:
+            if 0 <= hop["dialErrorLimit"] <= failures:
+                raise Failure(f"after {failures} failed attempts: {_in_its_words(error)}") from None
+        await asyncio.sleep(min(0.1 * 1.5 ** min(failures + 1, 10), 5))
+    raise AssertionError
+
+
+def _in_its_words(error: Exception) -> str:
+    if isinstance(error, asyncssh.HostKeyNotVerifiable):
+        return "ssh: handshake failed: ssh: host key mismatch"
+    if isinstance(error, asyncssh.PermissionDenied):
+        return "ssh: handshake failed: ssh: unable to authenticate"
+    return str(error) or "i/o timeout"
+
+
+async def _options(hop: Properties) -> dict[str, Any]:
+    keys: list[Any] = []
+    if agent := hop.get("agentSocketPath", os.environ.get("SSH_AUTH_SOCK")):
+        try:
+            (await asyncio.open_unix_connection(agent))[1].close()
+        except OSError as error:
+            raise Failure(f"dial unix {agent}: connect: {error.strerror}") from None
+        keys = list(await (await asyncssh.connect_agent(agent)).get_keys())
+    if "privateKey" in hop:  # the agent is not asked after this key is rejected
+        try:
+            keys = [asyncssh.import_private_key(hop["privateKey"], hop.get("privateKeyPassword"))]
+        except ValueError as error:
+            raise Failure(f"ssh: no key found: {error}") from None
+    options = {
+        "username": hop["user"],
+        "password": hop.get("password"),
+        "client_keys": keys or None,
+        "agent_path": None,
+        "config": None,
+        "known_hosts": None,
+    }
+    if "hostKey" in hop:
+        try:
+            pin = asyncssh.import_public_key(hop["hostKey"])
+        except ValueError as error:
+            raise Failure(f"failed to parse host key: {error}") from None
+        # For RSA this is ssh-rsa, with SHA-1, which a current sshd does not offer.
+        options |= {"known_hosts": ([pin], [], []), "server_host_key_algs": [pin.get_algorithm()]}
+    return options
+
+
+async def _direct(hop: Properties) -> asyncssh.SSHClientConnection:
+    options = await _options(hop)
+    return await _retried(hop, lambda: asyncssh.connect(hop["host"], int(hop["port"]), **options))
+
+
+async def dial(connection: Properties) -> asyncssh.SSHClientConnection:
+    if "proxy" not in connection:
+        return await _direct(connection)
+    options = await _options(connection)
+
+    async def through(proxy: asyncssh.SSHClientConnection) -> asyncssh.SSHClientConnection:
+        try:
+            return await asyncssh.connect(
+                connection["host"], int(connection["port"]), tunnel=proxy, **options
+            )
+        except asyncssh.ChannelOpenError:
+            raise
+        except (OSError, asyncssh.Error):
+            # The plugin repeats the handshake on the connection that the first failure closed.
+            limit = int(connection["dialErrorLimit"])
+            raise Failure(f"after {limit} failed attempts: ssh: handshake failed: EOF") from None
+
+    try:
+        proxy = await _direct(connection["proxy"])
+        return await _retried(connection, lambda: through(proxy))
+    except Failure as failure:
+        raise Failure(f"proxy: {failure}") from None

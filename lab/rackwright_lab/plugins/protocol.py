@@ -1,0 +1,174 @@
+"""Pulumi's provider protocol, reduced to what a resource type has to say for itself."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from importlib.metadata import version
+from typing import Any, ClassVar
+
+import grpc
+from google.protobuf import empty_pb2, json_format, struct_pb2
+from pulumi.runtime import rpc
+from pulumi.runtime.proto import plugin_pb2, provider_pb2, provider_pb2_grpc
+
+Properties = dict[str, Any]
+_SIGNATURE = "4dabf18193072939515e22adb298388d"
+_SECRET = "1b47061264138c4ac30d75fd1eb44270"
+_UNLIMITED = [("grpc.max_receive_message_length", -1), ("grpc.max_send_message_length", -1)]
+
+
+class Failure(Exception):
+    """Pulumi shows its message as the resource's error."""
+
+
+class ResourceType:
+    outputs: ClassVar[tuple[str, ...]]
+    """The properties that it adds to its inputs."""
+    always_secret: ClassVar[tuple[str, ...]] = ()
+
+    def with_defaults(self, inputs: Properties) -> Properties:
+        return inputs
+
+    def replaces(self, name: str) -> bool:
+        raise NotImplementedError
+
+    async def create(self, name: str, inputs: Properties) -> tuple[str, Properties]:
+        raise NotImplementedError
+
+    async def update(self, state: Properties, inputs: Properties) -> Properties:
+        raise NotImplementedError
+
+    async def delete(self, state: Properties) -> None:
+        pass
+
+
+def _is_secret(value: object) -> bool:
+    return isinstance(value, dict) and value.get(_SIGNATURE) == _SECRET
+
+
+def _reveal(value: Any) -> Any:
+    if _is_secret(value):
+        return _reveal(value["value"])
+    if isinstance(value, dict):
+        return {key: _reveal(item) for key, item in value.items()}
+    return [_reveal(item) for item in value] if isinstance(value, list) else value
+
+
+def _plain(struct: Any) -> Properties:
+    return {
+        name: value for name, value in _reveal(json_format.MessageToDict(struct)).items() if value is not None
+    }
+
+
+def _wire(kind: ResourceType, properties: Properties, inputs: Any) -> Any:
+    """A property is secret if the type says so, or if the input of that name held a secret."""
+    given = json_format.MessageToDict(inputs)
+    struct = struct_pb2.Struct()
+    for name, value in properties.items():
+        secret = name in kind.always_secret or _SECRET in repr(given.get(name))
+        struct[name] = {_SIGNATURE: _SECRET, "value": value} if secret else value
+    return struct
+
+
+class _Provider(provider_pb2_grpc.ResourceProviderServicer):
+    def __init__(self, name: str, types: Mapping[str, ResourceType]) -> None:
+        self._name = name
+        self._types = types
+
+    async def _kind(self, request: Any, context: Any) -> ResourceType:
+        if request.type not in self._types:
+            refusal = f"the lab's stand-in has no {request.type}; install the official {self._name} plugin"
+            await context.abort(grpc.StatusCode.UNIMPLEMENTED, refusal)
+        return self._types[request.type]
+
+    async def GetPluginInfo(self, request: Any, context: Any) -> Any:
+        return plugin_pb2.PluginInfo(version=version(f"pulumi-{self._name}"))
+
+    async def CheckConfig(self, request: Any, context: Any) -> Any:
+        return provider_pb2.CheckResponse(inputs=request.news)
+
+    async def DiffConfig(self, request: Any, context: Any) -> Any:
+        return provider_pb2.DiffResponse()
+
+    async def Configure(self, request: Any, context: Any) -> Any:
+        return provider_pb2.ConfigureResponse(acceptSecrets=True, supportsPreview=True)
+
+    async def Cancel(self, request: Any, context: Any) -> Any:
+        return empty_pb2.Empty()
+
+    async def Check(self, request: Any, context: Any) -> Any:
+        kind = await self._kind(request, context)
+        return provider_pb2.CheckResponse(
+            inputs=_wire(kind, kind.with_defaults(_plain(request.news)), request.news)
+        )
+
+    async def Diff(self, request: Any, context: Any) -> Any:
+        kind = await self._kind(request, context)
+        old, new = _plain(request.olds), _plain(request.news)
+        names = (old.keys() | new.keys()) - set(kind.outputs) - set(request.ignoreChanges)
+        changed = sorted(name for name in names if old.get(name) != new.get(name))
+        return provider_pb2.DiffResponse(
+            changes="DIFF_SOME" if changed else "DIFF_NONE",
+            diffs=changed,
+            replaces=[name for name in changed if kind.replaces(name)],
+        )
+
+    async def _answer(
+        self,
+        inputs: Any,
+        preview: bool,
+        kind: ResourceType,
+        work: Callable[[], Awaitable[Properties]],
+        context: Any,
+    ) -> Any:
+        try:
+            outputs = dict.fromkeys(kind.outputs, rpc.UNKNOWN) if preview else await work()
+        except Failure as failure:
+            await context.abort(grpc.StatusCode.UNKNOWN, str(failure))
+        return _wire(kind, _plain(inputs) | outputs, inputs)
+
+    async def Create(self, request: Any, context: Any) -> Any:
+        kind = await self._kind(request, context)
+        response = provider_pb2.CreateResponse()
+
+        async def work() -> Properties:
+            response.id, outputs = await kind.create(request.name, _plain(request.properties))
+            return outputs
+
+        response.properties.CopyFrom(
+            await self._answer(request.properties, request.preview, kind, work, context)
+        )
+        return response
+
+    async def Update(self, request: Any, context: Any) -> Any:
+        kind = await self._kind(request, context)
+        properties = await self._answer(
+            request.news,
+            request.preview,
+            kind,
+            lambda: kind.update(_plain(request.olds), _plain(request.news)),
+            context,
+        )
+        return provider_pb2.UpdateResponse(properties=properties)
+
+    async def Read(self, request: Any, context: Any) -> Any:
+        return provider_pb2.ReadResponse(id=request.id, properties=request.properties, inputs=request.inputs)
+
+    async def Delete(self, request: Any, context: Any) -> Any:
+        kind = await self._kind(request, context)
+        try:
+            await kind.delete(_plain(request.properties))
+        except Failure as failure:
+            await context.abort(grpc.StatusCode.UNKNOWN, str(failure))
+        return empty_pb2.Empty()
+
+
+def serve(name: str, types: Mapping[str, ResourceType]) -> None:
+    async def listen() -> None:
+        server = grpc.aio.server(options=_UNLIMITED)
+        provider_pb2_grpc.add_ResourceProviderServicer_to_server(_Provider(name, types), server)
+        port = server.add_insecure_port("127.0.0.1:0")
+        await server.start()
+        print(port, flush=True)
+        await server.wait_for_termination()
+
+    asyncio.run(listen())

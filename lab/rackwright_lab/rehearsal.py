@@ -1,0 +1,78 @@
+"""Taking the stack of the current folder up and down in the lab."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from rackwright_lab import access, lifecycle, salts, wishes
+from rackwright_lab.errors import LabError
+from rackwright_lab.paths import RUN
+from rackwright_lab.process import run
+from rackwright_lab.progress import say
+
+_ACCESS_FILES = {"kubeconfig": "kubeconfig", "known_hosts": "known_hosts", "ssh_private_key": "ssh_key"}
+
+
+def _ask(*arguments: str) -> str:
+    return run(*access.in_site(["pulumi", *arguments]), env=access.environment())
+
+
+def _show(*command: str) -> None:
+    if subprocess.run(access.in_site(command), env=access.environment()).returncode:
+        raise LabError(f"`{' '.join(command)}` failed; the cause is above.")
+
+
+def _config_file(stack: str) -> Path:
+    return Path.cwd() / f"Pulumi.{stack}.yaml"
+
+
+def up(stack: str) -> None:
+    lifecycle.start(wishes.of_stack(_config_file(stack)))
+    with salts.lent_to(_config_file(stack)):
+        _ask("stack", "select", "--create", stack)
+    _show("pulumi", "up", "--stack", stack, "--yes", "--suppress-outputs")
+    _explain_access(stack, json.loads(_ask("stack", "output", "--stack", stack, "--json", "--show-secrets")))
+
+
+def _explain_access(stack: str, outputs: dict[str, str]) -> None:
+    folder = RUN / "access" / stack
+    folder.mkdir(parents=True, exist_ok=True)
+    ssh_config = outputs.get("ssh_config", "")
+    for output, name in _ACCESS_FILES.items():
+        (folder / name).touch(0o600)
+        (folder / name).write_text(outputs.get(output) or "")
+        ssh_config = ssh_config.replace(f" ./{name}\n", f' "{folder / name}"\n')
+    (folder / "ssh_config").write_text(ssh_config)
+
+    lab = os.path.relpath(sys.argv[0])
+    hints = []
+    if "kubeconfig" in outputs:
+        access.KUBECONFIG.unlink(missing_ok=True)
+        access.KUBECONFIG.symlink_to(folder / "kubeconfig")
+        _show("kubectl", "get", "nodes")
+        hints.append(f"{lab} exec -- kubectl get pods --all-namespaces")
+    if ssh_config:
+        hints.append(f"{lab} exec -- ssh -F {folder / 'ssh_config'} NODE")
+    hints += [f"{lab} exec -- pulumi preview", f"{lab} hosts"]
+    print(f"\nThe {stack} stack is up. Reach it with:\n" + "".join(f"  {hint}\n" for hint in hints))
+
+
+def down(stack: str) -> None:
+    """Destroy the stack, and stop the lab unless another stack is in it."""
+    others = set()
+    try:
+        if lifecycle.process():
+            stacks = {entry["name"] for entry in json.loads(_ask("stack", "ls", "--json"))}
+            others = stacks - {stack}
+            if stack in stacks:
+                _show("pulumi", "destroy", "--stack", stack, "--yes", "--skip-preview", "--suppress-outputs")
+                _ask("stack", "rm", "--yes", "--preserve-config", stack)
+                salts.take_back(_config_file(stack))
+    finally:
+        if others:
+            say(f"still running, for: {', '.join(sorted(others))}")
+        else:
+            lifecycle.stop()
+            say("stopped")

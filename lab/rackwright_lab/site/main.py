@@ -1,0 +1,104 @@
+"""The lab's first process. It is PID 1 of the lab's namespaces: when it ends, all of the lab does."""
+
+import threading
+import uuid
+from ipaddress import IPv4Interface, IPv4Network, ip_address
+from typing import Any
+
+from rackwright_lab import addresses, control
+from rackwright_lab.cloud import control_plane
+from rackwright_lab.cloud.agent import Agent
+from rackwright_lab.cloud.furnish import Administrator
+from rackwright_lab.errors import LabError
+from rackwright_lab.hosts.fleet import Fleet
+from rackwright_lab.hosts.host import Blueprint
+from rackwright_lab.network.fabric import Fabric
+from rackwright_lab.network.model import Port
+from rackwright_lab.network.namespace import ip
+from rackwright_lab.site import services
+from rackwright_lab.wishes import Wishes
+
+METAL_DISK_GB = 20
+
+
+class Site:
+    _agent: Agent
+
+    def __init__(self) -> None:
+        services.start()
+        self._operator = addresses.OPERATOR
+        self._fabric = Fabric()
+        self._fabric.route("metal", addresses.METAL, self._operator)
+        self._metal_addresses = iter(list(addresses.METAL.network.hosts())[9:199])
+        self._administrator: Administrator | None = None
+        self._furnishing = threading.Lock()
+        self.fleet = Fleet(self._fabric)
+
+    def provide(self, wishes: Wishes) -> None:
+        with self._furnishing:
+            self._operate_from(wishes.operator_ranges)
+            if not wishes.openstack:
+                return
+            if not self._administrator:
+                control_plane.start()
+                self._agent = Agent(self._fabric, lambda: self._operator)
+                self._administrator = Administrator()
+            self._administrator.add_clouds(wishes.clouds)
+            self._administrator.add_flavors(wishes.flavors)
+            self._administrator.add_images(wishes.images)
+            self._administrator.add_zones(wishes.zones)
+            if wishes.external_network:
+                self._administrator.name_external_network(wishes.external_network)
+
+    def _operate_from(self, ranges: tuple[IPv4Network, ...]) -> None:
+        """Take an address, inside the lab, that the stack lets in."""
+        if ranges and not any(ip_address(self._operator) in allowed for allowed in ranges):
+            self._operator = str(next(iter(ranges[0].hosts())))
+            ip(f"address replace {self._operator}/32 dev lo")
+            self._fabric.reroute(self._operator)
+
+    def create_server(self, server_id: str, port_ids: list[str], **blueprint: Any) -> None:
+        self.fleet.create(Blueprint(server_id, ports=lambda: map(self._agent.port, port_ids), **blueprint))
+
+    def add_host(self, name: str, user_data: bytes) -> str:
+        """Boot a host that belongs to no cloud, and return its address."""
+        if any(host["name"] == name for host in self.fleet.describe()):
+            raise LabError(f"There is a host named {name} already.")
+        address = next(self._metal_addresses)
+        port = Port(
+            id=name,
+            network="metal",
+            mac="02:01:" + address.packed.hex(":"),
+            addresses=(IPv4Interface((address, addresses.METAL.network.prefixlen)),),
+            gateway=str(addresses.METAL.ip),
+        )
+        metadata = {"local-hostname": name}
+        self.fleet.create(
+            Blueprint(str(uuid.uuid4()), name, metadata, user_data, METAL_DISK_GB, lambda: [port])
+        )
+        return str(address)
+
+
+def main() -> None:
+    site = Site()
+    fleet = site.fleet
+    control.serve(
+        {
+            "provide": site.provide,
+            "create_server": site.create_server,
+            "delete_server": fleet.delete,
+            "add_host": site.add_host,
+            "remove_host": lambda name: fleet.delete(fleet.find(name).blueprint.id),
+            "hosts": fleet.describe,
+            "host_pid": lambda name: fleet.find(name).pid(),
+            "start_host": lambda name: fleet.find(name).start(),
+            "stop_host": lambda name: fleet.find(name).stop(),
+            "kill_host": lambda name: fleet.find(name).kill(),
+            "attach_volume": lambda name, **volume: fleet.find(name).disks.attach(**volume),
+            "detach_volume": lambda name, volume_id: fleet.find(name).disks.detach(volume_id),
+        }
+    )
+
+
+if __name__ == "__main__":
+    main()

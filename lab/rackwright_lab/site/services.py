@@ -1,0 +1,51 @@
+"""What the site offers its hosts: routing, DNS, mirrors and a proxy."""
+
+from pathlib import Path
+
+from rackwright_lab import addresses
+from rackwright_lab.addresses import SERVICES
+from rackwright_lab.build.debian import tool
+from rackwright_lab.network.namespace import ip
+from rackwright_lab.paths import RUN
+from rackwright_lab.process import run
+from rackwright_lab.site import daemons, mirror, pki
+
+RESOLV_CONF = f"nameserver {SERVICES}\n"
+
+
+def _isolate() -> None:
+    """Hide the machine's /run and resolver from everything in the lab."""
+    resolver = Path("/etc/resolv.conf").resolve()
+    run("mount", "--types=tmpfs", "lab", "/run")
+    if resolver.is_relative_to("/run"):
+        resolver.parent.mkdir(parents=True, exist_ok=True)
+        resolver.touch()
+    (RUN / "resolv.conf").write_text(RESOLV_CONF)
+    run("mount", "--bind", RUN / "resolv.conf", resolver)
+
+
+def start() -> None:
+    _isolate()
+    own = SERVICES, addresses.OPERATOR, addresses.STRANGER
+    ip("link set lo up", *(f"address add {address}/32 dev lo" for address in own))
+    # Every network's bridge is in this namespace, which must not answer on those that it does not route.
+    run(
+        *tool("sysctl"),
+        "--write",
+        "net.ipv4.ip_forward=1",
+        "net.ipv4.conf.all.arp_ignore=1",
+        "net.ipv4.conf.all.arp_announce=2",
+        "net.bridge.bridge-nf-call-iptables=0",
+    )
+    pki.PUBLIC.create()
+    pki.PRIVATE.create()
+    mirror.start()
+    daemons.start(
+        "dns",
+        *tool("dnsmasq"),
+        *("--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--address=/#/"),
+        *("--bind-interfaces", f"--listen-address={SERVICES}"),
+        *(f"--host-record={name},{SERVICES}" for name in (*addresses.PUBLIC_NAMES, addresses.PRIVATE_MIRROR)),
+    )
+    (RUN / "proxy.conf").write_text(f"Listen {SERVICES}\nPort {addresses.PROXY_PORT}\nLogLevel Connect\n")
+    daemons.start("proxy", *tool("tinyproxy"), "-d", "-c", RUN / "proxy.conf")
