@@ -10,13 +10,13 @@ from rackwright.bastion import Bastion
 from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule, Seat
 from rackwright.config import ConfigError, Problem, refuse
 from rackwright.config.types import overlap
-from rackwright.distribution import Cluster, Distribution
+from rackwright.distribution import Cluster, Distribution, Formation
 from rackwright.endpoints.base import Commission, Endpoint
 from rackwright.endpoints.delegated import CloudBalancer, External
 from rackwright.endpoints.haproxy import BastionBalancer
 from rackwright.endpoints.keepalived import FloatingAddress
 from rackwright.entry import Entry, JumpHost
-from rackwright.group import Group, resolve_rules
+from rackwright.group import Group, prepare, resolve_rules
 from rackwright.membership import MemberSettings
 from rackwright.needs import NODE_NETWORK
 from rackwright.node_plan import plan_nodes
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 class Assembly:
     cluster: Cluster
+    formation: Formation
 
     def __init__(
         self,
@@ -169,20 +170,23 @@ class Assembly:
                 anti_affinity=settings.anti_affinity,
                 address_pairs=pairs,
                 inner_ranges=self._needs.inner_ranges,
+                closed=self._needs.closed,
             )
         )
 
     def _boot(
         self, name: str, role: str, parent: Resource, settings: MemberSettings, seats: list[Seat]
     ) -> Group:
-        machines = [
-            seat.boot(self._distribution.boot_data(self.cluster, role, seat.name, seat.address))
-            for seat in seats
-        ]
-        hosts = [machine.host for machine in machines if machine.host]
-        self.hosts += hosts
-        self._entry.behind.extend(hosts)
-        return Group(name, role, parent, settings, machines, self._cloud.site)
+        machines = [seat.boot(self.formation.boot_data(role, seat.name, seat.address)) for seat in seats]
+        scripts = self.formation.preparation(role)
+        hosts = {
+            machine.name: prepare(machine, self._cloud.site, scripts, parent, settings.before_join)
+            for machine in machines
+            if machine.host or settings.before_join
+        }
+        self.hosts += hosts.values()
+        self._entry.behind.extend(hosts.values())
+        return Group(name, role, parent, settings, machines, hosts)
 
     def boot_control_plane(self) -> dict[str, Group]:
         seats = {
@@ -199,6 +203,7 @@ class Assembly:
             cloud_api=self._cloud.api_access(self._name, self._component) if self._needs.cloud_api else {},
             run_workloads=self._settings.run_workloads,
         )
+        self.formation = self._distribution.plan(self.cluster)
         return {
             role: self._boot(name, role, self._component, own, seats[role])
             for role, (name, own) in self._own.items()

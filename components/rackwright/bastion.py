@@ -54,7 +54,7 @@ class Bastion(ComponentResource):
         self.firewall.allow_ssh(settings.allow_from, self, is_entry=True)
         self.firewall.allow(name, group.resolve_rules(name, settings.rules, {}), self)
         (seat,) = cloud.reserve(
-            Request(name=name, parent=self, nodes=[node], firewalls=[self.firewall], via=None, public=True)
+            Request(name=name, parent=self, nodes=[node], firewalls=[self.firewall], via=None)
         )
         machine = seat.boot(CloudInit())
         script = Script.packaged("remote/scripts/sshd.sh", "scripts/bastion.sh")

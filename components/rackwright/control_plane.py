@@ -1,7 +1,6 @@
 """The control nodes of a cluster, behind one endpoint."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 from pulumi import ComponentResource, Input, Output, ResourceOptions
@@ -78,20 +77,26 @@ class ControlPlane(ComponentResource):
         groups = self.assembly.boot_control_plane()
         served = [resource for each in groups.values() for resource in self.assembly.endpoint.serve(each)]
         frontage = self.assembly.endpoint.frontage
-        cluster = replace(self.assembly.cluster, endpoint=replace(frontage, ready=[*frontage.ready, *served]))
-        self.formed = distribution.form(cluster, groups)
+        cluster = self.assembly.cluster
+        founding = self.assembly.formation.form(groups, [*frontage.ready, *served])
 
-        fixed = {f"{name}.endpoint.kind": settings.endpoint.kind, **self.formed.fixed}
+        fixed = {f"{name}.endpoint.kind": settings.endpoint.kind, f"{name}.endpoint": frontage.internal}
         if cluster.listeners:
             fixed[f"{name}.endpoint.port"] = str(cluster.listeners[0].port)
         if settings.endpoint.address is not None:
             fixed[f"{name}.endpoint.address"] = settings.endpoint.address
-        keep_fixed(f"{cluster.name}:fixed", fixed, self, [self.formed.founded])
+        keep_fixed(
+            f"{cluster.name}:fixed",
+            {**fixed, **founding.fixed},
+            self,
+            [founding.resource],
+            founding.applied_once,
+        )
 
         machines = [machine for each in groups.values() for machine in each.machines]
         self.address = Output.from_input(frontage.public)
         self.private_address = Output.from_input(frontage.internal)
-        self.kubeconfig = self.formed.kubeconfig
+        self.kubeconfig = founding.kubeconfig
         self.nodes = group.addresses(machines)
         self.hosts = groups[CONTROL].hosts
         self.dns_records = Output.from_input(

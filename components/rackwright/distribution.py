@@ -1,11 +1,13 @@
 """What every distribution offers. A distribution knows no cloud.
 
-It is asked in phases: `needs`; `boot_data`, once addresses are reserved; `form`; then `add_pool`.
+It states its `needs`, and is then asked to `plan` a cluster, once the addresses are reserved. That plan
+gives each machine its boot data and preparation, forms the cluster, and takes each pool as it comes.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pulumi import Input, Output, Resource
 
@@ -13,6 +15,7 @@ from rackwright.clouds.base import Frontage
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.group import Group
 from rackwright.needs import Listener, Needs
+from rackwright.remote import Script
 from rackwright.site import Site
 
 
@@ -28,16 +31,34 @@ class Cluster:
     addresses: Mapping[str, Input[str]]
     """Of the control nodes and those of extra roles, by name."""
     cloud_api: Mapping[str, Output[str]]
+    run_workloads: bool
+    """Whether control nodes do."""
 
 
-class Formed(ABC):
-    """A cluster whose control plane is declared."""
-
-    founded: Resource
+@dataclass(frozen=True, kw_only=True)
+class Founding:
+    resource: Resource
     """Once this exists, the cluster does."""
     fixed: Mapping[str, Input[str]]
-    """The settings, by path, that cannot change after that."""
+    """The settings, by path, whose change is refused after that."""
+    applied_once: Mapping[str, Input[Any]]
+    """Those whose change does not reach running nodes, and brings a warning."""
     kubeconfig: Output[str] | None = None
+
+
+class Formation(ABC):
+    """One cluster of a distribution."""
+
+    def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
+        return CloudInit()
+
+    def preparation(self, role: str) -> list[Script]:
+        """What a machine of this role runs as soon as it has booted."""
+        return []
+
+    @abstractmethod
+    def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> Founding:
+        """`groups` holds the control nodes and each extra role. With `after`, the endpoint leads to them."""
 
     @abstractmethod
     def add_pool(self, pool: Group) -> None: ...
@@ -49,9 +70,5 @@ class Distribution(ABC):
     @abstractmethod
     def needs(self) -> Needs: ...
 
-    def boot_data(self, cluster: Cluster, role: str, node: str, address: Input[str]) -> BootData:
-        return CloudInit()
-
     @abstractmethod
-    def form(self, cluster: Cluster, groups: Mapping[str, Group]) -> Formed:
-        """`groups` holds the control nodes and each extra role."""
+    def plan(self, cluster: Cluster) -> Formation: ...

@@ -1,6 +1,5 @@
 """The ways in to a cluster's nodes: a Bastion, the site's own jump host, or none."""
 
-import ipaddress
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -11,7 +10,7 @@ from pydantic import model_validator
 from rackwright.clouds.base import Peer
 from rackwright.config import Model
 from rackwright.config.keys import HostKey, PrivateKey
-from rackwright.config.types import Cidr, Deferred, Domain, Many, Port, User
+from rackwright.config.types import Cidr, Deferred, Domain, Many, Port, User, is_address
 from rackwright.login import Login
 from rackwright.remote import Host
 
@@ -39,13 +38,8 @@ class JumpHost(Model):
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
-        if not self.connects_from and isinstance(self.address, str):
-            try:
-                ipaddress.IPv4Address(self.address)
-            except ValueError:
-                raise ValueError(
-                    "A firewall cannot admit a name. Add connects_from, with its address"
-                ) from None
+        if not self.connects_from and isinstance(self.address, str) and not is_address(self.address):
+            raise ValueError("A firewall cannot admit a name. Add connects_from, with its address")
         return self
 
     def entry(self, login: Login) -> Entry:

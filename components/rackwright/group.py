@@ -9,7 +9,7 @@ from pulumi import Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine, Peer, Rule
 from rackwright.config import refuse
-from rackwright.membership import MemberSettings
+from rackwright.membership import CustomStep, MemberSettings
 from rackwright.remote import Host, Script, Step
 from rackwright.site import Site
 from rackwright.traffic import FirewallRule
@@ -22,28 +22,28 @@ class Group:
     component: Resource
     settings: MemberSettings
     machines: Sequence[Machine]
-    site: Site
-
-    def prepare(self, machine: Machine, *scripts: Script) -> Host:
-        """Set a machine up and run the user's steps on it. Returns its host, ready to join."""
-        host = prepare(machine, self.site, scripts, self.component)
-        for custom in self.settings.before_join:
-            name = f"{machine.resource_name}:before-join:{custom.name}"
-            host = host.after(
-                Step(name, host, custom.to_script(), opts=ResourceOptions(parent=self.component))
-            )
-        return host
+    hosts: Mapping[str, Host]
+    """By name, prepared and ready to join. A machine that offers no SSH is missing."""
 
 
-def prepare(machine: Machine, site: Site, scripts: Sequence[Script], parent: Resource) -> Host:
-    """All of it is one step, since the number of resources decides how long a preview takes."""
+def prepare(
+    machine: Machine,
+    site: Site,
+    scripts: Sequence[Script],
+    parent: Resource,
+    custom: Sequence[CustomStep] = (),
+) -> Host:
+    """Our part is one step, since the number of resources decides how long a preview takes."""
     if machine.host is None:
         refuse(machine.name, "this machine offers no SSH, so no step can run on it")
-    everything = [*machine.setup, site.script(), *scripts]
-    step = Step(
-        f"{machine.resource_name}:prepare", machine.host, *everything, opts=ResourceOptions(parent=parent)
-    )
-    return machine.host.after(step)
+    steps = {"prepare": [*machine.setup, site.script(), *scripts]}
+    steps |= {f"before-join:{step.name}": [step.to_script()] for step in custom}
+    host = machine.host
+    for name, parts in steps.items():
+        host = host.after(
+            Step(f"{machine.resource_name}:{name}", host, *parts, opts=ResourceOptions(parent=parent))
+        )
+    return host
 
 
 def resolve_rules(

@@ -42,6 +42,8 @@ class Needs:
     boot: type[BootData] = CloudInit
     inner_ranges: Sequence[str] = ()
     """The ranges of containers and services, which must not overlap the nodes'."""
+    closed: Sequence[Traffic] = ()
+    """What else nodes listen on. A firewall that guards only the cluster's ports must guard these too."""
     address_pairs: Sequence[str] = ()
     """Ranges that nodes send from without encapsulation."""
     extra_roles: Mapping[str, int] = field(default_factory=dict)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pulumi import Input
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rackwright.clouds.boot import CloudConfig
 from rackwright.config import Model, parse
@@ -31,7 +31,10 @@ class Volume(Model):
     delete_with_node: bool = False
 
 
-def _options(value: Any) -> Any:
+def _options(value: Any, info: ValidationInfo) -> Any:
+    """A caller that knows the cloud passes its model as the context, and gets all problems at once."""
+    if info.context:
+        info.context.model_validate(value)
     return value.chosen() if isinstance(value, Model) else value
 
 

@@ -43,7 +43,7 @@ class WorkerPool(ComponentResource):
         super().__init__("rackwright:index:WorkerPool", name, None, opts)
         pool = control_plane.assembly.boot_pool(name, self, settings)
         control_plane.assembly.endpoint.serve(pool)
-        control_plane.formed.add_pool(pool)
+        control_plane.assembly.formation.add_pool(pool)
 
         self.nodes = group.addresses(pool.machines)
         self.hosts = pool.hosts

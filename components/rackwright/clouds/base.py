@@ -81,12 +81,12 @@ class Request:
     firewalls: Sequence[Firewall]
     via: Host | None
     anti_affinity: str = "none"
-    public: bool = False
-    """Whether the operator must be able to reach them directly."""
     address_pairs: Sequence[Input[str]] = ()
     """Addresses beside their own that they may use."""
     inner_ranges: Sequence[str] = ()
     """The ranges of containers on them."""
+    closed: Sequence[Traffic] = ()
+    """What they listen on that no rule may mention."""
 
 
 @dataclass(frozen=True)

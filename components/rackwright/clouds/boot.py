@@ -35,6 +35,8 @@ class Ipxe:
 
 BootData = CloudInit | Ignition | Ipxe
 
+_USERS = {"alma": "almalinux", **{name: name for name in ("debian", "ubuntu", "centos", "rocky", "fedora")}}
+
 _RESERVED = {
     "ssh_keys": "host keys are made on the machine and pinned",
     "ssh_deletekeys": "host keys are made on the machine and pinned",
@@ -65,6 +67,11 @@ def _leaves_login_alone(config: dict[str, Any]) -> dict[str, Any]:
 
 
 CloudConfig = Annotated[dict[str, Any], BeforeValidator(_parsed), AfterValidator(_leaves_login_alone)]
+
+
+def usual_user(image: str) -> str:
+    """The login that images of this name have."""
+    return next((user for word, user in _USERS.items() if word in image.lower()), "cloud-user")
 
 
 def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]]) -> Output[dict[str, Any]]:

@@ -38,9 +38,9 @@ def refuse(path: str, message: str) -> NoReturn:
     raise ConfigError([Problem(path, message)]) from None
 
 
-def parse(model: type[M], data: object, path: str) -> M:
+def parse(model: type[M], data: object, path: str, context: object = None) -> M:
     try:
-        return model.model_validate(data)
+        return model.model_validate(data, context=context)
     except ValidationError as error:
         raise ConfigError(_problem(detail, data, path) for detail in error.errors()) from None
 

@@ -8,7 +8,7 @@ from typing import Any
 import pulumi
 from pulumi import Input, Output
 
-from rackwright.config.errors import ConfigError, Problem
+from rackwright.config.errors import refuse
 
 
 def digest(value: Input[Any], length: int = 16) -> Output[str]:
@@ -29,20 +29,31 @@ def first_value(
 
 
 def keep_fixed(
-    name: str, values: Mapping[str, Input[str]], parent: pulumi.Resource, after: Sequence[pulumi.Resource]
-) -> list[Output[None]]:
-    """Fail the preview if one of `values`, which are keyed by their path, changes once `after` exists."""
-    first = first_value(name, dict(values), parent, after)
+    name: str,
+    values: Mapping[str, Input[str]],
+    parent: pulumi.Resource,
+    after: Sequence[pulumi.Resource],
+    applied_once: Mapping[str, Input[Any]] | None = None,
+) -> None:
+    """Fail the preview if one of `values`, which are keyed by their path, changes once `after` exists.
 
-    def check(path: str, value: Input[str]) -> Output[None]:
+    A change to one of `applied_once` brings a warning.
+    """
+    digests = {path: Output.unsecret(digest(value, 8)) for path, value in (applied_once or {}).items()}
+    first = first_value(name, {**values, **digests}, parent, after)
+
+    def check(path: str, value: Input[str]) -> None:
         def compare(pair: Sequence[Any]) -> None:
             was, now = pair[0].get(path, pair[1]), pair[1]
-            if was != now:
-                message = (
-                    f"got {now!r}, but this was built with {was!r}, which cannot be changed. Put it back"
+            if was != now and path in digests:
+                pulumi.log.warn(f"{path} has changed. The running cluster keeps its first value.", parent)
+            elif was != now:
+                refuse(
+                    path,
+                    f"got {now!r}, but this was built with {was!r}, which cannot be changed. Put it back",
                 )
-                raise ConfigError([Problem(path, message)])
 
-        return Output.all(first, value).apply(compare)
+        Output.all(first, value).apply(compare)
 
-    return [check(path, value) for path, value in values.items()]
+    for path, value in {**values, **digests}.items():
+        check(path, value)

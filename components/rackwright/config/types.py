@@ -115,6 +115,13 @@ Address = Annotated[Text, AfterValidator(_address)]
 Cidr = Annotated[Text, AfterValidator(cidr)]
 
 
+def is_address(value: str) -> bool:
+    try:
+        return bool(_address(value))
+    except ValueError:
+        return False
+
+
 def overlap(one: str, other: str) -> bool:
     return ipaddress.ip_network(one).overlaps(ipaddress.ip_network(other))
 

@@ -10,7 +10,7 @@ from pydantic import field_validator, model_validator
 
 from rackwright.clouds.base import Cloud, Firewall, Frontage, Peer, Rule
 from rackwright.config import Model
-from rackwright.config.types import Deferred, Domain, Line, Port
+from rackwright.config.types import Deferred, Domain, Line, Port, is_address
 from rackwright.group import Group
 from rackwright.needs import Listener
 from rackwright.traffic import tcp
@@ -40,11 +40,7 @@ class EndpointSettings(Model):
             raise ValueError("Add the address of your balancer, or of the only control node")
         if self.kind == "bastion" and self.address is not None:
             raise ValueError("Leave address out: this endpoint has the bastion's")
-        if (
-            self.kind != "external"
-            and isinstance(self.address, str)
-            and not self.address.replace(".", "").isdigit()
-        ):
+        if self.kind != "external" and isinstance(self.address, str) and not is_address(self.address):
             raise ValueError(
                 "Give an IPv4 address. A DNS name for it belongs in the distribution's api_names"
             )

@@ -40,6 +40,11 @@ class FloatingAddress(Endpoint):
     def serve(self, group: Group) -> list[Resource]:
         if group.role != CONTROL:
             return []
+        if not group.hosts:
+            refuse(
+                f"{self._commission.name}.endpoint",
+                "a floating IP needs SSH on the control nodes. Use octavia or bastion",
+            )
         api = self._commission.listeners[0]
         everyone: Output[Sequence[Any]] = Output.all(*(machine.address for machine in group.machines)).apply(
             sorted
@@ -47,7 +52,7 @@ class FloatingAddress(Endpoint):
         return [
             Step(
                 f"{machine.resource_name}:keepalived",
-                group.host(machine),
+                group.hosts[machine.name],
                 Script.packaged(
                     PACKAGES,
                     "endpoints/keepalived.sh",

@@ -16,8 +16,33 @@ MIRROR = os.environ.get("RACKWRIGHT_LAB_DEBIAN_MIRROR", "https://deb.debian.org/
 FILES = PACKAGE / "build/files"
 
 # What a Debian cloud image has, and no more: a stack has to install the rest itself.
-HOST_PACKAGES = ["ca-certificates", "cloud-init", "curl", "dbus", "e2fsprogs", "iproute2", "iputils-ping", "openssh-server", "procps", "python3", "sudo", "systemd", "systemd-sysv"]
-TOOL_PACKAGES = ["apt-utils", "busybox-static", "dnsmasq-base", "gpg", "gpg-agent", "haproxy", "iptables", "mariadb-server-core", "nftables", "tinyproxy-bin"]
+HOST_PACKAGES = [
+    "ca-certificates",
+    "cloud-init",
+    "curl",
+    "dbus",
+    "e2fsprogs",
+    "iproute2",
+    "iputils-ping",
+    "openssh-server",
+    "procps",
+    "python3",
+    "sudo",
+    "systemd",
+    "systemd-sysv",
+]
+TOOL_PACKAGES = [
+    "apt-utils",
+    "busybox-static",
+    "dnsmasq-base",
+    "gpg",
+    "gpg-agent",
+    "haproxy",
+    "iptables",
+    "mariadb-server-core",
+    "nftables",
+    "tinyproxy-bin",
+]
 
 
 def inside(root: Path, script: Path, *arguments: str, shared: Path | None = None) -> str:

@@ -11,7 +11,17 @@ from rackwright_lab.build.debian import FILES
 
 PACKAGES = sorted(
     {
-        *["conntrack", "containerd", "ethtool", "firewalld", "haproxy", "iptables", "keepalived", "nftables", "socat"],
+        *[
+            "conntrack",
+            "containerd",
+            "ethtool",
+            "firewalld",
+            "haproxy",
+            "iptables",
+            "keepalived",
+            "nftables",
+            "socat",
+        ],
         *os.environ.get("RACKWRIGHT_LAB_PACKAGES", "").split(),
     }
 )

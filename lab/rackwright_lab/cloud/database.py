@@ -11,7 +11,17 @@ from rackwright_lab.paths import DATABASE_SOCKET
 from rackwright_lab.site import daemons
 
 # Its data lasts no longer than the lab, so durability is traded for speed.
-_OPTIONS = ["--user=root", "--skip-networking", "--skip-grant-tables", "--max-connections=500", "--debug-no-sync", "--innodb-flush-log-at-trx-commit=0", "--innodb-log-file-size=16M", "--innodb-file-per-table=0", "--innodb-doublewrite=0"]
+_OPTIONS = [
+    "--user=root",
+    "--skip-networking",
+    "--skip-grant-tables",
+    "--max-connections=500",
+    "--debug-no-sync",
+    "--innodb-flush-log-at-trx-commit=0",
+    "--innodb-log-file-size=16M",
+    "--innodb-file-per-table=0",
+    "--innodb-doublewrite=0",
+]
 
 
 def url(name: str) -> str:

@@ -1,0 +1,28 @@
+STACK ?= dev
+PYTHON ?= python3
+BIN := .venv/bin
+SCRIPTS = .ci/run lab/rackwright_lab/hosts/files/usr/local/sbin/runc $(shell find components lab tests -name '*.sh')
+
+.PHONY: up down test lint unit lab-test
+
+up down: .venv/installed
+	$(BIN)/rackwright-lab $@ --stack '$(STACK)'
+
+test: lint unit lab-test
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/shellcheck $(SCRIPTS)
+
+unit: .venv/installed
+	$(BIN)/pytest tests/unit
+
+lab-test: .venv/installed
+	$(BIN)/pytest -v --durations=10 tests/lab
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@

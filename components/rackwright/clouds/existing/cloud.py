@@ -1,0 +1,117 @@
+"""The ExistingHosts cloud."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+import pulumi
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import Cloud, Firewall, Frontage, Machine, Request, Seat
+from rackwright.clouds.boot import BootData, CloudInit
+from rackwright.clouds.existing.firewall import HostFirewall, guard_lines, share_script, trust_lines
+from rackwright.clouds.existing.settings import ExistingHostsArgs, ExistingHostsSettings, HostOptions
+from rackwright.config import parse, refuse
+from rackwright.login import Login
+from rackwright.node_plan import NodePlan, checked_name
+from rackwright.remote import ClusterStep, Farewell, Host, Script, Step
+
+
+class ExistingHosts(Cloud):
+    """Machines that are running already. A node takes the host that has its name."""
+
+    boots = (CloudInit,)
+
+    def __init__(
+        self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[ExistingHostsArgs]
+    ) -> None:
+        self.settings = parse(ExistingHostsSettings, arguments, checked_name(name))
+        super().__init__("ExistingHosts", name, self.settings.site, opts)
+        self.login = Login.given(self.settings.ssh)
+        self._placed: set[str] = set()
+        self.register_outputs({})
+
+    def _ranges(self, names: Sequence[str]) -> list[Input[str]]:
+        hosts = self.settings.hosts
+        return [Output.concat(hosts[name].private, "/32") for name in names if name in hosts]
+
+    def _reserve(self, request: Request) -> list[Seat]:
+        return [_Claim(self, request, node) for node in request.nodes]
+
+    def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
+        self._placed.update(members or ())
+        if members is None and self.settings.cidr:
+            return HostFirewall(name, self.name, [self.settings.cidr])
+        others = [host for host in self.settings.hosts if host not in self._placed]
+        return HostFirewall(name, self.name, self._ranges(others if members is None else members))
+
+    def node_ranges(self) -> list[Input[str]]:
+        return [self.settings.cidr] if self.settings.cidr else self._ranges(list(self.settings.hosts))
+
+    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> Frontage:
+        if address is None or address in [host.private for host in self.settings.hosts.values()]:
+            refuse(
+                f"{name}.endpoint",
+                "give a free address in the control nodes' network for them to share. "
+                "Or use the kind bastion, or external with the address of the only control node",
+            )
+        return Frontage(address, address)
+
+
+class _Claim(Seat):
+    def __init__(self, cloud: ExistingHosts, request: Request, node: NodePlan) -> None:
+        hosts = cloud.settings.hosts
+        if node.name not in hosts:
+            refuse(
+                node.path, f"{cloud.name} has no host named {node.name}. Name nodes from: {', '.join(hosts)}"
+            )
+        parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
+        for setting in node.settings.chosen("cloud_init", "volumes"):
+            refuse(f"{node.path}.{setting}", "an existing host is not booted by us. Use before_join")
+        self._cloud, self._request, self._entry = cloud, request, hosts[node.name]
+        self.name, self.address = node.name, self._entry.private
+
+    def _claimed(self, name: str, options: ResourceOptions) -> Host:
+        """The host keeps a random id, so a new key or address does not make it another machine."""
+        cloud, entry, via = self._cloud, self._entry, self._request.via
+        host = Host(
+            name=self.name,
+            id=entry.host_key,
+            address=entry.private if via else entry.address,
+            port=entry.port,
+            user=entry.user or cloud.settings.ssh.user or "root",
+            host_key=entry.host_key,
+            private_key=cloud.login.private_key,
+            via=via,
+        )
+        owner = "/".join(
+            [pulumi.get_project(), pulumi.get_stack(), cloud.name, self._request.name, self.name]
+        )
+        script = Script.packaged("clouds/existing/claim.sh", NODE=self.name, OWNER=owner)
+        claim = ClusterStep(f"{name}:claim", self.name, [host], script, triggers=[host.id], opts=options)
+        host = replace(host, id=claim.stdout).after(claim)
+        script = Script.packaged("clouds/existing/release.sh", NODE=self.name, ID=host.id)
+        return host.after(
+            Farewell(f"{name}:release", self.name, [host], script, triggers=[host.id], opts=options)
+        )
+
+    def boot(self, data: BootData) -> Machine:
+        request, name = self._request, f"{self._cloud.name}-{self.name}"
+        options = ResourceOptions(parent=request.parent)
+        host = self._claimed(name, options)
+        firewalls = [each for each in request.firewalls if isinstance(each, HostFirewall)]
+        lines = [line for firewall in firewalls for line in firewall.lines]
+        rules = share_script(
+            "own", [*lines, *guard_lines(request.closed), *trust_lines(request.inner_ranges)]
+        )
+        host = host.after(Step(f"{name}:firewall", host, self._cloud.site.script(), rules, opts=options))
+        for firewall in firewalls:
+            firewall.hosts.append(host)
+        return Machine(
+            name=self.name,
+            resource_name=name,
+            id=host.id,
+            address=self.address,
+            public_address=self._entry.address,
+            host=host,
+        )

@@ -1,0 +1,75 @@
+"""A firewall on the hosts themselves. It guards the cluster's ports, and leaves the rest to the site."""
+
+from collections.abc import Sequence
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import Firewall, Peer, Rule
+from rackwright.remote import Host, Script, Step
+from rackwright.remote.script import source
+from rackwright.site import PACKAGES
+from rackwright.traffic import Traffic
+
+
+def _ranges(peer: Peer) -> Sequence[Input[str]]:
+    return peer.ranges if isinstance(peer, HostFirewall) else [peer]  # type: ignore[list-item]
+
+
+def _line(verb: str, traffic: Traffic, ranges: Sequence[Input[str]] = ()) -> Output[str]:
+    return Output.from_input(list(ranges)).apply(
+        lambda known: " ".join([verb, traffic.protocol, traffic.port_text or "-", *sorted(known)])
+    )
+
+
+def guard_lines(traffic: Sequence[Traffic]) -> list[Output[str]]:
+    return [_line("guard", each) for each in traffic if each.ports]
+
+
+def trust_lines(ranges: Sequence[str]) -> list[Output[str]]:
+    return [_line("trust", Traffic("any"), [each]) for each in ranges]
+
+
+def _rule_lines(rules: Sequence[Rule]) -> list[Output[str]]:
+    """Nothing limits what leaves a host, so egress rules hold already."""
+    inward = [rule for rule in rules if rule.direction == "ingress"]
+    allowed = [_line("allow", rule.traffic, _ranges(rule.peer)) for rule in inward if _ranges(rule.peer)]
+    return [*allowed, *guard_lines([rule.traffic for rule in inward])]
+
+
+def share_script(share: str, lines: Sequence[Output[str]]) -> Script:
+    """The lines are in the format that apply-firewall.sh describes."""
+    text = Output.from_input(list(lines)).apply(lambda known: "\n".join(sorted(set(known))))
+    return Script.packaged(
+        PACKAGES,
+        "clouds/existing/firewall.sh",
+        settings=text,
+        SHARE=share,
+        RULES=text,
+        PROGRAM=source("clouds/existing/apply-firewall.sh"),
+    )
+
+
+class HostFirewall(Firewall):
+    def __init__(self, name: str, cloud: str, ranges: Sequence[Input[str]]) -> None:
+        super().__init__(name)
+        self._cloud = cloud
+        self.ranges = ranges
+        self.lines: list[Output[str]] = []
+        self.hosts: list[Host] = []
+        """Those that have their rules already, and need a step for each further share."""
+
+    def allow(self, share: str, rules: Sequence[Rule], parent: Resource) -> list[Resource]:
+        lines = _rule_lines(rules)
+        self.lines += lines
+        script, options = share_script(f"share-{share}", lines), ResourceOptions(parent=parent)
+        return [
+            Step(f"{self._cloud}-{host.name}:firewall:{share}", host, script, opts=options)
+            for host in self.hosts
+        ]
+
+    def allow_ssh(self, peers: Sequence[Peer], parent: Resource, *, is_entry: bool) -> None:
+        """Only the entry's SSH is limited: the site may have ways of its own to its other hosts."""
+        if is_entry:
+            self.lines.append(
+                _line("ssh", Traffic("tcp"), [each for peer in peers for each in _ranges(peer)])
+            )

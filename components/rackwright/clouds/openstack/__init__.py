@@ -1,0 +1,1 @@
+"""Machines, networks and firewalls on OpenStack."""

@@ -1,0 +1,83 @@
+"""Reading from OpenStack, with the credentials that the Pulumi provider has."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import openstack
+import pulumi_openstack
+from keystoneauth1.exceptions import ClientException
+from openstack.config import cloud_region
+from openstack.exceptions import SDKException, raise_from_response
+from pulumi import Output
+from pulumi.runtime.sync_await import _sync_await
+
+from rackwright.config import refuse
+
+Record = dict[str, Any]
+
+_PROVIDER_KEYS = {
+    "cacert_file": "cacert",
+    "endpoint_type": "interface",
+    "region": "region_name",
+    "tenant_id": "project_id",
+    "tenant_name": "project_name",
+    "user_name": "username",
+}
+_ADVICE = "Check clouds.yaml and OS_CLOUD, or the other OS_ variables"
+
+
+def credentials_of(provider: pulumi_openstack.Provider) -> dict[str, str]:
+    """Waits for them, since what a lookup finds decides which resources exist."""
+    names = [name for name, value in vars(pulumi_openstack.Provider).items() if isinstance(value, property)]
+    outputs: dict[str, Output[Any]] = {name: getattr(provider, name) for name in names}
+    known = {_PROVIDER_KEYS.get(name, name): _sync_await(output.future()) for name, output in outputs.items()}
+    given = {name: value for name, value in known.items() if value}
+    return given | (
+        {"auth_type": "v3applicationcredential"} if "application_credential_secret" in given else {}
+    )
+
+
+class Api:
+    def __init__(self, path: str, credentials: Mapping[str, Any]) -> None:
+        self._path = path
+        self._credentials = {name: value for name, value in credentials.items() if value is not None}
+        self._answers: dict[object, list[Record]] = {}
+
+    @functools.cached_property
+    def _connection(self) -> openstack.connection.Connection:
+        try:
+            connection = openstack.connect(api_timeout=60, **self._credentials)
+            connection.authorize()
+        except (SDKException, ClientException, OSError) as error:
+            refuse(self._path, f"cannot log in to OpenStack: {str(error).rstrip('.')}. {_ADVICE}")
+        return connection
+
+    @property
+    def config(self) -> cloud_region.CloudRegion:
+        return self._connection.config
+
+    def find(self, service: str, kind: str, query: Mapping[str, str]) -> list[Record]:
+        """Every page. `kind` is as in the URL. The SDK's own listings drop the keys they do not know."""
+        key = service, kind, *sorted(query.items())
+        if key not in self._answers:
+            try:
+                self._answers[key] = self._pages(getattr(self._connection, service), kind, query)
+            except (SDKException, ClientException) as error:
+                refuse(self._path, f"OpenStack does not list {kind} with {dict(query)}: {error}")
+        return self._answers[key]
+
+    @staticmethod
+    def _pages(client: Any, kind: str, query: Mapping[str, str]) -> list[Record]:
+        field = kind.rpartition("/")[2].replace("-", "_")
+        records: list[Record] = []
+        while True:
+            response = client.get(f"/{kind}", params=query)
+            raise_from_response(response)
+            page = response.json()
+            records += page[field]
+            more = page.get("next") or any(link["rel"] == "next" for link in page.get(f"{field}_links", []))
+            if not (more and page[field]):
+                return records
+            # Not the link itself, which behind a proxy often names an address that we cannot reach.
+            query = {**query, "marker": records[-1]["id"]}

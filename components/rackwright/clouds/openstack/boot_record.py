@@ -1,0 +1,28 @@
+"""Which settings a server was booted with. They are kept, as digests, in its metadata."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pulumi import Input, Output
+
+from rackwright.config.history import digest
+
+_UNSET: tuple[object, ...] = (None, [], {})
+
+
+def record(settings: Mapping[str, Input[Any]]) -> Output[str]:
+    """Those that are unset are left out, so that a release which adds one changes no record."""
+    # Whoever can read this can read the user data too, so a digest of a secret gives nothing away.
+    digests = {
+        name: Output.unsecret(digest(value, 8)) for name, value in settings.items() if value not in _UNSET
+    }
+    return Output.from_input(digests).apply(
+        lambda known: " ".join(f"{k}={v}" for k, v in sorted(known.items()))
+    )
+
+
+def changed(booted: Input[str], wanted: Input[str]) -> Output[list[str]]:
+    def compare(pair: Sequence[str]) -> list[str]:
+        return sorted({entry.partition("=")[0] for entry in set(pair[0].split()) ^ set(pair[1].split())})
+
+    return Output.unsecret(Output.all(booted, wanted).apply(compare))

@@ -1,0 +1,131 @@
+"""The OpenStack cloud."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from pulumi import CustomTimeouts, Input, Output, Resource, ResourceOptions
+from pulumi_openstack import compute, identity, networking
+
+from rackwright.clouds.base import Balancer, Cloud, Firewall, Frontage, Request, Seat
+from rackwright.clouds.boot import CloudInit, Ignition
+from rackwright.clouds.openstack.network import NodeNetwork
+from rackwright.clouds.openstack.octavia import Octavia
+from rackwright.clouds.openstack.ports import first_ipv4
+from rackwright.clouds.openstack.project import Project
+from rackwright.clouds.openstack.security_group import SecurityGroup
+from rackwright.clouds.openstack.server import Batch, Server
+from rackwright.clouds.openstack.settings import OpenStackArgs, OpenStackSettings
+from rackwright.config import parse, refuse
+from rackwright.config.types import read_file
+from rackwright.login import Login
+from rackwright.needs import Listener
+from rackwright.node_plan import checked_name
+
+_POLICIES = {"soft": "soft-anti-affinity", "hard": "anti-affinity"}
+
+
+def _timeout(action: str, minutes: int | None) -> str | None:
+    variable = f"CLUSTER_API_OPENSTACK_INSTANCE_{action}_TIMEOUT"
+    if minutes is None and (text := os.environ.get(variable, "").strip()):
+        if not (text.isdecimal() and int(text)):
+            refuse(variable, f"got {text!r}. Give a whole number of minutes")
+        minutes = int(text)
+    return f"{minutes}m" if minutes else None
+
+
+class OpenStack(Cloud):
+    """A network in an OpenStack project. Its name starts the name of everything that is made there."""
+
+    boots = (CloudInit, Ignition)
+    api = "OpenStack"
+
+    network_id: Output[str]
+    subnet_id: Output[str]
+
+    def __init__(
+        self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[OpenStackArgs]
+    ) -> None:
+        settings = parse(OpenStackSettings, arguments, checked_name(name))
+        self._timeouts = CustomTimeouts(
+            create=_timeout("CREATE", settings.create_timeout_minutes),
+            delete=_timeout("DELETE", settings.delete_timeout_minutes),
+        )
+        super().__init__("OpenStack", name, settings.site, opts)
+        self._project = Project(name, self, settings)
+        self._network = NodeNetwork(self._project, self)
+        self.login = Login.given_or_generated(f"{name}:ssh-key", settings.ssh, self)
+        self.network_id = Output.from_input(self._network.primary.network_id)
+        self.subnet_id = Output.from_input(self._network.subnet_id)
+        self.register_outputs({"network_id": self.network_id, "subnet_id": self.subnet_id})
+
+    def _reserve(self, request: Request) -> list[Seat]:
+        group, name = None, f"{self.name}-{request.name}"
+        if policy := _POLICIES.get(request.anti_affinity):
+            options = self._project.options(request.parent)
+            group = compute.ServerGroup(f"{name}:server-group", name=name, policies=policy, opts=options)
+        batch = Batch(self._project, self._network, self.login, self._timeouts, request, group)
+        return [Server(batch, node) for node in request.nodes]
+
+    def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
+        return SecurityGroup(self._project, name, parent)
+
+    def node_ranges(self) -> list[Input[str]]:
+        return [self._network.cidr]
+
+    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> Frontage:
+        """A port that no server has keeps the address, and the floating IP stays with that port."""
+        project, network, full_name = self._project, self._network, f"{self.name}-{name}-endpoint"
+        fixed = networking.PortFixedIpArgs(
+            subnet_id=network.subnet_id, ip_address=None if network.external else address
+        )
+        port = networking.Port(
+            f"{self.name}-{name}:endpoint",
+            **project.marks(full_name),
+            network_id=network.primary.network_id,
+            fixed_ips=[fixed],
+            no_security_groups=True,
+            opts=project.options(parent, ignore_changes=["networkId", "fixedIps"]),
+        )
+        internal = first_ipv4(port)
+        if not network.external:
+            return Frontage(internal, internal)
+        public, floating = network.floating_ip(
+            f"{self.name}-{name}:endpoint",
+            parent,
+            port.id,
+            existing=address,
+            own_port=lambda: project.lookup.port_id(full_name),
+            path=f"{name}.endpoint.address",
+        )
+        return Frontage(internal, public, [floating])
+
+    def balancer(
+        self,
+        name: str,
+        parent: Resource,
+        listeners: Sequence[Listener],
+        allow_from: Sequence[Input[str]],
+        address: Input[str] | None,
+        provider: str | None,
+    ) -> Balancer:
+        return Octavia(self._project, self._network, name, parent, listeners, allow_from, address, provider)
+
+    def api_access(self, name: str, parent: Resource) -> Mapping[str, Output[str]]:
+        config, external = self._project.api.config, self._network.external
+        credential = self._project.settings.application_credential or identity.ApplicationCredential(
+            f"{self.name}-{name}", description=self._project.description, opts=self._project.options(parent)
+        )
+        verify, _ = config.get_requests_verify_args()
+        values: dict[str, Input[str]] = {
+            "auth_url": config.auth["auth_url"],
+            "region": config.get_region_name() or "",
+            "credential_id": credential.id,
+            "credential_secret": Output.secret(credential.secret),
+            "ca_certificates": read_file(Path(verify)) if isinstance(verify, str) else "",
+            "insecure": "" if verify else "true",
+            "subnet_id": self.subnet_id,
+            "external_network_id": external["id"] if external else "",
+        }
+        return {key: Output.from_input(value) for key, value in values.items()}

@@ -1,0 +1,144 @@
+"""Finding what exists already, and saying what was asked for when nothing does."""
+
+from dataclasses import dataclass
+
+from pulumi import Input, Output
+
+from rackwright.clouds.openstack.api import Api, Record
+from rackwright.clouds.openstack.references import Filter, Network, SecurityGroup, is_id
+from rackwright.config import refuse
+
+_MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """Where a port goes."""
+
+    network_id: Input[str]
+    subnet_id: Input[str] | None = None
+    port_security: bool = True
+
+
+def _names(records: list[Record]) -> str:
+    names = sorted({record["name"] or record["id"] for record in records})
+    return ", ".join(names[:_MOST_LISTED]) + (", ..." if names[_MOST_LISTED:] else "") or "none"
+
+
+class Lookup:
+    def __init__(self, api: Api, own_mark: str) -> None:
+        self._api = api
+        self._own_mark = own_mark
+
+    def _neutron(self, kind: str, **query: str) -> list[Record]:
+        return self._api.find("network", kind, query)
+
+    def _matching(self, kind: str, selection: Filter, path: str) -> list[Record]:
+        # Our own are left out, or a wide filter would match more at the second run than at the first.
+        found = [
+            record
+            for record in self._neutron(kind, **selection.query())
+            if record["description"] != self._own_mark or selection.id
+        ]
+        if not found:
+            refuse(path, f"none of the {kind.replace('-', ' ')} matches {selection.chosen()}")
+        return found[: selection.limit]
+
+    def one(self, kind: str, reference: str, path: str, **query: str) -> Record:
+        """By name or id."""
+        found = self._neutron(kind, **query, **{"id" if is_id(reference) else "name": reference})
+        if len(found) > 1:
+            refuse(path, f"{len(found)} {kind} are named {reference}. Give the id of one")
+        if not found:
+            refuse(path, f"got {reference!r}, which is none of these: {_names(self._neutron(kind, **query))}")
+        return found[0]
+
+    def subnet(self, subnet_id: str, path: str) -> Record:
+        return self._matching("subnets", Filter(id=subnet_id), path)[0]
+
+    def first_subnet(self, network_id: str, path: str) -> Record:
+        subnets = self._neutron("subnets", network_id=network_id, ip_version="4")
+        if not subnets:
+            refuse(path, f"the network {network_id} has no IPv4 subnet")
+        return min(subnets, key=lambda subnet: (subnet["created_at"], subnet["id"]))
+
+    def networks(self, reference: Network, path: str) -> list[Attachment]:
+        subnet_id, selection = reference.subnet_id, reference.selection
+        if isinstance(reference.id, Output):
+            return [Attachment(reference.id, subnet_id)]
+        if isinstance(subnet_id, Output):
+            return [
+                Attachment(subnet_id.apply(lambda known: self.subnet(known, path)["network_id"]), subnet_id)
+            ]
+        found = self._matching("networks", selection, path) if selection else []
+        if subnet_id:
+            holder = self.subnet(subnet_id, path)["network_id"]
+            if found and holder not in [network["id"] for network in found]:
+                refuse(path, f"the subnet {subnet_id} is not in that network")
+            found = self._matching("networks", Filter(id=holder), path)
+        return [Attachment(each["id"], subnet_id, each.get("port_security_enabled", True)) for each in found]
+
+    def security_groups(self, reference: SecurityGroup, path: str) -> list[Input[str]]:
+        if isinstance(reference.id, Output):
+            return [reference.id]
+        return [group["id"] for group in self._matching("security-groups", reference.selection, path)]
+
+    def external_network(self, reference: str | None, path: str) -> Record:
+        external = {"router:external": "True"}
+        if reference:
+            return self.one("networks", reference, path, **external)
+        found = self._neutron("networks", **external)
+        if len(found) != 1:
+            refuse(
+                path, f"name one of the external networks ({_names(found)}), or a provider network as network"
+            )
+        return found[0]
+
+    def gateway_network(self, network_id: str) -> str | None:
+        """The id of the external network that a router joins this one to."""
+        devices = {port["device_id"] for port in self._neutron("ports", network_id=network_id)}
+        for router in self._neutron("routers"):
+            if router["id"] in devices and (gateway := router["external_gateway_info"]):
+                return None if gateway["network_id"] == network_id else str(gateway["network_id"])
+        return None
+
+    def check_free(self, address: str, own_port: str | None, path: str) -> None:
+        """Neutron would silently take a floating IP away from the port that has it."""
+        found = self._neutron("floatingips", floating_ip_address=address)
+        if not found:
+            refuse(
+                path, f"the project has no floating IP {address}. Create it, or leave it out for a new one"
+            )
+        if found[0]["port_id"] not in (None, own_port):
+            refuse(path, f"{address} is in use by the port {found[0]['port_id']}. Release it first")
+
+    def port_id(self, name: str) -> str | None:
+        return next((port["id"] for port in self._neutron("ports", name=name)), None)
+
+    def balancer_port_id(self, name: str) -> str | None:
+        found = self._api.find("load_balancer", "lbaas/loadbalancers", {"name": name})
+        return next((balancer["vip_port_id"] for balancer in found), None)
+
+    def _missing(self, kind: str, wanted: str, known: list[Record], server: str, path: str) -> None:
+        """A server that is running already does not mind that its image or flavor has gone."""
+        if server not in {found["name"] for found in self._api.find("compute", "servers", {})}:
+            refuse(path, f"there is no {kind} {wanted!r}. There are: {_names(known)}")
+
+    def image_id(self, image: str, server: str, path: str) -> str:
+        """The newest of that name."""
+        found = self._api.find(
+            "image", "images", {"id" if is_id(image) else "name": image, "status": "active"}
+        )
+        if not found:
+            self._missing("image", image, self._api.find("image", "images", {}), server, path)
+            return image
+        return str(max(found, key=lambda record: record["created_at"])["id"])
+
+    def flavor_id(self, size: str, server: str, path: str) -> str:
+        flavors = self._api.find("compute", "flavors", {})
+        for key in "name", "id":
+            for flavor in flavors:
+                if flavor[key] == size:
+                    return str(flavor["id"])
+        self._missing("flavor", size, flavors, server, path)
+        return size

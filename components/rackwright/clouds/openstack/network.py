@@ -1,0 +1,133 @@
+"""The network that every machine is on, and the way from it to the outside."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pulumi import Input, Output, Resource, ResourceOptions
+from pulumi_openstack import networking
+
+from rackwright.clouds.openstack.api import Record
+from rackwright.clouds.openstack.lookup import Attachment
+from rackwright.clouds.openstack.project import Project
+from rackwright.config import refuse
+from rackwright.config.history import keep_fixed
+
+
+def now_or_later(value: Input[str], function: Callable[[str], Any]) -> Any:
+    """A plain value stays plain, so that it can name a resource."""
+    return function(value) if isinstance(value, str) else Output.from_input(value).apply(function)
+
+
+class NodeNetwork:
+    primary: Attachment
+    subnet_id: Input[str]
+    cidr: Input[str]
+
+    def __init__(self, project: Project, parent: Resource) -> None:
+        self._project, self._parent = project, parent
+        self.others: Sequence[Attachment] = []
+        """The further matches of a filter."""
+        self.routed: list[Resource] = []
+        """What a floating IP, and a machine that installs packages, must wait for."""
+        settings, path = project.settings, project.name
+        router = project.lookup.one("routers", settings.router, f"{path}.router") if settings.router else None
+        self._find() if settings.network else self._create()
+        self.external = self._external_network(router)
+        """None on a provider network."""
+        if self.external and (settings.create_router or not settings.network):
+            self._route(router["id"] if router else self._create_router(self.external["id"]))
+
+    def _find(self) -> None:
+        lookup, path = self._project.lookup, f"{self._project.name}.network"
+        assert self._project.settings.network
+        found, *self.others = lookup.networks(self._project.settings.network, path)
+        self.subnet_id = found.subnet_id or now_or_later(
+            found.network_id, lambda known: lookup.first_subnet(known, path)["id"]
+        )
+        self.cidr = now_or_later(self.subnet_id, lambda known: lookup.subnet(known, path)["cidr"])
+        self.primary = Attachment(found.network_id, self.subnet_id, found.port_security)
+
+    def _create(self) -> None:
+        project, name = self._project, self._project.name
+        network = networking.Network(
+            f"{name}:network", **project.marks(name), opts=project.options(self._parent)
+        )
+        subnet = networking.Subnet(
+            f"{name}:subnet",
+            **project.marks(name),
+            network_id=network.id,
+            cidr=project.settings.cidr,
+            ip_version=4,
+            dns_nameservers=list(project.settings.dns_servers),
+            opts=project.options(self._parent, ignore_changes=["cidr"]),
+        )
+        keep_fixed(f"{name}:fixed-range", {f"{name}.cidr": project.settings.cidr}, self._parent, [subnet])
+        self.subnet_id, self.cidr = subnet.id, project.settings.cidr
+        self.primary = Attachment(network.id, subnet.id)
+
+    def _external_network(self, router: Record | None) -> Record | None:
+        settings, lookup, name = self._project.settings, self._project.lookup, self._project.name
+        reference = settings.external_network
+        if router and not reference:
+            if not router["external_gateway_info"]:
+                refuse(f"{name}.router", f"{settings.router} has no gateway to an external network. Set one")
+            reference = router["external_gateway_info"]["network_id"]
+        if settings.network and not settings.create_router and not reference:
+            if not isinstance(self.primary.network_id, str):
+                return None
+            if not (reference := lookup.gateway_network(self.primary.network_id)):
+                return None
+        return lookup.external_network(reference, f"{name}.external_network")
+
+    def _create_router(self, external_id: str) -> Output[str]:
+        project, name = self._project, self._project.name
+        options = project.options(self._parent)
+        return networking.Router(
+            f"{name}:router", **project.marks(name), external_network_id=external_id, opts=options
+        ).id
+
+    def _route(self, router_id: Input[str]) -> None:
+        options = self._project.options(self._parent, delete_before_replace=True)
+        name = f"{self._project.name}:router-interface"
+        self.routed = [
+            networking.RouterInterface(name, router_id=router_id, subnet_id=self.subnet_id, opts=options)
+        ]
+
+    def floating_ip(
+        self,
+        name: str,
+        parent: Resource,
+        port_id: Input[str],
+        *,
+        existing: Input[str] | None,
+        own_port: Callable[[], str | None],
+        path: str,
+        tags: Sequence[str] = (),
+    ) -> tuple[Output[str], Resource]:
+        """`own_port` finds the port that an earlier run made, which may hold `existing` already."""
+        project = self._project
+        if not self.external:
+            refuse(
+                path, "no router leads from this network to a floating IP. Set the cloud's external_network"
+            )
+        options = project.options(parent, depends_on=self.routed, delete_before_replace=True)
+        if existing is None:
+            made = networking.FloatingIp(
+                f"{name}:floating-ip",
+                pool=self.external["name"],
+                port_id=port_id,
+                description=project.description,
+                tags=project.tags(tags),
+                opts=options.merge(ResourceOptions(ignore_changes=["pool"])),
+            )
+            return made.address, made
+
+        def checked(address: str) -> str:
+            project.lookup.check_free(address, own_port(), path)
+            return address
+
+        address = now_or_later(existing, checked)
+        link = networking.FloatingIpAssociate(
+            f"{name}:floating-ip", floating_ip=address, port_id=port_id, opts=options
+        )
+        return link.floating_ip, link

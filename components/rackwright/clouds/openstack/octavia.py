@@ -1,0 +1,113 @@
+"""A load balancer, by Octavia."""
+
+from collections.abc import Sequence
+
+from pulumi import Input, Resource
+from pulumi_openstack import loadbalancer
+
+from rackwright.clouds.base import Balancer, Frontage, Machine, Peer
+from rackwright.clouds.openstack.network import NodeNetwork
+from rackwright.clouds.openstack.project import Project
+from rackwright.needs import Listener
+
+_IDLE_MILLISECONDS = 4 * 3600 * 1000  # watches stay open and silent for a long time
+
+
+class Octavia(Balancer):
+    """The ovn provider filters nothing and hides no client, so there the members' firewall does."""
+
+    def __init__(
+        self,
+        project: Project,
+        network: NodeNetwork,
+        name: str,
+        parent: Resource,
+        listeners: Sequence[Listener],
+        allow_from: Sequence[Input[str]],
+        address: Input[str] | None,
+        provider: str | None,
+    ) -> None:
+        self._project, self._network, self._allow_from = project, network, allow_from
+        self._name = f"{project.name}-{name}"
+        self._ovn = provider == "ovn"
+        self._balancer = loadbalancer.LoadBalancer(
+            f"{self._name}:balancer",
+            **project.marks(self._name),
+            vip_subnet_id=network.subnet_id,
+            vip_address=None if network.external else address,
+            loadbalancer_provider=provider,
+            opts=project.options(parent, ignore_changes=["vipSubnetId", "loadbalancerProvider"]),
+        )
+        self._pools = {listener.name: self._listen(listener, parent) for listener in listeners}
+        ready: list[Resource] = [monitor for _, monitor in self._pools.values()]
+        public = self._balancer.vip_address
+        if network.external:
+            public, floating = network.floating_ip(
+                f"{self._name}:balancer",
+                parent,
+                self._balancer.vip_port_id,
+                existing=address,
+                own_port=lambda: project.lookup.balancer_port_id(self._name),
+                path=f"{name}.endpoint.address",
+            )
+            ready.append(floating)
+        self.frontage = Frontage(self._balancer.vip_address, public, ready)
+
+    def _clients(self, listener: Listener) -> list[Input[str]]:
+        return list(dict.fromkeys([self._network.cidr, *(self._allow_from if listener.public else ())]))
+
+    def _listen(self, listener: Listener, parent: Resource) -> tuple[loadbalancer.Pool, Resource]:
+        project, name = self._project, f"{self._name}-{listener.name}"
+        idle = None if self._ovn else _IDLE_MILLISECONDS
+        front = loadbalancer.Listener(
+            f"{name}:listener",
+            **project.marks(name),
+            loadbalancer_id=self._balancer.id,
+            protocol="TCP",
+            protocol_port=listener.port,
+            allowed_cidrs=None if self._ovn else self._clients(listener),
+            timeout_client_data=idle,
+            timeout_member_data=idle,
+            opts=project.options(parent),
+        )
+        pool = loadbalancer.Pool(
+            f"{name}:pool",
+            **project.marks(name),
+            listener_id=front.id,
+            protocol="TCP",
+            lb_method="SOURCE_IP_PORT" if self._ovn else "LEAST_CONNECTIONS",
+            opts=project.options(parent),
+        )
+        path = None if self._ovn else listener.health_path
+        return pool, loadbalancer.Monitor(
+            f"{name}:monitor",
+            name=name,
+            pool_id=pool.id,
+            type="HTTPS" if path else "TCP",
+            url_path=path,
+            delay=3,
+            timeout=3,
+            max_retries=1,
+            max_retries_down=3,
+            opts=project.options(parent),
+        )
+
+    def sources(self, listener: Listener) -> list[Peer]:
+        return [*self._clients(listener)] if self._ovn else [self._network.cidr]
+
+    def add_backends(
+        self, listener: Listener, machines: Sequence[Machine], parent: Resource
+    ) -> list[Resource]:
+        return [
+            loadbalancer.Member(
+                f"{machine.resource_name}:member:{listener.name}",
+                name=machine.resource_name,
+                pool_id=self._pools[listener.name][0].id,
+                address=machine.address,
+                protocol_port=listener.backend_port,
+                subnet_id=self._network.subnet_id,
+                tags=self._project.tags(),
+                opts=self._project.options(parent, ignore_changes=["subnetId"]),
+            )
+            for machine in machines
+        ]

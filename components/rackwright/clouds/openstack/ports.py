@@ -1,0 +1,65 @@
+"""A machine's ports."""
+
+from collections.abc import Sequence
+
+from pulumi import Input, Output
+from pulumi_openstack import networking
+
+from rackwright.clouds.base import Request
+from rackwright.clouds.openstack.lookup import Attachment
+from rackwright.clouds.openstack.network import NodeNetwork
+from rackwright.clouds.openstack.project import Project
+from rackwright.clouds.openstack.security_group import SecurityGroup
+from rackwright.clouds.openstack.settings import ServerOptions
+from rackwright.config import refuse
+
+
+def _further(network: NodeNetwork, asked: Sequence[Attachment]) -> dict[str, Attachment]:
+    """By a name that no other network's coming or going changes."""
+    named: dict[str, Attachment] = {}
+    for position, each in enumerate([*network.others, *asked]):
+        key = each.subnet_id or each.network_id
+        if key not in (network.primary.network_id, network.primary.subnet_id):
+            named.setdefault(key if isinstance(key, str) else f"output.{position + 1}", each)
+    return named
+
+
+def declare_ports(
+    project: Project, network: NodeNetwork, request: Request, name: str, options: ServerOptions, path: str
+) -> list[networking.Port]:
+    """The first is on the cloud's own network."""
+    lookup = project.lookup
+    asked = [
+        found
+        for index, reference in enumerate(options.networks)
+        for found in lookup.networks(reference, f"{path}.networks[{index}]")
+    ]
+    groups: list[Input[str]] = [each.id for each in request.firewalls if isinstance(each, SecurityGroup)]
+    for index, reference in enumerate(options.security_groups):
+        groups += lookup.security_groups(reference, f"{path}.security_groups[{index}]")
+    if not network.primary.port_security:
+        refuse(
+            f"{project.name}.network", "it has port security off, so no security group could guard a machine"
+        )
+
+    def port(resource_name: str, where: Attachment, pairs: Sequence[Input[str]]) -> networking.Port:
+        return networking.Port(
+            resource_name,
+            **project.marks(name, options.tags),
+            network_id=where.network_id,
+            fixed_ips=[{"subnet_id": where.subnet_id}] if where.subnet_id else None,
+            security_group_ids=Output.all(*groups).apply(lambda ids: sorted(set(ids)))
+            if where.port_security
+            else None,
+            allowed_address_pairs=[{"ip_address": address} for address in pairs],
+            opts=project.options(request.parent, ignore_changes=["networkId", "fixedIps"]),
+        )
+
+    return [
+        port(f"{name}:port", network.primary, request.address_pairs),
+        *(port(f"{name}:port:{key}", where, ()) for key, where in _further(network, asked).items()),
+    ]
+
+
+def first_ipv4(port: networking.Port) -> Output[str]:
+    return port.all_fixed_ips.apply(lambda addresses: next(each for each in addresses if ":" not in each))

@@ -1,0 +1,62 @@
+"""A firewall, as a security group."""
+
+from collections.abc import Sequence
+
+from pulumi import Resource
+from pulumi_openstack import networking
+
+from rackwright.clouds.base import Firewall, Peer, Rule
+from rackwright.clouds.openstack.project import Project
+from rackwright.traffic import ANYWHERE, Traffic, tcp
+
+_DEFAULT_EGRESS = Rule(Traffic("any"), ANYWHERE, "egress")
+
+
+class SecurityGroup(Firewall):
+    """Neutron answers a repeated rule with 409, so each is declared once and named by what it says."""
+
+    def __init__(self, project: Project, name: str, parent: Resource) -> None:
+        super().__init__(name)
+        self._project = project
+        self._full_name = f"{project.name}-{name}"
+        self._group = networking.SecGroup(
+            f"{self._full_name}:firewall", **project.marks(self._full_name), opts=project.options(parent)
+        )
+        self.id = self._group.id
+        self.rules: dict[str, Resource] = {}
+        self._unknown_peers: list[int] = []
+
+    def _peer_name(self, peer: Peer) -> str:
+        if isinstance(peer, Firewall):
+            return peer.name
+        if isinstance(peer, str):
+            return peer
+        if id(peer) not in self._unknown_peers:
+            self._unknown_peers.append(id(peer))
+        return f"output.{self._unknown_peers.index(id(peer)) + 1}"
+
+    def _rule(self, rule: Rule) -> Resource:
+        towards = "from" if rule.direction == "ingress" else "to"
+        name = f"{self._full_name}:{rule.traffic}-{towards}-{self._peer_name(rule.peer)}"
+        if name not in self.rules:
+            first, last = rule.traffic.ports or (None, None)
+            self.rules[name] = networking.SecGroupRule(
+                name,
+                security_group_id=self.id,
+                direction=rule.direction,
+                ethertype="IPv4",
+                protocol=None if rule.traffic.protocol == "any" else rule.traffic.protocol,
+                port_range_min=first,
+                port_range_max=last,
+                remote_group_id=rule.peer.id if isinstance(rule.peer, SecurityGroup) else None,
+                remote_ip_prefix=None if isinstance(rule.peer, Firewall) else rule.peer,
+                # Under the group, so that it stays the same resource whichever component asks for it.
+                opts=self._project.options(self._group, delete_before_replace=True),
+            )
+        return self.rules[name]
+
+    def allow(self, share: str, rules: Sequence[Rule], parent: Resource) -> list[Resource]:
+        return [self._rule(rule) for rule in rules if rule != _DEFAULT_EGRESS]
+
+    def allow_ssh(self, peers: Sequence[Peer], parent: Resource, *, is_entry: bool) -> None:
+        self.allow("ssh", [Rule(tcp(22), peer) for peer in peers], parent)

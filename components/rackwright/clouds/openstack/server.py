@@ -1,0 +1,206 @@
+"""One server, from its reserved address to its pinned host key."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pulumi import CustomTimeouts, Input, Output, Resource, ResourceOptions
+from pulumi_openstack import compute
+
+from rackwright.clouds.base import Machine, Request, Seat
+from rackwright.clouds.boot import (
+    BootData,
+    CloudInit,
+    Ignition,
+    login_config,
+    render_cloud_config,
+    usual_user,
+)
+from rackwright.clouds.openstack import boot_record
+from rackwright.clouds.openstack.network import NodeNetwork, now_or_later
+from rackwright.clouds.openstack.ports import declare_ports, first_ipv4
+from rackwright.clouds.openstack.project import Project
+from rackwright.clouds.openstack.security_group import SecurityGroup
+from rackwright.clouds.openstack.settings import BOOT_RECORD, ServerOptions
+from rackwright.clouds.openstack.volumes import attach_volumes
+from rackwright.config import parse, refuse
+from rackwright.login import Login
+from rackwright.node_plan import NodePlan
+from rackwright.remote import Host, first_contact
+
+# Each of these would rebuild, resize or replace a running server.
+_BOOT_INPUTS = [
+    "availabilityZone",
+    "blockDevices",
+    "configDrive",
+    "flavorId",
+    "imageId",
+    "keyPair",
+    "networks",
+    "schedulerHints",
+    "userData",
+    f'metadata["{BOOT_RECORD}"]',
+]
+_GENERATION = 1
+
+
+@dataclass
+class Batch:
+    """What the servers of one group share."""
+
+    project: Project
+    network: NodeNetwork
+    login: Login
+    timeouts: CustomTimeouts
+    request: Request
+    server_group: compute.ServerGroup | None
+    latest: compute.Instance | None = None
+
+
+class Server(Seat):
+    def __init__(self, batch: Batch, node: NodePlan) -> None:
+        self._batch, self._node, self._parent = batch, node, batch.request.parent
+        self.name = node.name
+        self._full_name = f"{batch.project.name}-{node.name}"
+        path = f"{node.path}.cloud_options"
+        self._options = parse(ServerOptions, node.settings.cloud_options, path)
+        self._image = node.settings.image or batch.project.settings.image
+        self._ports = declare_ports(
+            batch.project, batch.network, batch.request, self._full_name, self._options, path
+        )
+        self.address = first_ipv4(self._ports[0])
+
+    def _public_address(self) -> tuple[Input[str], list[Resource]]:
+        batch, wanted = self._batch, self._options.floating_ip
+        if wanted is None:
+            wanted = bool(batch.network.external) and batch.request.via is None
+        if wanted is False:
+            return self.address, []
+        address, resource = batch.network.floating_ip(
+            self._full_name,
+            self._parent,
+            self._ports[0].id,
+            existing=None if wanted is True else wanted,
+            own_port=lambda: batch.project.lookup.port_id(self._full_name),
+            path=f"{self._node.path}.cloud_options.floating_ip",
+            tags=self._options.tags,
+        )
+        return address, [resource]
+
+    def _disk(self) -> dict[str, Any]:
+        root, path = self._options.root_volume, f"{self._node.path}.image"
+        source = root.source_id if root else None
+        if source is None:
+            if self._image is None:
+                refuse(path, "name an image, here or on the cloud")
+            lookup = self._batch.project.lookup
+            source = now_or_later(self._image, lambda image: lookup.image_id(image, self._full_name, path))
+        if root is None:
+            return {"image_id": source}
+        volume = compute.InstanceBlockDeviceArgs(
+            uuid=source,
+            source_type=root.source,
+            destination_type="volume",
+            boot_index=0,
+            volume_size=root.size_gb,
+            volume_type=root.type,
+            delete_on_termination=root.source != "volume",
+        )
+        return {"block_devices": [volume]}
+
+    def _flavor(self) -> Any:
+        size, path = self._node.settings.size, f"{self._node.path}.size"
+        if size is None:
+            refuse(path, "name a flavor, such as m1.medium")
+        return now_or_later(
+            size, lambda known: self._batch.project.lookup.flavor_id(known, self._full_name, path)
+        )
+
+    def _record(self) -> Output[str]:
+        settings, cloud = self._node.settings, self._batch.project.settings
+        return boot_record.record(
+            {
+                "image": self._image,
+                "network": cloud.network and cloud.network.chosen(),
+                "ssh": {**cloud.ssh.chosen("user"), "keys": list(self._batch.login.public_keys)},
+                "anti_affinity": None
+                if self._batch.server_group is None
+                else self._batch.request.anti_affinity,
+                **settings.chosen("size", "zone", "cloud_init"),
+                **self._options.chosen("networks", "root_volume", "config_drive", "key_name", "user"),
+            }
+        )
+
+    def _instance(self, user_data: Input[str], record: Output[str]) -> compute.Instance:
+        batch, options = self._batch, self._options
+        firewalls = [each for each in batch.request.firewalls if isinstance(each, SecurityGroup)]
+        after = [*batch.network.routed, *(rule for firewall in firewalls for rule in firewall.rules.values())]
+        # The scheduler weighs a soft policy by the members that it has placed, so it must get one at a time.
+        if batch.latest and batch.request.anti_affinity == "soft":
+            after.append(batch.latest)
+        batch.latest = compute.Instance(
+            self._full_name,
+            name=self._full_name,
+            flavor_id=self._flavor(),
+            **self._disk(),
+            availability_zone=self._node.settings.zone,
+            networks=[{"port": port.id} for port in self._ports],
+            scheduler_hints=[{"group": batch.server_group.id}] if batch.server_group else None,
+            key_pair=options.key_name,
+            config_drive=not batch.network.external if options.config_drive is None else options.config_drive,
+            user_data=user_data,
+            metadata={**options.metadata, BOOT_RECORD: record},
+            tags=None if batch.project.settings.disable_server_tags else batch.project.tags(options.tags),
+            opts=batch.project.options(
+                self._parent,
+                depends_on=after,
+                ignore_changes=_BOOT_INPUTS,
+                custom_timeouts=batch.timeouts,
+                delete_before_replace=True,  # its ports serve one server at a time
+                replacement_trigger=_GENERATION,
+            ),
+        )
+        return batch.latest
+
+    def boot(self, data: BootData) -> Machine:
+        batch, settings, name = self._batch, self._node.settings, self._full_name
+        ssh, child = batch.project.settings.ssh, ResourceOptions(parent=self._parent)
+        record, throwaway = self._record(), None
+        user = self._options.user or ssh.user or now_or_later(self._image or "", usual_user)
+        if isinstance(data, CloudInit):
+            throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", child)
+            login = login_config(self.name, user, list(batch.login.public_keys))
+            user_data = render_cloud_config(
+                login, data.config, settings.cloud_init or {}, throwaway.cloud_config
+            )
+        else:
+            assert isinstance(data, Ignition)
+            user_data = Output.secret(data.document)
+        instance = self._instance(user_data, record)
+        public_address, floating = self._public_address()
+        attachments, mount = attach_volumes(batch.project, self._parent, name, instance.id, settings.volumes)
+
+        host = None
+        if throwaway:
+            unpinned = Host(
+                name=self.name,
+                id=instance.id,
+                address=self.address if batch.request.via else public_address,
+                user=user,
+                host_key=throwaway.public,
+                private_key=batch.login.private_key,
+                via=batch.request.via,
+                ready=(instance, *floating),
+            )
+            host = first_contact.pin(f"{name}:first-contact", unpinned, ssh.timeout_seconds, child)
+        booted = instance.metadata.apply(lambda metadata: (metadata or {}).get(BOOT_RECORD, ""))
+        return Machine(
+            name=self.name,
+            resource_name=name,
+            id=instance.id,
+            address=self.address,
+            public_address=public_address,
+            host=host and host.after(*attachments),
+            setup=(first_contact.RETIRE_THROWAWAY, mount),
+            provider_id=Output.concat("openstack:///", instance.id),
+            out_of_date=boot_record.changed(booted, record),
+        )

@@ -1,0 +1,5 @@
+"""Reading the cluster.yaml and machines.yaml of cluster-api-provider-openstack (v1alpha1)."""
+
+from rackwright.cluster_api.translation import load
+
+__all__ = ["load"]

@@ -1,0 +1,155 @@
+"""Turning those objects into the arguments of our components."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rackwright.cluster_api.files import Reader
+from rackwright.cluster_api.schema import Cluster, Machine, MachineDeployment, MachineSpec, MachineValue
+from rackwright.config import ConfigError, refuse
+
+_Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Entry:
+    path: str
+    name: str
+    spec: MachineSpec
+    control: bool
+    replicas: int | None
+
+    @property
+    def value(self) -> MachineValue:
+        return self.spec.provider_spec.value
+
+
+def _given(**settings: Any) -> _Settings:
+    return {key: value for key, value in settings.items() if value not in (None, (), [], {})}
+
+
+def _entries(objects: Sequence[tuple[str, Machine | MachineDeployment]]) -> list[_Entry]:
+    prefixes: Counter[str] = Counter()
+    entries: dict[str, _Entry] = {}
+    for path, found in objects:
+        name, prefix = found.metadata.name, (found.metadata.generate_name or "").rstrip("-")
+        if isinstance(found, MachineDeployment):
+            entry = _Entry(path, name or prefix, found.spec.template.spec, False, found.spec.replicas)
+            if entry.spec.versions.control_plane or entry.value.floating_ip:
+                refuse(path, "only a Machine can be a control node or have a floatingIP. Make it one")
+        else:
+            prefixes[prefix] += name is None
+            control = bool(found.spec.versions.control_plane) or found.metadata.labels.get("set") == "master"
+            entry = _Entry(path, name or f"{prefix}-{prefixes[prefix]}", found.spec, control, None)
+        if entries.setdefault(entry.name, entry) is not entry:
+            refuse(path, f"{entries[entry.name].path} has the name {entry.name} too. Rename one")
+    return list(entries.values())
+
+
+def _agreed(values: Iterable[Any], path: str, what: str) -> Any:
+    distinct = sorted({value for value in values if value})
+    if len(distinct) > 1:
+        refuse(path, f"a cluster has one {what}, but here are {' and '.join(distinct)}. Keep one")
+    return next(iter(distinct), None)
+
+
+def _networks(value: MachineValue) -> Iterator[_Settings]:
+    for each in value.networks:
+        selection = each.filter or each.filters
+        for subnet in [*filter(None, [each.subnet_id]), *(subnet.uuid for subnet in each.subnets)] or [""]:
+            yield _given(id=each.uuid, filter=selection and selection.chosen(), subnet_id=subnet or None)
+
+
+def _machine(value: MachineValue, endpoint: str | None) -> _Settings:
+    root = value.root_volume
+    volume = _given(
+        size_gb=root.disk_size, source=root.source_type, source_id=root.source_uuid, type=root.volume_type
+    )
+    options = _given(
+        networks=list(_networks(value)),
+        security_groups=[
+            _given(id=each.uuid, name=each.name, filter=each.filter and each.filter.chosen())
+            for each in value.security_groups
+        ],
+        tags=list(value.tags),
+        metadata=value.server_metadata,
+        root_volume=volume if root.disk_size else None,
+        floating_ip=None if value.floating_ip == endpoint else value.floating_ip,
+        config_drive=value.config_drive,
+        key_name=value.key_name,
+        user=value.ssh_user_name,
+    )
+    return _given(size=value.flavor, image=value.image, zone=value.availability_zone, cloud_options=options)
+
+
+def _marks(spec: MachineSpec) -> _Settings:
+    return _given(labels=spec.metadata.labels, taints=[str(taint) for taint in spec.taints])
+
+
+def _cloud(cluster: Cluster, entries: Sequence[_Entry], first: _Entry, file: Path) -> _Settings:
+    value = cluster.spec.provider_spec.value
+    network = next(_networks(first.value), None)
+    if network and (value.node_cidr or value.dns_nameservers):
+        refuse(
+            f"{file.name}:spec.providerSpec.value",
+            f"nodeCidr and dnsNameservers are for a new network, but {first.name} names one. Keep one",
+        )
+    return _given(
+        cloud=_agreed(
+            [value.cloud_name, *(each.value.cloud_name for each in entries)], file.name, "cloudName"
+        ),
+        network=network,
+        cidr=value.node_cidr,
+        dns_servers=list(value.dns_nameservers),
+        external_network=value.external_network_id,
+        tags=list(value.tags),
+        disable_server_tags=value.disable_server_tags,
+    )
+
+
+def _control_plane(control: Sequence[_Entry]) -> _Settings:
+    endpoint = next(filter(None, (each.value.floating_ip for each in control)), None)
+    for each in control:
+        if _marks(each.spec) != _marks(control[0].spec):
+            refuse(each.path, "all control nodes have the same labels and taints. Make them equal")
+    return _given(
+        nodes={each.name: _machine(each.value, endpoint) for each in control},
+        endpoint=_given(address=endpoint),
+        **_marks(control[0].spec),
+    )
+
+
+def _pool(entry: _Entry) -> _Settings:
+    size = {"nodes": [entry.name]} if entry.replicas is None else {"count": entry.replicas}
+    return {**size, **_machine(entry.value, None), **_marks(entry.spec)}
+
+
+def load(cluster_file: Path, machines_file: Path) -> _Settings:
+    """The cluster's `name`, and the arguments of its `openstack`, `kubeadm`, `control_plane` and `pools`."""
+    reader = Reader()
+    clusters, objects = reader.clusters(cluster_file), reader.machines(machines_file)
+    if reader.problems:
+        raise ConfigError(reader.problems)
+    if len(clusters) != 1:
+        refuse(cluster_file.name, f"it holds {len(clusters)} clusters. A stack has one")
+    entries = _entries(objects)
+    control = [each for each in entries if each.control]
+    if not control:
+        refuse(machines_file.name, "no Machine is a control node. Give one spec.versions.controlPlane")
+
+    ranges = clusters[0].spec.cluster_network
+    versions = [version for each in entries for version in each.spec.versions.chosen().values()]
+    return _given(
+        name=clusters[0].metadata.name,
+        openstack=_cloud(clusters[0], entries, control[0], cluster_file),
+        kubeadm=_given(
+            version=_agreed(versions, machines_file.name, "version"),
+            pod_cidr=next(iter(ranges.pods.cidr_blocks), None),
+            service_cidr=next(iter(ranges.services.cidr_blocks), None),
+            service_domain=ranges.service_domain,
+        ),
+        control_plane=_control_plane(control),
+        pools={each.name: _pool(each) for each in entries if not each.control},
+    )

@@ -1,0 +1,123 @@
+"""The documents that kubeadm reads."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+from pulumi import Input, Output
+
+from rackwright.clouds.base import Machine
+from rackwright.config.documents import merge
+from rackwright.config.history import digest
+from rackwright.distribution import Cluster
+from rackwright.kubeadm.settings import KubeadmSettings
+from rackwright.membership import Taint
+
+API_PORT = 6443
+_KUBEADM = "kubeadm.k8s.io/v1beta4"
+_DISCOVERY_FILE = "/etc/kubernetes/rackwright-discovery.conf"
+
+
+def to_yaml(documents: Sequence[Input[Mapping[str, Any]]]) -> Output[str]:
+    return Output.from_input(list(documents)).apply(yaml.safe_dump_all)
+
+
+def machine_label(machine: Machine) -> Output[str]:
+    """Tells a node from an earlier or later one of the same name."""
+    return digest(machine.id)
+
+
+def _flags(flags: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {"name": name.lstrip("-"), "value": str(value).lower() if isinstance(value, int | float) else value}
+        for name, value in flags.items()
+    ]
+
+
+def _with_listed_flags(config: Mapping[str, Any]) -> dict[str, Any]:
+    """`extraArgs` is often written as a mapping, which it was before v1beta4."""
+    return {
+        key: (_flags if key == "extraArgs" else _with_listed_flags)(value)
+        if isinstance(value, Mapping)
+        else value
+        for key, value in config.items()
+    }
+
+
+class Configs:
+    def __init__(self, settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> None:
+        self._settings, self._cluster = settings, cluster
+        self._own = _with_listed_flags(settings.cluster_configuration)
+        self._head = {
+            "apiVersion": _KUBEADM,
+            "kind": "ClusterConfiguration",
+            "kubernetesVersion": Output.concat("v", version),
+        }
+        self.endpoint = Output.format("{}:{}", cluster.endpoint.internal, cluster.listeners[0].port)
+
+    def images(self) -> Output[str]:
+        """As much as decides which images are used. It waits for no address."""
+        return to_yaml(
+            [self._head | {k: v for k, v in self._own.items() if k in ("imageRepository", "etcd", "dns")}]
+        )
+
+    def _registration(self, machine: Machine, taints: Sequence[Taint]) -> dict[str, Any]:
+        flags: dict[str, Any] = {
+            "node-ip": machine.address,
+            "node-labels": Output.concat("rackwright/machine=", machine_label(machine)),
+        }
+        if self._settings.cloud_controller:
+            flags |= {"cloud-provider": "external", "provider-id": machine.provider_id}
+        return {
+            "name": machine.name,
+            "criSocket": "unix:///run/containerd/containerd.sock",
+            "taints": [taint.model_dump() for taint in taints],
+            "kubeletExtraArgs": _flags(flags | self._settings.kubelet_args),
+            "ignorePreflightErrors": list(self._settings.ignore_preflight_errors),
+        }
+
+    def founding(self, machine: Machine, taints: Sequence[Taint]) -> Output[str]:
+        settings, endpoint = self._settings, self._cluster.endpoint
+        cluster = {
+            "clusterName": self._cluster.name,
+            "controlPlaneEndpoint": self.endpoint,
+            "apiServer": {"certSANs": [endpoint.public, *settings.api_names]},
+            "networking": {
+                "podSubnet": settings.pod_cidr,
+                "serviceSubnet": settings.service_cidr,
+                "dnsDomain": settings.service_domain,
+            },
+        }
+        init = {
+            "apiVersion": _KUBEADM,
+            "kind": "InitConfiguration",
+            # kubeadm always makes one. Nothing uses it.
+            "bootstrapTokens": [{"ttl": "1m0s"}],
+            "localAPIEndpoint": {"advertiseAddress": machine.address},
+            "nodeRegistration": self._registration(machine, taints),
+        }
+        kubelet = {
+            "apiVersion": "kubelet.config.k8s.io/v1beta1",
+            "kind": "KubeletConfiguration",
+            "failSwapOn": False,
+        }
+        proxy = {"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
+        return to_yaml(
+            [
+                init,
+                merge(cluster, self._own) | self._head,
+                merge(kubelet, settings.kubelet_configuration),
+                merge(proxy, settings.kube_proxy_configuration),
+            ]
+        )
+
+    def joining(self, machine: Machine, taints: Sequence[Taint], *, control: bool) -> Output[str]:
+        join: dict[str, Any] = {
+            "apiVersion": _KUBEADM,
+            "kind": "JoinConfiguration",
+            "discovery": {"file": {"kubeConfigPath": _DISCOVERY_FILE}},
+            "nodeRegistration": self._registration(machine, taints),
+        }
+        if control:
+            join["controlPlane"] = {"localAPIEndpoint": {"advertiseAddress": machine.address}}
+        return to_yaml([join])

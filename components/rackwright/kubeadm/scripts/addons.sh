@@ -1,0 +1,24 @@
+#!/bin/bash
+# Applies the CNI and the cloud controllers.
+
+try_apply() { printf '%s' "$1" | kube apply --server-side --force-conflicts --field-manager rackwright -f -; }
+
+# apply_all CONTROLLER CINDER MANIFEST...
+apply_all() {
+  local manifest running=
+  ! $1 || running=$(kube -n kube-system get daemonsets,deployments -l rackwright/reads=cloud-config -o name)
+  for manifest in "${@:3}"; do
+    # An object may come right after the definition of its kind, which takes a moment to be served.
+    within 30 try_apply "$manifest" || fail 'the cluster refuses a manifest' 'Correct what it reports below'
+  done
+  if $1 && ! $2; then
+    kube -n kube-system delete -l rackwright/part=cinder \
+      daemonsets,deployments,serviceaccounts,clusterroles,clusterrolebindings,csidrivers,storageclasses
+  fi
+  # They read cloud.conf only when they start.
+  [[ -z $running ]] || kube -n kube-system rollout restart daemonsets,deployments -l rackwright/reads=cloud-config
+}
+
+((${#MANIFESTS[@]})) || exit 0
+need_helper
+on "$HELPER" apply_all "$CONTROLLER" "$CINDER" "${MANIFESTS[@]}"

@@ -1,0 +1,41 @@
+#!/bin/bash
+# Configures containerd for the kubelet, and fetches the control plane's images ahead of need.
+config=/etc/containerd/config.toml
+if [[ ! -e /etc/rackwright/release.d/50-containerd && -e $config ]]; then cp -p $config $config.before-rackwright; fi
+restore_containerd() {
+  rm -f /etc/containerd/config.toml /etc/systemd/system/containerd.service.d/rackwright.conf
+  grep -rlZ '^# Rackwright' /etc/containerd/certs.d | xargs -0r rm
+  mv /etc/containerd/config.toml{.before-rackwright,}
+  systemctl daemon-reload
+  systemctl try-restart containerd
+}
+on_release 50-containerd restore_containerd
+
+mkdir -p /etc/containerd/certs.d
+{ grep -rlZ '^# Rackwright' /etc/containerd/certs.d || true; } | xargs -0r rm
+for index in "${!REGISTRIES[@]}"; do
+  put "/etc/containerd/certs.d/${REGISTRIES[index]}/hosts.toml" "# Rackwright"$'\n'"${MIRRORS[index]}" 600
+done
+
+printf '%s' "$IMAGES" >images.yaml
+pause=$(kubeadm config images list --config images.yaml | grep /pause:)
+CHANGED=false
+put $config "${CONFIG//@PAUSE@/$pause}" 600
+# It reads the proxy and the certificates only when it starts, so their checksum is part of its unit.
+site=$({ cat /etc/rackwright/proxy.env /{usr/local/share/ca-certificates,etc/pki/ca-trust/source/anchors}/rackwright.crt 2>/dev/null || true; } | cksum)
+put /etc/systemd/system/containerd.service.d/rackwright.conf "# $site
+[Service]
+EnvironmentFile=-/etc/rackwright/proxy.env" 600
+
+systemctl enable containerd
+if $CHANGED || ! systemctl is-active -q containerd; then
+  containerd config dump >/dev/null || fail 'containerd refuses its configuration' 'Correct containerd_configuration'
+  systemctl daemon-reload
+  systemctl restart containerd
+fi
+
+if $PULL; then
+  say 'pulling images'
+  kubeadm config images pull --config images.yaml --cri-socket unix:///run/containerd/containerd.sock ||
+    fail "cannot pull the control plane's images" 'Check the version, and the site settings: mirrors, proxy and certificates'
+fi

@@ -1,0 +1,72 @@
+#!/bin/bash
+# Installs containerd and Kubernetes, and sets the kernel up for them.
+[[ ! -e /etc/kubernetes/kubelet.conf || $(membership) != none ]] ||
+  fail 'it is a node of another Kubernetes cluster' 'Take it out of that one, and run kubeadm reset on it'
+mkdir -p /var/lib/rackwright /var/log/rackwright
+
+reset_node() {
+  # With the control plane going too, there may be no API to tell.
+  rm -f /etc/kubernetes/admin.conf
+  ! command -v kubeadm || kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock
+  systemctl disable --now kubelet
+  rm -f /etc/cni/net.d/10-rackwright.conflist /var/lib/rackwright/kubeadm{,.yaml} /etc/{sysctl,modules-load}.d/*rackwright*
+  ip link delete cni0
+  ip link delete flannel.1
+  iptables-save | grep -v -e KUBE- -e FLANNEL- -e CNI- | iptables-restore
+}
+on_release 40-kubeadm reset_node
+
+put /etc/modules-load.d/rackwright.conf $'overlay\nbr_netfilter'
+if [[ ! -e /proc/sys/net/bridge ]]; then
+  # From release 10 on, the CentOS family keeps it in a package that cloud images leave out.
+  [[ $FAMILY == debian ]] || modinfo br_netfilter >/dev/null || install_packages "kernel-modules-extra-$(uname -r)"
+  modprobe -a overlay br_netfilter
+fi
+put /etc/sysctl.d/90-rackwright.conf $'net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1'
+sysctl -q -p /etc/sysctl.d/90-rackwright.conf
+
+# apt_source NAME KEY_URL SOURCE
+apt_source() {
+  local key=/etc/apt/keyrings/rackwright-$1.asc
+  proxied curl -fsSL --retry 3 --create-dirs -o "$key" "$2" ||
+    fail "cannot fetch $2" 'Check the site settings, or set the repository to a mirror'
+  put "/etc/apt/sources.list.d/rackwright-$1.list" "deb [signed-by=$key] $3"
+}
+
+# rpm_source NAME KEY_URL URL [LINE]
+rpm_source() {
+  put "/etc/yum.repos.d/rackwright-$1.repo" "$(printf '%s\n' "[rackwright-$1]" "name=$1" "baseurl=$3" gpgcheck=1 "gpgkey=$2" "${4:-}")"
+}
+
+wanted=()
+ensure_packages curl ca-certificates
+kubernetes=$KUBERNETES_REPOSITORY/core:/stable:/v${VERSION%.*}
+if [[ $FAMILY == debian ]]; then
+  apt_source kubernetes "$kubernetes/deb/Release.key" "$kubernetes/deb/ /"
+  exact=({kubeadm,kubelet,kubectl}"=$VERSION-*")
+else
+  rpm_source kubernetes "$kubernetes/rpm/repodata/repomd.xml.key" "$kubernetes/rpm/" 'exclude=kubeadm kubelet kubectl'
+  exact=({kubeadm,kubelet,kubectl}"-$VERSION")
+  if selinuxenabled 2>/dev/null; then
+    setenforce 0
+    sed -i 's/^SELINUX=enforcing/SELINUX=permissive/' /etc/selinux/config
+  fi
+fi
+
+if ! command -v containerd >/dev/null; then
+  wanted+=("$CONTAINERD_PACKAGE")
+  if [[ $CONTAINERD_PACKAGE == containerd ]]; then
+    :
+  elif [[ $FAMILY == debian ]]; then
+    docker=$CONTAINERD_REPOSITORY/$(os_field ID)
+    apt_source containerd "$docker/gpg" "$docker $(os_field VERSION_CODENAME) stable"
+  else
+    rpm_source containerd "$CONTAINERD_REPOSITORY/centos/gpg" "$CONTAINERD_REPOSITORY/centos/\$releasever/\$basearch/stable"
+  fi
+fi
+# A member keeps the version that it runs.
+[[ $(membership) == joined || $(kubeadm version -o short 2>/dev/null) == "v$VERSION" ]] || wanted+=("${exact[@]}")
+command -v conntrack >/dev/null || [[ ${VERSION%.*} != 1.31 ]] || wanted+=(conntrack)
+((${#wanted[@]} == 0)) || install_packages "${wanted[@]}"
+[[ $FAMILY != debian ]] || apt-mark hold kubeadm kubelet kubectl
+systemctl enable kubelet

@@ -1,0 +1,27 @@
+#!/bin/bash
+# Making a host a member. These run on that host.
+
+# Prints none, joining or joined.
+membership() { cat /var/lib/rackwright/kubeadm 2>/dev/null || echo none; }
+
+# Waits for an earlier attempt, which outlives a `pulumi up` that was interrupted, and undoes it.
+begin_kubeadm() {
+  exec 9>/run/rackwright-kubeadm.lock
+  flock -w 600 9
+  [[ $(membership) != joined ]] || exit 0
+  [[ $(membership) == none ]] || kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock
+  echo joining >/var/lib/rackwright/kubeadm
+}
+
+# run_kubeadm CONFIG VERB...
+run_kubeadm() {
+  printf '%s' "$1" >/var/lib/rackwright/kubeadm.yaml
+  shift
+  # Into a file, so that a lost connection does not end it half-way.
+  if ! kubeadm "$@" --config /var/lib/rackwright/kubeadm.yaml >/var/log/rackwright/kubeadm.log 2>&1; then
+    journalctl -u kubelet -n 8 -o cat --no-pager | cut -c 1-300 >&2
+    grep -v -e $'^\t.*\.go:' -e '^k8s.io/' -e '^github.com/' /var/log/rackwright/kubeadm.log | tail -n 20 >&2
+    fail "kubeadm $1 failed" 'Correct what it reports below. All of its output is in /var/log/rackwright/kubeadm.log there'
+  fi
+  echo joined >/var/lib/rackwright/kubeadm
+}

@@ -1,0 +1,14 @@
+"""One program for each kind of environment."""
+
+from rackwright.config import refuse
+from stacks import config, kubernetes
+
+_PROGRAMS = {"kubernetes": kubernetes.run}
+
+
+def run() -> None:
+    settings = config.read()
+    name = str(settings.pop("program", "kubernetes")).strip().lower()
+    if name not in _PROGRAMS:
+        refuse(f"{config.root()}program", f"got {name!r}. Use one of: {', '.join(_PROGRAMS)}")
+    _PROGRAMS[name](settings)

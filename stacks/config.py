@@ -1,0 +1,42 @@
+"""Reading a stack's config."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import pulumi
+from pulumi.runtime.config import CONFIG, get_config_env
+
+from rackwright.config import Model
+from rackwright.config.model import spelling
+
+_FREE_FORM = {"labels", "metadata", "values", "secrets", "nodes", "pools", "volumes"}
+
+
+def root() -> str:
+    return f"{pulumi.get_project()}:"
+
+
+def read() -> dict[str, Any]:
+    """Every key of this project, so that a misspelt one is noticed. Pulumi passes structures as JSON."""
+    return {
+        key.removeprefix(root()): json.loads(text) if text[:1] in "{[" and text else text or None
+        for key, text in {**get_config_env(), **CONFIG.get()}.items()
+        if key.startswith(root())
+    }
+
+
+def arguments(section: Model) -> dict[str, Any]:
+    """The settings that were given, as a component takes them."""
+    return {name: getattr(section, name) for name in section.model_fields_set}
+
+
+def overlay(base: Any, over: Any, exact: bool = False) -> Any:
+    """Mappings merge, in whichever spelling their keys are. Otherwise `over` wins."""
+    if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
+        return base if over is None else over
+    merged = dict(base)
+    for key, value in over.items():
+        same = key if exact else next((each for each in base if spelling(each) == spelling(key)), key)
+        merged[key] = overlay(merged.pop(same, None), value, spelling(key) in _FREE_FORM)
+    return merged
