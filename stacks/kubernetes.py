@@ -26,7 +26,7 @@ class ClusterApiFiles(Model):
 
 class Kubernetes(Environment):
     cluster_api: ClusterApiFiles | None = None
-    kubeadm: KubeadmSettings = Field(default_factory=KubeadmSettings)
+    kubeadm: KubeadmSettings = KubeadmSettings()
     control_plane: ControlPlaneSettings
     pools: dict[Name, PoolSettings] = Field(default_factory=dict)
 

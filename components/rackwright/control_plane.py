@@ -18,6 +18,7 @@ from rackwright.endpoints.base import EndpointSettings
 from rackwright.entry import JumpHost
 from rackwright.membership import MemberArgs, MemberSettings
 from rackwright.node_plan import AntiAffinity, checked_name
+from rackwright.outputs import gather
 from rackwright.remote import Host, openssh
 from rackwright.traffic import CONTROL
 
@@ -99,7 +100,7 @@ class ControlPlane(ComponentResource):
         self.kubeconfig = founding.kubeconfig
         self.nodes = group.addresses(machines)
         self.hosts = groups[CONTROL].hosts
-        self.dns_records = Output.from_input(
+        self.dns_records = gather(
             {
                 dns_name: frontage.public if listener.public else frontage.internal
                 for listener in cluster.listeners

@@ -10,6 +10,7 @@ from pulumi import Output, Resource, ResourceOptions
 from rackwright.clouds.base import Machine, Peer, Rule
 from rackwright.config import refuse
 from rackwright.membership import CustomStep, MemberSettings
+from rackwright.outputs import gather
 from rackwright.remote import Host, Script, Step
 from rackwright.site import Site
 from rackwright.traffic import FirewallRule
@@ -69,7 +70,7 @@ def resolve_rules(
 
 
 def addresses(machines: Iterable[Machine]) -> Output[dict[str, str]]:
-    return Output.from_input({machine.name: machine.address for machine in machines})
+    return gather({machine.name: machine.address for machine in machines})
 
 
 def report_out_of_date(machines: Iterable[Machine], component: Resource) -> Output[dict[str, list[str]]]:
@@ -85,7 +86,7 @@ def report_out_of_date(machines: Iterable[Machine], component: Resource) -> Outp
                 )
             return list(settings)
 
-        return Output.from_input(machine.out_of_date).apply(check)
+        return gather(machine.out_of_date).apply(check)
 
-    found = Output.from_input({machine.name: warn(machine) for machine in machines})
+    found = gather({machine.name: warn(machine) for machine in machines})
     return found.apply(lambda nodes: {name: settings for name, settings in nodes.items() if settings})

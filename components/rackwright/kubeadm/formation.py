@@ -14,6 +14,7 @@ from rackwright.kubeadm import addons, preparation
 from rackwright.kubeadm.configs import Configs, machine_label
 from rackwright.kubeadm.settings import DEFAULT_VERSION, KubeadmSettings
 from rackwright.membership import Taint
+from rackwright.outputs import gather
 from rackwright.remote import ClusterStep, Farewell, Host, Script
 from rackwright.remote.script import Value
 from rackwright.traffic import CONTROL
@@ -120,9 +121,7 @@ class KubeadmFormation(Formation):
     def _marks(self, group: Group) -> dict[str, Value]:
         labels = {**group.settings.labels, "rackwright/pool": group.name}
         return {
-            "LABELS": Output.from_input(labels).apply(
-                lambda known: " ".join(map("=".join, sorted(known.items())))
-            ),
+            "LABELS": gather(labels).apply(lambda known: " ".join(map("=".join, sorted(known.items())))),
             "TAINTS": " ".join(sorted(map(str, self._taints(group)))),
         }
 

@@ -82,7 +82,7 @@ def _objects(text: str) -> str:
     return text
 
 
-_Configuration = Annotated[dict[str, Any], BeforeValidator(_yaml_mapping), Field(default_factory=dict)]
+_Configuration = Annotated[dict[str, Any], BeforeValidator(_yaml_mapping)]
 
 
 class Cni(Model):
@@ -129,9 +129,9 @@ class KubeadmSettings(Model):
     api_names: Many[Deferred[Domain]] = ()
     cni: Cni = Cni()
     cloud_controller: CloudController | None = None
-    cluster_configuration: _Configuration
-    kubelet_configuration: _Configuration
-    kube_proxy_configuration: _Configuration
+    cluster_configuration: _Configuration = Field(default_factory=dict)
+    kubelet_configuration: _Configuration = Field(default_factory=dict)
+    kube_proxy_configuration: _Configuration = Field(default_factory=dict)
     kubelet_args: dict[_Flag, Deferred[Line]] = Field(default_factory=dict)
     containerd_configuration: Annotated[dict[str, Any], BeforeValidator(_toml_mapping)] = Field(
         default_factory=dict

@@ -53,6 +53,7 @@ class ClusterStep(local.Command):
             stdin=_program(name, subject, hosts, script, secret_result),
             triggers=list(triggers),
             add_previous_output_in_env=False,
+            logging=local.Logging.STDERR,
             opts=ResourceOptions.merge(run_once_options(hosts, secret_result=secret_result), opts),
         )
 
@@ -80,5 +81,6 @@ class Farewell(local.Command):
             stdin=_program(name, subject, hosts, script, secret_result=False),
             triggers=list(triggers),
             add_previous_output_in_env=False,
+            logging=local.Logging.STDERR,
             opts=ResourceOptions.merge(own, opts),
         )

@@ -62,5 +62,6 @@ class Step(remote.Command):
             stdin=program(host.name, name, scripts, secret_result=secret_result, preamble=preamble),
             triggers=[host.id, digest(settings)],
             add_previous_output_in_env=False,
+            logging=remote.Logging.STDERR,  # the plugin would show stdout in clear, even if it is a secret
             opts=ResourceOptions.merge(run_once_options([host], secret_result=secret_result), opts),
         )

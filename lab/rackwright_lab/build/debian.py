@@ -47,9 +47,14 @@ TOOL_PACKAGES = [
 
 def inside(root: Path, script: Path, *arguments: str, shared: Path | None = None) -> str:
     """Run a script in a Debian tree, with `shared` at /mnt. Its mounts and processes end with it."""
+    apart = "unshare", "--mount", "--pid", "--fork", "--kill-child"
     return run(
-        *("unshare", "--mount", "--pid", "--fork", "--kill-child", "bash", FILES / "chroot.sh"),
-        *(root, shared or root / "mnt", *arguments),
+        *apart,
+        "bash",
+        FILES / "chroot.sh",
+        root,
+        shared or root / "mnt",
+        *arguments,
         stdin=script.read_text(),
     )
 

@@ -83,7 +83,7 @@ def openstack_plugin(target: Path) -> None:
         _compile(module, "./openstack", target / "pulumi-resource-openstack", stamp)
 
 
-@artifact("cluster-programs", "compiling CoreDNS and flannel", _CLUSTER, conda.go)
+@artifact("cluster-programs", "compiling CoreDNS, flannel and the cloud controller", _CLUSTER, conda.go)
 def cluster_programs(target: Path) -> None:
     with _module(_CLUSTER, target) as module:
         # Two of flannel's backends are left out: one needs a C compiler, the other a cloud's whole SDK.
@@ -95,3 +95,4 @@ def cluster_programs(target: Path) -> None:
         _go(module, "mod", "edit", f"-replace={_FLANNEL}={flannel}")
         _compile(module, "./coredns", target / "coredns")
         _compile(module, _FLANNEL, target / "flanneld")
+        _compile(module, "./cloud-controller", target / "cloud-controller")

@@ -98,4 +98,9 @@ def images(target: Path) -> None:
     registry.add("coredns/coredns:v1.12.1", {"coredns": compiled / "coredns"}, "/coredns")
     registry.add("pause:3.10.1", {}, "sleep", "2147483647")
     registry.add(f"flannel-io/flannel:{FLANNEL_TAG}", {"opt/bin/flanneld": compiled / "flanneld"})
+    controller = "openstack-cloud-controller-manager"
+    registry.add(
+        f"provider-os/{controller}:{version.rpartition('.')[0]}.0",
+        {f"usr/bin/{controller}": compiled / "cloud-controller"},
+    )
     registry.add("busybox:1", {})

@@ -46,7 +46,7 @@ class Records:
         pairs = self._grouped("neutron.allowedaddresspairs", "port_id")
         groups = self._grouped("neutron.securitygroupportbindings", "port_id")
         group_rules = self._grouped("neutron.securitygrouprules", "security_group_id")
-        members = defaultdict(set)
+        members: dict[str, set[str]] = defaultdict(set)
         for port_id, bindings in groups.items():
             for binding in bindings:
                 members[binding["security_group_id"]] |= {

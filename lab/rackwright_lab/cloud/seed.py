@@ -73,7 +73,13 @@ def _fill_catalog() -> None:
 
 
 @artifact(
-    "openstack-seed", "migrating OpenStack's databases", environment, toolbox, Path(__file__), services.ALL
+    "openstack-seed",
+    "migrating OpenStack's databases",
+    environment,
+    toolbox,
+    Path(__file__),
+    services.ALL,
+    database.url(""),
 )
 def seed(target: Path) -> None:
     server = database.start(STATE / "database")

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from rackwright_lab.errors import LabError
-from rackwright_lab.paths import HOME, RUN
+from rackwright_lab.paths import RUN
 from rackwright_lab.process import wait_for
 
 ROOT = Path("/sys/fs/cgroup")
-_LAB = "rackwright-lab-" + hashlib.sha256(bytes(HOME)).hexdigest()[:8]
+_LAB = "rackwright-lab-" + hashlib.sha256(bytes(RUN)).hexdigest()[:8]
 _RECORD = RUN / "cgroups.json"
 _KUBELET_NEEDS = {"cpu", "cpuset", "memory", "pids"}
 

@@ -9,7 +9,7 @@ from asyncio.subprocess import PIPE
 import asyncssh
 
 from rackwright_lab.plugins import dialling
-from rackwright_lab.plugins.protocol import Failure, Properties, ResourceType, serve
+from rackwright_lab.plugins.protocol import Failure, Properties, ResourceType, serve, show_status
 
 
 class Command(ResourceType):
@@ -24,6 +24,9 @@ class Command(ResourceType):
             return {name: state.get(name, "") for name in self.outputs}
         failure, *streams = await self.execute(command, state)
         texts = [stream.decode(errors="replace") for stream in streams]
+        for name, text in zip(self.outputs, texts, strict=True):
+            if name in state.get("logging", "stdoutAndStderr").lower():
+                await show_status(text.splitlines())
         if failure:
             raise Failure(f"{failure}: running {json.dumps(command)}:\n{''.join(texts)}")
         return {name: text.removesuffix("\n") for name, text in zip(self.outputs, texts, strict=True)}
@@ -87,7 +90,7 @@ class Remote(Command):
             for name in environment:
                 if (await connection.run(f"printenv {name}", env={name: "x"})).returncode:
                     raise Failure(f'could not set environment variable "{name}": ssh: setenv failed')
-            process = await connection.create_process(
+            process: asyncssh.SSHClientProcess[bytes] = await connection.create_process(
                 command, env=environment | self._previous(state), encoding=None
             )
             process.stdin.write(state.get("stdin", "").encode())

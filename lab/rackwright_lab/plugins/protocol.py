@@ -1,19 +1,34 @@
 """Pulumi's provider protocol, reduced to what a resource type has to say for itself."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable, Mapping
+from contextvars import ContextVar
 from importlib.metadata import version
 from typing import Any, ClassVar
 
 import grpc
 from google.protobuf import empty_pb2, json_format, struct_pb2
 from pulumi.runtime import rpc
-from pulumi.runtime.proto import plugin_pb2, provider_pb2, provider_pb2_grpc
+from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc, plugin_pb2, provider_pb2, provider_pb2_grpc
 
 Properties = dict[str, Any]
 _SIGNATURE = "4dabf18193072939515e22adb298388d"
 _SECRET = "1b47061264138c4ac30d75fd1eb44270"
 _UNLIMITED = [("grpc.max_receive_message_length", -1), ("grpc.max_send_message_length", -1)]
+
+
+_urn: ContextVar[str] = ContextVar("urn")
+
+
+async def show_status(lines: list[str]) -> None:
+    """Beside the resource that is being worked on. Pulumi passes its address as the last argument."""
+    async with grpc.aio.insecure_channel(sys.argv[-1]) as channel:
+        engine: Any = engine_pb2_grpc.EngineStub(channel)
+        for line in lines:
+            await engine.Log(
+                engine_pb2.LogRequest(severity=engine_pb2.INFO, message=line, urn=_urn.get(), ephemeral=True)
+            )
 
 
 class Failure(Exception):
@@ -78,6 +93,7 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
         if request.type not in self._types:
             refusal = f"the lab's stand-in has no {request.type}; install the official {self._name} plugin"
             await context.abort(grpc.StatusCode.UNIMPLEMENTED, refusal)
+        _urn.set(request.urn)
         return self._types[request.type]
 
     async def GetPluginInfo(self, request: Any, context: Any) -> Any:
@@ -107,7 +123,7 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
         names = (old.keys() | new.keys()) - set(kind.outputs) - set(request.ignoreChanges)
         changed = sorted(name for name in names if old.get(name) != new.get(name))
         return provider_pb2.DiffResponse(
-            changes="DIFF_SOME" if changed else "DIFF_NONE",
+            changes=provider_pb2.DiffResponse.DIFF_SOME if changed else provider_pb2.DiffResponse.DIFF_NONE,
             diffs=changed,
             replaces=[name for name in changed if kind.replaces(name)],
         )

@@ -90,7 +90,7 @@ firewalld_entries() {
 # change_firewalld add|remove ENTRIES. No reload, which would lose what the site set at run time.
 change_firewalld() {
   local zone options
-  for zone in $(cut -d ' ' -f 1 <<<"$2" | sort -u); do
+  awk 'NF && !seen[$1]++ { print $1 }' <<<"$2" | while read -r zone; do
     mapfile -t options < <(sed -n "s/^$zone /--$1-/p" <<<"$2")
     firewall-cmd -q --zone "$zone" "${options[@]}"
     firewall-cmd -q --permanent --zone "$zone" "${options[@]}"

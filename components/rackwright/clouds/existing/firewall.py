@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Firewall, Peer, Rule
+from rackwright.outputs import gather
 from rackwright.remote import Host, Script, Step
 from rackwright.remote.script import source
 from rackwright.site import PACKAGES
@@ -16,7 +17,7 @@ def _ranges(peer: Peer) -> Sequence[Input[str]]:
 
 
 def _line(verb: str, traffic: Traffic, ranges: Sequence[Input[str]] = ()) -> Output[str]:
-    return Output.from_input(list(ranges)).apply(
+    return gather(list(ranges)).apply(
         lambda known: " ".join([verb, traffic.protocol, traffic.port_text or "-", *sorted(known)])
     )
 
@@ -38,7 +39,7 @@ def _rule_lines(rules: Sequence[Rule]) -> list[Output[str]]:
 
 def share_script(share: str, lines: Sequence[Output[str]]) -> Script:
     """The lines are in the format that apply-firewall.sh describes."""
-    text = Output.from_input(list(lines)).apply(lambda known: "\n".join(sorted(set(known))))
+    text = gather(list(lines)).apply(lambda known: "\n".join(sorted(set(known))))
     return Script.packaged(
         PACKAGES,
         "clouds/existing/firewall.sh",

@@ -1,7 +1,6 @@
 """The network that every machine is on, and the way from it to the outside."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions
 from pulumi_openstack import networking
@@ -11,11 +10,7 @@ from rackwright.clouds.openstack.lookup import Attachment
 from rackwright.clouds.openstack.project import Project
 from rackwright.config import refuse
 from rackwright.config.history import keep_fixed
-
-
-def now_or_later(value: Input[str], function: Callable[[str], Any]) -> Any:
-    """A plain value stays plain, so that it can name a resource."""
-    return function(value) if isinstance(value, str) else Output.from_input(value).apply(function)
+from rackwright.outputs import now_or_later
 
 
 class NodeNetwork:

@@ -16,7 +16,7 @@ from rackwright.clouds.boot import (
     usual_user,
 )
 from rackwright.clouds.openstack import boot_record
-from rackwright.clouds.openstack.network import NodeNetwork, now_or_later
+from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.ports import declare_ports, first_ipv4
 from rackwright.clouds.openstack.project import Project
 from rackwright.clouds.openstack.security_group import SecurityGroup
@@ -25,6 +25,7 @@ from rackwright.clouds.openstack.volumes import attach_volumes
 from rackwright.config import parse, refuse
 from rackwright.login import Login
 from rackwright.node_plan import NodePlan
+from rackwright.outputs import now_or_later
 from rackwright.remote import Host, first_contact
 
 # Each of these would rebuild, resize or replace a running server.

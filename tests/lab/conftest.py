@@ -1,0 +1,97 @@
+"""One lab for all of these tests, apart from any that the developer has running."""
+
+import ctypes
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ["RACKWRIGHT_LAB_INSTANCE"] = "-tests"
+
+from rackwright_lab import lifecycle, paths
+from tests.lab.harness import Stack, lab, new_key
+
+
+def enter_network(namespace):
+    assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_lab():
+    lab("stop")
+    yield
+    if not os.environ.get("KEEP_LAB"):
+        lab("stop")
+
+
+@pytest.fixture(scope="module")
+def site():
+    """Moves this process into the lab's network, which has no way out."""
+    lab("start")
+    with (
+        Path("/proc/self/ns/net").open() as outside,
+        Path(f"/proc/{lifecycle.running().pid}/ns/net").open() as inside,
+    ):
+        enter_network(inside)
+        yield
+        enter_network(outside)
+
+
+def connect(name):
+    import openstack
+
+    return openstack.connection.Connection(
+        config=openstack.config.OpenStackConfig(
+            config_files=[str(paths.CLOUDS_YAML)], load_envvars=False
+        ).get_one(name)
+    )
+
+
+@pytest.fixture(scope="module")
+def cloud(site):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("no_proxy", "*")
+        for name in "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE":
+            patch.delenv(name, raising=False)
+        yield connect("lab")
+
+
+@pytest.fixture(scope="module")
+def admin(cloud):
+    return connect("admin")
+
+
+@pytest.fixture(scope="module")
+def new_stack(site, tmp_path_factory):
+    made = []
+
+    def make(name, program=None):
+        made.append(Stack(tmp_path_factory.mktemp(name), name, program))
+        return made[-1]
+
+    yield make
+    if not os.environ.get("KEEP_LAB"):
+        for stack in made:
+            stack.destroy()
+
+
+@pytest.fixture(scope="module")
+def key(tmp_path_factory):
+    return new_key(tmp_path_factory.mktemp("key") / "id")
+
+
+@pytest.fixture(scope="module")
+def new_host(site, key):
+    """Boots a host outside OpenStack, and returns its inventory entry."""
+    import yaml
+
+    made = []
+
+    def make(name):
+        made.append(name)
+        return yaml.safe_load(lab("host", "add", name, f"{key}.pub"))[name]
+
+    yield make
+    if not os.environ.get("KEEP_LAB"):
+        for name in made:
+            lab("host", "remove", name)

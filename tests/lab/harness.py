@@ -1,0 +1,180 @@
+"""Driving the lab and Pulumi the way that a user does."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).parents[2]
+LAB = Path(sys.executable).parent / "rackwright-lab"
+VERSION = "1.34.3"
+OPERATORS = "198.51.100.0/24"
+
+
+def run(*command, fails=False, env=None, both=False, **options):
+    """Returns stdout, and with `both` or `fails` stderr too."""
+    done = subprocess.run(
+        list(map(str, command)),
+        capture_output=True,
+        text=True,
+        env=os.environ | (env or {}),
+        timeout=1800,
+        **options,
+    )
+    assert bool(done.returncode) == fails, f"{command}\n{done.stdout[-6000:]}\n{done.stderr[-6000:]}"
+    return done.stdout + done.stderr if both or fails else done.stdout
+
+
+def lab(*arguments, **options):
+    return run(LAB, *arguments, **options)
+
+
+def on_host(name, script, **options):
+    return lab("host", "enter", name, "--", "bash", "-ec", script, **options).strip()
+
+
+def await_boot(name):
+    eventually(lambda: on_host(name, "test -e /run/cloud-init/result.json && systemctl is-active ssh"))
+
+
+def eventually(check, seconds=120):
+    """Repeats it until it returns something true, and no assertion in it fails."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            found = check()
+            assert found
+            return found
+        except AssertionError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(1)
+
+
+def connects(address, port, source="0.0.0.0"):
+    try:
+        socket.create_connection((address, port), 2, (source, 0)).close()
+    except OSError:
+        return False
+    return True
+
+
+def host_connects(name, address, port):
+    return (
+        on_host(name, f"timeout 2 bash -c ': </dev/tcp/{address}/{port}' 2>/dev/null && echo yes || true")
+        == "yes"
+    )
+
+
+def new_key(file):
+    run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", file)
+    return file
+
+
+def inventory(cloud):
+    """All that the project holds."""
+    listings = {
+        "servers": cloud.compute.servers(),
+        "server groups": cloud.compute.server_groups(),
+        "ports": cloud.network.ports(),
+        "networks": cloud.network.networks(),
+        "routers": cloud.network.routers(),
+        "addresses": cloud.network.ips(),
+        "groups": (group for group in cloud.network.security_groups() if group.name != "default"),
+        "volumes": cloud.block_storage.volumes(),
+        "balancers": cloud.load_balancer.load_balancers(),
+        "credentials": cloud.identity.application_credentials(cloud.current_user_id),
+    }
+    return {kind: sorted(each.id for each in found) for kind, found in listings.items()}
+
+
+class Stack:
+    """The root program, or one from `programs`, in a folder of its own."""
+
+    def __init__(self, folder, name, program):
+        self.folder, self.name = folder, name
+        project = yaml.safe_load((ROOT / "Pulumi.yaml").read_text())
+        project["runtime"]["options"]["virtualenv"] = sys.prefix
+        (folder / "Pulumi.yaml").write_text(yaml.safe_dump(project))
+        shutil.copy(
+            Path(__file__).parent / f"programs/{program}.py" if program else ROOT / "__main__.py",
+            folder / "__main__.py",
+        )
+        (folder / "stacks").symlink_to(ROOT / "stacks")
+        self.file = folder / f"Pulumi.{name}.yaml"
+        self.env = {}
+        self.pulumi("stack", "init")
+
+    def pulumi(self, *arguments, env=None, **options):
+        variables = [f"{name}={value}" for name, value in (self.env | (env or {})).items()]
+        command = ["env", *variables, "pulumi", *arguments, "--stack", self.name]
+        return lab("exec", "--", *command, cwd=self.folder, **options)
+
+    def configure(self, config, secrets=None):
+        document = yaml.safe_load(self.file.read_text())
+        document["config"] = {f"rackwright:{key}": value for key, value in config.items()}
+        self.file.write_text(yaml.safe_dump(document))
+        for path, value in (secrets or {}).items():
+            self.pulumi("config", "set", "--secret", "--path", path, input=value)
+
+    def up(self, *arguments, **options):
+        return self.pulumi("up", "--yes", "--skip-preview", *arguments, both=True, **options)
+
+    def rehearse(self):
+        return lab("up", "--stack", self.name, cwd=self.folder, both=True)
+
+    def changes(self):
+        """What a preview would do, by the name of each resource."""
+        steps = json.loads(self.pulumi("preview", "--json"))["steps"]
+        return {step["urn"].rpartition("::")[2]: step["op"] for step in steps if step["op"] != "same"}
+
+    def outputs(self):
+        return json.loads(self.pulumi("stack", "output", "--json", "--show-secrets"))
+
+    def destroy(self):
+        return self.pulumi("destroy", "--yes", "--skip-preview", both=True)
+
+    def kubectl(self, *arguments, **options):
+        file = self.folder / "kubeconfig"
+        if not file.exists():
+            file.write_text(self.outputs()["kubeconfig"])
+        return lab(
+            "exec", "--", "kubectl", "--kubeconfig", file, "--request-timeout=20s", *arguments, **options
+        )
+
+    def nodes(self):
+        return {
+            node["metadata"]["name"]: node
+            for node in json.loads(self.kubectl("get", "nodes", "-o", "json"))["items"]
+        }
+
+    def ready_nodes(self):
+        return sorted(
+            name
+            for name, node in self.nodes().items()
+            if {"type": "Ready", "status": "True"}.items() <= node["status"]["conditions"][-1].items()
+        )
+
+    def start_pod(self, name, node, *command):
+        spec = {"spec": {"nodeName": node, "terminationGracePeriodSeconds": 0}}
+        image = "--image=registry.k8s.io/busybox:1"
+        eventually(
+            lambda: self.kubectl("run", name, image, f"--overrides={json.dumps(spec)}", "--", *command)
+        )
+        self.kubectl("wait", "--for=condition=Ready", f"pod/{name}", "--timeout=120s")
+
+    def check_service(self, server, client, domain="cluster.local"):
+        """A pod on one node gets two megabytes from a pod on another, through a Service name."""
+        self.start_pod(
+            "web", server, "sh", "-c", "head -c 2000000 /dev/zero >/tmp/big; exec httpd -f -p 8080 -h /tmp"
+        )
+        self.start_pod("client", client, "sleep", "3600")
+        self.kubectl("expose", "pod", "web", "--port=80", "--target-port=8080", "--type=NodePort")
+        fetch = f"timeout 5 wget -qO- http://web.default.svc.{domain}/big | wc -c"
+        eventually(lambda: self.kubectl("exec", "client", "--", "sh", "-c", fetch).strip() == "2000000")

@@ -1,0 +1,111 @@
+"""The OpenStack cloud's other shapes, with a distribution that only serves its host name."""
+
+import urllib.request
+
+import pytest
+
+from rackwright_lab.addresses import STRANGER
+from rackwright_lab.cloud import services
+from rackwright_lab.site import pki
+from tests.lab.harness import OPERATORS, await_boot, connects, eventually, host_connects, inventory, lab, on_host
+
+# sshd answers, with a key that we do not know, long before cloud-init places ours.
+SLOW_KEYS = {"bootcmd": ["ssh-keygen -A; mkdir -p /run/sshd; timeout 15 /usr/sbin/sshd -D -E /var/log/early || true"]}
+
+
+def page(address):
+    try:
+        return urllib.request.urlopen(f"http://{address}:8080", timeout=3).read().decode().strip()
+    except OSError:
+        return None
+
+
+@pytest.fixture
+def unchanged_afterwards(cloud):
+    before = inventory(cloud)
+    yield
+    eventually(lambda: inventory(cloud) == before, 30)
+
+
+@pytest.mark.usefixtures("unchanged_afterwards")
+def test_octavia_in_front_of_nodes_that_are_slow_to_place_their_keys(new_stack, cloud):
+    stack = new_stack("octavia", "plain")
+    rule = {"ports": 9000, "remote": "bastion"}
+    stack.configure(
+        {
+            "name": "lb",
+            "openstack": {"image": "debian-12", "ssh": {"user": "root"}},
+            "bastion": {"size": "m1.small", "allow_from": OPERATORS},
+            "control_plane": {
+                "size": "m1.small",
+                "count": 3,
+                "anti_affinity": "hard",
+                "endpoint": "octavia",
+                "cloud_init": SLOW_KEYS,
+                "volumes": {"kept": {"size_gb": 1}},
+                "rules": [rule, rule, {"protocol": "any", "remote": "0.0.0.0/0", "direction": "egress"}],
+            },
+        }
+    )
+    stack.up()
+    assert "Connection closed" in on_host("lb-control-1", "cat /var/log/early")
+    outputs = stack.outputs()
+    eventually(lambda: {page(outputs["endpoint"]) for _ in range(6)} == {"control-1", "control-2", "control-3"})
+    assert not connects(outputs["endpoint"], 8080, STRANGER)
+
+    node = outputs["control_nodes"]["control-1"]
+    on_host("lb-control-1", "for port in 9000 9001; do systemd-run python3 -m http.server $port; done")
+    eventually(lambda: host_connects("lb-control-1", node, 9001) and host_connects("lb-bastion", node, 9000))
+    assert not host_connects("lb-bastion", node, 9001)
+    stack.up("--expect-no-changes", "--refresh")
+
+    stack.destroy()
+    kept = [volume for volume in cloud.block_storage.volumes() if volume.name.endswith("-kept")]
+    assert len(kept) == 3
+    for volume in kept:
+        cloud.block_storage.delete_volume(volume)
+
+
+@pytest.mark.usefixtures("unchanged_afterwards")
+def test_a_provider_network_behind_the_sites_jump_host_with_an_application_credential(new_stack, cloud, new_host, key):
+    jump = new_host("site-jump")
+    await_boot("site-jump")
+    credential = cloud.identity.create_application_credential(cloud.current_user_id, name="own")
+    stack = new_stack("provider", "plain")
+    stack.env = {
+        "OS_CLOUD": "",
+        "OS_CLIENT_CONFIG_FILE": "/nonexistent",
+        "OS_AUTH_TYPE": "v3applicationcredential",
+        "OS_AUTH_URL": services.KEYSTONE.public_url,
+        "OS_APPLICATION_CREDENTIAL_ID": credential.id,
+        "OS_APPLICATION_CREDENTIAL_SECRET": credential.secret,
+        "OS_CACERT": pki.PRIVATE.certificate,
+        "CLUSTER_API_OPENSTACK_INSTANCE_CREATE_TIMEOUT": 7,
+    }
+    stack.configure(
+        {
+            "name": "flat",
+            "openstack": {
+                "image": "debian-12",
+                "network": "provider",
+                "disable_server_tags": True,
+                "ssh": {"private_key": {"file": str(key)}},
+            },
+            "jump_host": jump | {"user": "debian"},
+            "control_plane": {"size": "m1.small", "allow_from": OPERATORS},
+        }
+    )
+    before = inventory(cloud)
+    stack.up()
+    after = inventory(cloud)
+    assert [after[kind] == before[kind] for kind in ("networks", "routers", "addresses")] == [True, True, True]
+    assert cloud.compute.find_server("flat-control-1", details=True).tags == []
+    assert '"create": 420' in stack.pulumi("stack", "export")
+    outputs = stack.outputs()
+    assert eventually(lambda: page(outputs["endpoint"])) == "control-1"
+    assert not connects(outputs["control_nodes"]["control-1"], 22)
+
+    lab("host", "kill", "flat-control-1")
+    stack.destroy()
+    stack.env = {}
+    cloud.identity.delete_application_credential(cloud.current_user_id, credential)
