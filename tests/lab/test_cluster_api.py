@@ -37,7 +37,8 @@ def had(cloud):
     network = cloud.network
     nets = [network.create_network(name=name) for name in ("nodes", "storage", "backup")]
     subnets = [
-        network.create_subnet(network_id=net.id, ip_version=4, cidr=f"10.6{index}.0.0/24") for index, net in enumerate(nets)
+        network.create_subnet(network_id=net.id, ip_version=4, cidr=f"10.6{index}.0.0/24")
+        for index, net in enumerate(nets)
     ]
     network.set_tags(nets[1], ["fast"])
     public = network.find_network("public")
@@ -45,7 +46,9 @@ def had(cloud):
     network.add_interface_to_router(router, subnets[0].id)
     address = network.create_ip(floating_network_id=public.id)
     group = network.create_security_group(name="monitoring")
-    yield SimpleNamespace(nets=nets, subnets=subnets, address=address.floating_ip_address, group=group, all=inventory(cloud))
+    yield SimpleNamespace(
+        nets=nets, subnets=subnets, address=address.floating_ip_address, group=group, all=inventory(cloud)
+    )
     network.delete_ip(address)
     network.remove_interface_from_router(router, subnets[0].id)
     network.delete_router(router)
@@ -95,7 +98,9 @@ def test_networks_groups_tags_metadata_and_the_root_volume_are_as_written(stack,
 
 
 def test_the_cloud_controller_logs_in_and_initialises_the_nodes(stack):
-    assert {node["metadata"]["labels"]["topology.kubernetes.io/zone"] for node in stack.nodes().values()} == {"nova"}
+    assert {node["metadata"]["labels"]["topology.kubernetes.io/zone"] for node in stack.nodes().values()} == {
+        "nova"
+    }
 
 
 def test_cinder_is_installed_and_can_be_taken_out(stack, config):

@@ -27,7 +27,12 @@ def stack(request, new_stack):
 def connection(new_host, key):
     entry = new_host("contract")
     await_boot("contract")
-    return {"host": entry["address"], "host_key": entry["host_key"], "private_key": key.read_text(), "dial_error_limit": 2}
+    return {
+        "host": entry["address"],
+        "host_key": entry["host_key"],
+        "private_key": key.read_text(),
+        "dial_error_limit": 2,
+    }
 
 
 def up(stack, fails=False, **arguments):

@@ -7,7 +7,16 @@ import pytest
 from rackwright_lab import addresses, paths
 from rackwright_lab.addresses import STRANGER
 from rackwright_lab.site import pki
-from tests.lab.harness import OPERATORS, VERSION, await_boot, connects, eventually, host_connects, lab, on_host
+from tests.lab.harness import (
+    OPERATORS,
+    VERSION,
+    await_boot,
+    connects,
+    eventually,
+    host_connects,
+    lab,
+    on_host,
+)
 
 MIRROR = f"https://{addresses.PRIVATE_MIRROR}"
 INSTALL = "apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends"
@@ -69,9 +78,15 @@ def config(hosts, key):
             },
         },
         "bastion": {"node": "gate", "allow_from": OPERATORS},
-        "kubeadm": {"version": VERSION, "kubernetes_repository": MIRROR, "containerd_repository": f"{MIRROR}/linux"},
+        "kubeadm": {
+            "version": VERSION,
+            "kubernetes_repository": MIRROR,
+            "containerd_repository": f"{MIRROR}/linux",
+        },
         "control_plane": {"nodes": ["brain"], "endpoint": {"kind": "bastion", "port": 8443}},
-        "pools": {"work": {"nodes": ["left", "right"], "rules": {"ports": "30000-32767", "remote": OPERATORS}}},
+        "pools": {
+            "work": {"nodes": ["left", "right"], "rules": {"ports": "30000-32767", "remote": OPERATORS}}
+        },
     }
 
 

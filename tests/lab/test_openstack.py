@@ -7,10 +7,21 @@ import pytest
 from rackwright_lab.addresses import STRANGER
 from rackwright_lab.cloud import services
 from rackwright_lab.site import pki
-from tests.lab.harness import OPERATORS, await_boot, connects, eventually, host_connects, inventory, lab, on_host
+from tests.lab.harness import (
+    OPERATORS,
+    await_boot,
+    connects,
+    eventually,
+    host_connects,
+    inventory,
+    lab,
+    on_host,
+)
 
 # sshd answers, with a key that we do not know, long before cloud-init places ours.
-SLOW_KEYS = {"bootcmd": ["ssh-keygen -A; mkdir -p /run/sshd; timeout 15 /usr/sbin/sshd -D -E /var/log/early || true"]}
+SLOW_KEYS = {
+    "bootcmd": ["ssh-keygen -A; mkdir -p /run/sshd; timeout 15 /usr/sbin/sshd -D -E /var/log/early || true"]
+}
 
 
 def page(address):
@@ -50,7 +61,9 @@ def test_octavia_in_front_of_nodes_that_are_slow_to_place_their_keys(new_stack, 
     stack.up()
     assert "Connection closed" in on_host("lb-control-1", "cat /var/log/early")
     outputs = stack.outputs()
-    eventually(lambda: {page(outputs["endpoint"]) for _ in range(6)} == {"control-1", "control-2", "control-3"})
+    eventually(
+        lambda: {page(outputs["endpoint"]) for _ in range(6)} == {"control-1", "control-2", "control-3"}
+    )
     assert not connects(outputs["endpoint"], 8080, STRANGER)
 
     node = outputs["control_nodes"]["control-1"]
@@ -67,7 +80,9 @@ def test_octavia_in_front_of_nodes_that_are_slow_to_place_their_keys(new_stack, 
 
 
 @pytest.mark.usefixtures("unchanged_afterwards")
-def test_a_provider_network_behind_the_sites_jump_host_with_an_application_credential(new_stack, cloud, new_host, key):
+def test_a_provider_network_behind_the_sites_jump_host_with_an_application_credential(
+    new_stack, cloud, new_host, key
+):
     jump = new_host("site-jump")
     await_boot("site-jump")
     credential = cloud.identity.create_application_credential(cloud.current_user_id, name="own")
@@ -98,7 +113,11 @@ def test_a_provider_network_behind_the_sites_jump_host_with_an_application_crede
     before = inventory(cloud)
     stack.up()
     after = inventory(cloud)
-    assert [after[kind] == before[kind] for kind in ("networks", "routers", "addresses")] == [True, True, True]
+    assert [after[kind] == before[kind] for kind in ("networks", "routers", "addresses")] == [
+        True,
+        True,
+        True,
+    ]
     assert cloud.compute.find_server("flat-control-1", details=True).tags == []
     assert '"create": 420' in stack.pulumi("stack", "export")
     outputs = stack.outputs()

@@ -8,9 +8,13 @@ if [[ ! -d $shares ]] && systemctl is-active -q haproxy; then
   fail 'HAProxy is already in use here' 'Add the control nodes to that HAProxy, and use an external endpoint'
 fi
 mkdir -p $shares
-stop_haproxy() { systemctl disable --now haproxy; }
+stop_haproxy() {
+  systemctl disable --now haproxy
+  mv /etc/haproxy/haproxy.cfg{.before-rackwright,}
+}
 on_release 60-haproxy stop_haproxy
 ensure_packages haproxy
+[[ -e /etc/haproxy/haproxy.cfg.before-rackwright ]] || cp -p /etc/haproxy/haproxy.cfg{,.before-rackwright}
 ! selinuxenabled 2>/dev/null || setsebool -P haproxy_connect_any 1
 
 for index in "${!PORTS[@]}"; do

@@ -11,7 +11,10 @@ interface=$(ip -o -4 address show to "$OWN" | awk '{ print $2; exit }')
 check="/usr/bin/bash -c ': </dev/tcp/$OWN/$PORT'"
 [[ -z $HEALTH_PATH ]] || check="/usr/bin/curl -fsk -m 2 -o /dev/null https://$OWN:$PORT$HEALTH_PATH"
 
-stop_keepalived() { systemctl disable --now keepalived && rm /etc/keepalived/keepalived.conf; }
+stop_keepalived() {
+  systemctl disable --now keepalived
+  rm /etc/keepalived/keepalived.conf /usr/libexec/keepalived/rackwright-check
+}
 on_release 60-keepalived stop_keepalived
 
 # /usr/libexec/keepalived is where SELinux lets a check use the network.

@@ -4,6 +4,17 @@
 # sync_file FILE TEXT [MODE]: an empty text removes the file.
 sync_file() { if [[ $2 ]]; then put "$@"; else drop "$1"; fi; }
 
+restore_site() {
+  local file
+  rm -f /etc/apt/apt.conf.d/90rackwright-proxy /etc/{apt/sources.list.d,yum.repos.d}/rackwright-site-*
+  for file in /etc/{apt,apt/sources.list.d,yum.repos.d}/*.rackwright.disabled; do
+    [[ ! -f $file ]] || mv "$file" "${file%.rackwright.disabled}"
+  done
+  ! rm /usr/local/share/ca-certificates/rackwright.crt 2>/dev/null || update-ca-certificates --fresh
+  ! rm /etc/pki/ca-trust/source/anchors/rackwright.crt 2>/dev/null || update-ca-trust
+}
+on_release 45-site restore_site
+
 if [[ $FAMILY == debian ]]; then
   sync_file /usr/local/share/ca-certificates/rackwright.crt "$CERTIFICATES"
   ! $CHANGED || update-ca-certificates
@@ -24,6 +35,10 @@ for index in "${!REPOSITORY_NAMES[@]}"; do
 done
 if $ONLY_THESE; then
   for file in "${own[@]}"; do
-    [[ ! -f $file || $file == */rackwright-* ]] || mv "$file" "$file.disabled"
+    [[ ! -f $file || $file == */rackwright-* ]] || mv "$file" "$file.rackwright.disabled"
+  done
+else
+  for file in /etc/apt/sources.list.rackwright.disabled "$folder"/*.rackwright.disabled; do
+    [[ ! -f $file ]] || mv "$file" "${file%.rackwright.disabled}"
   done
 fi

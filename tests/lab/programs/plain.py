@@ -38,7 +38,9 @@ class Plain(Distribution):
 
 stack = checked(Kubernetes, config.read())
 cloud, bastion = stack.declare()
-control = ControlPlane("control", cloud=cloud, bastion=bastion, distribution=Plain(), **config.arguments(stack.control_plane))
+control = ControlPlane(
+    "control", cloud=cloud, bastion=bastion, distribution=Plain(), **config.arguments(stack.control_plane)
+)
 for name, pool in stack.pools.items():
     WorkerPool(name, control_plane=control, **config.arguments(pool))
 pulumi.export("endpoint", control.address)

@@ -13,6 +13,10 @@ def host(name, via=None):
     return entry and Host(name=name, id=name, private_key=key, via=via, **{"user": "root"} | entry)
 
 
-script = Script(config.require("script"), {"TEXT": config.get("text") or "", "HIDDEN": config.get_secret("hidden") or ""})
-step = Step("work", host("node", via=host("jump")), script, secret_result=bool(config.get_bool("secret_result")))
+script = Script(
+    config.require("script"), {"TEXT": config.get("text") or "", "HIDDEN": config.get_secret("hidden") or ""}
+)
+step = Step(
+    "work", host("node", via=host("jump")), script, secret_result=bool(config.get_bool("secret_result"))
+)
 pulumi.export("result", step.stdout)

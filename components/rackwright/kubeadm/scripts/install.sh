@@ -10,6 +10,8 @@ reset_node() {
   ! command -v kubeadm || kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock
   systemctl disable --now kubelet
   rm -f /etc/cni/net.d/10-rackwright.conflist /var/lib/rackwright/kubeadm{,.yaml} /etc/{sysctl,modules-load}.d/*rackwright*
+  rm -f /etc/{apt/sources.list.d,apt/keyrings,yum.repos.d}/rackwright-{kubernetes,containerd}.*
+  ! command -v apt-mark || apt-mark unhold kubeadm kubelet kubectl
   ip link delete cni0
   ip link delete flannel.1
   iptables-save | grep -v -e KUBE- -e FLANNEL- -e CNI- | iptables-restore
