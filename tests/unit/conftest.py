@@ -1,0 +1,34 @@
+"""An OpenStack project that exists only as answers to lookups."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from rackwright.clouds.openstack.api import Api
+
+PUBLIC = {"id": "public-id", "name": "public", "description": "", "router:external": "True"}
+RECORDS = {
+    "networks": [PUBLIC],
+    "images": [
+        {"id": f"{name}-id", "name": name, "status": "active", "created_at": "2026"}
+        for name in ("debian-12", "debian-13", "Ubuntu 24.04", "Rocky-9")
+    ],
+    "flavors": [
+        {"id": f"{name}-id", "name": name}
+        for name in ("small", "large", "m1.small", "m1.medium", "m1.large", "m1.xlarge")
+    ],
+}
+
+
+@pytest.fixture(autouse=True)
+def _openstack(monkeypatch):
+    def find(self, service, kind, query):
+        return [each for each in RECORDS.get(kind, []) if query.items() <= each.items()]
+
+    config = SimpleNamespace(
+        auth={"auth_url": "https://keystone.test/v3"},
+        get_region_name=lambda: "one",
+        get_requests_verify_args=lambda: (True, None),
+    )
+    monkeypatch.setattr(Api, "find", find)
+    monkeypatch.setattr(Api, "config", config)

@@ -1,0 +1,204 @@
+"""Running a program on Pulumi's mocks, and asking about the graph that it declares."""
+
+import asyncio
+import contextvars
+import json
+import logging
+import threading
+import zlib
+from dataclasses import dataclass
+from logging.handlers import BufferingHandler
+
+import pulumi
+import pytest
+from google.protobuf.json_format import MessageToDict
+from pulumi.runtime import rpc
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.stack import run_pulumi_func
+
+import stacks
+from rackwright import ConfigError
+
+HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBmhNq1kk2ZLYqVhSaXnCLh8kqBxtJgvN7GJEjQpFzDk"
+_SECRET = rpc._special_secret_sig
+
+
+def revealed(value):
+    if isinstance(value, dict):
+        if value.get(rpc._special_sig_key) == _SECRET:
+            return revealed(value["value"])
+        return {key: revealed(item) for key, item in value.items()}
+    return [revealed(item) for item in value] if isinstance(value, list) else value
+
+
+def _without_secrets(value):
+    if isinstance(value, dict):
+        return None if _SECRET in value.values() else {k: _without_secrets(v) for k, v in value.items()}
+    return [_without_secrets(item) for item in value] if isinstance(value, list) else value
+
+
+def _short(urn):
+    return urn.rpartition("::")[2]
+
+
+@dataclass
+class Declared:
+    request: object
+
+    @property
+    def type(self):
+        return self.request.type.rpartition(":")[2]
+
+    @property
+    def inputs(self):
+        return revealed(MessageToDict(self.request.object))
+
+    @property
+    def visible(self):
+        """Its inputs, as a preview shows them."""
+        return json.dumps(_without_secrets(MessageToDict(self.request.object)))
+
+    @property
+    def watched(self):
+        """The inputs whose change the engine acts on."""
+        inputs = {k: v for k, v in self.inputs.items() if k not in self.request.ignoreChanges}
+        if "metadata" in inputs:
+            inputs["metadata"] = {
+                k: v
+                for k, v in inputs["metadata"].items()
+                if f'metadata["{k}"]' not in self.request.ignoreChanges
+            }
+        return inputs
+
+
+class Graph(dict):
+    """What a program declared, by name."""
+
+    def __init__(self, earlier):
+        self.state = dict(earlier.state) if earlier else {}
+        self.warnings = []
+        self.result = None
+
+    def of_type(self, name):
+        return {key: each for key, each in self.items() if each.type == name}
+
+    def waits_for(self, name):
+        """All that must exist before it."""
+        found, todo = set(), [name]
+        while todo:
+            fresh = set(map(_short, self[todo.pop()].request.dependencies)) - found
+            found |= fresh
+            todo += fresh
+        return found
+
+    def changes_since(self, earlier):
+        """A leave or a release only stores what it gets, so a change to one runs nothing."""
+        kept = [name for name in self.keys() & earlier.keys() if "delete" not in self[name].inputs]
+        return (
+            dict.fromkeys(self.keys() - earlier.keys(), "create")
+            | dict.fromkeys(earlier.keys() - self.keys(), "delete")
+            | {name: "change" for name in kept if self[name].watched != earlier[name].watched}
+        )
+
+
+class _Providers(pulumi.runtime.Mocks):
+    def __init__(self, graph):
+        self._graph = graph
+
+    def call(self, args):
+        raise AssertionError(f"unexpected call of {args.token}")
+
+    def new_resource(self, args):
+        name, inputs = args.name, args.inputs
+        number = zlib.crc32(name.encode())
+        address = f"10.42.{number % 16}.{number // 16 % 250 + 2}"
+        added = {
+            "Port": {"allFixedIps": [address]},
+            "LoadBalancer": {"vipAddress": address, "vipPortId": f"vip-{name}"},
+            "FloatingIp": {"address": f"203.0.113.{number % 250 + 2}"},
+            "ApplicationCredential": {"secret": "made-credential"},
+            "PrivateKey": {"privateKeyOpenssh": _secret(f"private-{name}"), "publicKeyOpenssh": HOST_KEY},
+            "Command": {"stdout": _stdout(name)},
+            "Stash": {"output": inputs.get("input")},
+            "Instance": {"metadata": inputs.get("metadata")},
+        }.get(args.typ.rpartition(":")[2], {})
+        return f"id-{name}", inputs | self._graph.state.setdefault((args.typ, name), added)
+
+
+def _secret(value):
+    return {rpc._special_sig_key: _SECRET, "value": value}
+
+
+def _stdout(name):
+    if name.endswith(":kubeconfig"):
+        return json.dumps({"clusters": [{"cluster": {"server": "inside"}}], "users": ["admin-key"]})
+    return f"debian {HOST_KEY}" if name.endswith(":first-contact") else f"result-{name}"
+
+
+class _Monitor(MockMonitor):
+    def __init__(self, graph):
+        super().__init__(_Providers(graph))
+        self._graph, self._lock = graph, threading.Lock()
+        self._seen = set()
+
+    def RegisterResource(self, request):
+        with self._lock:
+            assert (request.type, request.name) not in self._seen, f"{request.name} is declared twice"
+            self._seen.add((request.type, request.name))
+            if request.type != "pulumi:pulumi:Stack" and not request.type.startswith("pulumi:providers"):
+                self._graph[request.name] = Declared(request)
+        return super().RegisterResource(request)
+
+
+def declare(program, earlier=None):
+    """With `earlier`, resources that exist keep their outputs. `result` is what the program returns."""
+    graph = Graph(earlier)
+    logger, log = logging.Logger("engine", logging.WARNING), BufferingHandler(10000)
+    logger.addHandler(log)
+
+    async def body():
+        value = pulumi.Output.from_input(program())
+        graph.result, graph.result_is_secret = await value.future(), await value.is_secret()
+
+    def in_own_context():
+        loop = asyncio.new_event_loop()
+        loop.set_exception_handler(lambda *_: None)
+        asyncio.set_event_loop(loop)
+        try:
+            pulumi.runtime.settings.set_root_resource(None)
+            pulumi.runtime.set_mocks(None, "rackwright", "test", False, logger, _Monitor(graph))
+            pulumi.runtime.settings.SETTINGS.outputs.clear()
+            loop.run_until_complete(run_pulumi_func(body))
+        finally:
+            # What a refused program left unfinished.
+            for task in (pending := asyncio.all_tasks(loop)):
+                task.cancel()
+            loop.run_until_complete(asyncio.gather(*pending, return_exceptions=True))
+            loop.run_until_complete(loop.shutdown_default_executor())
+            loop.close()
+
+    contextvars.Context().run(in_own_context)
+    graph.warnings = [record.getMessage() for record in log.buffer]
+    return graph
+
+
+def declare_stack(config, earlier=None):
+    """The root program. `result` holds its outputs."""
+
+    def program():
+        pulumi.runtime.set_all_config(
+            {
+                f"rackwright:{key}": value if isinstance(value, str) else json.dumps(value)
+                for key, value in config.items()
+            }
+        )
+        stacks.run()
+        return pulumi.runtime.get_root_resource().outputs
+
+    return declare(program, earlier)
+
+
+def refusal(config, earlier=None):
+    with pytest.raises(ConfigError) as caught:
+        declare_stack(config, earlier)
+    return str(caught.value)

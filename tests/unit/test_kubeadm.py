@@ -1,0 +1,37 @@
+"""The files that kubeadm, containerd and the cloud controller get."""
+
+import tomllib
+
+from rackwright.kubeadm.addons import cloud_conf
+from rackwright.kubeadm.preparation import containerd_config, mirror_config
+from tests.unit.configs import OPENSTACK, edited
+from tests.unit.mocks import declare_stack
+
+
+def test_the_users_containerd_settings_join_ours():
+    own = {"plugins": {"io.containerd.grpc.v1.cri": {"registry": {"headers": {"X": ['"]\n[evil']}}}}}
+    cri = tomllib.loads(containerd_config(own))["plugins"]["io.containerd.grpc.v1.cri"]
+    assert cri["registry"] == {"config_path": "/etc/containerd/certs.d", "headers": {"X": ['"]\n[evil']}}
+    assert cri["containerd"]["runtimes"]["runc"]["options"] == {"SystemdCgroup": True}
+
+
+def test_a_mirror_with_its_own_api_path_keeps_it():
+    for url, own in ("https://m.test", False), ("https://m.test/v2/k8s", True):
+        assert tomllib.loads(mirror_config(url))["host"][url]["override_path"] is own
+
+
+def test_a_credential_stays_text_in_cloud_conf():
+    keys = "auth_url region credential_id ca_certificates insecure subnet_id external_network_id"
+    api = dict.fromkeys(keys.split(), "") | {"credential_secret": 'a"b\\c;#\n[Route]'}
+    assert cloud_conf(api, {"LoadBalancer": {"lb-provider": "ovn"}}).splitlines() == [
+        "[Global]",
+        r'application-credential-secret = "a\"b\\c;#\n[Route]"',
+        "[LoadBalancer]",
+        'lb-provider = "ovn"',
+    ]
+
+
+def test_a_routed_cni_may_send_from_the_pod_range():
+    graph = declare_stack(edited(OPENSTACK, {"kubeadm.cni": {"kind": "none", "routed": True}}))
+    assert graph["prod-general-1:port"].inputs["allowedAddressPairs"] == [{"ipAddress": "10.244.0.0/16"}]
+    assert "prod-control-workers:any-from-10.244.0.0/16" in graph
