@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import pulumi
@@ -17,10 +18,18 @@ def root() -> str:
     return f"{pulumi.get_project()}:"
 
 
+def _value(text: str) -> Any:
+    """Pulumi passes structures as JSON, and all else as it was typed."""
+    with suppress(json.JSONDecodeError):
+        if isinstance(parsed := json.loads(text), dict | list):
+            return parsed
+    return text or None
+
+
 def read() -> dict[str, Any]:
-    """Every key of this project, so that a misspelt one is noticed. Pulumi passes structures as JSON."""
+    """Every key of this project, so that a misspelt one is noticed."""
     return {
-        key.removeprefix(root()): json.loads(text) if text[:1] in "{[" and text else text or None
+        key.removeprefix(root()): _value(text)
         for key, text in {**get_config_env(), **CONFIG.get()}.items()
         if key.startswith(root())
     }

@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 from rackwright.clouds.boot import CloudConfig
 from rackwright.config import Model, parse
 from rackwright.config.model import spelling
-from rackwright.config.types import Deferred, Line, Many, Name, Positive, Text, matching
+from rackwright.config.types import Deferred, Line, Many, Name, Positive, Text, Word, matching
 from rackwright.traffic import FirewallRule
 
 MOST_NODES = 2000
@@ -87,7 +87,7 @@ def _policy(value: Any) -> Any:
     return {True: "soft", False: "none"}[value] if isinstance(value, bool) else value
 
 
-AntiAffinity = Annotated[Literal["soft", "hard", "none"], BeforeValidator(_policy)]
+AntiAffinity = Word[Annotated[Literal["soft", "hard", "none"], BeforeValidator(_policy)]]
 
 
 class GroupSettings(MachineSettings):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from rackwright.config import Model
-from rackwright.config.types import Deferred, Many, Text, cidr
+from rackwright.config.types import Deferred, Many, Text, Word, cidr
 
 ANYWHERE = "0.0.0.0/0"
 BASTION, CONTROL, WORKERS = "bastion", "control", "workers"
@@ -89,4 +89,4 @@ class TrafficSettings(Model):
 class FirewallRule(TrafficSettings):
     remote: Annotated[Many[Deferred[Annotated[Text, AfterValidator(_peer)]]], Field(min_length=1)]
     """The other end: ranges, or the roles `bastion`, `control` and `workers`."""
-    direction: Literal["ingress", "egress"] = "ingress"
+    direction: Word[Literal["ingress", "egress"]] = "ingress"

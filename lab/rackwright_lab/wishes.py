@@ -30,33 +30,38 @@ def _leaves(value: object, key: str = "") -> Iterator[tuple[str, str]]:
         for item in value:
             yield from _leaves(item, key)
     elif value:
-        yield key, str(value)
+        yield key, str(value).strip()
 
 
 def _ranges(values: list[str]) -> Iterator[IPv4Network]:
     for value in values:
         try:
-            yield IPv4Network(value.strip(), strict=False)
+            yield IPv4Network(value, strict=False)
         except ValueError:
             continue  # the stack itself says what is wrong with it
 
 
-def of_stack(config_file: Path) -> Wishes:
-    if not config_file.exists():
-        raise LabError(f"There is no {config_file.name} in {config_file.parent}.")
+def _read(file: Path) -> list[tuple[str, str]]:
+    if not file.exists():
+        raise LabError(f"There is no {file.name} in {file.parent}.")
     try:
-        document = yaml.safe_load(config_file.read_bytes())
+        return list(_leaves(list(yaml.safe_load_all(file.read_bytes()))))
     except yaml.YAMLError as error:
-        raise LabError(f"{config_file.name} is not valid YAML: {error}") from None
+        raise LabError(f"{file.name} is not valid YAML: {error}") from None
+
+
+def of_stack(config_file: Path) -> Wishes:
+    leaves = _read(config_file)
+    named = [config_file.parent / value for key, value in leaves if key in ("cluster", "machines")]
     found = defaultdict(list)
-    for key, value in _leaves(document):
+    for key, value in leaves + [leaf for file in named if file.is_file() for leaf in _read(file)]:
         found[key].append(value)
     return Wishes(
         openstack=not found["hostkey"] or bool(found["image"]),
-        clouds=tuple(found["cloud"]),
-        flavors=(*Wishes.flavors, *found["size"]),
+        clouds=(*found["cloud"], *found["cloudname"]),
+        flavors=(*Wishes.flavors, *found["size"], *found["flavor"]),
         images=(*Wishes.images, *found["image"]),
-        zones=(*found["zones"], *found["zone"]),
+        zones=(*found["zones"], *found["zone"], *found["availabilityzone"]),
         external_network=next(iter(found["externalnetwork"]), None),
         operator_ranges=tuple(_ranges(found["allowfrom"])),
     )

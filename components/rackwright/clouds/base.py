@@ -124,9 +124,13 @@ class Cloud(ComponentResource, ABC):
         self.kind = kind
         self.name = name
         self.site = site
+        self._groups: set[str] = set()
         self._owners: dict[str, str] = {}
 
     def reserve(self, request: Request) -> list[Seat]:
+        if request.name in self._groups:
+            refuse(request.name, f"another component on {self.name} has this name. Rename one")
+        self._groups.add(request.name)
         for node in request.nodes:
             if node.name in self._owners:
                 refuse(node.path, f"the node {node.name} is in {self._owners[node.name]} already. Rename one")

@@ -61,6 +61,17 @@ def _text(value: Any) -> Any:
 Text = Annotated[str, BeforeValidator(_text)]
 
 
+def as_word(value: Any) -> Any:
+    """One of a few fixed words, in lower case. `true` and `false` become booleans, also if quoted."""
+    if not isinstance(value, str):
+        return value
+    word = value.strip().lower().replace("_", "-")
+    return {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}.get(word, word)
+
+
+Word = Annotated[T, BeforeValidator(as_word)]
+
+
 def matching(pattern: str, advice: str, tidy: Callable[[str], str] = str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value := tidy(value.strip()), re.ASCII):

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from pulumi import Input, Resource
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
 from rackwright.clouds.base import Cloud, Firewall, Frontage, Peer, Rule
 from rackwright.config import Model
-from rackwright.config.types import Deferred, Domain, Line, Port, is_address
+from rackwright.config.types import Deferred, Domain, Line, Port, Word, is_address
 from rackwright.group import Group
 from rackwright.needs import Listener
 from rackwright.traffic import tcp
 
 
 class EndpointSettings(Model):
-    kind: Literal["floating-ip", "octavia", "bastion", "external"] = "floating-ip"
+    kind: Word[Literal["floating-ip", "octavia", "bastion", "external"]] = "floating-ip"
     address: Deferred[Domain] | None = None
     """A floating IP that exists, a free address among existing hosts, or an external balancer."""
     port: Port | None = None
@@ -28,11 +28,6 @@ class EndpointSettings(Model):
     @classmethod
     def expand(cls, data: Any) -> Any:
         return {"kind": data} if isinstance(data, str) else data
-
-    @field_validator("kind", mode="before")
-    @classmethod
-    def _tidy(cls, kind: Any) -> Any:
-        return kind.strip().lower().replace("_", "-") if isinstance(kind, str) else kind
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:

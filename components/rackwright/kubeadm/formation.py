@@ -116,7 +116,8 @@ class KubeadmFormation(Formation):
 
     def _taints(self, group: Group) -> list[Taint]:
         reserved = group.role == CONTROL and not self._cluster.run_workloads
-        return list(dict.fromkeys([*([_CONTROL_TAINT] if reserved else []), *group.settings.taints]))
+        taints = [*([_CONTROL_TAINT] if reserved else []), *group.settings.taints]
+        return list({(taint.key, taint.effect): taint for taint in taints}.values())
 
     def _marks(self, group: Group) -> dict[str, Value]:
         labels = {**group.settings.labels, "rackwright/pool": group.name}

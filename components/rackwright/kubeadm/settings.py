@@ -21,6 +21,8 @@ from rackwright.config.types import (
     Positive,
     Text,
     Url,
+    Word,
+    as_word,
     inline,
     matching,
     overlap,
@@ -86,7 +88,7 @@ _Configuration = Annotated[dict[str, Any], BeforeValidator(_yaml_mapping)]
 
 
 class Cni(Model):
-    kind: Literal["flannel", "manifests", "none"] = "flannel"
+    kind: Word[Literal["flannel", "manifests", "none"]] = "flannel"
     manifests: Many[Deferred[Annotated[Document, AfterValidator(_objects)]]] = ()
     traffic: Many[TrafficSettings] = ()
     """What a CNI of the user's sends between nodes. By default everything may pass."""
@@ -96,7 +98,7 @@ class Cni(Model):
     @classmethod
     def expand(cls, data: Any) -> Any:
         if isinstance(data, str):
-            return {"kind": data.strip().lower()}
+            return {"kind": data}
         return {"kind": "manifests", **data} if isinstance(data, Mapping) and "manifests" in data else data
 
     @model_validator(mode="after")
@@ -118,7 +120,7 @@ class CloudController(Model):
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        return {} if data is True else data
+        return {} if as_word(data) is True else data
 
 
 class KubeadmSettings(Model):
@@ -147,7 +149,7 @@ class KubeadmSettings(Model):
     @field_validator("cloud_controller", mode="before")
     @classmethod
     def _off(cls, value: Any) -> Any:
-        return None if value is False else value
+        return None if as_word(value) is False else value
 
     @field_validator("pod_cidr")
     @classmethod

@@ -7,7 +7,7 @@ from pulumi import Output
 from pydantic import BeforeValidator, model_validator
 
 from rackwright.config import Model
-from rackwright.config.types import Deferred, Line, Many, Positive
+from rackwright.config.types import Deferred, Line, Many, Positive, Word
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _QUERY_KEYS = {"tags_any": "tags-any", "not_tags": "not-tags", "not_tags_any": "not-tags-any"}
@@ -19,10 +19,6 @@ def is_id(text: str) -> bool:
 
 def _split(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 _Tags = Annotated[Many[Line], BeforeValidator(_split)]
@@ -44,7 +40,7 @@ class Filter(Model):
     limit: Positive | None = None
     """The most to use."""
     sort_key: Line | None = None
-    sort_dir: Annotated[Literal["asc", "desc"], BeforeValidator(_lower)] | None = None
+    sort_dir: Word[Literal["asc", "desc"]] | None = None
 
     @model_validator(mode="after")
     def _selects(self) -> Self:
