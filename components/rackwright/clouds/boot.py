@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from rackwright.config.documents import load_yaml, merge
 from rackwright.config.types import inline
+from rackwright.outputs import gather, now_or_later
 
 
 @dataclass(frozen=True)
@@ -77,17 +78,18 @@ def usual_user(image: str) -> str:
 def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]]) -> Output[dict[str, Any]]:
     """Names the login user outright, so that it is right whatever the image's own is."""
 
-    def login(name: str) -> dict[str, Any]:
-        return {"disable_root": False} if name == "root" else {"user": {"name": name}}
+    def config(known: list[Any]) -> dict[str, Any]:
+        name, keys = known
+        return {
+            "hostname": hostname,
+            "prefer_fqdn_over_hostname": False,
+            "manage_etc_hosts": "localhost",
+            "users": ["default"],
+            "ssh_authorized_keys": keys,
+            **({"disable_root": False} if name == "root" else {"user": {"name": name}}),
+        }
 
-    common = {
-        "hostname": hostname,
-        "prefer_fqdn_over_hostname": False,
-        "manage_etc_hosts": "localhost",
-        "users": ["default"],
-        "ssh_authorized_keys": public_keys,
-    }
-    return Output.from_input(user).apply(lambda name: Output.from_input(common | login(name)))
+    return gather([user, public_keys]).apply(config)
 
 
 def render_cloud_config(*layers: Input[Mapping[str, Any]]) -> Output[str]:
@@ -97,4 +99,4 @@ def render_cloud_config(*layers: Input[Mapping[str, Any]]) -> Output[str]:
             config = merge(config, layer)
         return "#cloud-config\n" + yaml.safe_dump(config)
 
-    return Output.secret(Output.all(*layers).apply(render))
+    return Output.secret(now_or_later(layers, render))

@@ -9,15 +9,16 @@ import pulumi
 from pulumi import Input, Output
 
 from rackwright.config.errors import refuse
+from rackwright.outputs import now_or_later
 
 
 def digest(value: Input[Any], length: int = 16) -> Output[str]:
     """It is a secret if anything in the value is."""
-    return Output.from_input(value).apply(
-        lambda known: hashlib.sha256(json.dumps(known, sort_keys=True, default=str).encode()).hexdigest()[
-            :length
-        ]
-    )
+
+    def of(known: Any) -> str:
+        return hashlib.sha256(json.dumps(known, sort_keys=True, default=str).encode()).hexdigest()[:length]
+
+    return Output.from_input(now_or_later(value, of))
 
 
 def first_value(

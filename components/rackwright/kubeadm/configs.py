@@ -12,6 +12,7 @@ from rackwright.config.history import digest
 from rackwright.distribution import Cluster
 from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.membership import Taint
+from rackwright.outputs import now_or_later
 
 API_PORT = 6443
 _KUBEADM = "kubeadm.k8s.io/v1beta4"
@@ -19,7 +20,7 @@ _DISCOVERY_FILE = "/etc/kubernetes/rackwright-discovery.conf"
 
 
 def to_yaml(documents: Sequence[Input[Mapping[str, Any]]]) -> Output[str]:
-    return Output.from_input(list(documents)).apply(yaml.safe_dump_all)
+    return Output.from_input(now_or_later(documents, yaml.safe_dump_all))
 
 
 def machine_label(machine: Machine) -> Output[str]:

@@ -1,9 +1,10 @@
 """Hosts, as OpenSSH's files describe them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from pulumi import Input, Output
 
+from rackwright.outputs import now_or_later
 from rackwright.remote.host import Host
 
 
@@ -11,13 +12,13 @@ def with_jumps(hosts: Iterable[Host]) -> list[Host]:
     return list({hop.name: hop for host in hosts for hop in host.hops}.values())
 
 
-def _section(host: Host) -> Output[str]:
+def _options(host: Host) -> dict[str, Input[str]]:
     options: dict[str, Input[str]] = {
         "HostName": host.address,
         "Port": str(host.port),
         "User": host.user,
         "HostKeyAlias": host.name,
-        "HostKeyAlgorithms": Output.from_input(host.host_key).apply(lambda key: key.split()[0]),
+        "HostKeyAlgorithms": now_or_later(host.host_key, lambda key: key.split()[0]),
         "StrictHostKeyChecking": "yes",
         "UpdateHostKeys": "no",
         "UserKnownHostsFile": "./known_hosts",
@@ -27,17 +28,24 @@ def _section(host: Host) -> Output[str]:
         options |= {"IdentityFile": f"./{host.key_file}", "IdentitiesOnly": "yes"}
     if host.via:
         options["ProxyJump"] = host.via.name
-    return Output.all(**options).apply(
-        lambda known: f"Host {host.name}\n" + "".join(f"  {name} {known[name]}\n" for name in options)
+    return options
+
+
+def _sections(hosts: Mapping[str, Mapping[str, str]]) -> str:
+    return "".join(
+        f"Host {name}\n" + "".join(f"  {option} {value}\n" for option, value in options.items())
+        for name, options in hosts.items()
     )
+
+
+def _key_lines(keys: Mapping[str, str]) -> str:
+    return "".join(f"{name} {key}\n" for name, key in keys.items())
 
 
 def ssh_config(hosts: Iterable[Host]) -> Output[str]:
     """For use in a folder that also holds known_hosts and the key files."""
-    return Output.concat("", *map(_section, with_jumps(hosts)))
+    return Output.from_input(now_or_later({hop.name: _options(hop) for hop in with_jumps(hosts)}, _sections))
 
 
 def known_hosts(hosts: Iterable[Host]) -> Output[str]:
-    return Output.concat(
-        "", *(Output.concat(host.name, " ", host.host_key, "\n") for host in with_jumps(hosts))
-    )
+    return Output.from_input(now_or_later({hop.name: hop.host_key for hop in with_jumps(hosts)}, _key_lines))

@@ -11,6 +11,7 @@ from typing import Any, Self
 from pulumi import Input, Output
 
 from rackwright.config import refuse
+from rackwright.outputs import now_or_later
 
 Value = Input[str] | Input[int] | Input[Sequence[Input[str]]]
 
@@ -62,15 +63,15 @@ def _assignment(name: str, value: object) -> str:
     return f"{name}={shlex.quote(str(value).lower() if isinstance(value, bool) else str(value))}\n"
 
 
-def _variable(name: str, value: Value, export: bool) -> Output[str]:
-    output = Output.from_input(value)
-
+def _variable(name: str, value: Value, export: bool) -> Input[str]:
     def declare(pair: Sequence[Any]) -> str:
         known, secret = pair
         masked = f'secret "${{{name}[@]}}"\n' if secret else ""
         return _assignment(name, known) + masked + (f"export {name}\n" if export else "")
 
-    return Output.all(output, output.is_secret()).apply(declare)
+    whole = now_or_later(value, lambda known: known)
+    declared: Input[str] = now_or_later([whole, isinstance(whole, Output) and whole.is_secret()], declare)
+    return declared
 
 
 def program(
@@ -78,12 +79,11 @@ def program(
 ) -> Output[str]:
     """What `bash -s` reads. It is one command, so a transfer that is cut short runs nothing."""
 
-    def part(script: Script) -> Output[str]:
-        variables = [_variable(name, value, script.export) for name, value in script.values.items()]
-        return Output.concat("", *variables, script.text)
+    def pieces(script: Script) -> list[Input[str]]:
+        return [*(_variable(name, value, script.export) for name, value in script.values.items()), script.text]
 
-    def assemble(parts: Sequence[str]) -> str:
-        call = shlex.join(["run_step", subject, step, str(secret_result).lower(), *parts])
+    def assemble(parts: Sequence[Sequence[str]]) -> str:
+        call = shlex.join(["run_step", subject, step, str(secret_result).lower(), *map("".join, parts)])
         return f"{{\n{source('remote/scripts/runtime.sh')}{preamble}{call}\n}} </dev/null\n"
 
-    return Output.secret(Output.all(*map(part, scripts)).apply(assemble))
+    return Output.secret(now_or_later([pieces(script) for script in scripts], assemble))
