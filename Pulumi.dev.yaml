@@ -18,4 +18,3 @@ config:
       count: 2
       volumes:
         data: {size_gb: 1, mount: /srv/data, delete_with_node: true}
-encryptionsalt: v1:6DJyZr4K+9c=:v1:e6x7svhMDyKFEj3b:Y6UhQBnayauoucSolekhfEH1yPnG7g==
