@@ -25,8 +25,9 @@ spec:
       containers:
         - name: write
           image: registry.k8s.io/busybox:1
-          command: [sh, -c, 'echo "$0" >/cni/own.conf; exec sleep 9999', '{"cniVersion": "0.4.0", "name": "own",
-            "type": "bridge", "isGateway": true, "ipam": {"type": "host-local", "subnet": "192.168.200.0/24"}}']
+          command: [sh, -c, 'echo "$0" >/cni/own.conf; exec sleep 9999', '{"cniVersion": "0.4.0",
+            "name": "own", "type": "bridge", "isGateway": true,
+            "ipam": {"type": "host-local", "subnet": "192.168.200.0/24"}}']
           volumeMounts: [{name: cni, mountPath: /cni}]
 """
 

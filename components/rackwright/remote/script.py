@@ -80,7 +80,10 @@ def program(
     """What `bash -s` reads. It is one command, so a transfer that is cut short runs nothing."""
 
     def pieces(script: Script) -> list[Input[str]]:
-        return [*(_variable(name, value, script.export) for name, value in script.values.items()), script.text]
+        return [
+            *(_variable(name, value, script.export) for name, value in script.values.items()),
+            script.text,
+        ]
 
     def assemble(parts: Sequence[Sequence[str]]) -> str:
         call = shlex.join(["run_step", subject, step, str(secret_result).lower(), *map("".join, parts)])
