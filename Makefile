@@ -17,7 +17,7 @@ lint: .venv/installed
 	$(BIN)/shellcheck $(SCRIPTS)
 
 unit: .venv/installed
-	$(BIN)/pytest tests/unit
+	$(BIN)/pytest --numprocesses=auto tests/unit
 
 lab-test: .venv/installed
 	$(BIN)/pytest -v --durations=10 tests/lab

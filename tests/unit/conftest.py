@@ -1,5 +1,6 @@
 """An OpenStack project that exists only as answers to lookups."""
 
+import gc
 from types import SimpleNamespace
 
 import pytest
@@ -18,6 +19,11 @@ RECORDS = {
         for name in ("small", "large", "m1.small", "m1.medium", "m1.large", "m1.xlarge")
     ],
 }
+
+
+def pytest_collection_finish():
+    # Pulumi's Outputs are many small objects: at the default threshold, collecting takes a third of the time.
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)
