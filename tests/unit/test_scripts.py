@@ -1,5 +1,6 @@
 """The program that a step sends, run by this machine's bash."""
 
+import json
 import subprocess
 
 from hypothesis import given, settings
@@ -58,6 +59,14 @@ def test_secrets_are_masked_even_where_they_overlap():
 
     _, _, stderr = bash(build('echo "<$SHORT> <$LONG> axxb"; false', values))
     assert stderr.splitlines()[2:] == ["  | <[secret]> <[secret]", "  |   [secret]> axxb"]
+
+
+def test_a_secret_is_masked_where_a_shell_or_json_has_quoted_it():
+    def values():
+        return {"KEY": Output.secret("Xk29'\"\\Yh55"), "IN_JSON": json.dumps("Xk29'\"\\Yh55")}
+
+    _, _, stderr = bash(build('(set -x; : "$KEY"); echo "$IN_JSON"; false', values))
+    assert [line.split()[-1] for line in stderr.splitlines()[2:]] == ["'[secret]'", '"[secret]"']
 
 
 def test_a_transfer_that_is_cut_short_runs_nothing(tmp_path):

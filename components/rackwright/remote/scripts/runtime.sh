@@ -26,8 +26,19 @@ within() {
   done
 }
 
+# Hides each secret as it is, as a shell quotes it, and as JSON does.
 masked() {
-  awk 'FILENAME != "-" { gsub(/^[ \t]+|[ \t\r]+$/, ""); if ($0 != "") hide[n++] = $0; next }
+  awk 'FILENAME != "-" {
+      gsub(/^[ \t]+|[ \t\r]+$/, ""); shell = json = ""
+      for (i = 1; i <= length($0); i++) {
+        c = substr($0, i, 1)
+        shell = shell (c == "\047" ? c "\\" c c : c); json = json (c == "\"" || c == "\\" ? "\\" c : c)
+      }
+      if ($0 != "") hide[n++] = $0
+      if (shell != $0) hide[n++] = shell
+      if (json != $0) hide[n++] = json
+      next
+    }
     {
       rest = $0; out = ""
       while (1) {
