@@ -29,7 +29,6 @@ done
 put /etc/haproxy/haproxy.cfg.next "global
   user haproxy
   group haproxy
-  maxconn 10000
 defaults
   mode tcp
   balance leastconn
@@ -42,4 +41,16 @@ $(cat $shares/*/*)"
 haproxy -c -f /etc/haproxy/haproxy.cfg.next
 mv /etc/haproxy/haproxy.cfg{.next,}
 systemctl enable haproxy
+
+# A reload reports success even if HAProxy then keeps its old settings. Only a new process has the new ones.
+earlier=" $(pidof haproxy || true) "
+reloaded() {
+  local pid
+  for pid in $(pidof haproxy); do [[ $earlier == *" $pid "* ]] || return 0; done
+  return 1
+}
 systemctl reload-or-restart haproxy
+if ! within 15 reloaded; then
+  journalctl -u haproxy -n 10 -o cat --no-pager
+  fail 'HAProxy did not take its new settings' 'Correct what the output below reports'
+fi
