@@ -51,7 +51,8 @@ class Filter(Model):
     def query(self) -> dict[str, str]:
         """Always sorted, so that the same records give the same answer."""
         given = {"sort_key": "id", "sort_dir": "asc"} | self.chosen()
-        given.pop("limit", None)  # to Neutron it is only the size of a page
+        # To Neutron a limit is only the size of a page, and without one it ignores the marker.
+        given["limit"] = 1000
         if "status" in given:
             given["status"] = given["status"].upper()
         return {
