@@ -57,6 +57,10 @@ class Api:
     def config(self) -> cloud_region.CloudRegion:
         return self._connection.config
 
+    @property
+    def project_id(self) -> str | None:
+        return self._connection.current_project_id
+
     def find(self, service: str, kind: str, query: Mapping[str, str]) -> list[Record]:
         """Every page. `kind` is as in the URL. The SDK's own listings drop the keys they do not know."""
         key = service, kind, *sorted(query.items())

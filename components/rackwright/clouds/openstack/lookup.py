@@ -18,6 +18,8 @@ class Attachment:
     network_id: Input[str]
     subnet_id: Input[str] | None = None
     port_security: bool = True
+    foreign: bool = False
+    """Whether the network is known to belong to another project."""
 
 
 def _names(records: list[Record]) -> str:
@@ -76,7 +78,15 @@ class Lookup:
             if found and holder not in [network["id"] for network in found]:
                 refuse(path, f"the subnet {subnet_id} is not in that network")
             found = self._matching("networks", Filter(id=holder), path)
-        return [Attachment(each["id"], subnet_id, each.get("port_security_enabled", True)) for each in found]
+        return [
+            Attachment(
+                each["id"],
+                subnet_id,
+                port_security=each.get("port_security_enabled", True),
+                foreign=each["project_id"] != self._api.project_id,
+            )
+            for each in found
+        ]
 
     def security_groups(self, reference: SecurityGroup, path: str) -> list[Input[str]]:
         if isinstance(reference.id, Output):

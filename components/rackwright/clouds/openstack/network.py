@@ -1,6 +1,7 @@
 """The network that every machine is on, and the way from it to the outside."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from pulumi import Input, Output, Resource, ResourceOptions
 from pulumi_openstack import networking
@@ -40,7 +41,7 @@ class NodeNetwork:
             found.network_id, lambda known: lookup.first_subnet(known, path)["id"]
         )
         self.cidr = now_or_later(self.subnet_id, lambda known: lookup.subnet(known, path)["cidr"])
-        self.primary = Attachment(found.network_id, self.subnet_id, found.port_security)
+        self.primary = replace(found, subnet_id=self.subnet_id)
 
     def _create(self) -> None:
         project, name = self._project, self._project.name

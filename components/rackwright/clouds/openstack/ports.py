@@ -41,6 +41,13 @@ def declare_ports(
         refuse(
             f"{project.name}.network", "it has port security off, so no security group could guard a machine"
         )
+    if request.address_pairs and network.primary.foreign and not project.settings.address_pairs_allowed:
+        refuse(
+            f"{project.name}.network",
+            "it belongs to another project, so Neutron's default policy refuses the allowed address pairs "
+            "that a floating-ip endpoint and a routed CNI need. Choose another endpoint (octavia, bastion "
+            "or external) or CNI, or set address_pairs_allowed if your site permits them",
+        )
 
     def port(resource_name: str, where: Attachment, pairs: Sequence[Input[str]]) -> networking.Port:
         return networking.Port(

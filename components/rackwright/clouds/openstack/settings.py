@@ -86,6 +86,8 @@ class OpenStackSettings(Model):
     """One that exists, for the network that is made."""
     create_router: bool = False
     """For a `network` that has none."""
+    address_pairs_allowed: bool = False
+    """Whether the site permits allowed address pairs on a `network` of another project."""
     tags: Many[Tag] = ()
     disable_server_tags: bool = False
     create_timeout_minutes: Positive | None = None
@@ -118,6 +120,7 @@ class OpenStackArgs(TypedDict, total=False):
     dns_servers: Sequence[str]
     router: str
     create_router: bool
+    address_pairs_allowed: bool
     tags: Sequence[str]
     disable_server_tags: bool
     create_timeout_minutes: int
