@@ -27,7 +27,8 @@ def run(*command, fails=False, env=None, both=False, **options):
         timeout=1800,
         **options,
     )
-    assert bool(done.returncode) == fails, f"{command}\n{done.stdout[-6000:]}\n{done.stderr[-6000:]}"
+    cause = done.stdout.rpartition("Diagnostics:")[2]
+    assert bool(done.returncode) == fails, f"{command}\n{cause[:6000]}\n{done.stderr[-6000:]}"
     return done.stdout + done.stderr if both or fails else done.stdout
 
 

@@ -98,7 +98,9 @@ def stack(new_stack, rules_before):
 def test_a_wrong_host_key_stops_the_first_step(stack, config, hosts):
     mixed = hosts | {"gate": hosts["gate"] | {"host_key": hosts["left"]["host_key"]}}
     stack.configure(config | {"existing_hosts": config["existing_hosts"] | {"hosts": mixed}})
-    assert "gate presented a host key other than the pinned one" in stack.up(fails=True)
+    said = stack.up(fails=True)
+    assert "gate presented a host key other than the pinned one" in said
+    assert "Traceback" not in said
     on_host("gate", "test ! -e /etc/rackwright")
 
 

@@ -1,10 +1,10 @@
 """The OpenStack cloud's other shapes, with a distribution that only serves its host name."""
 
-import urllib.request
+from http.client import HTTPConnection
 
 import pytest
 
-from rackwright_lab.addresses import STRANGER
+from rackwright_lab.addresses import PRIVATE_MIRROR, STRANGER
 from rackwright_lab.cloud import services
 from rackwright_lab.site import pki
 from tests.lab.harness import (
@@ -24,9 +24,11 @@ SLOW_KEYS = {
 }
 
 
-def page(address):
+def page(address, source="0.0.0.0"):
     try:
-        return urllib.request.urlopen(f"http://{address}:8080", timeout=3).read().decode().strip()
+        connection = HTTPConnection(address, 8080, timeout=3, source_address=(source, 0))
+        connection.request("GET", "/")
+        return connection.getresponse().read().decode().strip()
     except OSError:
         return None
 
@@ -42,29 +44,28 @@ def unchanged_afterwards(cloud):
 def test_octavia_in_front_of_nodes_that_are_slow_to_place_their_keys(new_stack, cloud):
     stack = new_stack("octavia", "plain")
     rule = {"ports": 9000, "remote": "bastion"}
-    stack.configure(
-        {
-            "name": "lb",
-            "openstack": {"image": "debian-12", "ssh": {"user": "root"}},
-            "bastion": {"size": "m1.small", "allow_from": OPERATORS},
-            "control_plane": {
-                "size": "m1.small",
-                "count": 3,
-                "anti_affinity": "hard",
-                "endpoint": "octavia",
-                "cloud_init": SLOW_KEYS,
-                "volumes": {"kept": {"size_gb": 1}},
-                "rules": [rule, rule, {"protocol": "any", "remote": "0.0.0.0/0", "direction": "egress"}],
-            },
-        }
-    )
+    config = {
+        "name": "lb",
+        "openstack": {"image": "debian-12", "ssh": {"user": "root"}},
+        "bastion": {"size": "m1.small", "allow_from": OPERATORS},
+        "control_plane": {
+            "size": "m1.small",
+            "count": 3,
+            "anti_affinity": "hard",
+            "endpoint": "octavia",
+            "cloud_init": SLOW_KEYS,
+            "volumes": {"kept": {"size_gb": 1, "mount": "/srv/kept"}},
+            "rules": [rule, rule, {"protocol": "any", "remote": "0.0.0.0/0", "direction": "egress"}],
+        },
+    }
+    stack.configure(config)
     stack.up()
     assert "Connection closed" in on_host("lb-control-1", "cat /var/log/early")
     outputs = stack.outputs()
     eventually(
         lambda: {page(outputs["endpoint"]) for _ in range(6)} == {"control-1", "control-2", "control-3"}
     )
-    assert not connects(outputs["endpoint"], 8080, STRANGER)
+    assert page(outputs["endpoint"], STRANGER) is None
 
     node = outputs["control_nodes"]["control-1"]
     on_host("lb-control-1", "for port in 9000 9001; do systemd-run python3 -m http.server $port; done")
@@ -72,9 +73,24 @@ def test_octavia_in_front_of_nodes_that_are_slow_to_place_their_keys(new_stack, 
     assert not host_connects("lb-bastion", node, 9001)
     stack.up("--expect-no-changes", "--refresh")
 
+    servers = inventory(cloud)["servers"]
+    config["openstack"] |= {
+        "tags": ["later"],
+        "site": {"ca_certificates": {"file": str(pki.PRIVATE.certificate)}},
+    }
+    config["control_plane"]["rules"] = [rule | {"ports": 9001}]
+    config["control_plane"]["volumes"]["kept"]["size_gb"] = 2
+    stack.configure(config)
+    stack.up()
+    assert inventory(cloud)["servers"] == servers
+    assert "later" in cloud.compute.find_server("lb-control-1", details=True).tags
+    assert [host_connects("lb-bastion", node, port) for port in (9000, 9001)] == [False, True]
+    assert on_host("lb-control-1", "findmnt -no FSTYPE /srv/kept") == "ext4"
+    on_host("lb-control-1", f"curl -fsS https://{PRIVATE_MIRROR}/v2/")
+
     stack.destroy()
     kept = [volume for volume in cloud.block_storage.volumes() if volume.name.endswith("-kept")]
-    assert len(kept) == 3
+    assert [volume.size for volume in kept] == [2, 2, 2]
     for volume in kept:
         cloud.block_storage.delete_volume(volume)
 
@@ -97,20 +113,25 @@ def test_a_provider_network_behind_the_sites_jump_host_with_an_application_crede
         "OS_CACERT": pki.PRIVATE.certificate,
         "CLUSTER_API_OPENSTACK_INSTANCE_CREATE_TIMEOUT": 7,
     }
-    stack.configure(
-        {
-            "name": "flat",
-            "openstack": {
-                "image": "debian-12",
-                "network": "provider",
-                "disable_server_tags": True,
-                "ssh": {"private_key": {"file": str(key)}},
-            },
-            "jump_host": jump | {"user": "debian"},
-            "control_plane": {"size": "m1.small", "allow_from": OPERATORS},
-        }
-    )
+    config = {
+        "name": "flat",
+        "openstack": {
+            "image": "debian-12",
+            "network": "provider",
+            "disable_server_tags": True,
+            "ssh": {"private_key": {"file": str(key)}},
+        },
+        "jump_host": jump | {"user": "debian"},
+        "control_plane": {"size": "m1.small", "allow_from": OPERATORS},
+    }
     before = inventory(cloud)
+    stack.configure(config)
+    assert "flat.network: it belongs to another project" in stack.pulumi("preview", fails=True)
+    config["openstack"]["address_pairs_allowed"] = True
+    stack.configure(config)
+    assert "allowed_address_pairs:ip_address))) is disallowed by policy" in stack.up(fails=True)
+    config["control_plane"]["endpoint"] = "octavia"
+    stack.configure(config)
     stack.up()
     after = inventory(cloud)
     assert [after[kind] == before[kind] for kind in ("networks", "routers", "addresses")] == [

@@ -24,6 +24,7 @@ HOST_PACKAGES = [
     "e2fsprogs",
     "iproute2",
     "iputils-ping",
+    "netbase",
     "openssh-server",
     "procps",
     "python3",

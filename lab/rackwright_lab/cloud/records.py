@@ -35,7 +35,10 @@ class Records:
             " using (network_id) where network_type = 'flat' and ip_version = 4"
         )
         gateways = tuple((row["network_id"], _interface(row["gateway_ip"], row["cidr"])) for row in routed)
-        return Topology(gateways, ports, self._routers(ports), self._balancers(ports))
+        balancers = self._balancers(ports)
+        # Its listeners guard a balancer, not the default security group that Neutron gave its port.
+        ports |= {balancer.port.id: balancer.port for balancer in balancers.values()}
+        return Topology(gateways, ports, self._routers(ports), balancers)
 
     def _ports(self) -> dict[str, Port]:
         fixed = self._grouped(

@@ -2,7 +2,9 @@
 
 import pulumi
 
-from rackwright.remote import Host, Script, Step
+from rackwright.remote import Host, Script, Step, step
+
+step._DIAL_ATTEMPTS = 3  # the plugin retries even a wrong host key, for a minute in all
 
 config = pulumi.Config()
 key = config.get_secret("key")
@@ -16,7 +18,7 @@ def host(name, via=None):
 script = Script(
     config.require("script"), {"TEXT": config.get("text") or "", "HIDDEN": config.get_secret("hidden") or ""}
 )
-step = Step(
+work = Step(
     "work", host("node", via=host("jump")), script, secret_result=bool(config.get_bool("secret_result"))
 )
-pulumi.export("result", step.stdout)
+pulumi.export("result", work.stdout)
