@@ -2,6 +2,8 @@
 
 import base64
 import json
+import socket
+from contextlib import ExitStack
 
 import pytest
 import yaml
@@ -132,6 +134,13 @@ def test_only_the_bastion_and_the_endpoint_face_outward(stack, cloud, before):
     assert [host_connects("ha-ada", control, port) for port in (6443, 2379, 22)] == [True, False, False]
 
 
+def test_the_bastion_takes_sixty_logins_at_once(stack):
+    address = stack.outputs()["bastion_address"], 22
+    with ExitStack() as held:
+        waiting = [held.enter_context(socket.create_connection(address, 10)) for _ in range(60)]
+        assert {each.recv(7) for each in waiting} == {b"SSH-2.0"}
+
+
 def test_the_exported_ssh_files_work_and_the_throwaway_key_is_gone(stack):
     outputs = stack.outputs()
     for name, output in {
@@ -252,12 +261,22 @@ def test_the_successor_of_the_first_control_node_joins_the_same_cluster(stack, c
     assert logins("ha-ada") == earlier
 
 
-def test_the_control_plane_shrinks_to_one_node(stack):
+def test_the_control_plane_shrinks_to_one_node_while_a_worker_is_dead(stack):
+    lab("host", "kill", "ha-ada")
     CONFIG["control_plane"]["count"] = 1
     stack.configure(CONFIG, SECRETS)
     stack.up()
     assert eventually(lambda: etcd_members(stack)) == ["control-1"]
     assert sorted(stack.nodes()) == ["ada", "control-1", "general-1"]
+
+
+def test_a_pool_whose_node_is_dead_can_be_removed(stack, cloud):
+    eventually(lambda: "ada" not in stack.ready_nodes())
+    del CONFIG["pools"]["special"]
+    stack.configure(CONFIG)
+    stack.up()
+    assert sorted(stack.nodes()) == ["control-1", "general-1"]
+    assert cloud.compute.find_server("ha-ada") is None
 
 
 def test_destroy_leaves_nothing(stack, cloud, before):

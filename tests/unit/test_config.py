@@ -1,7 +1,10 @@
 """Config as people type it, and what is said when it is wrong."""
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+from rackwright.login import Ssh
 from tests.unit.configs import EXISTING, OPENSTACK, edited
 from tests.unit.mocks import declare_stack, refusal
 
@@ -96,3 +99,12 @@ def test_other_spellings_give_the_same_stack(typed, clean):
     assert {name: each.inputs for name, each in one.items()} == {
         name: each.inputs for name, each in other.items()
     }
+
+
+def test_a_pasted_private_key_loses_its_stray_spaces():
+    key = (
+        Ed25519PrivateKey.generate()
+        .private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
+        .decode()
+    )
+    assert Ssh(private_key=key.strip().replace("\n", " \r\n  ")).private_key == key

@@ -48,7 +48,8 @@ def public_half(private_key: str) -> str:
 
 
 def _private_key(text: str) -> str:
-    text = text.strip() + "\n"  # OpenSSH rejects a key without its last newline
+    # OpenSSH rejects a key with a space at the end of a line, or without its last newline.
+    text = "".join(line.strip() + "\n" for line in text.strip().splitlines())
     public_half(text)
     return text
 
