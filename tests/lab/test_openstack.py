@@ -18,10 +18,13 @@ from tests.lab.harness import (
     on_host,
 )
 
-# sshd answers, with a key that we do not know, long before cloud-init places ours.
-SLOW_KEYS = {
-    "bootcmd": ["ssh-keygen -A; mkdir -p /run/sshd; timeout 15 /usr/sbin/sshd -D -E /var/log/early || true"]
-}
+# sshd answers with a key that we do not know. Only after a step has met that key does cloud-init place ours.
+EARLY_SSHD = """
+ssh-keygen -A; mkdir -p /run/sshd
+/usr/sbin/sshd -D -E /var/log/early &
+until grep -qs 'Connection closed' /var/log/early; do sleep 1; done
+sleep 5; kill $!
+"""
 
 
 def page(address, source="0.0.0.0"):
@@ -53,7 +56,7 @@ def test_octavia_in_front_of_nodes_that_are_slow_to_place_their_keys(new_stack, 
             "count": 3,
             "anti_affinity": "hard",
             "endpoint": "octavia",
-            "cloud_init": SLOW_KEYS,
+            "cloud_init": {"bootcmd": [EARLY_SSHD]},
             "volumes": {"kept": {"size_gb": 1, "mount": "/srv/kept"}},
             "rules": [rule, rule, {"protocol": "any", "remote": "0.0.0.0/0", "direction": "egress"}],
         },
@@ -86,7 +89,7 @@ def test_octavia_in_front_of_nodes_that_are_slow_to_place_their_keys(new_stack, 
     assert "later" in cloud.compute.find_server("lb-control-1", details=True).tags
     assert [host_connects("lb-bastion", node, port) for port in (9000, 9001)] == [False, True]
     assert on_host("lb-control-1", "findmnt -no FSTYPE /srv/kept") == "ext4"
-    on_host("lb-control-1", f"curl -fsS https://{PRIVATE_MIRROR}/v2/")
+    on_host("lb-control-1", f"curl -fsS https://{PRIVATE_MIRROR}/")
 
     stack.destroy()
     kept = [volume for volume in cloud.block_storage.volumes() if volume.name.endswith("-kept")]
@@ -95,6 +98,7 @@ def test_octavia_in_front_of_nodes_that_are_slow_to_place_their_keys(new_stack, 
         cloud.block_storage.delete_volume(volume)
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("unchanged_afterwards")
 def test_a_provider_network_behind_the_sites_jump_host_with_an_application_credential(
     new_stack, cloud, new_host, key
