@@ -3,12 +3,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 SCRIPTS = .ci/run lab/rackwright_lab/hosts/files/usr/local/sbin/runc $(shell find components lab tests -name '*.sh')
 
-.PHONY: up down test lint unit lab-test
+.PHONY: up down test test-all lint unit lab-test lab-test-all
 
 up down: .venv/installed
 	$(BIN)/rackwright-lab $@ --stack '$(STACK)'
 
 test: lint unit lab-test
+
+test-all: lint unit lab-test-all
 
 lint: .venv/installed
 	$(BIN)/ruff check
@@ -20,6 +22,9 @@ unit: .venv/installed
 	$(BIN)/pytest --numprocesses=auto tests/unit
 
 lab-test: .venv/installed
+	$(BIN)/pytest -v --durations=10 -m 'not long' tests/lab
+
+lab-test-all: .venv/installed
 	$(BIN)/pytest -v --durations=10 tests/lab
 
 .venv/installed: pyproject.toml

@@ -8,6 +8,8 @@ import pytest
 
 from tests.lab.harness import OPERATORS, eventually, inventory, on_host
 
+pytestmark = pytest.mark.long
+
 FILES = Path(__file__).parents[1] / "files"
 # It gives each node a bridge, and leaves routes between them to whoever needs them.
 CNI = """

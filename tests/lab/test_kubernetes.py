@@ -205,6 +205,7 @@ def test_growing_a_pool_adds_only_the_new_node(stack, cloud):
     assert [sizes["ha-general-1"], sizes["ha-general-2"]] == ["m1.medium", "m1.large"]
 
 
+@pytest.mark.long
 def test_edited_labels_and_taints_reach_running_nodes(stack):
     stack.kubectl("label", "node", "ada", "by=hand")
     CONFIG["pools"]["special"] |= {"labels": {"tier": "silver"}, "taints": ["other:PreferNoSchedule"]}
@@ -227,6 +228,7 @@ def test_a_range_cannot_be_changed(stack):
     assert "Traceback" not in said
 
 
+@pytest.mark.long
 def test_a_disruption_budget_keeps_a_node_until_it_is_lifted(stack, cloud):
     stack.start_pod("precious", "general-2", "sleep", "3600")
     stack.kubectl("create", "pdb", "keep", "--selector=run=precious", "--min-available=1")
@@ -241,6 +243,7 @@ def test_a_disruption_budget_keeps_a_node_until_it_is_lifted(stack, cloud):
     assert cloud.compute.find_server("ha-general-2") is None
 
 
+@pytest.mark.long
 def test_the_endpoint_outlives_the_node_that_holds_it(stack):
     shared = on_host("ha-ada", "grep -oP 'server: https://\\K[^:]+' /etc/kubernetes/kubelet.conf")
     (holder,) = [name for name in CONTROL if on_host(f"ha-{name}", f"ip -o address show to {shared}")]
@@ -250,6 +253,7 @@ def test_the_endpoint_outlives_the_node_that_holds_it(stack):
     eventually(lambda: on_host(f"ha-{holder}", "curl -fsk https://127.0.0.1:6443/readyz"))
 
 
+@pytest.mark.long
 def test_the_successor_of_the_first_control_node_joins_the_same_cluster(stack, cloud):
     cloud.delete_server("ha-control-1", wait=True)
     stack.pulumi("refresh", "--yes", "--skip-preview")
@@ -261,6 +265,7 @@ def test_the_successor_of_the_first_control_node_joins_the_same_cluster(stack, c
     assert logins("ha-ada") == earlier
 
 
+@pytest.mark.long
 def test_the_control_plane_shrinks_to_one_node_while_a_worker_is_dead(stack):
     lab("host", "kill", "ha-ada")
     CONFIG["control_plane"]["count"] = 1
@@ -270,6 +275,7 @@ def test_the_control_plane_shrinks_to_one_node_while_a_worker_is_dead(stack):
     assert sorted(stack.nodes()) == ["ada", "control-1", "general-1"]
 
 
+@pytest.mark.long
 def test_a_pool_whose_node_is_dead_can_be_removed(stack, cloud):
     eventually(lambda: "ada" not in stack.ready_nodes())
     del CONFIG["pools"]["special"]

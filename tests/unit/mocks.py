@@ -20,6 +20,7 @@ import stacks
 from rackwright import ConfigError
 
 HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBmhNq1kk2ZLYqVhSaXnCLh8kqBxtJgvN7GJEjQpFzDk"
+_built = {}
 _SECRET = rpc._special_secret_sig
 
 
@@ -196,6 +197,14 @@ def declare_stack(config, earlier=None):
         return pulumi.runtime.get_root_resource().outputs
 
     return declare(program, earlier)
+
+
+def built(config):
+    """`declare_stack` with nothing earlier. Tests share the result, so they only read it."""
+    key = json.dumps(config)
+    if key not in _built:
+        _built[key] = declare_stack(config)
+    return _built[key]
 
 
 def refusal(config, earlier=None):

@@ -6,7 +6,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from rackwright.login import Ssh
 from tests.unit.configs import EXISTING, OPENSTACK, edited
-from tests.unit.mocks import declare_stack, refusal
+from tests.unit.mocks import built, refusal
 
 RSA = "ssh-rsa AAAAB3NzaC1yc2EAAAADAQABAAAAgQC7vbqajDw4o6gJy8UtmIbkcpnkO3Kwc4qsEnSZp/TR+fQi62F79RHWmwKOtFmwteURgLbj7D/WGuNLGOfa/2vse3G2eHnHl5CB8ruRX9fBl/KgwCVr2JaEuUm66bBQeP5XeBotdR4cvX38uPYivCDdPjJ1QWPdspTBKcxeFbccDw=="  # noqa: E501
 
@@ -95,7 +95,7 @@ def test_all_mistakes_are_shown_together_and_no_secret_among_them():
     ids=str,
 )
 def test_other_spellings_give_the_same_stack(typed, clean):
-    one, other = (declare_stack(edited(OPENSTACK, edits)) for edits in (typed, clean))
+    one, other = (built(edited(OPENSTACK, edits)) for edits in (typed, clean))
     assert {name: each.inputs for name, each in one.items()} == {
         name: each.inputs for name, each in other.items()
     }

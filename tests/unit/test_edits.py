@@ -3,11 +3,11 @@
 import pytest
 
 from tests.unit.configs import EXISTING, OPENSTACK, edited
-from tests.unit.mocks import declare_stack, refusal
+from tests.unit.mocks import built, declare_stack, refusal
 
 
 def edit(edits, base=OPENSTACK):
-    before = declare_stack(base)
+    before = built(base)
     after = declare_stack(edited(base, edits), before)
     return after.changes_since(before), after
 
@@ -102,7 +102,7 @@ def test_with_a_cidr_a_new_existing_host_changes_no_other_firewall():
     ],
 )
 def test_what_a_cluster_was_built_with_cannot_change(path, value):
-    assert "which cannot be changed" in refusal(edited(OPENSTACK, {path: value}), declare_stack(OPENSTACK))
+    assert "which cannot be changed" in refusal(edited(OPENSTACK, {path: value}), built(OPENSTACK))
 
 
 def test_a_setting_that_cannot_reach_running_nodes_says_so():
@@ -113,7 +113,7 @@ def test_a_setting_that_cannot_reach_running_nodes_says_so():
 
 
 def test_a_new_default_version_leaves_a_cluster_where_it_is(monkeypatch):
-    before = declare_stack(OPENSTACK)
+    before = built(OPENSTACK)
     monkeypatch.setattr("rackwright.kubeadm.formation.DEFAULT_VERSION", "1.99.0")
     after = declare_stack(edited(OPENSTACK, {"pools.general.count": 3}), before)
     assert "1.99" not in after["prod-general-3:prepare"].inputs["stdin"]

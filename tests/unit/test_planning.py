@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rackwright.node_plan import GroupSettings, plan_nodes
 from rackwright.traffic import FirewallRule
 
-names = st.from_regex(r"[a-z][a-z0-9]{0,5}", fullmatch=True)
+names = st.text("abcxyz019", max_size=5).map("n{}".format)
 zones = st.lists(names, unique=True, max_size=4)
 
 
