@@ -4,12 +4,12 @@ import pytest
 import yaml
 
 from tests.unit.configs import OPENSTACK, edited
-from tests.unit.mocks import HOST_KEY, declare_stack
+from tests.unit.mocks import HOST_KEY, built, declare_stack
 
 
 @pytest.fixture
 def graph():
-    return declare_stack(OPENSTACK)
+    return built(OPENSTACK)
 
 
 def rules(graph, group):
