@@ -1,6 +1,8 @@
 """Properties of the pure planning code."""
 
 from collections import Counter
+from operator import add
+from string import ascii_lowercase, digits
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 from rackwright.node_plan import GroupSettings, plan_nodes
 from rackwright.traffic import FirewallRule
 
-names = st.text("abcxyz019", max_size=5).map("n{}".format)
+names = st.builds(add, st.sampled_from(ascii_lowercase), st.text(ascii_lowercase + digits, max_size=5))
 zones = st.lists(names, unique=True, max_size=4)
 
 
