@@ -12,7 +12,10 @@ from rackwright.config.model import Unknown, spelling
 
 M = TypeVar("M", bound=BaseModel)
 
-_NEVER_SHOWN = {"privatekey", "secret", "secrets", "proxy", "applicationcredential", "cloudinit", "ssh"}
+_NEVER_SHOWN = {
+    *("privatekey", "secret", "secrets", "proxy", "applicationcredential", "cloudinit", "ssh"),
+    *("apitoken", "apikey", "password", "totpsecret", "secretaccesskey", "git"),
+}
 _LONGEST_SHOWN = 100
 
 

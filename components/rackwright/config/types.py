@@ -99,6 +99,10 @@ Url = Annotated[
         r"https?://[\w.~:/?@!&()*+,;=%\[\]-]+", "Give an http:// or https:// URL", lambda v: v.rstrip("/")
     ),
 ]
+Schedule = Annotated[
+    Text,
+    matching(r"[A-Za-z0-9*][\w *:/,.~+-]*", "Give a systemd calendar expression, such as *:01 or daily"),
+]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Positive = Annotated[int, Field(ge=1)]
 

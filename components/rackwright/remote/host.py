@@ -1,7 +1,7 @@
 """How to log in to a machine."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Protocol, Self
 
 from pulumi import Input, Resource
 
@@ -29,3 +29,14 @@ class Host:
     @property
     def hops(self) -> tuple["Host", ...]:
         return (self.via, self) if self.via else (self,)
+
+
+class HasHost(Protocol):
+    """A component that is one machine, such as a Bastion."""
+
+    @property
+    def host(self) -> Host: ...
+
+
+def host_of(machine: Host | HasHost) -> Host:
+    return machine if isinstance(machine, Host) else machine.host

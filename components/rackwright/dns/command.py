@@ -1,0 +1,46 @@
+"""Resources that `rackwright_dns` keeps, from the operator's machine."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pulumi import Input, Output, ResourceOptions
+from pulumi_command import local
+
+from rackwright.outputs import now_or_later
+from rackwright.remote.script import source
+
+
+def as_json(value: Input[Any]) -> Any:
+    return now_or_later(value, lambda known: json.dumps(known, sort_keys=True))
+
+
+class DnsCommand(local.Command):
+    """`create` also runs when anything changes. A preview shows `wanted`, and hides `access`."""
+
+    def __init__(
+        self,
+        name: str,
+        access: Mapping[str, Input[Any]],
+        wanted: Mapping[str, Input[Any]],
+        *,
+        create: str | None = None,
+        delete: str | None = None,
+        triggers: list[Input[Any]],
+        opts: ResourceOptions,
+    ) -> None:
+        super().__init__(
+            name,
+            interpreter=["sh", "-c", source("dns/locate.sh"), "rackwright"],
+            create=create,
+            delete=delete,
+            stdin=Output.secret(as_json(access)),
+            environment={"RACKWRIGHT_DNS": as_json(wanted)},
+            triggers=triggers,
+            logging=local.Logging.NONE,
+            opts=ResourceOptions.merge(ResourceOptions(additional_secret_outputs=["stdin"]), opts),
+        )
+
+    @property
+    def answer(self) -> Output[dict[str, Any]]:
+        return Output.unsecret(self.stdout).apply(json.loads)

@@ -1,0 +1,7 @@
+#!/bin/bash
+# Has this host keep its records equal to its addresses: now, at each boot and on a schedule.
+folder=/var/lib/rackwright/$UNIT
+check_schedule "$SCHEDULE"
+install_dns_client "$folder"
+"$folder/dns" update
+add_timer "$UNIT" 'Dynamic DNS' "$folder/dns update" "OnCalendar=$SCHEDULE"$'\n'OnBootSec=30

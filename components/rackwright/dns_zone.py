@@ -1,0 +1,207 @@
+"""A DNS zone, on any of several services."""
+
+import importlib.util
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict, Unpack
+
+import pulumi
+from pulumi import Alias, ComponentResource, Input, Output, Resource, ResourceOptions
+
+from rackwright.config import Model, parse, refuse
+from rackwright.config.types import Many
+from rackwright.dns import dynamic, names
+from rackwright.dns.backends import Backend, Cloudflare
+from rackwright.dns.command import DnsCommand
+from rackwright.dns.records import DynamicRecord, Record, RecordSet, Ttl, plan_records
+from rackwright.node_plan import checked_name
+from rackwright.remote import Host
+from rackwright.remote.host import HasHost, host_of
+
+Records = Sequence[Record | Mapping[str, Any]]
+
+_SUCCESSORS = {"A": "CNAME", "CNAME": "A"}
+
+
+class DnsZoneSettings(Model):
+    domain: names.ZoneName
+    create: bool = False
+    """Whether to create the zone if the service does not have it."""
+    ttl: Ttl = 300
+    records: Many[Record] = ()
+
+
+class DnsZoneArgs(TypedDict, total=False):
+    domain: str
+    create: bool
+    ttl: int
+    records: Records
+
+
+class _Added(Model):
+    records: Many[Record]
+
+
+class DnsZone(ComponentResource):
+    """The records that this stack keeps in a zone. It leaves all others as they are."""
+
+    domain: str
+    name_servers: Output[list[str]]
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        backend: Backend,
+        opts: ResourceOptions | None = None,
+        **arguments: Unpack[DnsZoneArgs],
+    ) -> None:
+        settings = parse(DnsZoneSettings, arguments, checked_name(name))
+        self._name, self._backend, self._ttl, self.domain = name, backend, settings.ttl, settings.domain
+        self._check_backend(create=settings.create, on_host=False)
+        planned = plan_records(settings.records, self.domain, self._ttl, f"{name}.records")
+        super().__init__("rackwright:index:DnsZone", name, None, opts)
+        self._access = backend.access(self.domain)
+        self._declared: dict[str, dict[str, str]] = {}
+        self._dynamic_hosts: set[str] = set()
+        self._cloudflare: Any = None
+
+        zone = self._open(settings.create)
+        self._id = zone.apply(lambda found: found["id"])
+        self.name_servers = zone.apply(lambda found: found["name_servers"])
+        for records in planned:
+            self._declare(records, f"{name}.records")
+        self.register_outputs({"domain": self.domain, "name_servers": self.name_servers})
+
+    def _check_backend(self, *, create: bool, on_host: bool) -> None:
+        backend, path = self._backend, f"{self._name}.{self._backend.kind}"
+        if backend.library and not importlib.util.find_spec(backend.library):
+            refuse(
+                path,
+                f"{backend.library} is not installed. Install Rackwright with its extra [{backend.kind}]",
+            )
+        if create and not backend.creates_zones:
+            refuse(
+                f"{self._name}.create",
+                f"{backend.kind} cannot create a zone. Make it there, and leave this out",
+            )
+        if missing := backend.lacks(create=create, on_host=on_host):
+            refuse(path, missing)
+
+    def _open(self, create: bool) -> Output[dict[str, Any]]:
+        """The lookup runs once, so that new credentials leave its answer known in a preview."""
+        triggers: list[Input[Any]] = [self._backend.kind, self.domain]
+        once = ["environment", "interpreter", "stdin"]
+        opened = DnsCommand(
+            f"{self._name}:zone",
+            self._access,
+            {"create": create},
+            create="open-zone",
+            triggers=triggers,
+            opts=ResourceOptions(parent=self, ignore_changes=once),
+        )
+        self.ready: list[Resource] = [opened]
+        if create:
+            wanted = {key: opened.answer[key] for key in ("id", "created")}
+            options = ResourceOptions(parent=self)
+            name = f"{self._name}:zone:removal"
+            self.ready.append(
+                DnsCommand(name, self._access, wanted, delete="close-zone", triggers=triggers, opts=options)
+            )
+        return opened.answer
+
+    def _take(self, name: str, kind: str, path: str) -> str:
+        """Returns the name of the resource. It is the zone's child, whichever component asks for it."""
+        others = self._declared.setdefault(name, {})
+        for other, source in others.items():
+            if other == kind:
+                refuse(path, f"{name} {kind} is in {source} already. Give all of its values in one place")
+            if "CNAME" in (other, kind):
+                refuse(path, f"{name} has a {other} record in {source}, and a CNAME must stand alone")
+        others[kind] = path
+        return f"{self._name}:{name}:{kind}"
+
+    def _declare(self, records: RecordSet, path: str) -> list[Resource]:
+        name = self._take(records.name, records.type, path)
+        options = ResourceOptions(parent=self, depends_on=self.ready)
+        if isinstance(self._backend, Cloudflare):
+            from rackwright.dns.cloudflare import CloudflareRecords
+
+            self._cloudflare = self._cloudflare or CloudflareRecords(
+                self._name, self, self._id, self._backend
+            )
+            return list(self._cloudflare.declare(name, records, options))
+        if records.type in _SUCCESSORS:
+            # Pulumi would create the one before it deletes the other, which no zone allows.
+            options.aliases = [Alias(name=f"{self._name}:{records.name}:{_SUCCESSORS[records.type]}")]
+        command = DnsCommand(
+            name,
+            self._access,
+            {"name": records.name, "type": records.type, "ttl": records.ttl, "values": list(records.values)},
+            create="set-record",
+            delete="remove-record",
+            triggers=[self._backend.kind, self.domain],
+            opts=options,
+        )
+
+        def warn(answer: Mapping[str, Any]) -> None:
+            if answer["others"]:
+                pulumi.log.warn(f"{records.name} also has addresses that this stack did not make.", self)
+
+        if records.type in ("A", "AAAA"):
+            command.answer.apply(warn)
+        return [command]
+
+    def add(self, records: Records, path: str | None = None) -> list[Resource]:
+        """Keep more records here. `path` is what errors call them."""
+        path = path or f"{self._name}.add"
+        planned = plan_records(
+            parse(_Added, {"records": records}, path).records, self.domain, self._ttl, path
+        )
+        return [resource for each in planned for resource in self._declare(each, path)]
+
+    def add_addresses(self, addresses: Sequence[tuple[str, Input[str]]], path: str) -> list[Resource]:
+        """For components: an A record for each name and address."""
+        return self.add([Record(name=name, type="A", values=address) for name, address in addresses], path)
+
+    def add_dynamic(
+        self,
+        host: Host | HasHost,
+        records: Sequence[DynamicRecord | Mapping[str, Any]],
+        schedule: str | None = None,
+    ) -> Resource:
+        """Have a host keep records equal to its addresses: at once, then on a systemd schedule."""
+        host = host_of(host)
+        path = f"{self._name}.dynamic.{host.name}"
+        settings = parse(dynamic.DynamicSettings, {"records": records, "schedule": schedule}, path)
+        if host.name in self._dynamic_hosts:
+            refuse(path, "give all dynamic records of a host in one place")
+        self._dynamic_hosts.add(host.name)
+        access, jobs, claims = self.access_for_host(), [], []
+        for record in settings.records:
+            for name in dict.fromkeys(self.whole_name(each, path) for each in record.names):
+                for kind in dict.fromkeys(record.types):
+                    claims.append(self._claim(name, kind, record.take_over, path))
+                    own = {"interface": record.interface, "private": record.private}
+                    jobs.append({"name": name, "type": kind, "ttl": record.ttl or self._ttl, **own})
+        return dynamic.keep_current(self._name, host, access, jobs, settings.schedule, claims, self)
+
+    def _claim(self, name: str, kind: str, take_over: bool, path: str) -> Resource:
+        return DnsCommand(
+            f"{self._take(name, kind, path)}:dynamic",
+            self._access,
+            {"name": name, "type": kind, "take_over": take_over},
+            create="claim",
+            delete="release",
+            triggers=[self._backend.kind, self.domain],
+            opts=ResourceOptions(parent=self, depends_on=self.ready),
+        )
+
+    def whole_name(self, name: str, path: str) -> str:
+        try:
+            return names.owner(name, self.domain)
+        except ValueError as error:
+            refuse(path, f"got {name!r}. {error}")
+
+    def access_for_host(self) -> dict[str, Any]:
+        self._check_backend(create=False, on_host=True)
+        return self._backend.access(self.domain, on_host=True)

@@ -1,0 +1,56 @@
+"""`python -m rackwright_dns ACTION`, with a JSON document on standard input."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from rackwright_dns import resources
+from rackwright_dns.api import DnsError, connect
+
+# Stored commands name these actions.
+_FOR_PULUMI = {
+    "open-zone": resources.open_zone,
+    "close-zone": resources.close_zone,
+    "set-record": resources.set_record,
+    "remove-record": resources.remove_record,
+    "claim": resources.claim,
+    "release": resources.release,
+}
+
+
+def _masked(text: str, zones: list[Mapping[str, Any]]) -> str:
+    for zone in zones:
+        for secret in zone["secrets"].values():
+            text = text.replace(secret, "[secret]")
+    return text
+
+
+def _for_pulumi(action: str, zone: Mapping[str, Any]) -> None:
+    wanted = json.loads(os.environ["RACKWRIGHT_DNS"])
+    earlier = json.loads(os.environ.get("PULUMI_COMMAND_STDOUT") or "{}")
+    try:
+        print(json.dumps(_FOR_PULUMI[action](connect(zone), wanted, earlier)))
+    except DnsError as error:
+        subject = f"{wanted['name']} {wanted['type']}" if "name" in wanted else zone["domain"]
+        sys.exit(
+            f"Step {action} failed on {subject}: {_masked(str(error), [zone]).rstrip('.')}.\n"
+            f"What to do: {error.advice}. Then run pulumi up again."
+        )
+
+
+def _on_host(action: str, job: Mapping[str, Any]) -> None:
+    from rackwright_dns import challenge, dynamic
+
+    try:
+        {"update": dynamic.update, "publish": challenge.publish, "withdraw": challenge.withdraw}[action](job)
+    except DnsError as error:
+        cause = _masked(str(error), job.get("zones") or [job["zone"]]).rstrip(".")
+        sys.exit(f"rackwright-cause: {cause}\nrackwright-advice: {error.advice}")
+
+
+if __name__ == "__main__":
+    (_for_pulumi if sys.argv[1] in _FOR_PULUMI else _on_host)(sys.argv[1], json.load(sys.stdin))

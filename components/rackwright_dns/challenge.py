@@ -1,0 +1,90 @@
+"""certbot's hooks for the DNS-01 challenge.
+
+Each value is noted in a file before it is published, so that one which an interrupted run left behind is
+removed by the next.
+"""
+
+from __future__ import annotations
+
+import os
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import dns.exception
+import dns.flags
+import dns.message
+import dns.query
+import dns.rdatatype
+
+from rackwright_dns import values
+from rackwright_dns.api import DnsError, connect
+from rackwright_dns.edits import settle
+
+Job = Mapping[str, Any]
+
+_TTL = 300
+
+
+def _pending(job: Job) -> list[list[str]]:
+    file = Path(job["journal"])
+    return [line.split() for line in file.read_text().splitlines()] if file.exists() else []
+
+
+def _zone(job: Job, name: str) -> Any:
+    holding = [zone for zone in job["zones"] if name.endswith(f".{zone['domain']}")]
+    return max(holding, key=lambda zone: len(zone["domain"]), default=None)
+
+
+def _serves(server: str, name: str, value: str) -> bool:
+    """Any of its addresses may answer, since this host may have no route to some."""
+    try:
+        addresses = [str(found[4][0]) for found in socket.getaddrinfo(server, 53, type=socket.SOCK_DGRAM)]
+    except socket.gaierror:
+        return False
+    for address in addresses:
+        with suppress(OSError, EOFError, dns.exception.DNSException):
+            question = dns.message.make_query(name, "TXT")
+            question.flags &= ~dns.flags.RD
+            reply, _ = dns.query.udp_with_fallback(question, address, timeout=3)
+            texts = [each for found in reply.answer if found.rdtype == dns.rdatatype.TXT for each in found]
+            return value in [values.reported("TXT", each.to_text()) for each in texts]
+    return False
+
+
+def _await_servers(job: Job) -> None:
+    deadline, waiting = time.monotonic() + job["propagation_seconds"], []
+    for name, value in _pending(job):
+        zone = _zone(job, name)
+        servers = job["name_servers"] or connect(zone).zone().name_servers
+        if not servers:
+            raise DnsError(f"the zone {zone['domain']} names no servers", "Give the CertBot name_servers")
+        waiting += [(server, name, value) for server in servers]
+    while waiting := [each for each in waiting if not _serves(*each)]:
+        if time.monotonic() > deadline:
+            raise DnsError(
+                f"{waiting[0][0]} does not serve the challenge at {waiting[0][1]} "
+                f"after {job['propagation_seconds']} seconds",
+                "Check that this host can reach it on port 53, or set name_servers or propagation_seconds",
+            )
+        time.sleep(1)
+
+
+def publish(job: Job) -> None:
+    """A name and its wildcard have the same record, so a value is added to those that are there."""
+    name, value = f"_acme-challenge.{os.environ['CERTBOT_DOMAIN']}", os.environ["CERTBOT_VALIDATION"]
+    with Path(job["journal"]).open("a") as journal:
+        print(name, value, file=journal)
+    settle(connect(_zone(job, name)), name, "TXT", [value], _TTL, value.__eq__)
+    if os.environ["CERTBOT_REMAINING_CHALLENGES"] == "0":
+        _await_servers(job)
+
+
+def withdraw(job: Job) -> None:
+    for name, value in _pending(job):
+        if zone := _zone(job, name):
+            settle(connect(zone), name, "TXT", [], _TTL, value.__eq__)
+    Path(job["journal"]).unlink(missing_ok=True)

@@ -1,0 +1,72 @@
+"""Dynamic updates (RFC 2136), signed with TSIG."""
+
+from __future__ import annotations
+
+import socket
+from typing import Any
+
+import dns.exception
+import dns.message
+import dns.name
+import dns.query
+import dns.rcode
+import dns.rdata
+import dns.rdataclass
+import dns.rdatatype
+import dns.tsig
+import dns.update
+
+from rackwright_dns import values
+from rackwright_dns.api import Api, Change, DnsError, Entry, Zone
+
+_KEY_ADVICE = "Check key_name, secret and algorithm, the clocks, and that the key may update this zone"
+
+
+class Client(Api):
+    title = "The DNS server"
+
+    def _send(self, message: dns.message.Message, *expected: dns.rcode.Rcode) -> dns.message.Message:
+        settings = self.settings
+        server = settings["server"]
+        message.use_tsig(dns.tsig.Key(settings["key_name"], settings["secret"], settings["algorithm"]))
+        try:
+            reply = dns.query.tcp(message, socket.gethostbyname(server), timeout=30, port=settings["port"])
+        except (OSError, EOFError, dns.exception.Timeout) as error:
+            raise DnsError(f"{server} does not answer: {error}", "Check server and port, over TCP") from None
+        except dns.exception.DNSException as error:
+            raise DnsError(f"{server} refused the key: {error}", _KEY_ADVICE) from None
+        if reply.rcode() not in (dns.rcode.NOERROR, *expected):
+            raise DnsError(f"{server} answered {dns.rcode.to_text(reply.rcode())}", _KEY_ADVICE)
+        return reply
+
+    def _ask(self, name: str, kind: str) -> Any:
+        reply = self._send(dns.message.make_query(name, kind), dns.rcode.NXDOMAIN, dns.rcode.REFUSED)
+        return reply.get_rrset(
+            reply.answer, dns.name.from_text(name), dns.rdataclass.IN, dns.rdatatype.from_text(kind)
+        )
+
+    def find_zone(self) -> Zone | None:
+        if not self._ask(self.domain, "SOA"):
+            return None
+        return Zone(self.domain, [str(each.target).rstrip(".") for each in self._ask(self.domain, "NS")])
+
+    def read(self, name: str, kind: str) -> list[Entry]:
+        # A wildcard answers a query for a name that has no records, but it meets no prerequisite.
+        probe = dns.update.UpdateMessage(self.domain)
+        probe.present(f"{name}.", kind)
+        if self._send(probe, dns.rcode.NXRRSET).rcode() == dns.rcode.NXRRSET:
+            return []
+        found = self._ask(name, kind)
+        return [Entry(values.reported(kind, each.to_text()), found.ttl, each) for each in found or []]
+
+    def write(self, change: Change) -> None:
+        update, name = dns.update.UpdateMessage(self.domain), f"{change.name}."
+        for entry in change.removed:
+            update.delete(name, entry.handle)
+        for value in change.added:
+            text = values.to_zone_file(change.type, value)
+            update.add(name, change.ttl, dns.rdata.from_text("IN", change.type, text))
+        self._send(update)
+        # A server drops in silence what its zone cannot hold.
+        if missing := set(change.added) - {entry.value for entry in self.read(change.name, change.type)}:
+            raise DnsError(f"the server ignored {len(missing)} of the values", "See its log")
