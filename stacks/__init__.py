@@ -1,9 +1,9 @@
 """One program for each kind of environment."""
 
 from rackwright.config import refuse
-from stacks import config, kubernetes
+from stacks import config, kubernetes, salt
 
-_PROGRAMS = {"kubernetes": kubernetes.run}
+_PROGRAMS = {"kubernetes": kubernetes.run, "salt": salt.run}
 
 
 def run() -> None:

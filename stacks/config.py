@@ -11,7 +11,17 @@ from pulumi.runtime.config import CONFIG, get_config_env
 from rackwright.config import Model
 from rackwright.config.model import spelling
 
-_FREE_FORM = {"labels", "metadata", "values", "secrets", "nodes", "pools", "volumes"}
+_FREE_FORM = {
+    "labels",
+    "metadata",
+    "values",
+    "secrets",
+    "nodes",
+    "pools",
+    "volumes",
+    "dynamic",
+    "certificates",
+}
 
 
 def root() -> str:
@@ -35,9 +45,10 @@ def read() -> dict[str, Any]:
     }
 
 
-def arguments(section: Model) -> dict[str, Any]:
-    """The settings that were given, as a component takes them."""
-    return {name: getattr(section, name) for name in section.model_fields_set}
+def arguments(section: Model, base: type[Model] | None = None) -> dict[str, Any]:
+    """The settings that were given, as a component takes them. `base` leaves out what a stack has added."""
+    known = (base or type(section)).model_fields
+    return {name: getattr(section, name) for name in section.model_fields_set if name in known}
 
 
 def overlay(base: Any, over: Any, exact: bool = False) -> Any:

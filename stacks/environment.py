@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 import pulumi
 from pydantic import model_validator
 
-from rackwright import Bastion, JumpHost, clouds
+from rackwright import Bastion, DnsZone, JumpHost, clouds
 from rackwright.bastion import BastionSettings
 from rackwright.clouds.base import Cloud
 from rackwright.clouds.existing.settings import ExistingHostsSettings, HostOptions
@@ -33,7 +33,7 @@ class Environment(Model):
             raise ValueError("Give bastion or jump_host, not both")
         return self
 
-    def declare(self) -> tuple[Cloud, Bastion | JumpHost | None]:
+    def declare(self, bastion_zone: DnsZone | None = None) -> tuple[Cloud, Bastion | JumpHost | None]:
         cloud: Cloud
         if self.existing_hosts:
             cloud = clouds.ExistingHosts(self.name, **config.arguments(self.existing_hosts))
@@ -44,7 +44,7 @@ class Environment(Model):
             pulumi.export("ssh_private_key", cloud.login.private_key)
         if not self.bastion:
             return cloud, self.jump_host
-        bastion = Bastion("bastion", cloud=cloud, **config.arguments(self.bastion))
+        bastion = Bastion("bastion", cloud=cloud, dns=bastion_zone, **config.arguments(self.bastion))
         pulumi.export("bastion_address", bastion.address)
         return cloud, bastion
 

@@ -16,7 +16,8 @@ from rackwright.kubeadm import Kubeadm
 from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.worker_pool import PoolSettings
 from stacks import config
-from stacks.environment import Environment, checked
+from stacks.environment import checked
+from stacks.services import Services, WithServices
 
 
 class ClusterApiFiles(Model):
@@ -24,7 +25,7 @@ class ClusterApiFiles(Model):
     machines: Path
 
 
-class Kubernetes(Environment):
+class Kubernetes(WithServices):
     cluster_api: ClusterApiFiles | None = None
     kubeadm: KubeadmSettings = KubeadmSettings()
     control_plane: ControlPlaneSettings
@@ -41,22 +42,25 @@ def _with_files(settings: Mapping[str, Any]) -> Any:
 
 def run(settings: Mapping[str, Any]) -> None:
     stack = checked(Kubernetes, _with_files(settings))
-    cloud, bastion = stack.declare()
+    services = Services(stack)
     control = ControlPlane(
         "control",
-        cloud=cloud,
-        bastion=bastion,
+        cloud=services.cloud,
+        bastion=services.bastion,
+        dns=services.zone_of("control"),
         distribution=Kubeadm(**config.arguments(stack.kubeadm)),
         **config.arguments(stack.control_plane),
     )
     pools = {
-        name: WorkerPool(name, control_plane=control, **config.arguments(each))
+        name: WorkerPool(name, control_plane=control, dns=services.zone_of(name), **config.arguments(each))
         for name, each in stack.pools.items()
     }
+    services.add("control", control)
+    for name, pool in pools.items():
+        services.add(name, pool)
+    services.finish()
 
     pulumi.export("kubeconfig", control.kubeconfig)
     pulumi.export("endpoint", control.address)
     pulumi.export("control_nodes", control.nodes)
     pulumi.export("pools", {name: pool.nodes for name, pool in pools.items()})
-    pulumi.export("ssh_config", control.ssh_config)
-    pulumi.export("known_hosts", control.known_hosts)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pulumi import Input, Output, Resource
 
-from rackwright.bastion import Bastion
+from rackwright.bastion import Bastion, way_in
 from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule, Seat
 from rackwright.config import ConfigError, Problem, refuse
 from rackwright.config.types import overlap
@@ -15,7 +15,7 @@ from rackwright.endpoints.base import Commission, Endpoint
 from rackwright.endpoints.delegated import CloudBalancer, External
 from rackwright.endpoints.haproxy import BastionBalancer
 from rackwright.endpoints.keepalived import FloatingAddress
-from rackwright.entry import Entry, JumpHost
+from rackwright.entry import JumpHost
 from rackwright.group import Group, prepare, resolve_rules
 from rackwright.membership import MemberSettings
 from rackwright.needs import NODE_NETWORK
@@ -50,7 +50,7 @@ class Assembly:
             Output.from_input(nodes).apply(self._refuse_overlap)
 
         self.hosts: list[Host] = []
-        self._entry = self._way_in()
+        self._entry = way_in(bastion, cloud, self._allow_from)
         self._own = {CONTROL: (name, settings)} | {
             role: (f"{name}-{role}", settings.model_copy(update={"count": count, "nodes": None}))
             for role, count in self._needs.extra_roles.items()
@@ -109,11 +109,6 @@ class Assembly:
                     f"{self._name}.distribution",
                     f"its range {inner} overlaps the nodes' {nodes}. Move one of them",
                 )
-
-    def _way_in(self) -> Entry:
-        if isinstance(self._bastion, Bastion):
-            return self._bastion.entry
-        return self._bastion.entry(self._cloud.login) if self._bastion else Entry(None, self._allow_from)
 
     def _open_endpoint(self) -> Endpoint:
         commission = Commission(
@@ -188,7 +183,7 @@ class Assembly:
         self._entry.behind.extend(hosts.values())
         return Group(name, role, parent, settings, machines, hosts)
 
-    def boot_control_plane(self) -> dict[str, Group]:
+    def boot_control_plane(self, names: Sequence[str] = ()) -> dict[str, Group]:
         seats = {
             role: self._reserve(name, role, self._component, own) for role, (name, own) in self._own.items()
         }
@@ -202,6 +197,7 @@ class Assembly:
             addresses={seat.name: seat.address for each in seats.values() for seat in each},
             cloud_api=self._cloud.api_access(self._name, self._component) if self._needs.cloud_api else {},
             run_workloads=self._settings.run_workloads,
+            names=names,
         )
         self.formation = self._distribution.plan(self.cluster)
         return {

@@ -10,8 +10,9 @@ from rackwright import group
 from rackwright.clouds.base import Cloud, Request
 from rackwright.clouds.boot import CloudInit
 from rackwright.config import parse, refuse
-from rackwright.config.types import Cidr, Deferred, Many, Name
-from rackwright.entry import Entry
+from rackwright.config.types import Cidr, Deferred, Line, Many, Name
+from rackwright.dns_zone import DnsZone, add_own_record
+from rackwright.entry import Entry, JumpHost
 from rackwright.node_plan import MachineArgs, MachineSettings, NodePlan, checked_name
 from rackwright.remote import Host, Script, openssh
 
@@ -20,11 +21,14 @@ class BastionSettings(MachineSettings):
     allow_from: Annotated[Many[Deferred[Cidr]], Field(min_length=1)]
     node: Name | None = None
     """The machine's name. By default the component's."""
+    dns_name: Line | None = None
+    """Its name in the zone `dns`. By default the machine's."""
 
 
 class BastionArgs(MachineArgs, total=False):
     allow_from: Sequence[Input[str]]
     node: str
+    dns_name: str
 
 
 class Bastion(ComponentResource):
@@ -40,6 +44,7 @@ class Bastion(ComponentResource):
         name: str,
         *,
         cloud: Cloud,
+        dns: DnsZone | None = None,
         opts: ResourceOptions | None = None,
         **arguments: Unpack[BastionArgs],
     ) -> None:
@@ -63,6 +68,7 @@ class Bastion(ComponentResource):
 
         self.address = Output.from_input(machine.public_address)
         self.private_address = Output.from_input(machine.address)
+        add_own_record(dns, name, settings.dns_name, node.name, machine.public_address)
         self.out_of_date = group.report_out_of_date([machine], self)
         self.register_outputs(
             {
@@ -94,3 +100,9 @@ class Bastion(ComponentResource):
             refuse(
                 f"{cluster}.endpoint.port", f"{user} has port {port} of the bastion already. Choose another"
             )
+
+
+def way_in(bastion: Bastion | JumpHost | None, cloud: Cloud, allow_from: Sequence[Input[str]]) -> Entry:
+    if isinstance(bastion, Bastion):
+        return bastion.entry
+    return bastion.entry(cloud.login) if bastion else Entry(None, allow_from)

@@ -12,8 +12,9 @@ from rackwright.bastion import Bastion
 from rackwright.clouds.base import Cloud
 from rackwright.config import parse
 from rackwright.config.history import keep_fixed
-from rackwright.config.types import Cidr, Deferred, Many
+from rackwright.config.types import Cidr, Deferred, Line, Many
 from rackwright.distribution import Distribution
+from rackwright.dns_zone import DnsZone, add_own_record
 from rackwright.endpoints.base import EndpointSettings
 from rackwright.entry import JumpHost
 from rackwright.membership import MemberArgs, MemberSettings
@@ -29,6 +30,8 @@ class ControlPlaneSettings(MemberSettings):
     allow_from: Many[Deferred[Cidr]] = ()
     """Who may reach the endpoint, and without a jump host SSH too. By default as the bastion."""
     run_workloads: bool = False
+    dns_name: Line | None = None
+    """The endpoint's name in the zone `dns`. By default `api`."""
 
     @field_validator("count", "nodes")
     @classmethod
@@ -46,6 +49,7 @@ class ControlPlaneArgs(MemberArgs, total=False):
     endpoint: str | EndpointSettings | Mapping[str, Any]
     allow_from: Sequence[Input[str]]
     run_workloads: bool
+    dns_name: str
 
 
 class ControlPlane(ComponentResource):
@@ -69,13 +73,16 @@ class ControlPlane(ComponentResource):
         cloud: Cloud,
         distribution: Distribution,
         bastion: Bastion | JumpHost | None = None,
+        dns: DnsZone | None = None,
         opts: ResourceOptions | None = None,
         **arguments: Unpack[ControlPlaneArgs],
     ) -> None:
         settings = parse(ControlPlaneSettings, arguments, checked_name(name))
         super().__init__("rackwright:index:ControlPlane", name, None, opts)
         self.assembly = Assembly(name, self, cloud, distribution, bastion, settings)
-        groups = self.assembly.boot_control_plane()
+        address = self.assembly.endpoint.frontage.public
+        names = add_own_record(dns, name, settings.dns_name, "api", address)
+        groups = self.assembly.boot_control_plane(names)
         served = [resource for each in groups.values() for resource in self.assembly.endpoint.serve(each)]
         frontage = self.assembly.endpoint.frontage
         cluster = self.assembly.cluster
@@ -91,7 +98,7 @@ class ControlPlane(ComponentResource):
             {**fixed, **founding.fixed},
             self,
             [founding.resource],
-            founding.applied_once,
+            {**founding.applied_once, f"{name}.dns_name (in the API's certificate)": names},
         )
 
         machines = [machine for each in groups.values() for machine in each.machines]
@@ -100,13 +107,14 @@ class ControlPlane(ComponentResource):
         self.kubeconfig = founding.kubeconfig
         self.nodes = group.addresses(machines)
         self.hosts = groups[CONTROL].hosts
-        self.dns_records = gather(
-            {
-                dns_name: frontage.public if listener.public else frontage.internal
-                for listener in cluster.listeners
-                for dns_name in listener.dns_names
-            }
-        )
+        expected = {
+            dns_name: frontage.public if listener.public else frontage.internal
+            for listener in cluster.listeners
+            for dns_name in listener.dns_names
+        }
+        self.dns_records = gather(expected)
+        if dns:
+            dns.add_addresses([each for each in expected.items() if each[0] not in names], f"{name}.dns")
         self.out_of_date = group.report_out_of_date(machines, self)
         outputs = "address", "private_address", "kubeconfig", "nodes", "dns_records", "out_of_date"
         self.register_outputs({output: getattr(self, output) for output in outputs})

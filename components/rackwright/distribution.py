@@ -33,6 +33,8 @@ class Cluster:
     cloud_api: Mapping[str, Output[str]]
     run_workloads: bool
     """Whether control nodes do."""
+    names: Sequence[str] = ()
+    """DNS names of the endpoint, which its certificate should hold."""
 
 
 @dataclass(frozen=True, kw_only=True)

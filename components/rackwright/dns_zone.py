@@ -8,7 +8,7 @@ import pulumi
 from pulumi import Alias, ComponentResource, Input, Output, Resource, ResourceOptions
 
 from rackwright.config import Model, parse, refuse
-from rackwright.config.types import Many
+from rackwright.config.types import Many, is_address
 from rackwright.dns import dynamic, names
 from rackwright.dns.backends import Backend, Cloudflare
 from rackwright.dns.command import DnsCommand
@@ -39,6 +39,13 @@ class DnsZoneArgs(TypedDict, total=False):
 
 class _Added(Model):
     records: Many[Record]
+
+
+def _address_record(name: str, address: Input[str]) -> dict[str, Any]:
+    """The address of an existing host, or of an external endpoint, may itself be a name."""
+    if isinstance(address, str) and not is_address(address):
+        return {"name": name, "type": "CNAME", "values": f"{address}."}
+    return {"name": name, "type": "A", "values": address}
 
 
 class DnsZone(ComponentResource):
@@ -161,7 +168,7 @@ class DnsZone(ComponentResource):
 
     def add_addresses(self, addresses: Sequence[tuple[str, Input[str]]], path: str) -> list[Resource]:
         """For components: an A record for each name and address."""
-        return self.add([Record(name=name, type="A", values=address) for name, address in addresses], path)
+        return self.add([_address_record(name, address) for name, address in addresses], path)
 
     def add_dynamic(
         self,
@@ -202,6 +209,24 @@ class DnsZone(ComponentResource):
         except ValueError as error:
             refuse(path, f"got {name!r}. {error}")
 
+    def holds(self, name: str) -> bool:
+        return names.is_within(name, self.domain)
+
     def access_for_host(self) -> dict[str, Any]:
         self._check_backend(create=False, on_host=True)
         return self._backend.access(self.domain, on_host=True)
+
+
+def add_own_record(
+    zone: DnsZone | None, component: str, chosen: str | None, usual: str, address: Input[str]
+) -> list[str]:
+    """For a component with `dns` and `dns_name`. Returns the whole name, if there is one."""
+    path = f"{component}.dns_name"
+    if zone is None:
+        if chosen:
+            refuse(path, "there is no zone to put it in. Pass dns, or name this in a zone's components")
+        return []
+    name = zone.whole_name(chosen or usual, path)
+    if not (isinstance(address, str) and address == name):
+        zone.add_addresses([(f"{name}.", address)], path)
+    return [name]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from pulumi import Input, Output
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from rackwright.config import Model
 from rackwright.config.types import DOMAIN, Deferred, Document, Many, Name, Text, matching
@@ -49,10 +49,18 @@ class CustomStep(Model):
         return Script(self.script, self.values | {name: Output.secret(v) for name, v in self.secrets.items()})
 
 
+def _distinct(steps: tuple[CustomStep, ...]) -> tuple[CustomStep, ...]:
+    refuse_repeats([step.name for step in steps])
+    return steps
+
+
+Steps = Annotated[Many[CustomStep], AfterValidator(_distinct)]
+
+
 class MemberSettings(GroupSettings):
     labels: dict[LabelKey, Deferred[LabelValue]] = Field(default_factory=dict)
     taints: Many[Taint] = ()
-    before_join: Many[CustomStep] = ()
+    before_join: Steps = ()
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -66,12 +74,6 @@ class MemberSettings(GroupSettings):
     def _distinct_taints(cls, taints: tuple[Taint, ...]) -> tuple[Taint, ...]:
         refuse_repeats([f"{taint.key}:{taint.effect}" for taint in taints])
         return taints
-
-    @field_validator("before_join")
-    @classmethod
-    def _distinct_steps(cls, steps: tuple[CustomStep, ...]) -> tuple[CustomStep, ...]:
-        refuse_repeats([step.name for step in steps])
-        return steps
 
 
 class MemberArgs(MachineArgs, total=False):

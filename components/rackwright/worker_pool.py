@@ -9,6 +9,7 @@ from pydantic import model_validator
 from rackwright import group
 from rackwright.config import parse
 from rackwright.control_plane import ControlPlane
+from rackwright.dns_zone import DnsZone
 from rackwright.membership import MemberArgs, MemberSettings
 from rackwright.node_plan import checked_name
 from rackwright.remote import Host
@@ -36,6 +37,7 @@ class WorkerPool(ComponentResource):
         name: str,
         *,
         control_plane: ControlPlane,
+        dns: DnsZone | None = None,
         opts: ResourceOptions | None = None,
         **arguments: Unpack[MemberArgs],
     ) -> None:
@@ -44,6 +46,9 @@ class WorkerPool(ComponentResource):
         pool = control_plane.assembly.boot_pool(name, self, settings)
         control_plane.assembly.endpoint.serve(pool)
         control_plane.assembly.formation.add_pool(pool)
+
+        if dns:
+            dns.add_addresses([(each.name, each.address) for each in pool.machines], f"{name}.dns")
 
         self.nodes = group.addresses(pool.machines)
         self.hosts = pool.hosts

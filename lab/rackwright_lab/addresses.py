@@ -23,7 +23,14 @@ METAL = IPv4Interface("192.0.2.1/24")
 PRIVATE_MIRROR = "mirror.lab.test"
 """Serves what the public names serve, under a CA that hosts do not trust unless told to."""
 
-PUBLIC_NAMES = ("deb.debian.org", "download.docker.com", "ghcr.io", "pkgs.k8s.io", "registry.k8s.io")
-"""Names that the lab's DNS answers with its own mirror."""
+PUBLIC_NAMES = (
+    *("deb.debian.org", "download.docker.com", "ghcr.io", "pkgs.k8s.io", "registry.k8s.io"),
+    *("packages.broadcom.com", "acme.lab.test"),
+)
+"""Names that lead to the lab's own services, under a CA that every host trusts."""
+
+NAME_SERVER = "ns.lab.test"
 
 PROXY_PORT = 3128
+DNS_API_PORT = 8053
+ACME_PORT = 14000

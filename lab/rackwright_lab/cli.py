@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from rackwright_lab import access, control, lifecycle, preflight, rehearsal
+from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 from rackwright_lab.paths import LOGS
 from rackwright_lab.site import pki
@@ -37,6 +38,11 @@ def _add(name: str, public_key: Path) -> None:
     from rackwright_lab import metal
 
     print(yaml.safe_dump({name: metal.add(name, public_key)}, width=200), end="")
+
+
+def _zone(domain: str, service: str) -> None:
+    control.call("provide", wishes=Wishes(openstack=False, dns_zones=((service, domain),)))
+    print(yaml.safe_dump({"domain": domain, service: ACCOUNTS[service]}, sort_keys=False), end="")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -70,6 +76,9 @@ def _parser() -> argparse.ArgumentParser:
     command(commands, "status", _status, "show the lab's memory use and files")
     command(commands, "exec", _exec, "run a program against the lab").add_argument("command", nargs="+")
     command(commands, "hosts", _hosts, "list the hosts")
+    zone = command(commands, "zone", _zone, "add a DNS zone, and print the config that reaches it")
+    zone.add_argument("domain")
+    zone.add_argument("--service", choices=ACCOUNTS, default="rfc2136")
 
     host = commands.add_parser("host", help="add, enter, stop, kill, start or remove a host")
     verbs = host.add_subparsers(required=True, metavar="VERB")

@@ -15,6 +15,7 @@ from rackwright_lab import control, preflight, salts, toolchain
 from rackwright_lab.build import openstack
 from rackwright_lab.build.images import images
 from rackwright_lab.build.repositories import repositories
+from rackwright_lab.build.salt import salt_repository
 from rackwright_lab.errors import LabError
 from rackwright_lab.hosts import cgroups
 from rackwright_lab.paths import CACHE, CONTROL_SOCKET, HOME, LOGS, RUN
@@ -65,7 +66,7 @@ def _exclusively() -> Iterator[None]:
 
 
 def _build(wishes: Wishes) -> None:
-    needed = [*toolchain.to_build(), images, repositories]
+    needed = [*toolchain.to_build(), images, repositories, salt_repository]
     if wishes.openstack:
         needed.append(openstack.environment)
     with ThreadPoolExecutor(len(needed)) as pool:

@@ -16,7 +16,7 @@ from rackwright_lab.progress import say
 
 BIN = RUN / "bin"
 PULUMI_HOME = RUN / "pulumi"
-_STAND_INS = ("command", "tls")
+_STAND_INS = ("cloudflare", "command", "tls")
 
 
 def _numbers(text: str) -> list[int]:

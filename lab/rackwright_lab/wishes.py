@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 
 
@@ -20,12 +21,21 @@ class Wishes:
     zones: tuple[str, ...] = ()
     external_network: str | None = None
     operator_ranges: tuple[IPv4Network, ...] = ()
+    dns_zones: tuple[tuple[str, str], ...] = ()
+    """Each is a service and a domain."""
+
+
+def _spelling(key: object) -> str:
+    return str(key).rpartition(":")[2].replace("_", "").replace("-", "").lower()
 
 
 def _leaves(value: object, key: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _leaves(item, str(name).rpartition(":")[2].replace("_", "").replace("-", "").lower())
+        items = {_spelling(name): item for name, item in value.items()}
+        for name, item in items.items():
+            yield from _leaves(item, name)
+            if name in ACCOUNTS and "domain" in items:
+                yield f"zone at {name}", str(items["domain"]).strip()
     elif isinstance(value, list):
         for item in value:
             yield from _leaves(item, key)
@@ -64,4 +74,5 @@ def of_stack(config_file: Path) -> Wishes:
         zones=(*found["zones"], *found["zone"], *found["availabilityzone"]),
         external_network=next(iter(found["externalnetwork"]), None),
         operator_ranges=tuple(_ranges(found["allowfrom"])),
+        dns_zones=tuple((service, domain) for service in ACCOUNTS for domain in found[f"zone at {service}"]),
     )

@@ -44,11 +44,11 @@ Deferred = Annotated[T | Output[T], _OrOutput()]
 """A value, or an Output that is checked when it resolves."""
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple | set | frozenset) else [value]
 
 
-Many = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+Many = Annotated[tuple[T, ...], BeforeValidator(listed)]
 """A list, of which a single item may stand alone."""
 
 

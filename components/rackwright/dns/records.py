@@ -98,7 +98,7 @@ def _checked(kind: str, value: Input[str], domain: str, path: str) -> Input[str]
         except ValueError as error:
             refuse(path, str(error))
 
-    return Output.from_input(value).apply(later)
+    return Output.concat(value).apply(later)
 
 
 def _joined(

@@ -82,7 +82,7 @@ class Configs:
         cluster = {
             "clusterName": self._cluster.name,
             "controlPlaneEndpoint": self.endpoint,
-            "apiServer": {"certSANs": [endpoint.public, *settings.api_names]},
+            "apiServer": {"certSANs": [endpoint.public, *settings.api_names, *self._cluster.names]},
             "networking": {
                 "podSubnet": settings.pod_cidr,
                 "serviceSubnet": settings.service_cidr,

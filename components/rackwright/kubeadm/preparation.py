@@ -10,7 +10,7 @@ from pulumi import Input, Output
 from rackwright.config.documents import merge
 from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.remote import Script
-from rackwright.site import PACKAGES, Site
+from rackwright.site import PACKAGES, SOURCES, Site
 
 _PAUSE = "@PAUSE@"
 """The script puts in the image that the installed kubeadm asks for."""
@@ -41,6 +41,7 @@ def scripts(
     return [
         Script.packaged(
             PACKAGES,
+            SOURCES,
             "kubeadm/scripts/member.sh",
             "kubeadm/scripts/install.sh",
             settings=settings.chosen("kubernetes_repository", "containerd_repository", "containerd_package"),

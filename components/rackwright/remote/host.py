@@ -1,7 +1,8 @@
 """How to log in to a machine."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
 from pulumi import Input, Resource
 
@@ -36,6 +37,18 @@ class HasHost(Protocol):
 
     @property
     def host(self) -> Host: ...
+
+
+@runtime_checkable
+class HasHosts(Protocol):
+    """A component that is a group of machines, such as a WorkerPool."""
+
+    @property
+    def hosts(self) -> Mapping[str, Host]: ...
+
+
+def hosts_of(machines: Host | HasHost | HasHosts) -> list[Host]:
+    return list(machines.hosts.values()) if isinstance(machines, HasHosts) else [host_of(machines)]
 
 
 def host_of(machine: Host | HasHost) -> Host:

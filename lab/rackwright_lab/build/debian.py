@@ -34,14 +34,15 @@ HOST_PACKAGES = [
 ]
 TOOL_PACKAGES = [
     "apt-utils",
+    "bind9",
     "busybox-static",
-    "dnsmasq-base",
     "gpg",
     "gpg-agent",
     "haproxy",
     "iptables",
     "mariadb-server-core",
     "nftables",
+    "pebble",
     "tinyproxy-bin",
 ]
 

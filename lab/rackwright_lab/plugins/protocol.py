@@ -18,6 +18,8 @@ _SECRET = "1b47061264138c4ac30d75fd1eb44270"
 _UNLIMITED = [("grpc.max_receive_message_length", -1), ("grpc.max_send_message_length", -1)]
 
 
+settings: Properties = {}
+"""The provider's own. Pulumi starts a process for each provider."""
 _urn: ContextVar[str] = ContextVar("urn")
 
 
@@ -45,6 +47,10 @@ class ResourceType:
 
     def replaces(self, name: str) -> bool:
         raise NotImplementedError
+
+    def outdated(self, state: Properties, inputs: Properties) -> list[str]:
+        """What has changed though no input has."""
+        return []
 
     async def create(self, name: str, inputs: Properties) -> tuple[str, Properties]:
         raise NotImplementedError
@@ -106,6 +112,7 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
         return provider_pb2.DiffResponse()
 
     async def Configure(self, request: Any, context: Any) -> Any:
+        settings.update(_plain(request.args))
         return provider_pb2.ConfigureResponse(acceptSecrets=True, supportsPreview=True)
 
     async def Cancel(self, request: Any, context: Any) -> Any:
@@ -122,6 +129,7 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
         old, new = _plain(request.olds), _plain(request.news)
         names = (old.keys() | new.keys()) - set(kind.outputs) - set(request.ignoreChanges)
         changed = sorted(name for name in names if old.get(name) != new.get(name))
+        changed += kind.outdated(old, new)
         return provider_pb2.DiffResponse(
             changes=provider_pb2.DiffResponse.DIFF_SOME if changed else provider_pb2.DiffResponse.DIFF_NONE,
             diffs=changed,
@@ -161,7 +169,7 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
             request.news,
             request.preview,
             kind,
-            lambda: kind.update(_plain(request.olds), _plain(request.news)),
+            lambda: kind.update(_plain(request.olds) | {"id": request.id}, _plain(request.news)),
             context,
         )
         return provider_pb2.UpdateResponse(properties=properties)
@@ -172,7 +180,7 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
     async def Delete(self, request: Any, context: Any) -> Any:
         kind = await self._kind(request, context)
         try:
-            await kind.delete(_plain(request.properties))
+            await kind.delete(_plain(request.properties) | {"id": request.id})
         except Failure as failure:
             await context.abort(grpc.StatusCode.UNKNOWN, str(failure))
         return empty_pb2.Empty()

@@ -1,4 +1,4 @@
-"""A stand-in for pulumi-tls: `PrivateKey`."""
+"""A stand-in for pulumi-tls: keys and certificates."""
 
 import base64
 import hashlib
@@ -6,6 +6,7 @@ import hashlib
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
+from rackwright_lab.plugins.certificates import CertRequest, LocallySignedCert, SelfSignedCert
 from rackwright_lab.plugins.protocol import Failure, Properties, ResourceType, serve
 
 _CURVES = {"P224": ec.SECP224R1(), "P256": ec.SECP256R1(), "P384": ec.SECP384R1(), "P521": ec.SECP521R1()}
@@ -68,4 +69,12 @@ class PrivateKey(ResourceType):
 
 
 if __name__ == "__main__":
-    serve("tls", {"tls:index/privateKey:PrivateKey": PrivateKey()})
+    serve(
+        "tls",
+        {
+            "tls:index/privateKey:PrivateKey": PrivateKey(),
+            "tls:index/certRequest:CertRequest": CertRequest(),
+            "tls:index/selfSignedCert:SelfSignedCert": SelfSignedCert(),
+            "tls:index/locallySignedCert:LocallySignedCert": LocallySignedCert(),
+        },
+    )

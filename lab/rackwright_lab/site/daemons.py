@@ -1,9 +1,11 @@
 """Background programs. They end with the lab's first process, so nothing needs to track them."""
 
+import socket
 import subprocess
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from rackwright_lab.addresses import SERVICES
 from rackwright_lab.errors import LabError
 from rackwright_lab.paths import LOGS
 from rackwright_lab.process import tail, wait_for
@@ -20,3 +22,8 @@ def wait_until_ready(log: str, process: subprocess.Popen[bytes], ready: Callable
     wait_for(lambda: process.poll() is not None or ready(), f"{log} to start", 300)
     if process.returncode is not None:
         raise LabError(f"{log} did not start:\n{tail((LOGS / f'{log}.log').read_text(errors='replace'))}")
+
+
+def listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((SERVICES, port)) == 0

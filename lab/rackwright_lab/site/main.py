@@ -9,6 +9,7 @@ from rackwright_lab import addresses, control
 from rackwright_lab.cloud import control_plane
 from rackwright_lab.cloud.agent import Agent
 from rackwright_lab.cloud.furnish import Administrator
+from rackwright_lab.dns import zones
 from rackwright_lab.errors import LabError
 from rackwright_lab.hosts.fleet import Fleet
 from rackwright_lab.hosts.host import Blueprint
@@ -37,6 +38,8 @@ class Site:
     def provide(self, wishes: Wishes) -> None:
         with self._furnishing:
             self._operate_from(wishes.operator_ranges)
+            for service, domain in wishes.dns_zones:
+                zones.add(service, domain)
             if not wishes.openstack:
                 return
             if not self._administrator:

@@ -10,6 +10,7 @@ from typing import Any
 from rackwright_lab.addresses import PRIVATE_MIRROR, SERVICES
 from rackwright_lab.build.images import MANIFEST_TYPE, images
 from rackwright_lab.build.repositories import repositories
+from rackwright_lab.build.salt import salt_repository
 from rackwright_lab.paths import LOGS
 from rackwright_lab.site import pki
 
@@ -20,11 +21,9 @@ class _Handler(SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     _blob: Path | None = None
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments, directory=str(repositories.path))
-
     def translate_path(self, path: str) -> str:
         self._blob = None
+        self.directory = str((salt_repository if path.startswith("/artifactory/") else repositories).path)
         if not (asked := _REGISTRY.match(path)):
             return super().translate_path(path)
         folder = "blobs" if asked["reference"].startswith("sha256:") else f"tags/{asked['image']}"

@@ -1,14 +1,15 @@
-"""What the site offers its hosts: routing, DNS, mirrors and a proxy."""
+"""What the site offers its hosts: routing, DNS, ACME, mirrors and a proxy."""
 
 from pathlib import Path
 
 from rackwright_lab import addresses
 from rackwright_lab.addresses import SERVICES
 from rackwright_lab.build.debian import tool
+from rackwright_lab.dns import nameserver
 from rackwright_lab.network.namespace import ip
 from rackwright_lab.paths import RUN
 from rackwright_lab.process import run
-from rackwright_lab.site import daemons, mirror, pki
+from rackwright_lab.site import acme, daemons, mirror, pki
 
 RESOLV_CONF = f"nameserver {SERVICES}\n"
 
@@ -40,12 +41,7 @@ def start() -> None:
     pki.PUBLIC.create()
     pki.PRIVATE.create()
     mirror.start()
-    daemons.start(
-        "dns",
-        *tool("dnsmasq"),
-        *("--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--address=/#/"),
-        *("--bind-interfaces", f"--listen-address={SERVICES}"),
-        *(f"--host-record={name},{SERVICES}" for name in (*addresses.PUBLIC_NAMES, addresses.PRIVATE_MIRROR)),
-    )
+    nameserver.start()
+    acme.start()
     (RUN / "proxy.conf").write_text(f"Listen {SERVICES}\nPort {addresses.PROXY_PORT}\nLogLevel Connect\n")
     daemons.start("proxy", *tool("tinyproxy"), "-d", "-c", RUN / "proxy.conf")

@@ -26,9 +26,3 @@ need_helper() {
   fail 'no control node serves the Kubernetes API' \
     'Start the control nodes. If all of them are lost, destroy the stack and bring it up again'
 }
-
-# Whether the operator has named this one in RACKWRIGHT_FORCE_REMOVE.
-is_forced() {
-  local names=${RACKWRIGHT_FORCE_REMOVE:-}
-  [[ " ${names//,/ } " == *" $1 "* ]]
-}

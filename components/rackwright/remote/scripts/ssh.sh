@@ -57,3 +57,9 @@ await_login() {
     pause=$((pause + 1))
   done
 }
+
+# Whether the operator has named this one in RACKWRIGHT_FORCE_REMOVE.
+is_forced() {
+  local names=${RACKWRIGHT_FORCE_REMOVE:-}
+  [[ " ${names//,/ } " == *" $1 "* ]]
+}

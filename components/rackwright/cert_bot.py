@@ -1,0 +1,124 @@
+"""Certificates that a host renews by itself."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+from pulumi import ComponentResource, Input, Output, ResourceOptions
+
+from rackwright.certificates.authority import Authority
+from rackwright.certificates.settings import PRIVATE, CertBotArgs, CertBotSettings, Certificate
+from rackwright.config import parse, refuse
+from rackwright.dns.on_host import CLIENT, client_values
+from rackwright.dns_zone import DnsZone
+from rackwright.node_plan import checked_name
+from rackwright.remote import Farewell, Host, Script, Step
+from rackwright.remote.host import HasHost, host_of
+from rackwright.remote.script import source
+from rackwright.salt_master import SaltMaster
+from rackwright.site import PACKAGES
+from rackwright.timers import TIMERS, removal
+
+
+class CertBot(ComponentResource):
+    """Runs on `host`. On a SaltMaster, each certificate goes to the minion whose name it has."""
+
+    folders: dict[str, str]
+    """Where each certificate's files are, on the host that uses it."""
+    ca_certificate: Output[str] | None
+    """That of the private CA, if this is one."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        host: Host | HasHost,
+        dns: DnsZone | Sequence[DnsZone] = (),
+        opts: ResourceOptions | None = None,
+        **arguments: Unpack[CertBotArgs],
+    ) -> None:
+        settings = parse(CertBotSettings, arguments, checked_name(name))
+        self._name, self._settings, self._unit = name, settings, f"certbot-{name}"
+        self._master = host if isinstance(host, SaltMaster) else None
+        wanted = settings.certificates or {host_of(host).name: Certificate(domains=settings.domains)}
+        private = settings.directory == PRIVATE
+        zones = [] if private else self._needed([dns] if isinstance(dns, DnsZone) else dns, wanted)
+        super().__init__("rackwright:index:CertBot", name, None, opts)
+        self._authority = Authority(name, settings, self) if private else None
+
+        installed = self._install(host_of(host), zones)
+        for each, certificate in wanted.items():
+            self._certify(installed, each, certificate)
+        self.folders = {
+            each: "/etc/ssl/minion" if self._master else f"/etc/ssl/rackwright/{each}" for each in wanted
+        }
+        self.ca_certificate = self._authority.certificate if self._authority else None
+        self.register_outputs({"folders": self.folders, "ca_certificate": self.ca_certificate})
+
+    def _path(self, certificate: str) -> str:
+        return f"{self._name}.{f'certificates.{certificate}' if self._settings.certificates else 'domains'}"
+
+    def _needed(self, zones: Sequence[DnsZone], wanted: dict[str, Certificate]) -> list[DnsZone]:
+        """The host gets the credentials of these alone."""
+        needed = {}
+        for name, certificate in wanted.items():
+            for domain in certificate.domains:
+                if not (holding := [zone for zone in zones if zone.holds(domain)]):
+                    known = (
+                        f"{', '.join(zone.domain for zone in zones)} does not"
+                        if zones
+                        else "no zone is given to"
+                    )
+                    refuse(self._path(name), f"{known} hold {domain}. Write the whole name, or add its zone")
+                nearest = max(holding, key=lambda zone: len(zone.domain))
+                needed[nearest.domain] = nearest
+        return [needed[domain] for domain in sorted(needed)]
+
+    def _install(self, host: Host, zones: Sequence[DnsZone]) -> Host:
+        access = [zone.access_for_host() for zone in zones]
+        job: dict[str, Any] = {
+            "journal": f"/var/lib/rackwright/{self._unit}/challenges",
+            "zones": access,
+            "name_servers": self._settings.name_servers,
+            "propagation_seconds": self._settings.propagation_seconds,
+        }
+        script = Script.packaged(
+            *(PACKAGES, TIMERS, *([CLIENT] if zones else []), "certificates/install.sh"),
+            settings=job,
+            UNIT=self._unit,
+            ACME=bool(zones),
+            PROGRAM=source("certificates/renew.sh"),
+            **(client_values([each["kind"] for each in access], job) if zones else {}),
+        )
+        options = ResourceOptions(parent=self, depends_on=[each for zone in zones for each in zone.ready])
+        host = host.after(removal(self._name, host, self._unit, options))
+        return host.after(Step(f"{self._name}:install", host, script, opts=options))
+
+    def _certify(self, host: Host, name: str, certificate: Certificate) -> None:
+        settings, step, options = (
+            self._settings,
+            f"{self._name}:certificate:{name}",
+            ResourceOptions(parent=self),
+        )
+        script = Script.packaged("certificates/forget.sh", NODE=host.name, UNIT=self._unit, NAME=name)
+        host = host.after(
+            Farewell(f"{step}:removal", host.name, [host], script, triggers=[host.id], opts=options)
+        )
+        recipient: Input[str] = host.id
+        if self._master:
+            minion = self._master.claim_certificate(name, self._name, self._path(name))
+            host, recipient = host.after(minion.joined), minion.host.id
+        values: dict[str, Any] = {
+            "DIRECTORY": settings.directory,
+            "EMAIL": certificate.email or settings.email or "",
+            "KEY_TYPE": settings.key_type,
+            "DOMAINS": certificate.domains,
+            "RELOAD": certificate.reload or settings.reload,
+            "TO_MINION": bool(self._master),
+            "GIVEN": self._authority.issue(name, certificate.domains) if self._authority else [],
+        }
+        script = Script.packaged(
+            "certificates/certificate.sh", settings=[values, recipient], UNIT=self._unit, NAME=name, **values
+        )
+        issued = Step(step, host, script, opts=options)
+        if self._master:
+            self._master.before_highstate(issued)

@@ -1,0 +1,16 @@
+#!/bin/bash
+# Stops renewing one certificate. The delivered files stay, since a service may be using them.
+
+# forget UNIT NAME: the pillar goes unless another CertBot has filled it since.
+forget() {
+  local folder=/var/lib/rackwright/$1 pillar=/etc/salt/file_tree_pillar/hosts/$2 LIVE
+  [[ -e $folder/certificates/$2 ]] || return 0
+  # shellcheck source=/dev/null
+  . "$folder/certificates/$2"
+  [[ ! -e $pillar/cert.pem || $(<"$pillar/cert.pem") != "$(cat "$LIVE/cert.pem")" ]] ||
+    rm -f "$pillar"/{cert.pem,chain.pem,privkey.pem,ssl_reload}
+  rm -rf "$folder"/{certificates,undelivered}/"$2" "$folder"/*/{live,archive}/"$2" "$folder"/*/renewal/"$2.conf"
+}
+
+within 5 try_on "$NODE" forget "$UNIT" "$NAME" ||
+  say "$NODE does not let us in. If it still runs, remove /var/lib/rackwright/$UNIT/certificates/$NAME there"

@@ -1,0 +1,87 @@
+#!/bin/bash
+# The host's program: PROGRAM [--force-renewal] [CERTIFICATE...]. It gets each certificate that is missing or
+# due, and delivers each that has changed. Each has its settings in $FOLDER/certificates.
+set -uo pipefail
+umask 077
+
+fail() {
+  printf 'rackwright-cause: %s\nrackwright-advice: %s\n' "${1//$'\n'/ }" "$2" >&2
+  exit 1
+}
+
+issue() {
+  local hook="2>>$FOLDER/hook-errors" account=(--register-unsafely-without-email)
+  [[ -z $EMAIL ]] || account=(--email "$EMAIL" --no-eff-email)
+  # What an interrupted run has left.
+  "$FOLDER/dns" withdraw || true
+  : >"$FOLDER/hook-errors"
+  proxied certbot certonly --non-interactive --agree-tos "${account[@]}" --server "$DIRECTORY" "$when" \
+    --config-dir "${LIVE%/live/*}" --work-dir "$FOLDER/work" --logs-dir "/var/log/rackwright/${FOLDER##*/}" \
+    --max-log-backups 100 --cert-name "$NAME" --key-type "$KEY_TYPE" "${DOMAINS[@]/#/--domain=}" \
+    --manual --preferred-challenges dns --manual-auth-hook "$FOLDER/dns publish $hook" \
+    --manual-cleanup-hook "$FOLDER/dns withdraw $hook" 2>&1 | tee "$FOLDER/output" && return
+  # certbot goes on after a hook has failed, and reports only what followed from that.
+  cat "$FOLDER/hook-errors" >&2
+  ! grep -q '^rackwright-cause: ' "$FOLDER/hook-errors" || exit 1
+  fail "certbot got no certificate for ${DOMAINS[*]}: $(explanation <"$FOLDER/output")" \
+    'Check the directory, and that the zone is delegated to the name servers that hold it'
+}
+
+explanation() { grep -m 1 -E '^ *Detail: |urn:ietf:|Error|^Unable ' || echo 'see below'; }
+
+# place FILE TARGET MODE GROUP
+place() {
+  [[ -e $2 && $(<"$1") == "$(<"$2")" ]] && return
+  touch "$FOLDER/undelivered/$NAME"
+  install -m "$3" -g "$4" "$1" "$2.new"
+  mv "$2.new" "$2"
+}
+
+deliver_here() {
+  local file unit target=/etc/ssl/rackwright/$NAME
+  install -d -m 755 /etc/ssl/rackwright "$target"
+  for file in {cert,chain,fullchain}.pem; do place "$LIVE/$file" "$target/$file" 644 root; done
+  place "$LIVE/privkey.pem" "$target/privkey.pem" 600 root
+  [[ -e $FOLDER/undelivered/$NAME ]] || return 0
+  for unit in "${RELOAD[@]}"; do
+    ! systemctl is-active -q "$unit" || systemctl reload-or-restart "$unit" ||
+      fail "$unit does not reload" "See journalctl -u $unit"
+  done
+}
+
+deliver_to_minion() {
+  local file target=/etc/salt/file_tree_pillar/hosts/$NAME
+  install -d -m 750 -g salt "$target"
+  for file in {cert,chain,privkey}.pem; do place "$LIVE/$file" "$target/$file" 640 salt; done
+  echo "${RELOAD[*]}" >"$FOLDER/units"
+  place "$FOLDER/units" "$target/ssl_reload" 640 salt
+  [[ ! -e $FOLDER/undelivered/$NAME ]] || /usr/local/sbin/rackwright-salt-apply --state ssl "$NAME"
+}
+
+when=--keep-until-expiring status=0
+if [[ ${1:-} == --force-renewal ]]; then when=$1 && shift; fi
+exec 9>"$FOLDER/lock"
+flock 9
+shopt -s nullglob
+cd "$FOLDER/certificates" || exit
+(($#)) || set -- *
+for NAME; do
+  (
+    set -e
+    [[ -f $NAME ]] || fail "there is no certificate $NAME" "Name one of: $(echo *)"
+    # shellcheck source=/dev/null
+    . "./$NAME"
+    # A certificate that waits for its minion goes out even while the CA is down.
+    set +e
+    [[ $DIRECTORY == private ]] || (issue)
+    issued=$?
+    set -e
+    if [[ -e $LIVE/cert.pem ]]; then
+      if $TO_MINION; then deliver_to_minion; else deliver_here; fi
+      rm -f "$FOLDER/undelivered/$NAME"
+    fi
+    exit $issued
+  )
+  status=$((status | $?))
+done
+exit $status

@@ -1,0 +1,80 @@
+"""Machines that exist to be minions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self, Unpack
+
+from pulumi import ComponentResource, Output, ResourceOptions
+from pydantic import model_validator
+
+from rackwright import group
+from rackwright.clouds.base import Request
+from rackwright.clouds.boot import CloudInit
+from rackwright.config import parse
+from rackwright.config.types import Many
+from rackwright.dns_zone import DnsZone
+from rackwright.membership import CustomStep, Steps
+from rackwright.node_plan import GroupSettings, MachineArgs, checked_name, plan_nodes
+from rackwright.remote import Host
+from rackwright.salt.settings import Role
+from rackwright.salt_master import SaltMaster
+
+
+class MinionPoolSettings(GroupSettings):
+    roles: Many[Role] = ()
+    before_join: Steps = ()
+
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        if self.count is None and self.nodes is None:
+            raise ValueError("Give count or nodes")
+        return self
+
+
+class MinionPoolArgs(MachineArgs, total=False):
+    count: int
+    nodes: Sequence[str] | Mapping[str, Mapping[str, Any] | None]
+    zones: Sequence[str]
+    anti_affinity: Literal["soft", "hard", "none"]
+    roles: Sequence[str]
+    before_join: Sequence[CustomStep | Mapping[str, Any]]
+
+
+class MinionPool(ComponentResource):
+    """Like machines in the master's cloud, by count or by name, enrolled with the same roles."""
+
+    nodes: Output[dict[str, str]]
+    hosts: Mapping[str, Host]
+    out_of_date: Output[dict[str, list[str]]]
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        master: SaltMaster,
+        dns: DnsZone | None = None,
+        opts: ResourceOptions | None = None,
+        **arguments: Unpack[MinionPoolArgs],
+    ) -> None:
+        settings = parse(MinionPoolSettings, arguments, checked_name(name))
+        super().__init__("rackwright:index:MinionPool", name, None, opts)
+        cloud, nodes = master.cloud, plan_nodes(name, settings)
+        request = Request(
+            name=name,
+            parent=self,
+            nodes=nodes,
+            firewalls=[master.guard(name, self, nodes, [])],
+            via=master.entry.jump,
+            anti_affinity=settings.anti_affinity,
+        )
+        machines = [seat.boot(CloudInit()) for seat in cloud.reserve(request)]
+        self.hosts = {
+            each.name: group.prepare(each, cloud.site, [], self, settings.before_join) for each in machines
+        }
+        master.entry.behind.extend(self.hosts.values())
+        master.enrol(self, settings.roles)
+        if dns:
+            dns.add_addresses([(each.name, each.address) for each in machines], f"{name}.dns")
+
+        self.nodes = group.addresses(machines)
+        self.out_of_date = group.report_out_of_date(machines, self)
+        self.register_outputs({"nodes": self.nodes, "out_of_date": self.out_of_date})

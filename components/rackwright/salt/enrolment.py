@@ -1,0 +1,52 @@
+"""Making one host a minion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.config.history import digest
+from rackwright.remote import ClusterStep, Farewell, Host, Script, Step
+from rackwright.salt import programs
+from rackwright.salt.settings import SaltMasterSettings
+
+
+@dataclass(frozen=True)
+class Minion:
+    host: Host
+    roles: Sequence[str]
+    joined: Resource
+
+
+def enrol(
+    component: str,
+    parent: Resource,
+    settings: SaltMasterSettings,
+    master: Host,
+    address: Input[str],
+    host: Host,
+    roles: Sequence[str],
+) -> Minion:
+    name, options = f"{component}:{host.name}", ResourceOptions(parent=parent)
+    installed = host.after(Step(f"{name}:minion", host, programs.minion(settings), opts=options))
+    hosts = [master, installed]
+    values: dict[str, Any] = {
+        "MASTER": master.name,
+        "MINION": host.name,
+        "MACHINE": host.id,
+        "ENROLMENT": Output.concat(component, " ", host.id),
+    }
+    # It exists before the key is accepted, so that the key goes even if joining fails halfway.
+    script = Script.packaged(programs.ROLES, "salt/scripts/leave.sh", **values)
+    leave = Farewell(f"{name}:leave", host.name, hosts, script, triggers=[host.id], opts=options)
+    config = programs.minion_config(settings, host.name, address)
+    join = ClusterStep(
+        f"{name}:join",
+        host.name,
+        hosts,
+        Script.packaged(programs.ROLES, "salt/scripts/join.sh", CONFIG=config, ROLES=list(roles), **values),
+        triggers=[host.id, master.id, address, " ".join(roles), digest(settings.minion_config)],
+        opts=ResourceOptions(parent=parent, depends_on=[leave]),
+    )
+    return Minion(host, roles, join)

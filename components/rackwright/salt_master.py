@@ -1,0 +1,171 @@
+"""A Salt master, and the enrolment of its minions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
+
+from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
+
+from rackwright import group
+from rackwright.bastion import Bastion, way_in
+from rackwright.clouds.base import Cloud, Firewall, Machine, Request, Rule
+from rackwright.clouds.boot import CloudInit
+from rackwright.config import Model, parse, refuse
+from rackwright.config.types import Deferred, Domain, Many
+from rackwright.dns_zone import DnsZone, add_own_record
+from rackwright.entry import JumpHost
+from rackwright.node_plan import NodePlan, checked_name
+from rackwright.remote import Farewell, Host, Script, Step
+from rackwright.remote.host import HasHost, HasHosts, hosts_of
+from rackwright.salt import enrolment, programs, tree
+from rackwright.salt.settings import Role, SaltMasterArgs, SaltMasterSettings
+from rackwright.traffic import BASTION, tcp
+
+_PORTS = 4505, 4506
+
+
+class _Enrolled(Model):
+    roles: Many[Role] = ()
+    master_address: Deferred[Domain] | None = None
+
+
+class SaltMaster(ComponentResource):
+    """The master has a machine of its own or shares the bastion's, and is a minion of itself."""
+
+    address: Output[str]
+    """As minions reach it."""
+    fingerprint: Output[str]
+    host: Host
+    out_of_date: Output[dict[str, list[str]]]
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        cloud: Cloud,
+        bastion: Bastion | JumpHost | None = None,
+        dns: DnsZone | None = None,
+        opts: ResourceOptions | None = None,
+        **arguments: Unpack[SaltMasterArgs],
+    ) -> None:
+        settings = parse(SaltMasterSettings, arguments, checked_name(name))
+        if isinstance(bastion, Bastion) and bastion.cloud is not cloud:
+            refuse(f"{name}.bastion", "it is on another cloud. Pass it as a JumpHost")
+        if not bastion and not settings.allow_from:
+            refuse(f"{name}.allow_from", "without a bastion, name the ranges that may log in")
+        super().__init__("rackwright:index:SaltMaster", name, None, opts)
+        self._name, self._settings, self.cloud = name, settings, cloud
+        self.entry = way_in(bastion, cloud, settings.allow_from)
+        self.minions: dict[str, enrolment.Minion] = {}
+        self._certified: dict[str, str] = {}
+        self._before_highstate: list[Resource] = []
+        self._revision: Input[str] = ""
+        self._has_highstate = False
+        options = ResourceOptions(parent=self)
+
+        rules = [Rule(tcp(*_PORTS), peer) for peer in (*cloud.node_ranges(), *settings.minions_from)]
+        machines: list[Machine] = []
+        if settings.on_bastion:
+            host, address = self._share(bastion, rules)
+        else:
+            machines.append(self._boot(rules))
+            host, address = group.prepare(machines[0], cloud.site, [], self), machines[0].address
+            self.entry.behind.append(host)
+        install = Step(f"{name}:master", host, programs.master(settings), opts=options)
+        self.host = host.after(install)
+        if settings.source:
+            upload, self._revision = tree.upload(name, settings.source, self.host, self)
+            self._before_highstate.append(upload)
+
+        self._address = address
+        self.enrol(self.host, ["salt-masters", *settings.roles])
+        add_own_record(dns, name, settings.dns_name, settings.node or name, address)
+        self.address, self.fingerprint = Output.from_input(address), install.stdout
+        self.out_of_date = group.report_out_of_date(machines, self)
+        self.register_outputs({key: getattr(self, key) for key in ("address", "fingerprint", "out_of_date")})
+
+    def guard(
+        self, name: str, parent: Resource, nodes: Sequence[NodePlan], rules: Sequence[Rule]
+    ) -> Firewall:
+        """The firewall of a group of machines in this fleet, with their own `rules` setting."""
+        firewall = self.cloud.firewall(name, parent, [node.name for node in nodes])
+        firewall.allow_ssh(self.entry.peers, parent, is_entry=False)
+        roles = {BASTION: self.entry.peers} if self.entry.jump else {}
+        own = group.resolve_rules(name, nodes[0].settings.rules, roles) if nodes else []
+        firewall.allow(name, [*rules, *own], parent)
+        return firewall
+
+    def _boot(self, rules: Sequence[Rule]) -> Machine:
+        name = self._name
+        nodes = [NodePlan(self._settings.node or name, self._settings, name)]
+        firewalls = [self.guard(name, self, nodes, rules)]
+        (seat,) = self.cloud.reserve(
+            Request(name=name, parent=self, nodes=nodes, firewalls=firewalls, via=self.entry.jump)
+        )
+        return seat.boot(CloudInit())
+
+    def _share(self, bastion: Bastion | JumpHost | None, rules: Sequence[Rule]) -> tuple[Host, Input[str]]:
+        if not isinstance(bastion, Bastion):
+            refuse(f"{self._name}.on_bastion", "there is no Bastion. Add one, or leave this out")
+        for port in _PORTS:
+            bastion.claim_port(port, self._name)
+        host = bastion.host.after(*bastion.firewall.allow(self._name, rules, self))
+        script = Script.packaged("salt/scripts/stop-master.sh", MASTER=host.name)
+        options = ResourceOptions(parent=self)
+        removal = Farewell(
+            f"{self._name}:removal", host.name, [host], script, triggers=[host.id], opts=options
+        )
+        return host.after(removal), bastion.private_address
+
+    def enrol(
+        self,
+        machines: Host | HasHost | HasHosts,
+        roles: Sequence[str] = (),
+        master_address: Input[str] | None = None,
+    ) -> list[Resource]:
+        """Make minions of a host, or of a component's hosts. Each has its host's name as its id."""
+        path = f"{self._name}.enrol"
+        given = parse(_Enrolled, {"roles": roles, "master_address": master_address}, path)
+        address = self._address if given.master_address is None else given.master_address
+        if self._has_highstate:
+            refuse(path, "enrol every minion before the highstate")
+        hosts = hosts_of(machines)
+        for host in hosts:
+            if checked_name(host.name) in self.minions:
+                refuse(path, f"{host.name} is a minion already. Give all of its roles in one place")
+            self.minions[host.name] = enrolment.enrol(
+                self._name, self, self._settings, self.host, address, host, sorted(set(given.roles))
+            )
+        return [self.minions[host.name].joined for host in hosts]
+
+    def claim_certificate(self, minion: str, owner: str, path: str) -> enrolment.Minion:
+        """For a CertBot."""
+        if minion not in self.minions:
+            refuse(path, f"name each certificate after its minion, one of: {', '.join(self.minions)}")
+        if (other := self._certified.setdefault(minion, owner)) != owner:
+            refuse(path, f"{minion} has its certificate from {other}. Give all of its domains there")
+        return self.minions[minion]
+
+    def before_highstate(self, resource: Resource) -> None:
+        self._before_highstate.append(resource)
+
+    def highstate(self) -> Resource:
+        """Apply the highstate on all minions, after the certificates declared so far.
+
+        It runs again when the states, the pillar, the minions or their roles change.
+        """
+        if not self._settings.source:
+            refuse(f"{self._name}.source", "a highstate needs states. Give a folder or a git repository")
+        self._has_highstate = True
+        fleet: Mapping[str, Any] = {name: [each.host.id, each.roles] for name, each in self.minions.items()}
+        script = Script.packaged(
+            "salt/scripts/highstate.sh",
+            settings=[
+                self._revision,
+                fleet,
+                self._settings.source.chosen("states", "pillar"),
+                sorted(self._certified),
+            ],
+            MINIONS=list(self.minions),
+        )
+        ready = self.host.after(*self._before_highstate, *(each.joined for each in self.minions.values()))
+        return Step(f"{self._name}:highstate", ready, script, opts=ResourceOptions(parent=self))

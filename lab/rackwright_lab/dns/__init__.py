@@ -1,0 +1,1 @@
+"""The lab's name server, and stand-ins for the DNS services that feed it."""

@@ -1,0 +1,51 @@
+"""Route 53 on moto, with the check of the key's id and the rate limit that moto leaves out."""
+
+from flask import Response, request
+from moto.core.models import DEFAULT_ACCOUNT_ID
+from moto.moto_server.werkzeug_app import create_backend_app
+from moto.route53 import models
+
+from rackwright_lab.dns.accounts import ACCOUNTS
+from rackwright_lab.dns.service import Served, Service
+
+
+def _error(status: int, code: str, message: str) -> Response:
+    error = f"<Error><Type>Sender</Type><Code>{code}</Code><Message>{message}</Message></Error>"
+    return Response(f"<ErrorResponse>{error}</ErrorResponse>", status, mimetype="text/xml")
+
+
+class Route53(Service):
+    def __init__(self) -> None:
+        super().__init__()
+        self._backend = models.route53_backends[DEFAULT_ACCOUNT_ID]["aws"]
+        self.app = create_backend_app("route53")
+        self.app.before_request(self._admit)
+
+    def _admit(self) -> Response | None:
+        if self.over_limit():
+            return _error(400, "Throttling", "Rate exceeded")
+        if f"={ACCOUNTS['route53']['access_key_id']}/" not in request.headers.get("Authorization", ""):
+            return _error(
+                403, "InvalidClientTokenId", "The security token included in the request is invalid."
+            )
+        return None
+
+    def add_zone(self, domain: str) -> None:
+        if domain not in self.contents():
+            self._backend.create_hosted_zone(f"{domain}.", private_zone=False)
+
+    def contents(self) -> dict[str, list[Served]]:
+        return {
+            zone.name.removesuffix("."): [
+                Served(
+                    each.name.replace("\\052", "*").removesuffix("."),
+                    str(each.type),
+                    int(each.ttl or 0),
+                    text,
+                )
+                for each in zone.rrsets
+                for text in each.records
+                if each.type not in ("NS", "SOA")
+            ]
+            for zone in self._backend.zones.values()
+        }

@@ -1,0 +1,60 @@
+"""One web server for all the stand-ins. As at the real services, a change reaches the name server late."""
+
+import time
+from collections import defaultdict
+
+from flask import Flask
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+from werkzeug.serving import make_server
+
+from rackwright_lab.addresses import DNS_API_PORT, SERVICES
+from rackwright_lab.dns import nameserver
+from rackwright_lab.dns.cloudflare import Cloudflare
+from rackwright_lab.dns.hover import Hover
+from rackwright_lab.dns.ns1 import NS1
+from rackwright_lab.dns.route53 import Route53
+from rackwright_lab.dns.service import Served, Service
+
+_DELAY_SECONDS = 2
+RecordSets = dict[tuple[str, str, str], list[Served]]
+
+
+def _record_sets(services: dict[str, Service]) -> RecordSets:
+    sets: RecordSets = defaultdict(list)
+    for service in services.values():
+        for domain, records in service.contents().items():
+            nameserver.add_zone(domain)
+            for record in records:
+                sets[domain, record.name, record.type].append(record)
+    return sets
+
+
+def _publish(old: RecordSets, new: RecordSets) -> None:
+    for key in [*(old.keys() - new.keys()), *new]:
+        if (records := new.get(key, [])) != old.get(key):
+            ttl = min((record.ttl for record in records), default=0)
+            nameserver.replace(*key, ttl, [record.text for record in records])
+
+
+def main() -> None:
+    services = {"cloudflare": Cloudflare(), "hover": Hover(), "ns1": NS1(), "route53": Route53()}
+    lab = Flask("lab")
+
+    @lab.put("/zones/<service>/<domain>")
+    def add_zone(service: str, domain: str) -> str:
+        services[service].add_zone(domain)
+        return ""
+
+    mounted = DispatcherMiddleware(lab, {f"/{name}": service.app for name, service in services.items()})
+    server = make_server(SERVICES, DNS_API_PORT, mounted)
+    server.timeout = _DELAY_SECONDS / 4
+    published: RecordSets = {}
+    while True:
+        due = time.monotonic() + _DELAY_SECONDS
+        while time.monotonic() < due:
+            server.handle_request()
+        _publish(published, published := _record_sets(services))
+
+
+if __name__ == "__main__":
+    main()

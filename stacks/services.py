@@ -1,0 +1,146 @@
+"""What every program may have beside its cluster: zones, certificates and a Salt fleet."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import pulumi
+from pydantic import Field, model_validator
+
+from rackwright import Bastion, CertBot, DnsZone, Host, MinionPool, SaltMaster
+from rackwright.certificates.settings import CertBotSettings
+from rackwright.config import refuse
+from rackwright.config.types import Many, Name, listed
+from rackwright.minion_pool import MinionPoolSettings
+from rackwright.node_plan import refuse_repeats
+from rackwright.remote import openssh
+from rackwright.remote.host import HasHost, HasHosts, hosts_of
+from rackwright.salt.settings import Role, SaltMasterSettings
+from stacks import config, zones
+from stacks.environment import Environment
+
+MASTER = "salt"
+
+
+class Master(SaltMasterSettings):
+    highstate: bool = False
+    enrol: dict[Name, Many[Role]] = Field(default_factory=dict)
+    """Further minions, with their roles: a component or one of its nodes."""
+
+    @classmethod
+    def expand(cls, data: object) -> object:
+        if not isinstance(data, Mapping) or not (enrol := data.get("enrol")):
+            return data
+        roles = enrol if isinstance(enrol, Mapping) else dict.fromkeys(map(str, listed(enrol)))
+        return {**data, "enrol": {name: own or () for name, own in roles.items()}}
+
+
+class Certificates(CertBotSettings):
+    host: Name | None = None
+    """By default the Salt master, or else the bastion."""
+
+
+class WithServices(Environment):
+    dns: dict[Name, zones.Zone] = Field(default_factory=dict)
+    salt_master: Master | None = None
+    minions: dict[Name, MinionPoolSettings] = Field(default_factory=dict)
+    certbot: dict[Name, Certificates] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _services_fit(self) -> Self:
+        refuse_repeats([zone.domain for zone in self.dns.values()])
+        refuse_repeats([name for zone in self.dns.values() for name in zone.components])
+        if self.minions and not self.salt_master:
+            raise ValueError("Minions need a salt_master")
+        return self
+
+
+class Services:
+    """Made before the cluster. `finish` comes after it, since its nodes may be minions."""
+
+    def __init__(self, stack: WithServices) -> None:
+        self._stack = stack
+        self._zones = zones.declare(stack.dns)
+        self._components: dict[str, list[Host]] = {}
+        self._master: SaltMaster | None = None
+        self.cloud, self.bastion = stack.declare(self.zone_of("bastion"))
+        if isinstance(self.bastion, Bastion):
+            self.add("bastion", self.bastion)
+        if stack.salt_master:
+            self._declare_fleet(stack.salt_master)
+
+    def zone_of(self, component: str) -> DnsZone | None:
+        holding = (name for name, zone in self._stack.dns.items() if component in zone.components)
+        return self._zones.get(next(holding, ""))
+
+    def add(self, name: str, component: HasHost | HasHosts) -> None:
+        self._components[name] = hosts_of(component)
+
+    def _declare_fleet(self, settings: Master) -> None:
+        arguments = config.arguments(settings, SaltMasterSettings)
+        master = SaltMaster(
+            MASTER, cloud=self.cloud, bastion=self.bastion, dns=self.zone_of(MASTER), **arguments
+        )
+        self._master = master
+        self.add(MASTER, master)
+        pools = {
+            name: MinionPool(name, master=master, dns=self.zone_of(name), **config.arguments(pool))
+            for name, pool in self._stack.minions.items()
+        }
+        for name, pool in pools.items():
+            self.add(name, pool)
+        pulumi.export("salt_master", master.address)
+        pulumi.export("salt_fingerprint", master.fingerprint)
+        pulumi.export("minions", {name: pool.nodes for name, pool in pools.items()})
+
+    @property
+    def _hosts(self) -> dict[str, Host]:
+        """A bastion that is also the master counts as the bastion, so that its steps do not wait for Salt."""
+        every = [host for hosts in self._components.values() for host in hosts]
+        return {host.name: host for host in every} | {host.name: host for host in reversed(every)}
+
+    def _named(self, name: str, path: str) -> Sequence[Host]:
+        known = {**{node: [host] for node, host in self._hosts.items()}, **self._components}
+        if name not in known:
+            refuse(config.root() + path, f"this stack has no {name}. Use one of: {', '.join(known)}")
+        return known[name]
+
+    def _one(self, name: str, path: str) -> Host:
+        if len(hosts := self._named(name, path)) != 1:
+            refuse(config.root() + path, f"{name} has {len(hosts)} nodes. Name one node")
+        return hosts[0]
+
+    def _enrol(self, master: SaltMaster, members: Mapping[str, Sequence[str]]) -> None:
+        roles: dict[str, list[str]] = {}
+        for name, own in members.items():
+            for host in self._named(name, "salt_master.enrol"):
+                roles.setdefault(host.name, []).extend(own)
+        for name, own in roles.items():
+            master.enrol(self._hosts[name], own)
+
+    def _certbot(self, name: str, settings: Certificates) -> CertBot:
+        host = self._one(settings.host or (MASTER if self._master else "bastion"), f"certbot.{name}.host")
+        runner = self._master if self._master and host.name == self._master.host.name else host
+        arguments = config.arguments(settings, CertBotSettings)
+        return CertBot(name, host=runner, dns=list(self._zones.values()), **arguments)
+
+    def finish(self) -> None:
+        stack = self._stack
+        if self._master and stack.salt_master:
+            self._enrol(self._master, stack.salt_master.enrol)
+        for name, zone in stack.dns.items():
+            for unknown in set(zone.components) - self._components.keys():
+                refuse(
+                    f"{config.root()}dns.{name}.components",
+                    f"this stack has no {unknown}. Use: {', '.join(self._components)}",
+                )
+            for host, records in zone.dynamic.items():
+                self._zones[name].add_dynamic(self._one(host, f"dns.{name}.dynamic"), records, zone.schedule)
+        bots = {name: self._certbot(name, settings) for name, settings in stack.certbot.items()}
+        if private := {
+            name: bot.ca_certificate for name, bot in bots.items() if bot.ca_certificate is not None
+        }:
+            pulumi.export("ca_certificates", private)
+        if self._master and stack.salt_master and stack.salt_master.highstate:
+            self._master.highstate()
+        pulumi.export("ssh_config", openssh.ssh_config(self._hosts.values()))
+        pulumi.export("known_hosts", openssh.known_hosts(self._hosts.values()))
