@@ -10,6 +10,7 @@ from rackwright import Bastion, DnsZone, JumpHost, clouds
 from rackwright.bastion import BastionSettings
 from rackwright.clouds.base import Cloud
 from rackwright.clouds.existing.settings import ExistingHostsSettings, HostOptions
+from rackwright.clouds.libvirt.settings import LibvirtSettings
 from rackwright.clouds.openstack.settings import OpenStackSettings, ServerOptions
 from rackwright.config import Model, parse
 from rackwright.config.model import spelling
@@ -22,13 +23,14 @@ class Environment(Model):
     """Starts the name of everything that is made. It is not the stack's, so that a stack can be renamed."""
     openstack: OpenStackSettings | None = None
     existing_hosts: ExistingHostsSettings | None = None
+    libvirt: LibvirtSettings | None = None
     bastion: BastionSettings | None = None
     jump_host: JumpHost | None = None
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
-        if (self.openstack is None) == (self.existing_hosts is None):
-            raise ValueError("Give openstack or existing_hosts, and not both")
+        if [self.openstack, self.existing_hosts, self.libvirt].count(None) != 2:
+            raise ValueError("Give openstack or existing_hosts or libvirt, and only one of them")
         if self.bastion and self.jump_host:
             raise ValueError("Give bastion or jump_host, not both")
         return self
@@ -37,6 +39,8 @@ class Environment(Model):
         cloud: Cloud
         if self.existing_hosts:
             cloud = clouds.ExistingHosts(self.name, **config.arguments(self.existing_hosts))
+        elif self.libvirt:
+            cloud = clouds.Libvirt(self.name, **config.arguments(self.libvirt))
         else:
             assert self.openstack
             cloud = clouds.OpenStack(self.name, **config.arguments(self.openstack))
@@ -53,5 +57,5 @@ E = TypeVar("E", bound=Environment)
 
 
 def checked(model: type[E], settings: Mapping[str, Any]) -> E:
-    existing = any(spelling(key) == "existinghosts" and value for key, value in settings.items())
+    existing = any(spelling(key) in ("existinghosts", "libvirt") and value for key, value in settings.items())
     return parse(model, settings, config.root(), HostOptions if existing else ServerOptions)

@@ -1,18 +1,19 @@
 """The one SSH entry."""
 
-from collections.abc import Sequence
-from typing import Annotated, Unpack
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Unpack
 
 from pulumi import ComponentResource, Input, Output, ResourceOptions
 from pydantic import Field
 
 from rackwright import group
-from rackwright.clouds.base import Cloud, Request
+from rackwright.clouds.base import Cloud, Request, Rule
 from rackwright.clouds.boot import CloudInit
 from rackwright.config import parse, refuse
 from rackwright.config.types import Cidr, Deferred, Line, Many, Name
 from rackwright.dns_zone import DnsZone, add_own_record
 from rackwright.entry import Entry, JumpHost
+from rackwright.installer.netboot import PORT, TRAFFIC, Netboot, NetbootSettings
 from rackwright.node_plan import MachineArgs, MachineSettings, NodePlan, checked_name
 from rackwright.remote import Host, Script, openssh
 
@@ -23,12 +24,14 @@ class BastionSettings(MachineSettings):
     """The machine's name. By default the component's."""
     dns_name: Line | None = None
     """Its name in the zone `dns`. By default the machine's."""
+    netboot: NetbootSettings | None = None
 
 
 class BastionArgs(MachineArgs, total=False):
     allow_from: Sequence[Input[str]]
     node: str
     dns_name: str
+    netboot: Literal[True] | NetbootSettings | Mapping[str, Any]
 
 
 class Bastion(ComponentResource):
@@ -65,6 +68,8 @@ class Bastion(ComponentResource):
         script = Script.packaged("remote/scripts/sshd.sh", "scripts/bastion.sh")
         self.host = group.prepare(machine, cloud.site, [script], self)
         self.entry = Entry(self.host, [self.firewall])
+        if settings.netboot:
+            self._serve_netboot(name, settings.netboot)
 
         self.address = Output.from_input(machine.public_address)
         self.private_address = Output.from_input(machine.address)
@@ -79,6 +84,23 @@ class Bastion(ComponentResource):
                 "known_hosts": self.known_hosts,
             }
         )
+
+    def _serve_netboot(self, name: str, settings: NetbootSettings) -> None:
+        cloud, path, subnet = self.cloud, f"{name}.netboot", settings.network or self.cloud.subnet
+        if not cloud.allows_netboot:
+            refuse(path, f"{cloud.kind} lets no machine answer DHCP. Use Libvirt or ExistingHosts")
+        if cloud.netboot:
+            refuse(path, f"another Bastion serves {cloud.name} already")
+        if not subnet:
+            refuse(f"{path}.network", "give the cidr, gateway and dns_servers of the machines to install")
+        if settings.machines and not cloud.login.public_keys:
+            refuse(path, "an installed machine needs a key to let in. Give the cloud ssh.private_key")
+        self.claim_port(PORT, "netboot")
+        opened = self.firewall.allow(f"{name}-netboot", [Rule(each, subnet.cidr) for each in TRAFFIC], self)
+        cloud.netboot = Netboot(name, self, self.host.after(*opened), settings, subnet)
+        user = cloud.login_user or "debian"
+        for each, machine in settings.machines.items():
+            cloud.netboot.offer(each, machine, self, user, cloud.login.public_keys, has_seed=False)
 
     @property
     def ssh_config(self) -> Output[str]:

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rackwright.clouds.existing.cloud import ExistingHosts
+    from rackwright.clouds.libvirt.cloud import Libvirt
     from rackwright.clouds.openstack.cloud import OpenStack
 
-__all__ = ["ExistingHosts", "OpenStack"]
+__all__ = ["ExistingHosts", "Libvirt", "OpenStack"]
 
-_FOLDERS = {"ExistingHosts": "existing", "OpenStack": "openstack"}
+_FOLDERS = {"ExistingHosts": "existing", "Libvirt": "libvirt", "OpenStack": "openstack"}
 
 
 def __getattr__(name: str) -> Any:

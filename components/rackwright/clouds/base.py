@@ -9,11 +9,13 @@ from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.boot import BootData
 from rackwright.config import refuse
+from rackwright.installer.netboot import Netboot
 from rackwright.login import Login
 from rackwright.needs import Listener
 from rackwright.node_plan import NodePlan
 from rackwright.remote import Host, Script
 from rackwright.site import Site
+from rackwright.subnet import Subnet
 from rackwright.traffic import Traffic
 
 
@@ -116,8 +118,14 @@ class Cloud(ComponentResource, ABC):
     """The kinds of boot data that it can give a machine."""
     api: ClassVar[str | None] = None
     """The kind of API that `api_access` opens."""
+    allows_netboot: ClassVar[bool] = False
+    """Whether a machine of ours may answer DHCP."""
 
     login: Login
+    login_user: str | None = None
+    subnet: Subnet | None = None
+    """The network of its machines, if they get their addresses from us."""
+    netboot: Netboot | None = None
 
     def __init__(self, kind: str, name: str, site: Site, opts: ResourceOptions | None) -> None:
         super().__init__(f"rackwright:clouds:{kind}", name, None, opts)

@@ -10,46 +10,90 @@ from pulumi import Input, Output, Resource, ResourceOptions
 from rackwright.clouds.base import Cloud, Firewall, Frontage, Machine, Request, Seat
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.clouds.existing.firewall import HostFirewall, guard_lines, share_script, trust_lines
-from rackwright.clouds.existing.settings import ExistingHostsArgs, ExistingHostsSettings, HostOptions
+from rackwright.clouds.existing.settings import (
+    ExistingHostsArgs,
+    ExistingHostsSettings,
+    HostOptions,
+    InventorySettings,
+)
 from rackwright.config import parse, refuse
 from rackwright.login import Login
 from rackwright.node_plan import NodePlan, checked_name
 from rackwright.remote import ClusterStep, Farewell, Host, Script, Step
 
 
-class ExistingHosts(Cloud):
-    """Machines that are running already. A node takes the host that has its name."""
+class InventoryCloud(Cloud):
+    """Machines whose addresses the user gives, and which each run their own firewall."""
 
     boots = (CloudInit,)
+    allows_netboot = True
 
     def __init__(
-        self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[ExistingHostsArgs]
+        self, kind: str, name: str, settings: InventorySettings, opts: ResourceOptions | None
     ) -> None:
-        self.settings = parse(ExistingHostsSettings, arguments, checked_name(name))
-        super().__init__("ExistingHosts", name, self.settings.site, opts)
-        self.login = Login.given(self.settings.ssh)
+        self.settings = settings
+        super().__init__(kind, name, settings.site, opts)
+        self.login = Login.given(settings.ssh)
+        self.login_user = settings.ssh.user
+        self.claimed: dict[str, Host] = {}
         self._placed: set[str] = set()
         self.register_outputs({})
 
+    @property
+    def addresses(self) -> dict[str, Input[str]]:
+        return {name: host.private for name, host in self.settings.hosts.items()}
+
     def _ranges(self, names: Sequence[str]) -> list[Input[str]]:
-        hosts = self.settings.hosts
-        return [Output.concat(hosts[name].private, "/32") for name in names if name in hosts]
+        addresses = self.addresses
+        return [Output.concat(addresses[name], "/32") for name in names if name in addresses]
 
     def _reserve(self, request: Request) -> list[Seat]:
-        return [_Claim(self, request, node) for node in request.nodes]
+        return [self._seat(request, node) for node in request.nodes]
+
+    def _seat(self, request: Request, node: NodePlan) -> Seat:
+        if node.name not in self.settings.hosts:
+            known = ", ".join(self.addresses)
+            refuse(node.path, f"{self.name} has no host named {node.name}. Name nodes from: {known}")
+        return _Claim(self, request, node)
+
+    def login_to(self, name: str, via: Host | None) -> Host:
+        entry = self.settings.hosts[name]
+        return Host(
+            name=name,
+            id=entry.host_key,
+            address=entry.private if via else entry.address,
+            port=entry.port,
+            user=entry.user or self.settings.ssh.user or "root",
+            host_key=entry.host_key,
+            private_key=self.login.private_key,
+            via=via,
+        )
+
+    def guard(self, host: Host, request: Request, *first: Script) -> Host:
+        """Give a node its firewall."""
+        firewalls = [each for each in request.firewalls if isinstance(each, HostFirewall)]
+        lines = [line for firewall in firewalls for line in firewall.lines]
+        rules = share_script(
+            "own", [*lines, *guard_lines(request.closed), *trust_lines(request.inner_ranges)]
+        )
+        name, options = f"{self.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)
+        host = host.after(Step(name, host, *first, self.site.script(), rules, opts=options))
+        for firewall in firewalls:
+            firewall.hosts.append(host)
+        return host
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
         self._placed.update(members or ())
         if members is None and self.settings.cidr:
             return HostFirewall(name, self.name, [self.settings.cidr])
-        others = [host for host in self.settings.hosts if host not in self._placed]
+        others = [host for host in self.addresses if host not in self._placed]
         return HostFirewall(name, self.name, self._ranges(others if members is None else members))
 
     def node_ranges(self) -> list[Input[str]]:
-        return [self.settings.cidr] if self.settings.cidr else self._ranges(list(self.settings.hosts))
+        return [self.settings.cidr] if self.settings.cidr else self._ranges(list(self.addresses))
 
     def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> Frontage:
-        if address is None or address in [host.private for host in self.settings.hosts.values()]:
+        if address is None or address in self.addresses.values():
             refuse(
                 f"{name}.endpoint",
                 "give a free address in the control nodes' network for them to share. "
@@ -58,32 +102,29 @@ class ExistingHosts(Cloud):
         return Frontage(address, address)
 
 
+class ExistingHosts(InventoryCloud):
+    """Machines that are running already. A node takes the host that has its name."""
+
+    def __init__(
+        self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[ExistingHostsArgs]
+    ) -> None:
+        super().__init__(
+            "ExistingHosts", name, parse(ExistingHostsSettings, arguments, checked_name(name)), opts
+        )
+
+
 class _Claim(Seat):
-    def __init__(self, cloud: ExistingHosts, request: Request, node: NodePlan) -> None:
-        hosts = cloud.settings.hosts
-        if node.name not in hosts:
-            refuse(
-                node.path, f"{cloud.name} has no host named {node.name}. Name nodes from: {', '.join(hosts)}"
-            )
+    def __init__(self, cloud: InventoryCloud, request: Request, node: NodePlan) -> None:
         parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
         for setting in node.settings.chosen("cloud_init", "volumes"):
             refuse(f"{node.path}.{setting}", "an existing host is not booted by us. Use before_join")
-        self._cloud, self._request, self._entry = cloud, request, hosts[node.name]
+        self._cloud, self._request, self._entry = cloud, request, cloud.settings.hosts[node.name]
         self.name, self.address = node.name, self._entry.private
 
     def _claimed(self, name: str, options: ResourceOptions) -> Host:
         """The host keeps a random id, so a new key or address does not make it another machine."""
-        cloud, entry, via = self._cloud, self._entry, self._request.via
-        host = Host(
-            name=self.name,
-            id=entry.host_key,
-            address=entry.private if via else entry.address,
-            port=entry.port,
-            user=entry.user or cloud.settings.ssh.user or "root",
-            host_key=entry.host_key,
-            private_key=cloud.login.private_key,
-            via=via,
-        )
+        cloud = self._cloud
+        host = cloud.login_to(self.name, self._request.via)
         owner = "/".join(
             [pulumi.get_project(), pulumi.get_stack(), cloud.name, self._request.name, self.name]
         )
@@ -97,16 +138,8 @@ class _Claim(Seat):
 
     def boot(self, data: BootData) -> Machine:
         request, name = self._request, f"{self._cloud.name}-{self.name}"
-        options = ResourceOptions(parent=request.parent)
-        host = self._claimed(name, options)
-        firewalls = [each for each in request.firewalls if isinstance(each, HostFirewall)]
-        lines = [line for firewall in firewalls for line in firewall.lines]
-        rules = share_script(
-            "own", [*lines, *guard_lines(request.closed), *trust_lines(request.inner_ranges)]
-        )
-        host = host.after(Step(f"{name}:firewall", host, self._cloud.site.script(), rules, opts=options))
-        for firewall in firewalls:
-            firewall.hosts.append(host)
+        host = self._cloud.guard(self._claimed(name, ResourceOptions(parent=request.parent)), request)
+        self._cloud.claimed[self.name] = host
         return Machine(
             name=self.name,
             resource_name=name,

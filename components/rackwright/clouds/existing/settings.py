@@ -39,7 +39,7 @@ class InventoryEntry(Model):
         return self.address if self.private_address is None else self.private_address
 
 
-class ExistingHostsSettings(Model):
+class InventorySettings(Model):
     hosts: Annotated[dict[Name, InventoryEntry], Field(min_length=1)]
     cidr: Cidr | None = None
     """A range in which only the cluster's hosts lie. With it, a new worker changes no other firewall."""
@@ -52,13 +52,18 @@ class ExistingHostsSettings(Model):
         refuse_repeats([host.private for host in hosts.values() if isinstance(host.private, str)])
         return hosts
 
+    def check_ranges(self, more: Mapping[str, str]) -> None:
+        for name, address in {**{name: host.private for name, host in self.hosts.items()}, **more}.items():
+            if self.cidr and isinstance(address, str) and not overlap(address, self.cidr):
+                raise ValueError(f"{name} has the address {address}, outside cidr {self.cidr}. Widen it")
+
+
+class ExistingHostsSettings(InventorySettings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.ssh.public_keys:
             raise ValueError("Leave out ssh.public_keys: the logins of existing hosts are not changed")
-        for name, host in self.hosts.items():
-            if self.cidr and isinstance(host.private, str) and not overlap(host.private, self.cidr):
-                raise ValueError(f"{name} has the address {host.private}, outside cidr {self.cidr}. Widen it")
+        self.check_ranges({})
         return self
 
 

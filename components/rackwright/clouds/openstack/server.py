@@ -6,6 +6,7 @@ from typing import Any
 from pulumi import CustomTimeouts, Input, Output, Resource, ResourceOptions
 from pulumi_openstack import compute
 
+from rackwright.clouds import boot_record
 from rackwright.clouds.base import Machine, Request, Seat
 from rackwright.clouds.boot import (
     BootData,
@@ -15,7 +16,6 @@ from rackwright.clouds.boot import (
     render_cloud_config,
     usual_user,
 )
-from rackwright.clouds.openstack import boot_record
 from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.ports import declare_ports, first_ipv4
 from rackwright.clouds.openstack.project import Project

@@ -1,4 +1,4 @@
-"""Which settings a server was booted with. They are kept, as digests, in its metadata."""
+"""Which settings a machine was booted with, as digests."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,0 +1,35 @@
+"""The `rackwright` command."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from rackwright.config import ConfigError
+from rackwright.installer import medium, usb
+
+
+def _usb_installer(config: Path, target: Path, yes: bool) -> None:
+    settings = usb.load(config)
+    with medium.opened(target, ask=not yes) as write, tempfile.TemporaryDirectory() as folder:
+        usb.check_tools()
+        write(usb.build(settings, Path(folder)))
+    print(f"{target} installs {settings.hostname} on the machine that boots it, and then powers that off.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="rackwright")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    purpose = "write an unattended Debian installer for BIOS and UEFI"
+    command = commands.add_parser("usb-installer", help=purpose, description=purpose)
+    command.set_defaults(action=_usb_installer)
+    command.add_argument("config", type=Path, help="a YAML file with hostname and public_keys")
+    command.add_argument("target", type=Path, help="an image file, or a whole device")
+    command.add_argument("--yes", action="store_true", help="overwrite it without asking")
+    arguments = vars(parser.parse_args())
+    try:
+        arguments.pop("action")(**arguments)
+    except (ConfigError, OSError) as error:
+        sys.exit(f"rackwright: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Virtual machines on hypervisors that the user has."""

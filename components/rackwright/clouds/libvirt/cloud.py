@@ -1,0 +1,68 @@
+"""The Libvirt cloud."""
+
+from typing import Any, Unpack
+
+from pulumi import Input, ResourceOptions
+
+from rackwright.clouds.base import Request, Seat
+from rackwright.clouds.existing.cloud import InventoryCloud
+from rackwright.clouds.libvirt.guest import GuestSeat
+from rackwright.clouds.libvirt.settings import LibvirtArgs, LibvirtSettings
+from rackwright.config import parse, refuse
+from rackwright.node_plan import NodePlan, checked_name
+from rackwright.remote import Host, Script, Step
+from rackwright.site import PACKAGES
+
+
+class Libvirt(InventoryCloud):
+    """A node becomes the guest that has its name, or takes the host that has it."""
+
+    settings: LibvirtSettings
+
+    def __init__(
+        self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[LibvirtArgs]
+    ) -> None:
+        settings = parse(LibvirtSettings, arguments, checked_name(name))
+        if settings.ssh.private_key is None and not settings.ssh.public_keys:
+            refuse(
+                f"{name}.ssh", "guests need a key to let in. Give private_key, or the agent's in public_keys"
+            )
+        super().__init__("Libvirt", name, settings, opts)
+        self.subnet = settings.network
+        self._hypervisors: dict[str, Host] = {}
+
+    @property
+    def addresses(self) -> dict[str, Input[str]]:
+        return {**super().addresses, **{name: guest.address for name, guest in self.settings.guests.items()}}
+
+    def _seat(self, request: Request, node: NodePlan) -> Seat:
+        return (
+            GuestSeat(self, request, node)
+            if node.name in self.settings.guests
+            else super()._seat(request, node)
+        )
+
+    def hypervisor(self, name: str) -> Host:
+        """Ready for guests. It is no node, so it is neither claimed nor given back."""
+        if name not in self._hypervisors:
+            settings, network = self.settings, self.settings.network
+            host, scripts = self.login_to(name, None), []
+            if node := self.claimed.get(name):
+                host = host.after(*node.ready)
+            elif settings.prepare:
+                scripts.append(self.site.script())
+            values: dict[str, Any] = {
+                "PREPARE": settings.prepare is not None,
+                "HUGEPAGES_MB": settings.prepare.hugepages_mb if settings.prepare else 0,
+                "UPLINK": (settings.prepare and settings.prepare.uplink) or "",
+                "BRIDGE": network.bridge,
+                "OPEN_VSWITCH": network.open_vswitch,
+                "POOL": settings.pool,
+                "KVM": settings.kvm,
+            }
+            scripts.append(
+                Script.packaged(PACKAGES, "clouds/libvirt/hypervisor.sh", settings=values, **values)
+            )
+            step = Step(f"{self.name}-{name}:hypervisor", host, *scripts, opts=ResourceOptions(parent=self))
+            self._hypervisors[name] = host.after(step)
+        return self._hypervisors[name]

@@ -1,0 +1,158 @@
+"""One guest, from its domain to its pinned host key."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.clouds import boot_record
+from rackwright.clouds.base import Machine, Request, Seat
+from rackwright.clouds.boot import BootData, CloudInit, login_config, render_cloud_config, usual_user
+from rackwright.clouds.existing.settings import HostOptions
+from rackwright.clouds.libvirt import domain
+from rackwright.clouds.libvirt.settings import PXE
+from rackwright.config import parse, refuse
+from rackwright.config.history import first_value, keep_fixed
+from rackwright.installer.netboot import BareMachine
+from rackwright.node_plan import NodePlan
+from rackwright.remote import Farewell, Host, Script, Step, first_contact
+from rackwright.site import PACKAGES
+
+if TYPE_CHECKING:
+    from rackwright.clouds.libvirt.cloud import Libvirt
+
+T = TypeVar("T")
+_INSTALL_SECONDS = 3600
+
+
+def _pick(known: Mapping[str, T], name: object, path: str) -> T:
+    if not isinstance(name, str) or name not in known:
+        got = f"got {name!r}. " if isinstance(name, str) else ""
+        refuse(path, f"{got}Name one of: {', '.join(known)}")
+    return known[name]
+
+
+class GuestSeat(Seat):
+    def __init__(self, cloud: "Libvirt", request: Request, node: NodePlan) -> None:
+        settings, own = cloud.settings, node.settings
+        parse(HostOptions, own.cloud_options, f"{node.path}.cloud_options")
+        if own.volumes:
+            refuse(f"{node.path}.volumes", "a guest has one disk. Give its size a larger disk_gb")
+        self._cloud, self._request, self._node = cloud, request, node
+        self._guest, self._full_name = settings.guests[node.name], f"{cloud.name}-{node.name}"
+        self._size = _pick(settings.sizes, own.size, f"{node.path}.size")
+        self._image_name = str(own.image or settings.image)
+        self._image = _pick({**settings.images, PXE: None}, own.image or settings.image, f"{node.path}.image")
+        only = next(iter(settings.hosts)) if len(settings.hosts) == 1 else None
+        self._hypervisor = own.zone or settings.hypervisor or only or ""
+        _pick(
+            settings.hosts,
+            self._hypervisor or None,
+            f"{node.path}.zone" if own.zone else f"{cloud.name}.hypervisor",
+        )
+        self._user = settings.ssh.user or (usual_user(self._image_name) if self._image else "debian")
+        self._options = ResourceOptions(parent=request.parent)
+        self.name, self.address = node.name, self._guest.address
+
+    def _offered(self) -> list[Resource]:
+        """Without a Bastion's netboot, the site's own PXE server installs it."""
+        if self._image or not (netboot := self._cloud.netboot):
+            return []
+        machine = BareMachine(mac=self._guest.hardware_address, address=self._guest.address)
+        keys = self._cloud.login.public_keys
+        return [netboot.offer(self.name, machine, self._request.parent, self._user, keys, has_seed=True)]
+
+    def _create(self, identity: Output[str], user_data: Input[str]) -> Resource:
+        """No setting runs it again, so no edit touches a running guest."""
+        settings, name, pxe = self._cloud.settings, self._full_name, self._image is None
+        hypervisor = self._cloud.hypervisor(self._hypervisor)
+        values: dict[str, Any] = {"DOMAIN": name, "UUID": identity}
+        script = Script.packaged(
+            "clouds/libvirt/delete.sh", HYPERVISOR=hypervisor.name, NODE=self.name, **values
+        )
+        removal = Farewell(
+            f"{name}:removal", self.name, [hypervisor], script, triggers=[identity], opts=self._options
+        )
+        script = Script.packaged(
+            PACKAGES,
+            "clouds/libvirt/create.sh",
+            XML=identity.apply(
+                lambda known: domain.xml(
+                    name, known, self._guest, self._size, settings.network, kvm=settings.kvm, pxe=pxe
+                )
+            ),
+            POOL=settings.pool,
+            DISK_GB=self._size.disk_gb,
+            HUGEPAGES_MB=self._size.ram_mb if self._size.hugepages else 0,
+            IMAGE=self._image.url if self._image else "",
+            CHECKSUM=(self._image and self._image.checksum) or "",
+            USER_DATA=user_data,
+            NETWORK_CONFIG=json.dumps(domain.network_config(self._guest, settings.network, pxe=pxe)),
+            **values,
+        )
+        host = replace(hypervisor, id=identity).after(removal, *self._offered())
+        return Step(f"{name}:domain", host, script, opts=self._options)
+
+    def _out_of_date(self, created: Resource) -> Output[list[str]]:
+        settings, parent, path = (
+            self._cloud.settings,
+            self._request.parent,
+            f"{self._cloud.name}.guests.{self.name}",
+        )
+        fixed = {f"{path}.address": self._guest.address, f"the hypervisor of {self.name}": self._hypervisor}
+        keep_fixed(f"{self._full_name}:fixed", fixed, parent, [created])
+        record = boot_record.record(
+            {
+                "size": self._size.chosen(),
+                "image": self._image.chosen() if self._image else PXE,
+                "network": settings.network.chosen(),
+                "mac": self._guest.hardware_address,
+                "ssh": {"user": self._user, "keys": list(self._cloud.login.public_keys)},
+                **settings.chosen("pool", "kvm"),
+                **self._node.settings.chosen("cloud_init"),
+            }
+        )
+        return boot_record.changed(
+            first_value(f"{self._full_name}:booted", record, parent, [created]), record
+        )
+
+    def boot(self, data: BootData) -> Machine:
+        assert isinstance(data, CloudInit)
+        cloud, name = self._cloud, self._full_name
+        throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", self._options)
+        # That key is made once for each machine.
+        identity = Output.unsecret(throwaway.public).apply(
+            lambda key: str(uuid.uuid5(uuid.NAMESPACE_OID, key))
+        )
+        login = login_config(self.name, self._user, list(cloud.login.public_keys))
+        own = self._node.settings.cloud_init or {}
+        created = self._create(identity, render_cloud_config(login, data.config, own, throwaway.cloud_config))
+        unpinned = Host(
+            name=self.name,
+            id=identity,
+            address=self.address,
+            user=self._user,
+            host_key=throwaway.public,
+            private_key=cloud.login.private_key,
+            via=self._request.via,
+            ready=(created,),
+        )
+        ssh = cloud.settings.ssh
+        seconds = (
+            ssh.timeout_seconds
+            if self._image or "timeout_seconds" in ssh.model_fields_set
+            else _INSTALL_SECONDS
+        )
+        host = first_contact.pin(f"{name}:first-contact", unpinned, seconds, self._options)
+        return Machine(
+            name=self.name,
+            resource_name=name,
+            id=identity,
+            address=self.address,
+            public_address=self.address,
+            host=cloud.guard(host, self._request, first_contact.RETIRE_THROWAWAY),
+            out_of_date=self._out_of_date(created),
+        )

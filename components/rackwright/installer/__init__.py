@@ -1,0 +1,1 @@
+"""Unattended Debian installs, from the network or from a USB stick."""

@@ -1,0 +1,10 @@
+#!/bin/sh
+# Runs at the end of the install: lets the login in, and shows the host key on the console.
+set -e
+mkdir -p "/target$HOME_FOLDER/.ssh"
+printf '%s\n' "$KEYS" >"/target$HOME_FOLDER/.ssh/authorized_keys"
+chroot /target chown -R "$LOGIN:" "$HOME_FOLDER/.ssh"
+printf '%s ALL=(ALL) NOPASSWD: ALL\n' "$LOGIN" >/target/etc/sudoers.d/rackwright
+chmod 440 /target/etc/sudoers.d/rackwright
+$HAS_SEED || printf 'address: \\4\nhost_key: %s\n\n' "$(cut -d ' ' -f 1,2 /target/etc/ssh/ssh_host_ed25519_key.pub)" \
+  >>/target/etc/issue

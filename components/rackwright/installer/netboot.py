@@ -1,0 +1,130 @@
+"""DHCP, iPXE and the Debian installer, served by the bastion to the machines that it knows."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from pulumi import Input, Resource, ResourceOptions
+from pydantic import Field, model_validator
+
+from rackwright.config import Model, refuse
+from rackwright.config.types import Address, Name
+from rackwright.installer import preseed
+from rackwright.installer.settings import NETBOOT_FOLDER, Installer
+from rackwright.node_plan import refuse_repeats
+from rackwright.outputs import now_or_later
+from rackwright.remote import Farewell, Host, Script, Step
+from rackwright.site import PACKAGES
+from rackwright.subnet import Mac, Subnet
+from rackwright.traffic import tcp, udp
+
+PORT = 8069
+TRAFFIC = udp(69), tcp(PORT)
+_SERVER = f"http://${{next-server}}:{PORT}"
+
+
+class BareMachine(Model):
+    mac: Mac
+    address: Address
+
+
+class NetbootSettings(Installer):
+    network: Subnet | None = None
+    """By default that of a Libvirt cloud's guests."""
+    machines: dict[Name, BareMachine] = Field(default_factory=dict)
+    """Those to install, beside the guests whose image is `pxe`."""
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        return {} if data is True or data == "true" else data
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        refuse_repeats(
+            [each for machine in self.machines.values() for each in (machine.mac, machine.address)]
+        )
+        return self
+
+
+def _boot_script(installer: Installer, target: preseed.Target, mac: str) -> str:
+    answers = {key: str(value).lower() for key, value in preseed.network_answers(target).items()}
+    arguments = [
+        *("initrd=initrd.gz", "auto=true", "priority=critical", f"BOOTIF=01-{mac}"),
+        f"url={_SERVER}/{mac}/preseed.cfg",
+        *(f'{key}="{value}"' if " " in value else f"{key}={value}" for key, value in answers.items()),
+        *("---", *installer.kernel_arguments),
+    ]
+    return f"#!ipxe\nkernel {_SERVER}/linux {' '.join(arguments)}\ninitrd {_SERVER}/initrd.gz\nboot"
+
+
+class Netboot:
+    def __init__(
+        self, name: str, parent: Resource, host: Host, settings: NetbootSettings, subnet: Subnet
+    ) -> None:
+        self._name, self._settings, self._subnet = f"{name}:netboot", settings, subnet
+        self._taken: dict[str, str] = {}
+        options = ResourceOptions(parent=parent)
+        host = host.after(self._removal(f"{self._name}:removal", host, "", options))
+        values: dict[str, Any] = {
+            "IMAGES": settings.images,
+            "NETWORK": str(subnet.range.network_address),
+            "NETMASK": str(subnet.range.netmask),
+            "GATEWAY": subnet.gateway,
+            "NAME_SERVERS": ",".join(subnet.dns_servers),
+        }
+        script = Script.packaged(
+            PACKAGES, "installer/serve.sh", settings=values, PORT=PORT, PLACE=NETBOOT_FOLDER, **values
+        )
+        self._host = host.after(Step(self._name, host, script, opts=options))
+
+    def _removal(self, name: str, host: Host, machine: str, options: ResourceOptions) -> Resource:
+        script = Script.packaged("installer/withdraw.sh", NODE=host.name, MACHINE=machine)
+        return Farewell(name, host.name, [host], script, triggers=[host.id], opts=options)
+
+    def offer(
+        self,
+        name: str,
+        machine: BareMachine,
+        parent: Resource,
+        user: Input[str],
+        public_keys: Sequence[Input[str]],
+        *,
+        has_seed: bool,
+    ) -> Resource:
+        """Give a machine its address and the installer, whenever it boots from the network."""
+        path = f"{self._name}.{name}".replace(":", ".")
+        try:
+            self._subnet.check(name, machine.address)
+        except ValueError as error:
+            refuse(path, str(error))
+        for each in name, machine.mac, machine.address:
+            if each in self._taken:
+                refuse(path, f"{each} is {self._taken[each]}'s already")
+            self._taken[each] = name
+        mac = machine.mac.replace(":", "-")
+        fetch = f"for f in {' '.join(preseed.SCRIPTS)}; do preseed_fetch ./$f /$f; done"
+
+        def render(login: Sequence[Any]) -> list[str]:
+            target = preseed.Target(
+                hostname=name,
+                user=login[0],
+                public_keys=login[1],
+                address=machine.address,
+                subnet=self._subnet,
+                has_seed=has_seed,
+            )
+            files = preseed.files(self._settings, target, {"preseed/early_command": fetch})
+            files["boot.ipxe"] = _boot_script(self._settings, target, mac)
+            return [each for pair in files.items() for each in pair]
+
+        step, options = f"{self._name}:machine:{name}", ResourceOptions(parent=parent)
+        own = self._settings.chosen(*Installer.model_fields)
+        script = Script.packaged(
+            "installer/offer.sh",
+            settings=[own, self._subnet.chosen(), machine.chosen(), user, list(public_keys)],
+            MACHINE=name,
+            MAC=mac,
+            ADDRESS=machine.address,
+            FILES=now_or_later([user, list(public_keys)], render),
+        )
+        host = self._host.after(self._removal(f"{step}:removal", self._host, name, options))
+        return Step(step, host, script, opts=options)

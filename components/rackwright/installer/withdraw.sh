@@ -1,0 +1,18 @@
+#!/bin/bash
+# Stops answering one machine or, if none is named, all.
+
+withdraw() {
+  local root=/srv/rackwright-netboot mac
+  [[ -d $root ]] || return 0
+  if [[ -z $1 ]]; then
+    bash /etc/rackwright/release.d/25-netboot
+  elif [[ -e $root/hosts/$1 ]]; then
+    mac=$(cut -d , -f 1 "$root/hosts/$1" | tr : -)
+    rm -rf "$root/hosts/$1" "$root/files/${mac:?}"
+    systemctl try-reload-or-restart rackwright-netboot-dhcp
+  fi
+}
+
+within 5 try_on "$NODE" withdraw "$MACHINE" || is_forced "$NODE" ||
+  fail 'it does not let us in, and would go on offering the installer' \
+    "Start it. To go on regardless, set RACKWRIGHT_FORCE_REMOVE=$NODE"
