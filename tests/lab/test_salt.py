@@ -5,7 +5,9 @@ import ssl
 import urllib.request
 
 import pytest
+import yaml
 from cryptography import x509
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from cryptography.x509.verification import PolicyBuilder, Store
 
 from rackwright_lab.site import pki
@@ -19,7 +21,7 @@ SITE = """
     - contents_pillar: greeting
 """
 # It notes which certificate it finds each time that it is reloaded.
-CONSUMER = "systemd-run --unit consumer -p 'ExecReload=/bin/cp /etc/ssl/minion/cert.pem /run/reloaded' sleep infinity"
+CONSUMER = "systemd-run -u consumer -p 'ExecReload=cp /etc/ssl/minion/cert.pem /run/reloaded' sleep 9999"
 
 
 def write(folder, files):
@@ -122,9 +124,8 @@ def test_components_add_their_records(stack, config):
 def test_each_minion_holds_its_own_valid_certificate(stack, acme_root):
     for host, name in ("one", "fleet.test"), ("one", "any.fleet.test"), ("two", "db.fleet.test"):
         assert verify(pem(host, "fullchain.pem"), acme_root, name)
-        public = "cd /etc/ssl/minion; openssl pkey -in privkey.pem -pubout; openssl x509 -in cert.pem -pubkey -noout"
-        lines = on_host(host, public).splitlines()
-        assert lines[: len(lines) // 2] == lines[len(lines) // 2 :]
+        private = load_pem_private_key(pem(host, "privkey.pem").encode(), None)
+        assert private.public_key() == x509.load_pem_x509_certificate(pem(host).encode()).public_key()
     assert on_host("one", "stat -c %a /etc/ssl/minion/privkey.pem") == "600"
     assert served("_acme-challenge.fleet.test", "TXT") == []
 
@@ -139,8 +140,8 @@ def test_a_minion_is_not_given_the_others_key(stack):
 def test_the_master_is_pinned_and_takes_no_strangers(stack):
     assert stack.outputs()["salt_fingerprint"] in on_host("one", "cat /etc/salt/minion.d/zz-rackwright.conf")
     assert not connects(stack.outputs()["salt_master"], 4506)
-    stranger = f"""mkdir /tmp/c; printf 'root_dir: /tmp/c\\nmaster: {stack.outputs()["salt_master"]}' >/tmp/c/minion
-        timeout 30 salt-call -c /tmp/c --id stranger test.ping"""
+    config = f"root_dir: /tmp/c\nmaster: {stack.outputs()['salt_master']}\nid: stranger"
+    stranger = f"mkdir /tmp/c; echo '{config}' >/tmp/c/minion; timeout 8 salt-call -c /tmp/c test.ping"
     on_host("two", stranger, fails=True)
     assert on_host("salt", "ls /etc/salt/pki/master/minions_pre") == "stranger"
     assert accepted() == ["one", "salt", "two"]
@@ -197,8 +198,6 @@ def test_a_failed_state_from_git_is_named_and_a_removed_minion_loses_its_key(sta
 
 @pytest.mark.long
 def test_a_rebuilt_minion_is_accepted_with_its_new_key(stack, config, new_host, key):
-    import yaml
-
     before = pem("one")
     lab("host", "remove", "one")
     config["existing_hosts"]["hosts"] |= yaml.safe_load(lab("host", "add", "one", f"{key}.pub"))

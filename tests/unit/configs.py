@@ -23,6 +23,30 @@ EXISTING = {
     "control_plane": {"nodes": ["brain"], "endpoint": "bastion"},
     "pools": {"work": {"nodes": ["left"]}},
 }
+ZONE = {"domain": "example.org", "ns1": {"api_key": "hush-ns1"}}
+SALT = {
+    "program": "salt",
+    "name": "fleet",
+    "existing_hosts": EXISTING["existing_hosts"],
+    "salt_master": {"node": "brain", "allow_from": "198.51.100.0/24"},
+    "minions": {"web": {"nodes": ["left"], "roles": "web"}},
+    "dns": {"main": ZONE},
+    "certbot": {"fleet": {"certificates": {"left": "left.example.org"}}},
+}
+LIBVIRT = {
+    "program": "salt",
+    "name": "home",
+    "libvirt": {
+        "hosts": {"metal": {"address": "192.0.2.10", "host_key": HOST_KEY}},
+        "ssh": {"public_keys": HOST_KEY},
+        "network": {"bridge": "br0", "cidr": "10.0.0.0/24", "gateway": "10.0.0.1", "dns_servers": "10.0.0.1"},
+        "sizes": {"small": {"vcpus": 1, "ram_mb": 512, "disk_gb": 4}},
+        "images": {"debian": "https://images.test/debian.qcow2"},
+        "image": "debian",
+        "guests": {"salt": "10.0.0.5"},
+    },
+    "salt_master": {"size": "small", "allow_from": "198.51.100.0/24"},
+}
 
 
 def edited(config, edits):

@@ -20,6 +20,7 @@ import stacks
 from rackwright import ConfigError
 
 HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBmhNq1kk2ZLYqVhSaXnCLh8kqBxtJgvN7GJEjQpFzDk"
+_DNS_ANSWER = json.dumps({"id": "zone-id", "name_servers": ["ns.test"], "created": True, "others": False})
 _built = {}
 _SECRET = rpc._special_secret_sig
 
@@ -118,8 +119,17 @@ class _Providers(pulumi.runtime.Mocks):
             "LoadBalancer": {"vipAddress": address, "vipPortId": f"vip-{name}"},
             "FloatingIp": {"address": f"203.0.113.{number % 250 + 2}"},
             "ApplicationCredential": {"secret": "made-credential"},
-            "PrivateKey": {"privateKeyOpenssh": _secret(f"private-{name}"), "publicKeyOpenssh": HOST_KEY},
-            "Command": {"stdout": _stdout(name)},
+            "PrivateKey": {
+                "privateKeyOpenssh": _secret(f"private-{name}"),
+                "privateKeyPem": _secret(f"private-{name}"),
+                "publicKeyOpenssh": HOST_KEY,
+            },
+            "CertRequest": {"certRequestPem": f"request-{name}"},
+            "SelfSignedCert": {"certPem": f"certificate-{name}"},
+            "LocallySignedCert": {"certPem": f"certificate-{name}"},
+            "Command": {
+                "stdout": _DNS_ANSWER if "RACKWRIGHT_DNS" in inputs.get("environment", ()) else _stdout(name)
+            },
             "Stash": {"output": inputs.get("input")},
             "Instance": {"metadata": inputs.get("metadata")},
         }.get(args.typ.rpartition(":")[2], {})

@@ -39,7 +39,7 @@ install_packages() {
   if [[ $FAMILY == debian ]]; then
     within 300 apt_update
     NEEDRESTART_SUSPEND=1 apt-get install -y -qq --no-install-recommends --allow-change-held-packages \
-      --allow-downgrades -o DPkg::Lock::Timeout=300 -o Dpkg::Options::=--force-confold "$@"
+      --allow-downgrades -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=300 -o Dpkg::Options::=--force-confold "$@"
   else
     proxied dnf install -y -q --setopt=disable_excludes=rackwright-kubernetes "$@"
   fi || fail "cannot install $*" 'Check that the package sources can be reached and hold these versions'

@@ -12,7 +12,7 @@ ACCOUNTS = {
         "account_id": "0123456789abcdef0123456789abcdef",
     },
     "route53": {
-        "endpoint": f"{STAND_INS}/route53",
+        "endpoint": STAND_INS,
         "access_key_id": "LABACCESSKEY",
         "secret_access_key": "lab-route53-secret",
     },

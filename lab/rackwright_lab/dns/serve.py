@@ -45,7 +45,8 @@ def main() -> None:
         services[service].add_zone(domain)
         return ""
 
-    mounted = DispatcherMiddleware(lab, {f"/{name}": service.app for name, service in services.items()})
+    below = {f"/{name}": service.app for name, service in services.items()}
+    mounted = DispatcherMiddleware(below.pop("/route53"), {**below, "/lab": lab})
     server = make_server(SERVICES, DNS_API_PORT, mounted)
     server.timeout = _DELAY_SECONDS / 4
     published: RecordSets = {}

@@ -26,4 +26,4 @@ def add(service: str, domain: str) -> None:
     nameserver.add_zone(domain)
     if service != "rfc2136":
         _start_stand_ins()
-        requests.put(f"{STAND_INS}/zones/{service}/{domain}", timeout=60).raise_for_status()
+        requests.put(f"{STAND_INS}/lab/zones/{service}/{domain}", timeout=60).raise_for_status()

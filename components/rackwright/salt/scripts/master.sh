@@ -19,7 +19,9 @@ systemctl enable salt-master
 ! $CHANGED || rm -f /var/lib/rackwright/salt/running
 apply_roles
 
-salt-key --finger master.pub --out json |
-  python3 -c 'import json, sys; print(json.load(sys.stdin)["local"]["master.pub"])' >finger
+key=/etc/salt/pki/master/master.pub
+within 60 test -s $key || fail 'salt-master makes no key' 'See journalctl -u salt-master there'
+# As a minion works it out. In some releases salt-key prints another value.
+grep . $key | sed '1d;$d' | sha256sum | cut -c 1-64 | sed 's/../&:/g; s/:$//' >finger
 mv finger /var/lib/rackwright/salt/finger
 result "$(</var/lib/rackwright/salt/finger)"

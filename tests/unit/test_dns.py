@@ -1,0 +1,122 @@
+"""Zones and certificates: what is declared, and what is refused."""
+
+import json
+
+import pytest
+
+from rackwright.dns import names
+from rackwright.dns.records import normal_value
+from tests.unit.configs import EXISTING, OPENSTACK, SALT, ZONE, edited
+from tests.unit.mocks import built, declare_stack, refusal
+
+
+def wanted(graph, name):
+    return json.loads(graph[name].inputs["environment"]["RACKWRIGHT_DNS"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "whole"),
+    [
+        ("@", "example.org"),
+        (" WWW ", "www.example.org"),
+        ("www.Example.org.", "www.example.org"),
+        ("*", "*.example.org"),
+        ("Bücher", "xn--bcher-kva.example.org"),
+        ("straße", "xn--strae-oqa.example.org"),
+    ],
+)
+def test_names_have_one_form(typed, whole):
+    assert names.owner(typed, "example.org") == whole
+
+
+@pytest.mark.parametrize(
+    ("kind", "one", "other"),
+    [
+        ("AAAA", "2001:DB8:0::1", "2001:db8::1"),
+        ("MX", "10  Mail", "10 mail.example.org."),
+        ("TXT", '"v=spf1 " "-all"', "v=spf1 -all"),
+        ("CAA", "0 ISSUE letsencrypt.org", '0 issue "letsencrypt.org"'),
+    ],
+)
+def test_values_have_one_form(kind, one, other):
+    assert normal_value(kind, one, "example.org") == other
+
+
+def record(name, kind, value):
+    return {"name": name, "type": kind, "value": value}
+
+
+@pytest.mark.parametrize(
+    ("edits", "cause"),
+    [
+        ({"dns.main.records": [record("www", "A", "192.0.2")]}, "like this: 192.0.2.1"),
+        ({"dns.main.records": [record("@", "CNAME", "other.test")]}, "cannot be a CNAME"),
+        (
+            {"dns.main.records": [record("a", "CNAME", "b"), record("a", "TXT", "c")]},
+            "CNAME must stand alone",
+        ),
+        ({"dns.main.records": [record("www.other.test.", "A", "192.0.2.1")]}, "not in the zone"),
+        ({"dns.main.records": [record("brain", "A", "192.0.2.1")], "dns.main.components": "salt"}, "already"),
+        ({"dns.main.components": "slat"}, "no slat"),
+        ({"dns.main.ns1": None}, "exactly one of"),
+        ({"dns.main.ns1": None, "dns.main.route53": {}}, "a host edits this zone"),
+        ({"dns.main.dynamic": {"nobody": {"names": "@", "interface": "eth0"}}}, "no nobody"),
+        ({"salt_master.dns_name": "salt"}, "no zone to put it in"),
+        ({"certbot.fleet.certificates.left": "left.example.net"}, "example.org does not hold"),
+        ({"certbot.fleet.certificates.left": "a.*.example.org"}, "DNS name"),
+        ({"certbot.fleet.certificates.right": "right.example.org"}, "after its minion"),
+        ({"certbot.fleet.directory": "http://acme.test"}, "https://"),
+        ({"certbot.fleet.reload": "nginx; reboot"}, "systemd unit"),
+        ({"certbot.more": {"certificates": {"left": "example.org"}}}, "has its certificate from fleet"),
+    ],
+)
+def test_what_cannot_work_is_refused_with_the_cause(edits, cause):
+    assert cause in refusal(edited(SALT, edits))
+
+
+def test_no_credential_shows_in_a_preview_or_an_error():
+    dynamic = {"dns.main.dynamic": {"left": {"names": "@", "interface": "eth0"}}}
+    graph = declare_stack(edited(SALT, dynamic))
+    assert [name for name, each in graph.items() if "hush-ns1" in json.dumps(each.inputs)]
+    assert [name for name, each in graph.items() if "hush-ns1" in each.visible] == []
+    assert "hush" not in refusal(edited(SALT, {"dns.main.ns1.api_key": "hush with spaces"}))
+
+
+def test_a_host_gets_only_the_credentials_that_its_certificates_need():
+    other = {"domain": "example.net", "ns1": {"api_key": "hush-other"}}
+    assert (
+        "hush-other" not in declare_stack(edited(SALT, {"dns.other": other}))["fleet:install"].inputs["stdin"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("word", "host"),
+    [(None, "acme-v02.api.letsencrypt.org"), (" Staging", "acme-staging-v02.api.letsencrypt.org")],
+)
+def test_the_usual_directories_have_short_names(word, host):
+    graph = built(edited(SALT, {"certbot.fleet.directory": word} if word else {}))
+    assert f"DIRECTORY=https://{host}/directory" in graph["fleet:certificate:left"].inputs["stdin"]
+
+
+def test_components_add_their_records_and_the_api_certificate_holds_its_name():
+    zone = ZONE | {"components": ["bastion", "control", "general"]}
+    before = built(OPENSTACK)
+    graph = declare_stack(edited(OPENSTACK, {"dns.main": zone, "bastion.dns_name": "ssh"}), before)
+    outputs = graph.result
+    assert wanted(graph, "main:ssh.example.org:A")["values"] == [outputs["bastion_address"]]
+    assert wanted(graph, "main:api.example.org:A")["values"] == [outputs["endpoint"]]
+    assert wanted(graph, "main:general-2.example.org:A")["values"] == [
+        outputs["pools"]["general"]["general-2"]
+    ]
+    assert "- api.example.org" in "".join(each.inputs.get("stdin", "") for each in graph.values())
+    assert set(graph.changes_since(before).values()) == {"create"}
+    assert any("dns_name" in warning for warning in graph.warnings)
+
+
+def test_a_host_that_is_known_by_name_gets_a_cname():
+    by_name = {
+        "existing_hosts.hosts.gate.address": "gate.isp.test",
+        "existing_hosts.hosts.gate.private_address": "192.0.2.10",
+    }
+    graph = declare_stack(edited(EXISTING, by_name | {"dns.main": ZONE | {"components": "bastion"}}))
+    assert wanted(graph, "main:gate.example.org:CNAME")["values"] == ["gate.isp.test."]

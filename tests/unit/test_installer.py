@@ -1,0 +1,114 @@
+"""The installer's scripts on made-up disks, and the USB command's guards."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rackwright.config import ConfigError, parse
+from rackwright.installer import medium, preseed
+from rackwright.installer.settings import Installer
+from tests.unit.mocks import HOST_KEY
+
+COMMAND = Path(sys.executable).parent / "rackwright"
+TOOLS = """
+list-devices() { ls ROOT/sys/block | sed 's,^,/dev/,'; }
+debconf-set() { echo "$1=$2"; }
+logger() { echo "stopped: $3"; }
+sleep() { false; }
+blkid() { false; }
+chroot() { :; }
+"""
+
+
+def run_script(name, root, keys=(HOST_KEY,), **settings):
+    target = preseed.Target(hostname="box", user="debian", public_keys=keys)
+    text = preseed.files(parse(Installer, settings, "installer"), target, {})[name]
+    for path in "/sys/", "/tmp/", "/target", "/dev/console", "/dev/tty0":
+        text = text.replace(path, f"ROOT{path}")
+    (root / "tmp").mkdir()
+    (root / "dev").mkdir()
+    script = (TOOLS + text).replace("ROOT", str(root))
+    return subprocess.run(["bash", "-c", script], capture_output=True, text=True, cwd=root).stdout
+
+
+def add_disk(root, name, ro=0, removable=0, used=False):
+    folder = root / "sys/block" / name
+    (folder / f"{name}1").mkdir(parents=True)
+    (folder / "ro").write_text(f"{ro}\n")
+    (folder / "removable").write_text(f"{removable}\n")
+    if used:
+        (folder / f"{name}1/partition").touch()
+
+
+@pytest.mark.parametrize(
+    ("disks", "settings", "outcome"),
+    [
+        ({"sda": {"removable": 1}, "vda": {}, "vdb": {"ro": 1}}, {}, "partman-auto/disk=/dev/vda"),
+        ({"sda": {}, "sdb": {}}, {}, "stopped: there are several disks"),
+        ({"sda": {}, "sdb": {}}, {"disk": "/dev/sdb"}, "partman-auto/disk=/dev/sdb"),
+        ({"sda": {"used": True}}, {}, "stopped: /dev/sda is not blank"),
+        ({"sda": {"used": True}}, {"wipe": True}, "partman-auto/disk=/dev/sda"),
+        ({"sda": {"removable": 1}}, {}, "stopped: there is no fixed disk"),
+    ],
+)
+def test_only_a_disk_that_is_meant_is_overwritten(tmp_path, disks, settings, outcome):
+    for name, traits in disks.items():
+        add_disk(tmp_path, name, **traits)
+    said = run_script("choose-disk", tmp_path, **settings)
+    assert outcome in said
+    assert ("stopped" in said) != ("partman-auto/disk" in said)
+
+
+@pytest.mark.parametrize(("firmware", "method"), [("bios", "biosgrub"), ("efi", "efi")])
+def test_the_recipe_suits_the_firmware_and_ends_with_the_open_partition(tmp_path, firmware, method):
+    add_disk(tmp_path, "sda")
+    (tmp_path / "sys/firmware" / firmware).mkdir(parents=True)
+    run_script("choose-disk", tmp_path, partitions=[{"mount": "/"}, {"mount": "swap", "size_gb": 2}])
+    first, swap, root, _ = (tmp_path / "tmp/recipe").read_text().split(" .")
+    assert f"method{{ {method} }}" in first
+    assert swap.startswith(" 2148 2148 2148 linux-swap")
+    assert "-1 ext4" in root
+
+
+def test_a_key_stays_text(tmp_path):
+    (tmp_path / "target/etc/sudoers.d").mkdir(parents=True)
+    (tmp_path / "target/etc/ssh").mkdir()
+    (tmp_path / "target/etc/ssh/ssh_host_ed25519_key.pub").write_text(f"{HOST_KEY} root@box\n")
+    key = f"{HOST_KEY} it's $(touch x) \\n"
+    run_script("finish", tmp_path, keys=[key])
+    assert (tmp_path / "target/home/debian/.ssh/authorized_keys").read_text() == f"{key}\n"
+    assert f"host_key: {HOST_KEY}\n" in (tmp_path / "target/etc/issue").read_text()
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"partitions": [{"mount": "/var"}]}, "must be /"),
+        ({"partitions": [{"mount": "/"}, {"mount": "/var"}]}, "exactly one"),
+        ({"timezone": "UTC\nd-i x string y"}, "timezone"),
+        ({"preseed": "time/zone=UTC"}, "owner, question, type and value"),
+    ],
+)
+def test_bad_settings_are_refused(settings, cause):
+    with pytest.raises(ConfigError, match=cause):
+        parse(Installer, settings, "installer")
+
+
+@pytest.mark.parametrize("answer", ["", "no\n", "y\n"])
+def test_a_file_is_overwritten_only_on_yes(tmp_path, answer):
+    (tmp_path / "usb.yaml").write_text(f"hostname: box\npublic_keys: {HOST_KEY}\nmirror: http://127.0.0.1:1")
+    (tmp_path / "old.img").write_text("precious")
+    command = [COMMAND, "usb-installer", "usb.yaml", "old.img"]
+    done = subprocess.run(command, input=answer, capture_output=True, text=True, cwd=tmp_path)
+    assert "left as it was" in done.stderr
+    assert (done.returncode, (tmp_path / "old.img").read_text()) == (1, "precious")
+
+
+def test_what_is_neither_a_disk_nor_a_file_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for target in tmp_path, tmp_path / "pipe", Path("/dev/rackwright-no-such-stick"):
+        with pytest.raises(ConfigError, match="neither a disk nor a file"), medium.opened(target, ask=False):
+            pass
