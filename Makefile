@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SCRIPTS = .ci/run lab/rackwright_lab/hosts/files/usr/local/sbin/runc $(shell find components lab tests -name '*.sh')
 
-.PHONY: up down test test-all lint unit lab-test lab-test-all
+.PHONY: up down test test-all lint unit lab-test lab-test-all scenarios
 
 up down: .venv/installed
 	$(BIN)/rackwright-lab $@ --stack '$(STACK)'
@@ -22,10 +22,13 @@ unit: .venv/installed
 	$(BIN)/pytest --numprocesses=auto tests/unit
 
 lab-test: .venv/installed
-	$(BIN)/pytest -v --durations=10 -m 'not long' tests/lab
+	$(BIN)/pytest -v --durations=10 -m 'not long and not scenario' tests/lab
 
 lab-test-all: .venv/installed
-	$(BIN)/pytest -v --durations=10 tests/lab
+	$(BIN)/pytest -v --durations=10 -m 'not scenario' tests/lab
+
+scenarios: .venv/installed
+	$(BIN)/pytest -v --durations=10 -m scenario tests/lab
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -69,14 +69,14 @@ class DnsZone(ComponentResource):
         super().__init__("rackwright:index:DnsZone", name, None, opts)
         self._access = backend.access(self.domain)
         self._declared: dict[str, dict[str, str]] = {}
+        self._addresses: dict[str, list[Resource]] = {}
         self._dynamic_hosts: set[str] = set()
         self._cloudflare: Any = None
 
         zone = self._open(settings.create)
         self._id = zone.apply(lambda found: found["id"])
         self.name_servers = zone.apply(lambda found: found["name_servers"])
-        for records in planned:
-            self._declare(records, f"{name}.records")
+        self._declare_all(planned, f"{name}.records")
         self.register_outputs({"domain": self.domain, "name_servers": self.name_servers})
 
     def _check_backend(self, *, create: bool, on_host: bool) -> None:
@@ -127,9 +127,22 @@ class DnsZone(ComponentResource):
         others[kind] = path
         return f"{self._name}:{name}:{kind}"
 
-    def _declare(self, records: RecordSet, path: str) -> list[Resource]:
+    def _declare_all(self, planned: Sequence[RecordSet], path: str) -> list[Resource]:
+        """BIND refuses an MX record before its mail server has an address."""
+        made: list[Resource] = []
+        for records in sorted(planned, key=lambda records: records.type == "MX"):
+            servers = [
+                each.split()[-1] for each in records.values if records.type == "MX" and isinstance(each, str)
+            ]
+            after = [resource for server in servers for resource in self._addresses.get(server, [])]
+            made += (own := self._declare(records, path, after))
+            if records.type in ("A", "AAAA"):
+                self._addresses.setdefault(f"{records.name}.", []).extend(own)
+        return made
+
+    def _declare(self, records: RecordSet, path: str, after: Sequence[Resource]) -> list[Resource]:
         name = self._take(records.name, records.type, path)
-        options = ResourceOptions(parent=self, depends_on=self.ready)
+        options = ResourceOptions(parent=self, depends_on=[*self.ready, *after])
         if isinstance(self._backend, Cloudflare):
             from rackwright.dns.cloudflare import CloudflareRecords
 
@@ -164,7 +177,7 @@ class DnsZone(ComponentResource):
         planned = plan_records(
             parse(_Added, {"records": records}, path).records, self.domain, self._ttl, path
         )
-        return [resource for each in planned for resource in self._declare(each, path)]
+        return self._declare_all(planned, path)
 
     def add_addresses(self, addresses: Sequence[tuple[str, Input[str]]], path: str) -> list[Resource]:
         """For components: an A record for each name and address."""

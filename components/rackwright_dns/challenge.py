@@ -57,7 +57,8 @@ def _serves(server: str, name: str, value: str) -> bool:
 
 def _await_servers(job: Job) -> None:
     deadline, waiting = time.monotonic() + job["propagation_seconds"], []
-    for name, value in _pending(job):
+    asked = {f"_acme-challenge.{domain}" for domain in os.environ["CERTBOT_ALL_DOMAINS"].split(",")}
+    for name, value in (each for each in _pending(job) if each[0] in asked):
         zone = _zone(job, name)
         servers = job["name_servers"] or connect(zone).zone().name_servers
         if not servers:
@@ -84,7 +85,15 @@ def publish(job: Job) -> None:
 
 
 def withdraw(job: Job) -> None:
+    """A service that fails keeps its values in the file, and holds up no other."""
+    left, errors = [], []
     for name, value in _pending(job):
-        if zone := _zone(job, name):
-            settle(connect(zone), name, "TXT", [], _TTL, value.__eq__)
-    Path(job["journal"]).unlink(missing_ok=True)
+        try:
+            if zone := _zone(job, name):
+                settle(connect(zone), name, "TXT", [], _TTL, value.__eq__)
+        except DnsError as error:
+            left.append(f"{name} {value}\n")
+            errors.append(error)
+    Path(job["journal"]).write_text("".join(left))
+    if errors:
+        raise errors[0]

@@ -66,7 +66,11 @@ class Client(Api):
         for value in change.added:
             text = values.to_zone_file(change.type, value)
             update.add(name, change.ttl, dns.rdata.from_text("IN", change.type, text))
-        self._send(update)
+        if self._send(update, dns.rcode.REFUSED).rcode() == dns.rcode.REFUSED:
+            raise DnsError(
+                f"{self.settings['server']} refused the change",
+                "Check that the key may update this name, and that an MX record's server has an address",
+            )
         # A server drops in silence what its zone cannot hold.
         if missing := set(change.added) - {entry.value for entry in self.read(change.name, change.type)}:
             raise DnsError(f"the server ignored {len(missing)} of the values", "See its log")

@@ -82,13 +82,15 @@ class Client(Api):
                     f"{name} {kind} is an alias or has a routing policy", "Remove it, or use another name"
                 )
             texts = [record["Value"] for record in each["ResourceRecords"]]
-            return [Entry(values.reported(kind, text), each["TTL"], text) for text in texts]
+            return [
+                Entry(values.reported(kind, text), each["TTL"], (n, text)) for n, text in enumerate(texts)
+            ]
         return []
 
     def write(self, change: Change) -> None:
         """The batch fails whole if someone else has changed the set since it was read."""
-        before = [*change.kept, *change.removed]
-        after = [entry.handle for entry in change.kept]
+        before = sorted([*change.kept, *change.removed], key=lambda entry: entry.handle)  # as it was listed
+        after = [entry.handle[1] for entry in change.kept]
         after += [values.to_zone_file(change.type, value) for value in change.added]
 
         def action(verb: str, texts: list[str], ttl: int) -> dict[str, Any]:
@@ -96,6 +98,6 @@ class Client(Api):
             whole = {"Name": change.name, "Type": change.type, "TTL": ttl, "ResourceRecords": records}
             return {"Action": verb, "ResourceRecordSet": whole}
 
-        actions = [action("DELETE", [entry.handle for entry in before], before[0].ttl)] if before else []
+        actions = [action("DELETE", [entry.handle[1] for entry in before], before[0].ttl)] if before else []
         actions += [action("CREATE", after, change.ttl)] if after else []
         self._call("change_resource_record_sets", HostedZoneId=self._id, ChangeBatch={"Changes": actions})

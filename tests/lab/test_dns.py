@@ -20,6 +20,7 @@ RECORDS = [
     {"name": "@", "type": "MX", "value": "10 mail"},
     {"name": "_sip._tcp", "type": "SRV", "value": "0 5 5060 sip.example.net"},
     {"name": "@", "type": "CAA", "value": '0 issue "pebble.letsencrypt.org"'},
+    {"name": "mail", "type": "A", "value": "192.0.2.25"},
 ]
 
 

@@ -12,7 +12,7 @@ from cryptography.x509.verification import PolicyBuilder, Store
 
 from rackwright_lab.site import pki
 from tests.lab.harness import OPERATORS, await_boot, connects, eventually, lab, on_host, run
-from tests.lab.zones import ACME, SERVER, new_zone, served
+from tests.lab.zones import ACME, SERVER, add_by_hand, new_zone, served
 
 TOP = "base:\n  web:\n    - match: nodegroup\n    - site\n"
 SITE = """
@@ -210,10 +210,10 @@ def test_a_rebuilt_minion_is_accepted_with_its_new_key(stack, config, new_host, 
 @pytest.mark.long
 def test_a_challenge_that_cannot_be_published_fails_the_step(stack, config):
     broken = json.loads(json.dumps(config))
-    broken["certbot"]["fleet"] |= {"name_servers": "192.0.2.250", "propagation_seconds": 2}
+    add_by_hand(config["dns"]["main"], "_acme-challenge.salt", "CNAME", "elsewhere.test.")
     broken["certbot"]["fleet"]["certificates"]["salt"] = "salt.fleet.test"
     stack.configure(broken)
-    assert "192.0.2.250 does not serve the challenge" in stack.up(fails=True)
+    assert "_acme-challenge.salt.fleet.test has a CNAME record" in stack.up(fails=True)
 
 
 def test_a_private_ca_takes_over(stack, config):

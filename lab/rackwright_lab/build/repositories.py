@@ -13,6 +13,8 @@ PACKAGES = sorted(
     {
         *("conntrack", "containerd", "ethtool", "firewalld", "haproxy", "iptables", "keepalived", "nftables"),
         *("certbot", "python3-botocore", "python3-dnspython", "python3-pyotp", "python3-requests", "socat"),
+        *("libvirt-clients", "libvirt-daemon-system", "openvswitch-switch", "qemu-system-x86", "qemu-utils"),
+        *("busybox", "dnsmasq-base", "ipxe", "ipxe-qemu", "xorriso"),
         *os.environ.get("RACKWRIGHT_LAB_PACKAGES", "").split(),
     }
 )

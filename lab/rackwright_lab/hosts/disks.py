@@ -30,9 +30,10 @@ class Disks:
 
         self.dev.mkdir()
         run("mount", "--types=tmpfs", "--options=mode=755", "dev", self.dev)
-        for name in "pts", "shm", "disk/by-id":
+        for name in "pts", "shm", "disk/by-id", "net":
             (self.dev / name).mkdir(parents=True)
         run("cp", "--archive", *(f"/dev/{name}" for name in _DEVICES), self.dev)
+        os.mknod(self.dev / "net/tun", stat.S_IFCHR | 0o600, os.makedev(10, 200))
         (self.dev / "ptmx").symlink_to("pts/ptmx")
         (self.dev / "kmsg").symlink_to("null")
         (self.dev / "console").touch()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rackwright_lab.addresses import PRIVATE_MIRROR, SERVICES
+from rackwright_lab.build.boot_media import IMAGE, guest_image, installer
 from rackwright_lab.build.images import MANIFEST_TYPE, images
 from rackwright_lab.build.repositories import repositories
 from rackwright_lab.build.salt import salt_repository
@@ -15,6 +16,12 @@ from rackwright_lab.paths import LOGS
 from rackwright_lab.site import pki
 
 _REGISTRY = re.compile(r"/v2/(?P<image>[\w/-]+)/(manifests|blobs)/(?P<reference>\w[\w.:-]*)")
+_FOLDERS = {
+    "/artifactory/": salt_repository,
+    "/installer-amd64/": installer,
+    f"/{IMAGE}": guest_image,
+    "": repositories,
+}
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -23,7 +30,7 @@ class _Handler(SimpleHTTPRequestHandler):
 
     def translate_path(self, path: str) -> str:
         self._blob = None
-        self.directory = str((salt_repository if path.startswith("/artifactory/") else repositories).path)
+        self.directory = str(next(each for part, each in _FOLDERS.items() if part in path).path)
         if not (asked := _REGISTRY.match(path)):
             return super().translate_path(path)
         folder = "blobs" if asked["reference"].startswith("sha256:") else f"tags/{asked['image']}"

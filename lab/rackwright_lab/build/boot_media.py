@@ -1,0 +1,34 @@
+"""What guests boot: Debian's network installer, and a cloud image. Only slow scenarios need these."""
+
+from pathlib import Path
+
+from rackwright_lab.build import debian
+from rackwright_lab.build.cache import artifact
+from rackwright_lab.build.debian import FILES
+from rackwright_lab.build.repositories import repositories
+from rackwright_lab.process import run
+
+IMAGE = "images/debian-12.qcow2"
+
+
+@artifact("installer", "fetching Debian's installer", debian.toolbox, FILES / "installer.sh")
+def installer(target: Path) -> None:
+    debian.inside(debian.toolbox.path, FILES / "installer.sh", debian.SUITE, shared=target)
+
+
+@artifact("guest-image", "building a cloud image", debian.host_image, repositories, FILES / "guest-image.sh")
+def guest_image(target: Path) -> None:
+    """The hosts' image with a kernel and a boot loader. It needs qemu-img on this machine."""
+    raw, root = target / "disk.raw", target / "root"
+    root.mkdir()
+    (target / IMAGE).parent.mkdir()
+    run(
+        *debian.tool("mke2fs"), "-q", "-t", "ext4", "-O", "^64bit", "-d", debian.host_image.path, raw, "1500M"
+    )
+    run("mount", "--options=loop", raw, root)
+    try:
+        debian.inside(root, FILES / "guest-image.sh", debian.SUITE, shared=repositories.path)
+    finally:
+        run("umount", root)
+    run("qemu-img", "convert", "-O", "qcow2", raw, target / IMAGE)
+    raw.unlink()
