@@ -1,7 +1,7 @@
 """The one SSH entry."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Unpack
+from typing import Annotated, Any, Unpack
 
 from pulumi import ComponentResource, Input, Output, ResourceOptions
 from pydantic import Field
@@ -10,7 +10,7 @@ from rackwright import group
 from rackwright.clouds.base import Cloud, Request, Rule
 from rackwright.clouds.boot import CloudInit
 from rackwright.config import parse, refuse
-from rackwright.config.types import Cidr, Deferred, Line, Many, Name
+from rackwright.config.types import Cidr, Deferred, Feature, Line, Many, Name
 from rackwright.dns_zone import DnsZone, add_own_record
 from rackwright.entry import Entry, JumpHost
 from rackwright.installer.netboot import PORT, TRAFFIC, Netboot, NetbootSettings
@@ -24,14 +24,14 @@ class BastionSettings(MachineSettings):
     """The machine's name. By default the component's."""
     dns_name: Line | None = None
     """Its name in the zone `dns`. By default the machine's."""
-    netboot: NetbootSettings | None = None
+    netboot: Feature[NetbootSettings] = None
 
 
 class BastionArgs(MachineArgs, total=False):
     allow_from: Sequence[Input[str]]
     node: str
     dns_name: str
-    netboot: Literal[True] | NetbootSettings | Mapping[str, Any]
+    netboot: bool | NetbootSettings | Mapping[str, Any]
 
 
 class Bastion(ComponentResource):

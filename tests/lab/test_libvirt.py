@@ -19,7 +19,7 @@ def config(new_host, key):
 
 
 @pytest.fixture(scope="module")
-def stack(new_stack):
+def stack(config, new_stack):
     return new_stack("libvirt", "router")
 
 

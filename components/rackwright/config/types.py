@@ -72,6 +72,15 @@ def as_word(value: Any) -> Any:
 Word = Annotated[T, BeforeValidator(as_word)]
 
 
+def _switched(value: Any) -> Any:
+    word = as_word(value)
+    return ({} if word else None) if isinstance(word, bool) else value
+
+
+Feature = Annotated[T | None, BeforeValidator(_switched)]
+"""Settings, or `true` for their defaults, or `false` for none."""
+
+
 def matching(pattern: str, advice: str, tidy: Callable[[str], str] = str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value := tidy(value.strip()), re.ASCII):

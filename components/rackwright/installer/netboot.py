@@ -33,10 +33,6 @@ class NetbootSettings(Installer):
     machines: dict[Name, BareMachine] = Field(default_factory=dict)
     """Those to install, beside the guests whose image is `pxe`."""
 
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        return {} if data is True or data == "true" else data
-
     @model_validator(mode="after")
     def _distinct(self) -> Self:
         refuse_repeats(

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from rackwright.clouds.existing.settings import ExistingHostsArgs, InventorySettings
 from rackwright.config import Model
-from rackwright.config.types import Address, Line, Name, Positive, Text, Url, as_word, matching
+from rackwright.config.types import Address, Feature, Line, Name, Positive, Text, Url, matching
 from rackwright.dns.records import Interface
 from rackwright.node_plan import refuse_repeats
 from rackwright.subnet import Mac, Subnet
@@ -90,16 +90,10 @@ class LibvirtSettings(InventorySettings):
     images: dict[Line, Image] = Field(default_factory=dict)
     image: Line | None = None
     pool: Annotated[Text, matching(r"\w[\w.-]*", "Give the name of a storage pool")] = "default"
-    prepare: Preparation | None = None
+    prepare: Feature[Preparation] = None
     """None changes nothing on a hypervisor but its pool and guests."""
     kvm: bool = True
     """False emulates the processor, which is slow."""
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        if isinstance(data, Mapping) and isinstance(wanted := as_word(data.get("prepare")), bool):
-            return {**data, "prepare": {} if wanted else None}
-        return data
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
