@@ -18,6 +18,13 @@ MIRROR = "http://198.51.100.1/debian"
 INSTALLER = {"release": "bookworm", "mirror": MIRROR, "kernel_arguments": "console=ttyS0"}
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _media():
+    """Before this process enters the lab, from which it cannot download."""
+    boot_media.installer.get()
+    boot_media.guest_image.get()
+
+
 @pytest.fixture(scope="module")
 def metal(new_host, key):
     config = hypervisors.config("metal", new_host("metal"), key)
@@ -27,7 +34,7 @@ def metal(new_host, key):
 
 
 def test_a_cloud_image_becomes_a_node(metal, new_stack, key):
-    file = boot_media.guest_image.get() / boot_media.IMAGE
+    file = boot_media.guest_image.path / boot_media.IMAGE
     image = {
         "url": f"http://deb.debian.org/{boot_media.IMAGE}",
         "checksum": hashlib.sha256(file.read_bytes()).hexdigest(),
@@ -50,7 +57,6 @@ def test_a_cloud_image_becomes_a_node(metal, new_stack, key):
 
 
 def test_a_guest_boots_from_the_network_into_the_installer_with_our_preseed(metal, new_stack):
-    boot_media.installer.get()
     libvirt = metal["libvirt"] | {"guests": {"salt": "192.0.2.211"}}
     libvirt["ssh"] = libvirt["ssh"] | {"timeout_seconds": 1}
     stack = new_stack("netboot")
@@ -73,7 +79,6 @@ def test_a_guest_boots_from_the_network_into_the_installer_with_our_preseed(meta
 @pytest.fixture(scope="module")
 def stick(site, key, tmp_path_factory):
     """Written to a device. The installer reports on the serial line what it has been told."""
-    boot_media.installer.get()
     folder = tmp_path_factory.mktemp("usb")
     report = "sh -c 'echo told $(debconf-get mirror/http/hostname) $(grep -c xfs /choose-disk)' >/dev/ttyS0"
     settings = {

@@ -30,5 +30,7 @@ firmware='1 1 1 free method{ biosgrub } .'
 [ ! -d /sys/firmware/efi ] || firmware='538 538 538 free method{ efi } format{ } .'
 printf '%s\n' "${RECIPE:-rackwright :: $firmware $PARTITIONS}" >/tmp/recipe
 debconf-set partman-auto/expert_recipe_file /tmp/recipe
+# Set here, so that nothing is partitioned unless this script has run.
+debconf-set partman-auto/method regular
 debconf-set partman-auto/disk "$DISK"
 debconf-set grub-installer/bootdev "$DISK"

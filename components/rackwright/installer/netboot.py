@@ -20,6 +20,9 @@ from rackwright.traffic import tcp, udp
 PORT = 8069
 TRAFFIC = udp(69), tcp(PORT)
 _SERVER = f"http://${{next-server}}:{PORT}"
+_FETCH = "url=$(debconf-get preseed/url)" + "".join(
+    f" && wget -q -O /{name} ${{url%/*}}/{name}" for name in preseed.SCRIPTS
+)
 
 
 class BareMachine(Model):
@@ -44,7 +47,7 @@ class NetbootSettings(Installer):
 def _boot_script(installer: Installer, target: preseed.Target, mac: str) -> str:
     answers = {key: str(value).lower() for key, value in preseed.network_answers(target).items()}
     arguments = [
-        *("initrd=initrd.gz", "auto=true", "priority=critical", f"BOOTIF=01-{mac}"),
+        *("initrd=initrd.gz", *preseed.UNATTENDED, f"BOOTIF=01-{mac}"),
         f"url={_SERVER}/{mac}/preseed.cfg",
         *(f'{key}="{value}"' if " " in value else f"{key}={value}" for key, value in answers.items()),
         *("---", *installer.kernel_arguments),
@@ -97,7 +100,6 @@ class Netboot:
                 refuse(path, f"{each} is {self._taken[each]}'s already")
             self._taken[each] = name
         mac = machine.mac.replace(":", "-")
-        fetch = f"for f in {' '.join(preseed.SCRIPTS)}; do preseed_fetch ./$f /$f; done"
 
         def render(login: Sequence[Any]) -> list[str]:
             target = preseed.Target(
@@ -108,7 +110,7 @@ class Netboot:
                 subnet=self._subnet,
                 has_seed=has_seed,
             )
-            files = preseed.files(self._settings, target, {"preseed/early_command": fetch})
+            files = preseed.files(self._settings, target, {"preseed/early_command": _FETCH})
             files["boot.ipxe"] = _boot_script(self._settings, target, mac)
             return [each for pair in files.items() for each in pair]
 

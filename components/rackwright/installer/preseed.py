@@ -10,6 +10,8 @@ from rackwright.remote.script import source
 from rackwright.subnet import Subnet
 
 SCRIPTS = "choose-disk", "finish"
+UNATTENDED = "auto=true", "priority=critical", "lowmem/low="
+"""Kernel arguments. The last passes a notice that a machine with under 800 MB would wait at."""
 _MB_PER_GB = 1074  # partman counts in millions of bytes
 
 _CONFIRMED = (
@@ -92,7 +94,6 @@ def _answers(installer: Installer, target: Target) -> dict[str, str | bool]:
         "passwd/user-fullname": target.user,
         "passwd/user-password-crypted": "*",
         "partman/early_command": "sh /choose-disk",
-        "partman-auto/method": "regular",
         "partman-partitioning/choose_label": "gpt",
         "partman-partitioning/default_label": "gpt",
         "partman-basicfilesystems/no_swap": False,

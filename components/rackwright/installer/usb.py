@@ -1,5 +1,6 @@
 """A disk image that boots the Debian installer under BIOS and UEFI, with every answer in it."""
 
+import gzip
 import hashlib
 import shutil
 import subprocess
@@ -17,7 +18,7 @@ from rackwright.installer import preseed
 from rackwright.installer.settings import NETBOOT_FOLDER, Installer
 from rackwright.subnet import Subnet
 
-_PROGRAMS = {"grub-mkrescue": "grub-common", "xorriso": "xorriso", "mformat": "mtools"}
+_PROGRAMS = {"cpio": "cpio", "grub-mkrescue": "grub-common", "xorriso": "xorriso", "mformat": "mtools"}
 # Without one of these, grub-mkrescue leaves that firmware out and says nothing.
 _PLATFORMS = {"i386-pc": "grub-pc-bin", "x86_64-efi": "grub-efi-amd64-bin"}
 
@@ -65,10 +66,16 @@ def _get(url: str) -> bytes:
     return reply.content
 
 
-def _menu(settings: UsbSettings, files: list[str]) -> str:
-    arguments = " ".join(["auto=true", "priority=critical", "---", *settings.kernel_arguments])
-    added = " ".join(f"newc:{name}:/{name}" for name in files)
-    entry = f"linux /linux {arguments}\n  initrd /initrd.gz {added}"
+def _run(*command: str | Path, folder: Path, given: bytes = b"") -> bytes:
+    done = subprocess.run(command, cwd=folder, input=given, capture_output=True)
+    if done.returncode:
+        refuse("usb-installer", f"{command[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def _menu(settings: UsbSettings) -> str:
+    arguments = " ".join([*preseed.UNATTENDED, "---", *settings.kernel_arguments])
+    entry = f"linux /linux {arguments}\n  initrd /initrd.gz"
     return f'insmod all_video\nset timeout=10\nmenuentry "Install {settings.hostname}" {{\n  {entry}\n}}\n'
 
 
@@ -91,9 +98,11 @@ def build(settings: UsbSettings, folder: Path) -> Path:
     )
     # A machine that restarted would boot the stick again.
     files = preseed.files(settings, target, {"debian-installer/exit/poweroff": True})
-    for name, text in {**files, "boot/grub/grub.cfg": _menu(settings, list(files))}.items():
+    for name, text in {**files, "boot/grub/grub.cfg": _menu(settings)}.items():
         (tree / name).write_text(text, encoding="utf-8")
-    done = subprocess.run(["grub-mkrescue", "--output", image, tree], capture_output=True, text=True)
-    if done.returncode:
-        refuse("usb-installer", f"grub-mkrescue failed: {done.stderr.strip()}")
+    # Not GRUB's own "newc:", whose archives current kernels refuse.
+    archive = _run("cpio", "--create", "--format=newc", folder=tree, given="\n".join(files).encode())
+    with (tree / "initrd.gz").open("ab") as initrd:
+        initrd.write(gzip.compress(archive))
+    _run("grub-mkrescue", "--output", image.name, tree.name, folder=folder)
     return image

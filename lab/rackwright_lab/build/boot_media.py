@@ -28,7 +28,9 @@ def guest_image(target: Path) -> None:
     run("mount", "--options=loop", raw, root)
     try:
         debian.inside(root, FILES / "guest-image.sh", debian.SUITE, shared=repositories.path)
+        head = (root / "head").read_bytes()
     finally:
         run("umount", root)
-    run("qemu-img", "convert", "-O", "qcow2", raw, target / IMAGE)
+    (target / "head").write_bytes(head)
+    run("qemu-img", "convert", "-f", "raw", "-O", "qcow2", target / "head", raw, target / IMAGE)
     raw.unlink()
