@@ -1,9 +1,9 @@
 """One program for each kind of environment."""
 
 from rackwright.config import refuse
-from stacks import config, kubernetes, salt
+from stacks import config, kubernetes, salt, swarm
 
-_PROGRAMS = {"kubernetes": kubernetes.run, "salt": salt.run}
+_PROGRAMS = {"kubernetes": kubernetes.run, "salt": salt.run, "swarm": swarm.run}
 
 
 def run() -> None:

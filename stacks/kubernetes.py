@@ -5,19 +5,15 @@ from pathlib import Path
 from typing import Any
 
 import pulumi
-from pydantic import Field
 
-from rackwright import ControlPlane, WorkerPool, cluster_api
+from rackwright import cluster_api
 from rackwright.config import Model, parse
 from rackwright.config.model import spelling
-from rackwright.config.types import Name
-from rackwright.control_plane import ControlPlaneSettings
 from rackwright.kubeadm import Kubeadm
 from rackwright.kubeadm.settings import KubeadmSettings
-from rackwright.worker_pool import PoolSettings
-from stacks import config
+from stacks import cluster, config
 from stacks.environment import checked
-from stacks.services import Services, WithServices
+from stacks.services import Services
 
 
 class ClusterApiFiles(Model):
@@ -25,11 +21,9 @@ class ClusterApiFiles(Model):
     machines: Path
 
 
-class Kubernetes(WithServices):
+class Kubernetes(cluster.WithCluster):
     cluster_api: ClusterApiFiles | None = None
     kubeadm: KubeadmSettings = KubeadmSettings()
-    control_plane: ControlPlaneSettings
-    pools: dict[Name, PoolSettings] = Field(default_factory=dict)
 
 
 def _with_files(settings: Mapping[str, Any]) -> Any:
@@ -43,24 +37,6 @@ def _with_files(settings: Mapping[str, Any]) -> Any:
 def run(settings: Mapping[str, Any]) -> None:
     stack = checked(Kubernetes, _with_files(settings))
     services = Services(stack)
-    control = ControlPlane(
-        "control",
-        cloud=services.cloud,
-        bastion=services.bastion,
-        dns=services.zone_of("control"),
-        distribution=Kubeadm(**config.arguments(stack.kubeadm)),
-        **config.arguments(stack.control_plane),
-    )
-    pools = {
-        name: WorkerPool(name, control_plane=control, dns=services.zone_of(name), **config.arguments(each))
-        for name, each in stack.pools.items()
-    }
-    services.add("control", control)
-    for name, pool in pools.items():
-        services.add(name, pool)
+    control, _ = cluster.declare(stack, services, Kubeadm(**config.arguments(stack.kubeadm)))
     services.finish()
-
     pulumi.export("kubeconfig", control.kubeconfig)
-    pulumi.export("endpoint", control.address)
-    pulumi.export("control_nodes", control.nodes)
-    pulumi.export("pools", {name: pool.nodes for name, pool in pools.items()})

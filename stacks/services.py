@@ -123,15 +123,17 @@ class Services:
         arguments = config.arguments(settings, CertBotSettings)
         return CertBot(name, host=runner, dns=list(self._zones.values()), **arguments)
 
-    def finish(self) -> None:
+    def finish(self, hostless: Sequence[str] = ()) -> None:
+        """`hostless` names the program's other components that a zone may list."""
         stack = self._stack
         if self._master and stack.salt_master:
             self._enrol(self._master, stack.salt_master.enrol)
+        known = [*self._components, *hostless]
         for name, zone in stack.dns.items():
-            for unknown in set(zone.components) - self._components.keys():
+            for unknown in set(zone.components) - set(known):
                 refuse(
                     f"{config.root()}dns.{name}.components",
-                    f"this stack has no {unknown}. Use: {', '.join(self._components)}",
+                    f"this stack has no {unknown}. Use: {', '.join(known)}",
                 )
             for host, records in zone.dynamic.items():
                 self._zones[name].add_dynamic(self._one(host, f"dns.{name}.dynamic"), records, zone.schedule)

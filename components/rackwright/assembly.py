@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import pulumi
 from pulumi import Input, Output, Resource
 
 from rackwright.bastion import Bastion, way_in
@@ -12,7 +13,7 @@ from rackwright.config import ConfigError, Problem, refuse
 from rackwright.config.types import overlap
 from rackwright.distribution import Cluster, Distribution, Formation
 from rackwright.endpoints.base import Commission, Endpoint
-from rackwright.endpoints.delegated import CloudBalancer, External
+from rackwright.endpoints.delegated import CloudBalancer, External, NoEndpoint
 from rackwright.endpoints.haproxy import BastionBalancer
 from rackwright.endpoints.keepalived import FloatingAddress
 from rackwright.entry import JumpHost
@@ -62,6 +63,7 @@ class Assembly:
         self._listeners = list(self._needs.listeners)
         if settings.endpoint.port and self._listeners:
             self._listeners[0] = replace(self._listeners[0], port=settings.endpoint.port)
+        self.has_endpoint = bool(self._listeners)
         self.endpoint = self._open_endpoint()
         for role, firewall in self._firewalls.items():
             firewall.allow_ssh(self._entry.peers, component, is_entry=False)
@@ -103,7 +105,7 @@ class Assembly:
         return [Problem(f"{self._name}.{path}", message) for wrong, path, message in checks if wrong]
 
     def _refuse_overlap(self, nodes: str) -> None:
-        for inner in self._needs.inner_ranges:
+        for inner in *self._needs.inner_ranges, *self._needs.enclosed_ranges:
             if overlap(inner, nodes):
                 refuse(
                     f"{self._name}.distribution",
@@ -120,6 +122,12 @@ class Assembly:
             allow_from=self._allow_from,
             firewalls=self._firewalls,
         )
+        if not self.has_endpoint:
+            for unused in self._settings.chosen("endpoint", "dns_name"):
+                pulumi.log.warn(
+                    f"{self._name}.{unused} is not used: the cluster serves no API.", self._component
+                )
+            return NoEndpoint(commission)
         kind = self._settings.endpoint.kind
         if kind == "bastion":
             assert isinstance(self._bastion, Bastion)
@@ -154,18 +162,26 @@ class Assembly:
     def _reserve(
         self, name: str, role: str, parent: Resource, settings: MemberSettings, *own: Firewall
     ) -> list[Seat]:
+        for unknown in settings.chosen("taints", "availability").keys() - {self._needs.scheduling}:
+            distribution = type(self._distribution).__name__
+            refuse(f"{name}.{unknown}", f"{distribution} has no {unknown}. Use {self._needs.scheduling}")
+        nodes = plan_nodes(name, settings)
+        for unknown in settings.unknown_nodes(node.name for node in nodes):
+            known = ", ".join(node.name for node in nodes)
+            refuse(f"{name}.availability.{unknown}", f"{name} has no such node. Use one of: {known}")
         pairs: list[Input[str]] = [*self._needs.address_pairs, *self.endpoint.address_pairs(role)]
         return self._cloud.reserve(
             Request(
                 name=name,
                 parent=parent,
-                nodes=plan_nodes(name, settings),
+                nodes=nodes,
                 firewalls=[self._firewalls[role], *own],
                 via=self._entry.jump,
                 anti_affinity=settings.anti_affinity,
                 address_pairs=pairs,
                 inner_ranges=self._needs.inner_ranges,
                 closed=self._needs.closed,
+                survey=self._distribution.survey(role, self._cloud.node_ranges()),
             )
         )
 
@@ -174,11 +190,11 @@ class Assembly:
     ) -> Group:
         machines = [seat.boot(self.formation.boot_data(role, seat.name, seat.address)) for seat in seats]
         scripts = self.formation.preparation(role)
-        hosts = {
-            machine.name: prepare(machine, self._cloud.site, scripts, parent, settings.before_join)
-            for machine in machines
-            if machine.host or settings.before_join
-        }
+        hosts = {}
+        for machine in machines:
+            if machine.host or settings.before_join:
+                own = [*scripts, *self.formation.node_preparation(role, machine)]
+                hosts[machine.name] = prepare(machine, self._cloud.site, own, parent, settings.before_join)
         self.hosts += hosts.values()
         self._entry.behind.extend(hosts.values())
         return Group(name, role, parent, settings, machines, hosts)

@@ -43,7 +43,9 @@ class CertBot(ComponentResource):
         private = settings.directory == PRIVATE
         zones = [] if private else self._needed([dns] if isinstance(dns, DnsZone) else dns, wanted)
         super().__init__("rackwright:index:CertBot", name, None, opts)
-        self._authority = Authority(name, settings, self) if private else None
+        self._authority = (
+            Authority(name, settings.key_type, settings.validity_days, self) if private else None
+        )
 
         installed = self._install(host_of(host), zones)
         for each, certificate in wanted.items():

@@ -9,7 +9,7 @@ from pydantic import field_validator
 from rackwright import group
 from rackwright.assembly import Assembly
 from rackwright.bastion import Bastion
-from rackwright.clouds.base import Cloud
+from rackwright.clouds.base import Cloud, Frontage
 from rackwright.config import parse
 from rackwright.config.history import keep_fixed
 from rackwright.config.types import Cidr, Deferred, Line, Many
@@ -56,10 +56,12 @@ class ControlPlane(ComponentResource):
     """1, 3 or 5 machines that run a distribution's control plane. `WorkerPool`s join it."""
 
     address: Output[str]
-    """The endpoint, from outside."""
+    """The endpoint, from outside. If the cluster serves no API, the first control node."""
     private_address: Output[str]
     kubeconfig: Output[str] | None
     """A secret, known once the control nodes are ready. None unless the distribution is a Kubernetes."""
+    credentials: Output[dict[str, str]] | None
+    """A secret: the files, by name, with which a client logs in to another distribution's API."""
     nodes: Output[dict[str, str]]
     hosts: Mapping[str, Host]
     dns_records: Output[dict[str, str]]
@@ -80,31 +82,34 @@ class ControlPlane(ComponentResource):
         settings = parse(ControlPlaneSettings, arguments, checked_name(name))
         super().__init__("rackwright:index:ControlPlane", name, None, opts)
         self.assembly = Assembly(name, self, cloud, distribution, bastion, settings)
-        address = self.assembly.endpoint.frontage.public
-        names = add_own_record(dns, name, settings.dns_name, "api", address)
+        frontage, has_endpoint = self.assembly.endpoint.frontage, self.assembly.has_endpoint
+        names = add_own_record(dns, name, settings.dns_name, "api", frontage.public) if has_endpoint else []
         groups = self.assembly.boot_control_plane(names)
         served = [resource for each in groups.values() for resource in self.assembly.endpoint.serve(each)]
-        frontage = self.assembly.endpoint.frontage
         cluster = self.assembly.cluster
         founding = self.assembly.formation.form(groups, [*frontage.ready, *served])
 
-        fixed = {f"{name}.endpoint.kind": settings.endpoint.kind, f"{name}.endpoint": frontage.internal}
-        if cluster.listeners:
+        fixed: dict[str, Input[str]] = {}
+        if has_endpoint:
+            fixed = {f"{name}.endpoint.kind": settings.endpoint.kind, f"{name}.endpoint": frontage.internal}
             fixed[f"{name}.endpoint.port"] = str(cluster.listeners[0].port)
-        if settings.endpoint.address is not None:
-            fixed[f"{name}.endpoint.address"] = settings.endpoint.address
+            if settings.endpoint.address is not None:
+                fixed[f"{name}.endpoint.address"] = settings.endpoint.address
         keep_fixed(
             f"{cluster.name}:fixed",
             {**fixed, **founding.fixed},
             self,
             [founding.resource],
-            {**founding.applied_once, f"{name}.dns_name (in the API's certificate)": names},
+            founding.applied_once,
         )
 
         machines = [machine for each in groups.values() for machine in each.machines]
+        if not has_endpoint:
+            frontage = Frontage(machines[0].address, machines[0].public_address)
         self.address = Output.from_input(frontage.public)
         self.private_address = Output.from_input(frontage.internal)
         self.kubeconfig = founding.kubeconfig
+        self.credentials = founding.credentials
         self.nodes = group.addresses(machines)
         self.hosts = groups[CONTROL].hosts
         expected = {
@@ -114,10 +119,12 @@ class ControlPlane(ComponentResource):
         }
         self.dns_records = gather(expected)
         if dns:
-            dns.add_addresses([each for each in expected.items() if each[0] not in names], f"{name}.dns")
+            records = expected if has_endpoint else {each.name: each.address for each in machines}
+            dns.add_addresses([each for each in records.items() if each[0] not in names], f"{name}.dns")
         self.out_of_date = group.report_out_of_date(machines, self)
         outputs = "address", "private_address", "kubeconfig", "nodes", "dns_records", "out_of_date"
-        self.register_outputs({output: getattr(self, output) for output in outputs})
+        own = {} if self.credentials is None else {"credentials": self.credentials}
+        self.register_outputs({output: getattr(self, output) for output in outputs} | own)
 
     @property
     def ssh_config(self) -> Output[str]:

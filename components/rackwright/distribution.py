@@ -11,7 +11,7 @@ from typing import Any
 
 from pulumi import Input, Output, Resource
 
-from rackwright.clouds.base import Frontage
+from rackwright.clouds.base import Frontage, Machine
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.group import Group
 from rackwright.needs import Listener, Needs
@@ -46,6 +46,8 @@ class Founding:
     applied_once: Mapping[str, Input[Any]]
     """Those whose change does not reach running nodes, and brings a warning."""
     kubeconfig: Output[str] | None = None
+    credentials: Output[dict[str, str]] | None = None
+    """The files, by name, with which a client logs in to an API that is not Kubernetes'."""
 
 
 class Formation(ABC):
@@ -56,6 +58,10 @@ class Formation(ABC):
 
     def preparation(self, role: str) -> list[Script]:
         """What a machine of this role runs as soon as it has booted."""
+        return []
+
+    def node_preparation(self, role: str, machine: Machine) -> list[Script]:
+        """What it runs after that, if that depends on which machine it is."""
         return []
 
     @abstractmethod
@@ -71,6 +77,10 @@ class Distribution(ABC):
 
     @abstractmethod
     def needs(self) -> Needs: ...
+
+    def survey(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+        """Checks of a machine that was running before we came. They run before anything on it changes."""
+        return []
 
     @abstractmethod
     def plan(self, cluster: Cluster) -> Formation: ...

@@ -1,14 +1,14 @@
-"""What the nodes of a cluster have beyond a machine: labels, taints and the user's own steps."""
+"""What the nodes of a cluster have beyond a machine: labels, what they may run, and the user's own steps."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from pulumi import Input, Output
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from rackwright.config import Model
-from rackwright.config.types import DOMAIN, Deferred, Document, Many, Name, Text, matching
+from rackwright.config.types import DOMAIN, Deferred, Document, Many, Name, Text, Word, matching
 from rackwright.node_plan import GroupSettings, MachineArgs, refuse_repeats
 from rackwright.remote import Script
 from rackwright.remote.script import VARIABLE
@@ -17,7 +17,7 @@ _WORD = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
 _ALPHABET = "Use up to 63 letters, digits and inner -_."
 LabelKey = Annotated[Text, matching(rf"({DOMAIN}/)?{_WORD}", f"{_ALPHABET}, after an optional domain/")]
 LabelValue = Annotated[Text, matching(rf"({_WORD})?", _ALPHABET)]
-_Variable = Annotated[Text, matching(VARIABLE, "Use letters, digits and underscores, as in a shell variable")]
+Variable = Annotated[Text, matching(VARIABLE, "Use letters, digits and underscores, as in a shell variable")]
 
 
 class Taint(Model):
@@ -42,8 +42,8 @@ class CustomStep(Model):
 
     name: Name
     script: Document
-    values: dict[_Variable, Deferred[Text]] = Field(default_factory=dict)
-    secrets: dict[_Variable, Deferred[Text]] = Field(default_factory=dict)
+    values: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
+    secrets: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
 
     def to_script(self) -> Script:
         return Script(self.script, self.values | {name: Output.secret(v) for name, v in self.secrets.items()})
@@ -57,10 +57,26 @@ def _distinct(steps: tuple[CustomStep, ...]) -> tuple[CustomStep, ...]:
 Steps = Annotated[Many[CustomStep], AfterValidator(_distinct)]
 
 
+_ALL = "*"
+_Availability = Annotated[
+    dict[Text, Word[Literal["active", "pause", "drain"]]],
+    BeforeValidator(lambda value: value if isinstance(value, Mapping) else {_ALL: value}),
+]
+
+
 class MemberSettings(GroupSettings):
     labels: dict[LabelKey, Deferred[LabelValue]] = Field(default_factory=dict)
     taints: Many[Taint] = ()
+    availability: _Availability = Field(default_factory=dict)
+    """One word for all nodes, or a word by node."""
     before_join: Steps = ()
+
+    def unknown_nodes(self, nodes: Iterable[str]) -> list[str]:
+        """Those that `availability` names beside these."""
+        return sorted(self.availability.keys() - {_ALL, *nodes})
+
+    def availability_of(self, node: str) -> str | None:
+        return self.availability.get(node) or self.availability.get(_ALL)
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -83,4 +99,5 @@ class MemberArgs(MachineArgs, total=False):
     anti_affinity: Literal["soft", "hard", "none"]
     labels: Mapping[str, Input[str]]
     taints: Sequence[str | Taint | Mapping[str, str]]
+    availability: str | Mapping[str, str]
     before_join: Sequence[CustomStep | Mapping[str, Any]]

@@ -38,10 +38,12 @@ class Listener:
 class Needs:
     flows: Sequence[Flow] = ()
     listeners: Sequence[Listener] = ()
-    """The first is the API."""
+    """The first is the API. With none, the cluster has no endpoint."""
     boot: type[BootData] = CloudInit
     inner_ranges: Sequence[str] = ()
     """The ranges of containers and services, which must not overlap the nodes'."""
+    enclosed_ranges: Sequence[str] = ()
+    """Like `inner_ranges`, but no node sees a packet from them, so no firewall need trust them."""
     closed: Sequence[Traffic] = ()
     """What else nodes listen on. A firewall that guards only the cluster's ports must guard these too."""
     address_pairs: Sequence[str] = ()
@@ -50,3 +52,5 @@ class Needs:
     """How many machines of each further role, such as a bootstrap node. They are like control nodes."""
     cloud_api: str | None = None
     """The kind of cloud API that the cluster will use, if any."""
+    scheduling: str = "taints"
+    """The setting of a group that keeps work off its nodes: `taints` or `availability`."""

@@ -12,6 +12,7 @@ from rackwright.config.types import DOMAIN, Deferred, Document, Many, Text, Url,
 from rackwright.remote import Script
 
 PACKAGES = "scripts/packages.sh"
+RANGES = "scripts/ranges.sh"
 SOURCES = "scripts/sources.sh"
 
 _Registry = Annotated[

@@ -47,6 +47,20 @@ LIBVIRT = {
     },
     "salt_master": {"size": "small", "allow_from": "198.51.100.0/24"},
 }
+SWARM = {
+    "program": "swarm",
+    "name": "grid",
+    "existing_hosts": {
+        "hosts": {
+            name: {"address": f"192.0.2.{number}", "host_key": HOST_KEY}
+            for number, name in enumerate(["m1", "m2", "m3", "w1", "w2"], 10)
+        }
+    },
+    "swarm": {"networks": {"site": {"subnet": "10.12.0.0/24", "dynamic_subnet": "10.13.0.0/24"}}},
+    "control_plane": {"nodes": ["m1", "m2", "m3"], "allow_from": "198.51.100.0/24"},
+    "pools": {"work": {"nodes": ["w1", "w2"]}},
+    "workloads": {"containers": {"db": {"host": "w1", "image": "postgres:18"}, "spare": "w2"}},
+}
 
 
 def edited(config, edits):

@@ -141,6 +141,10 @@ def _secret(value):
 
 
 def _stdout(name):
+    if name.endswith(":found") and name.startswith("grid-"):
+        return "swarm-id true 1450"
+    if name.endswith(":address"):
+        return f"10.12.0.{zlib.crc32(name.encode()) % 250 + 2}"
     if name.endswith(":kubeconfig"):
         return json.dumps({"clusters": [{"cluster": {"server": "inside"}}], "users": ["admin-key"]})
     return f"debian {HOST_KEY}" if name.endswith(":first-contact") else f"result-{name}"

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import pulumi_tls as tls
 from pulumi import Output, Resource, ResourceOptions
 
-from rackwright.certificates.settings import CertBotSettings
-
 _CA_HOURS = 20 * 365 * 24
 _LONGEST_COMMON_NAME = 64
 
 
 class Authority:
-    def __init__(self, name: str, settings: CertBotSettings, parent: Resource) -> None:
-        self._name, self._settings = name, settings
+    def __init__(self, name: str, key_type: str, validity_days: int, parent: Resource) -> None:
+        self._name, self._key_type, self._validity_days = name, key_type, validity_days
         self._options = ResourceOptions(parent=parent)
         self._key = tls.PrivateKey(f"{name}:ca", algorithm="ECDSA", ecdsa_curve="P384", opts=self._options)
         own = tls.SelfSignedCert(
@@ -27,18 +25,26 @@ class Authority:
         )
         self.certificate = Output.unsecret(own.cert_pem)
 
-    def issue(self, certificate: str, domains: Sequence[str]) -> list[Output[str]]:
+    def issue(
+        self,
+        certificate: str,
+        domains: Sequence[str] | Output[list[str]] = (),
+        addresses: Output[list[str]] | None = None,
+        purposes: Sequence[str] = ("server_auth", "client_auth"),
+    ) -> list[Output[str]]:
         """The certificate, the chain and the key. An `up` in the last third of its life renews it."""
-        name, rsa = f"{self._name}:certificate:{certificate}", self._settings.key_type == "rsa"
-        hours = self._settings.validity_days * 24
+        name, rsa = f"{self._name}:certificate:{certificate}", self._key_type == "rsa"
+        hours = self._validity_days * 24
         # Renewing is a replacement, which a protected parent would otherwise forbid.
         options = ResourceOptions.merge(self._options, ResourceOptions(protect=False))
         key = tls.PrivateKey(name, algorithm="RSA" if rsa else "ECDSA", ecdsa_curve="P256", opts=options)
+        first = certificate if isinstance(domains, Output) or not domains else domains[0]
         request = tls.CertRequest(
             name,
             private_key_pem=key.private_key_pem,
-            subject={"common_name": domains[0] if len(domains[0]) <= _LONGEST_COMMON_NAME else certificate},
+            subject={"common_name": first if len(first) <= _LONGEST_COMMON_NAME else certificate},
             dns_names=domains,
+            ip_addresses=addresses,
             opts=options,
         )
         signed = tls.LocallySignedCert(
@@ -46,7 +52,7 @@ class Authority:
             cert_request_pem=request.cert_request_pem,
             ca_private_key_pem=self._key.private_key_pem,
             ca_cert_pem=self.certificate,
-            allowed_uses=["digital_signature", *["key_encipherment"] * rsa, "server_auth", "client_auth"],
+            allowed_uses=["digital_signature", *["key_encipherment"] * rsa, *purposes],
             validity_period_hours=hours,
             early_renewal_hours=hours // 3,
             opts=options,

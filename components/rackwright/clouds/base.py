@@ -89,6 +89,8 @@ class Request:
     """The ranges of containers on them."""
     closed: Sequence[Traffic] = ()
     """What they listen on that no rule may mention."""
+    survey: Sequence[Script] = ()
+    """To be run first on those that the cloud does not boot."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ M = TypeVar("M", bound=BaseModel)
 
 _NEVER_SHOWN = {
     *("privatekey", "secret", "secrets", "proxy", "applicationcredential", "cloudinit", "ssh"),
-    *("apitoken", "apikey", "password", "totpsecret", "secretaccesskey", "git"),
+    *("apitoken", "apikey", "password", "totpsecret", "secretaccesskey", "git", "secretenvironment", "files"),
 }
 _LONGEST_SHOWN = 100
 

@@ -1,4 +1,4 @@
-"""Endpoints that something else runs: the cloud's balancer, or the user's."""
+"""Endpoints that we do not run: the cloud's balancer, the user's, or none."""
 
 from pulumi import Resource
 
@@ -37,6 +37,15 @@ class External(Endpoint):
         super().__init__(commission)
         assert commission.settings.address is not None
         self.frontage = Frontage(commission.settings.address, commission.settings.address)
+
+    def serve(self, group: Group) -> list[Resource]:
+        return []
+
+
+class NoEndpoint(Endpoint):
+    """For a cluster with no listener."""
+
+    frontage = Frontage("", "")
 
     def serve(self, group: Group) -> list[Resource]:
         return []

@@ -85,7 +85,10 @@ class KubeadmFormation(Formation):
         return Founding(
             resource=founded,
             fixed={f"{path}.{name}": value for name, value in fixed.items()},
-            applied_once={f"{path}.{name}": settings.chosen(name) for name in _APPLIED_ONCE},
+            applied_once={
+                **{f"{path}.{name}": settings.chosen(name) for name in _APPLIED_ONCE},
+                f"{self._cluster.path}.dns_name (in the API's certificate)": self._cluster.names,
+            },
             kubeconfig=self._from_outside(admin.stdout),
         )
 

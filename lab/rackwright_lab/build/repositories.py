@@ -15,9 +15,11 @@ PACKAGES = sorted(
         *("certbot", "python3-botocore", "python3-dnspython", "python3-pyotp", "python3-requests", "socat"),
         *("libvirt-clients", "libvirt-daemon-system", "openvswitch-switch", "qemu-system-x86", "qemu-utils"),
         *("busybox", "dnsmasq-base", "ipxe", "ipxe-qemu", "xorriso"),
+        *("apparmor", "docker.io", "jq"),
         *os.environ.get("RACKWRIGHT_LAB_PACKAGES", "").split(),
     }
 )
+_DOCKER = "5:26.1.5-1"
 _RECIPE = (
     Path(__file__),
     Path(packaging.__file__),
@@ -47,6 +49,8 @@ def repositories(target: Path) -> None:
     }
     package(trees, "kubernetes-cni", "1.3.0-1.1", plugins)
     package(trees, "containerd.io", "1.6.20-1", {}, depends="containerd")
+    package(trees, "docker-ce-cli", _DOCKER, {})
+    package(trees, "docker-ce", _DOCKER, {}, depends="containerd.io, docker-ce-cli, iptables, tini")
     minor = KUBERNETES_VERSION.rpartition(".")[0]
     debian.inside(
         debian.toolbox.path, FILES / "repositories.sh", minor, debian.SUITE, *PACKAGES, shared=target

@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 from typing import Any
 
 from cryptography import x509
@@ -32,7 +33,9 @@ def _request(inputs: Properties) -> x509.CertificateSigningRequest:
         [x509.NameAttribute(oid, subject[key]) for key, oid in _SUBJECT.items() if key in subject]
     )
     builder = x509.CertificateSigningRequestBuilder(name)
-    if names := [x509.DNSName(each) for each in inputs.get("dnsNames", [])]:
+    names: list[x509.GeneralName] = [x509.DNSName(each) for each in inputs.get("dnsNames", [])]
+    names += [x509.IPAddress(ip_address(each)) for each in inputs.get("ipAddresses", [])]
+    if names:
         builder = builder.add_extension(x509.SubjectAlternativeName(names), critical=not subject)
     return builder.sign(_key(inputs["privateKeyPem"]), SHA256())
 

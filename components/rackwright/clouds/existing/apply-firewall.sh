@@ -8,7 +8,7 @@
 set -euo pipefail
 exec 9>/run/rackwright-firewall.lock
 flock 9
-rules=$(cat /etc/rackwright/firewall.d/* 2>/dev/null || true)
+rules=$(cat /etc/rackwright/firewall.d/* /run/rackwright-firewall.d/* 2>/dev/null || true)
 ssh_port=$(</etc/rackwright/ssh-port)
 # An accept in one table does not stop a drop in another. So what we allow gets this bit in its
 # connection's mark, and each of the site's chains gets one rule that accepts the bit.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Unpack
 
 import pulumi
-from pulumi import Input, Output, Resource, ResourceOptions
+from pulumi import Input, Resource, ResourceOptions
 
 from rackwright.clouds.base import Cloud, Firewall, Frontage, Machine, Request, Seat
 from rackwright.clouds.boot import BootData, CloudInit
@@ -19,6 +19,7 @@ from rackwright.clouds.existing.settings import (
 from rackwright.config import parse, refuse
 from rackwright.login import Login
 from rackwright.node_plan import NodePlan, checked_name
+from rackwright.outputs import now_or_later
 from rackwright.remote import ClusterStep, Farewell, Host, Script, Step
 
 
@@ -37,6 +38,7 @@ class InventoryCloud(Cloud):
         self.login_user = settings.ssh.user
         self.claimed: dict[str, Host] = {}
         self._placed: set[str] = set()
+        self._member_ranges: list[Input[str]] = []
         self.register_outputs({})
 
     @property
@@ -45,7 +47,7 @@ class InventoryCloud(Cloud):
 
     def _ranges(self, names: Sequence[str]) -> list[Input[str]]:
         addresses = self.addresses
-        return [Output.concat(addresses[name], "/32") for name in names if name in addresses]
+        return [now_or_later(addresses[name], "{}/32".format) for name in names if name in addresses]
 
     def _reserve(self, request: Request) -> list[Seat]:
         return [self._seat(request, node) for node in request.nodes]
@@ -73,9 +75,8 @@ class InventoryCloud(Cloud):
         """Give a node its firewall."""
         firewalls = [each for each in request.firewalls if isinstance(each, HostFirewall)]
         lines = [line for firewall in firewalls for line in firewall.lines]
-        rules = share_script(
-            "own", [*lines, *guard_lines(request.closed), *trust_lines(request.inner_ranges)]
-        )
+        lines += [*guard_lines(request.closed), *trust_lines(request.inner_ranges)]
+        rules = share_script("own", lines, self._member_ranges)
         name, options = f"{self.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)
         host = host.after(Step(name, host, *first, self.site.script(), rules, opts=options))
         for firewall in firewalls:
@@ -87,7 +88,9 @@ class InventoryCloud(Cloud):
         if members is None and self.settings.cidr:
             return HostFirewall(name, self.name, [self.settings.cidr])
         others = [host for host in self.addresses if host not in self._placed]
-        return HostFirewall(name, self.name, self._ranges(others if members is None else members))
+        ranges = self._ranges(others if members is None else members)
+        self._member_ranges += ranges
+        return HostFirewall(name, self.name, ranges)
 
     def node_ranges(self) -> list[Input[str]]:
         return [self.settings.cidr] if self.settings.cidr else self._ranges(list(self.addresses))
@@ -138,7 +141,8 @@ class _Claim(Seat):
 
     def boot(self, data: BootData) -> Machine:
         request, name = self._request, f"{self._cloud.name}-{self.name}"
-        host = self._cloud.guard(self._claimed(name, ResourceOptions(parent=request.parent)), request)
+        claimed = self._claimed(name, ResourceOptions(parent=request.parent))
+        host = self._cloud.guard(claimed, request, *request.survey)
         self._cloud.claimed[self.name] = host
         return Machine(
             name=self.name,

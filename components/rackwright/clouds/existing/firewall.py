@@ -8,7 +8,7 @@ from rackwright.clouds.base import Firewall, Peer, Rule
 from rackwright.outputs import gather
 from rackwright.remote import Host, Script, Step
 from rackwright.remote.script import source
-from rackwright.site import PACKAGES
+from rackwright.site import PACKAGES, RANGES
 from rackwright.traffic import Traffic
 
 
@@ -37,15 +37,17 @@ def _rule_lines(rules: Sequence[Rule]) -> list[Output[str]]:
     return [*allowed, *guard_lines([rule.traffic for rule in inward])]
 
 
-def share_script(share: str, lines: Sequence[Output[str]]) -> Script:
-    """The lines are in the format that apply-firewall.sh describes."""
+def share_script(share: str, lines: Sequence[Output[str]], inventory: Sequence[Input[str]] = ()) -> Script:
+    """The lines are in the format that apply-firewall.sh describes. `inventory` holds the hosts' ranges."""
     text = gather(list(lines)).apply(lambda known: "\n".join(sorted(set(known))))
     return Script.packaged(
         PACKAGES,
+        RANGES,
         "clouds/existing/firewall.sh",
         settings=text,
         SHARE=share,
         RULES=text,
+        INVENTORY=inventory,
         PROGRAM=source("clouds/existing/apply-firewall.sh"),
     )
 

@@ -1,22 +1,7 @@
 #!/bin/bash
 # Stores one share of a host's rules, and applies them all, now and at each boot.
 
-as_number() {
-  local a b c d
-  IFS=. read -r a b c d <<<"$1"
-  echo $((a << 24 | b << 16 | c << 8 | d))
-}
-
-admits_us() {
-  local range
-  [[ $RW_CLIENT != *:* ]] || return
-  for range; do
-    ((($(as_number "$RW_CLIENT") ^ $(as_number "${range%/*}")) >> (32 - ${range#*/}))) || return 0
-  done
-  return 1
-}
-
-if read -ra ssh < <(grep '^ssh ' <<<"$RULES") && ! admits_us "${ssh[@]:3}"; then
+if read -ra ssh < <(grep '^ssh ' <<<"$RULES") && ! lies_in "$RW_CLIENT" "${ssh[@]:3}"; then
   fail "its firewall would lock out $RW_CLIENT, where this login comes from" 'Add that address to allow_from'
 fi
 
@@ -26,7 +11,8 @@ command -v nft >/dev/null || install_packages nftables
 
 remove_firewall() {
   systemctl disable rackwright-firewall
-  rm -f /etc/rackwright/firewall.d/*
+  systemctl stop 'rackwright-firewall-*.timer'
+  rm -rf /etc/rackwright/firewall.d/* /run/rackwright-firewall.d
   /usr/local/sbin/rackwright-firewall
   rm /usr/local/sbin/rackwright-firewall /etc/systemd/system/rackwright-firewall.service
   systemctl stop rackwright-firewall
@@ -34,7 +20,23 @@ remove_firewall() {
 }
 on_release 90-firewall remove_firewall
 
-put "/etc/rackwright/firewall.d/$SHARE" "$RULES"
+# Pulumi takes a node out only after it has updated the others. So that the node can leave in good order,
+# what an inventory host could reach stays open to it for an hour.
+share=/etc/rackwright/firewall.d/$SHARE inventory=/etc/rackwright/inventory-$SHARE
+if [[ -f $share && -f $inventory ]]; then
+  departing=$(printf '%s\n' "$RULES" | awk '
+    FILENAME == ARGV[1] { host[$1] } $1 != "allow" { next }
+    FILENAME == "-" { for (i = 4; i <= NF; i++) kept[$2, $3, $i]; next }
+    { for (i = 4; i <= NF; i++) if ($i in host && !(($2, $3, $i) in kept)) print $1, $2, $3, $i }' "$inventory" - "$share")
+  if [[ $departing ]]; then
+    grace=/run/rackwright-firewall.d/$SHARE-$(date +%s)
+    put "$grace" "$departing"
+    systemd-run --unit "rackwright-firewall-${grace##*/}" --on-active 1h --timer-property RemainAfterElapse=no \
+      sh -c "rm -f $grace; systemctl reload rackwright-firewall"
+  fi
+fi
+put "$inventory" "$(printf '%s\n' "${INVENTORY[@]}")"
+put "$share" "$RULES"
 put /etc/rackwright/ssh-port "$RW_SSH_PORT"
 put /usr/local/sbin/rackwright-firewall "#!/bin/bash"$'\n'"$PROGRAM" 755
 # Loading the site's rules may flush ours, so the unit follows those that load them.

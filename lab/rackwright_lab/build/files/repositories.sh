@@ -15,9 +15,20 @@ gpg --armor --export | tee "$debian/key.asc" "$docker/gpg" >"$kubernetes/Release
 apt-get update
 apt-get install --yes --download-only --no-install-recommends \
   -o Dir::State::status=/var/lib/dpkg/status.host -o Dir::Cache::archives="$debian/pool" "$@"
+
+# Docker's own packages are out of reach, so the next Debian's build goes by their names.
+sed "s/ $suite / trixie /" /etc/apt/sources.list >/tmp/next.list
+next=(-o Dir::Etc::SourceList=/tmp/next.list -o APT::Get::List-Cleanup=false)
+apt-get "${next[@]}" update
+cd "$(mktemp -d)"
+apt-get "${next[@]}" download docker.io docker-cli
+dpkg-deb --extract docker.io_*.deb /mnt/trees/docker-ce
+dpkg-deb --extract docker-cli_*.deb /mnt/trees/docker-ce-cli
+rm ./*.deb
+
 for tree in /mnt/trees/*; do
   into=$kubernetes
-  [[ $tree != */containerd.io ]] || into=$docker/pool
+  [[ $tree != */containerd.io && $tree != */docker-* ]] || into=$docker/pool
   dpkg-deb -Znone --build "$tree" "$into"
 done
 rm -r /mnt/trees

@@ -1,0 +1,138 @@
+"""Overlay networks: their settings, and what Docker is told."""
+
+import json
+from abc import abstractmethod
+from ipaddress import IPv4Address, IPv4Network
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from rackwright.config import Model
+from rackwright.config.types import Address, Cidr, Text, matching
+
+MTU_OPTION = "com.docker.network.driver.mtu"
+ETHERNET_MTU = 1500
+_SMALLEST_PREFIX = 29
+
+
+def _roomy(subnet: str) -> str:
+    if IPv4Network(subnet).prefixlen > _SMALLEST_PREFIX:
+        raise ValueError(f"Give a /{_SMALLEST_PREFIX} or more. Docker recommends a /24")
+    return subnet
+
+
+def _not_dockers(name: str) -> str:
+    if name in ("bridge", "default", "docker_gwbridge", "host", "none"):
+        raise ValueError("Docker keeps this name for itself. Use another")
+    return name
+
+
+Mtu = Annotated[int, Field(ge=576, le=65535)]
+DockerName = Annotated[
+    Text, matching(r"[A-Za-z0-9]([\w-]{0,61}[A-Za-z0-9])?", "Use up to 63 letters, digits, and inner - and _")
+]
+NetworkName = Annotated[DockerName, AfterValidator(_not_dockers)]
+Subnet = Annotated[Cidr, AfterValidator(_roomy)]
+
+
+def _pool(subnet: str, ip_range: str | None = None, gateway: str | None = None) -> dict[str, str]:
+    pool = {"Subnet": subnet, "Gateway": gateway or str(IPv4Network(subnet)[1])}
+    return pool | ({"IPRange": ip_range} if ip_range else {})
+
+
+class Overlay(Model):
+    subnet: Subnet | None = None
+    """By default Docker takes one from the address pool."""
+    mtu: Mtu | None = None
+    """Docker's option: the size of packets between nodes. Containers get 50 bytes less."""
+
+    @abstractmethod
+    def _details(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _given(self) -> dict[str, Any]: ...
+
+    def request(self, name: str, mtu: int) -> str:
+        """The body of POST /networks/create."""
+        details = self._details()
+        options = {MTU_OPTION: str(self.mtu or mtu), **details.pop("Options", {})}
+        own = {"Name": name, "Driver": "overlay", "Labels": {"rackwright.managed": "true"}}
+        return json.dumps({**own, "CheckDuplicate": True, "Options": options, **details})
+
+    def facts(self) -> list[str]:
+        """What was asked for, in the words of ensure-network.sh. An adopted network need fit no more."""
+        given = {"subnet": self.subnet, "mtu": self.mtu, **self._given()}
+        return [f"{key}={value}" for key, value in given.items() if value]
+
+
+class Ingress(Overlay):
+    name: NetworkName = "ingress"
+    gateway: Address | None = None
+
+    @model_validator(mode="after")
+    def _gateway_fits(self) -> Self:
+        if self.gateway and not self.subnet:
+            raise ValueError("Give the subnet that the gateway is in")
+        if self.gateway and self.subnet:
+            subnet = IPv4Network(self.subnet)
+            if not subnet[0] < IPv4Address(self.gateway) < subnet[-1]:
+                raise ValueError(f"The gateway must be a host address of {subnet}, such as {subnet[1]}")
+        return self
+
+    def _details(self) -> dict[str, Any]:
+        pools = [_pool(self.subnet, gateway=self.gateway)] if self.subnet else []
+        return {"Ingress": True, "IPAM": {"Driver": "default", "Config": pools}}
+
+    def _given(self) -> dict[str, Any]:
+        return {"gateway": self.gateway, "name": "name" in self.model_fields_set and self.name}
+
+
+class Network(Overlay):
+    """An overlay that containers can attach to. `subnet` holds the fixed addresses."""
+
+    dynamic_subnet: Subnet | None = None
+    ip_range: Cidr | None = None
+    """Where Docker takes addresses from: a part of `dynamic_subnet`, or without that, of `subnet`."""
+    encrypted: bool = False
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        return {"subnet": data} if isinstance(data, str) else {} if data is None else data
+
+    @model_validator(mode="after")
+    def _ranges_fit(self) -> Self:
+        if not self.subnet and (self.dynamic_subnet or self.ip_range):
+            raise ValueError("Give subnet too")
+        around = self.dynamic_subnet or self.subnet
+        if around and self.ip_range and not IPv4Network(self.ip_range).subnet_of(IPv4Network(around)):
+            raise ValueError(f"ip_range must lie in {around}")
+        return self
+
+    def _details(self) -> dict[str, Any]:
+        pools = [_pool(self.subnet, self.ip_range)] if self.subnet else []
+        if self.subnet and self.dynamic_subnet:
+            # Docker draws on all subnets of a network. A range that has no free address keeps it out of one.
+            spent = f"{IPv4Network(self.subnet)[0]}/31"
+            pools = [_pool(self.subnet, spent), _pool(self.dynamic_subnet, self.ip_range)]
+        options = {"encrypted": ""} if self.encrypted else {}
+        return {"Attachable": True, "IPAM": {"Driver": "default", "Config": pools}, "Options": options}
+
+    def _given(self) -> dict[str, Any]:
+        return {"ip_range": self.ip_range, "encrypted": self.encrypted and "true", "attachable": "true"}
+
+    def facts(self) -> list[str]:
+        return super().facts() + ([f"subnet={self.dynamic_subnet}"] if self.dynamic_subnet else [])
+
+    def fixed_ranges(self) -> list[tuple[IPv4Address, IPv4Address]]:
+        """The first and last of each run of addresses that Docker never gives out by itself."""
+        if not self.subnet or not (self.dynamic_subnet or self.ip_range):
+            return []
+        subnet = IPv4Network(self.subnet)
+        if self.dynamic_subnet or not self.ip_range:
+            return [(subnet[2], subnet[-2])]
+        taken = IPv4Network(self.ip_range)
+        runs = [
+            (int(subnet[2]), int(taken[0]) - 1),
+            (max(int(taken[-1]) + 1, int(subnet[2])), int(subnet[-2])),
+        ]
+        return [(IPv4Address(first), IPv4Address(last)) for first, last in runs if first <= last]

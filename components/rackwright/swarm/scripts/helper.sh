@@ -1,0 +1,26 @@
+#!/bin/bash
+# Reaching the swarm through whichever manager works.
+
+manages() { [[ $(get /swarm | jq -r .ID) == "$1" ]]; }
+
+# find_helper [NODE]: sets HELPER to a manager that has a quorum. NODE is tried last.
+find_helper() {
+  for HELPER in "${MANAGERS[@]}"; do
+    [[ $HELPER == "${1:-}" ]] || ! try_on "$HELPER" manages "$SWARM" || return 0
+  done
+  HELPER=${1:-}
+  [[ " ${MANAGERS[*]} " == *" $HELPER "* ]] && try_on "$HELPER" manages "$SWARM"
+}
+
+need_helper() {
+  within 45 find_helper "$@" || fail "none of ${MANAGERS[*]} is a manager of this swarm with a quorum" \
+    'Start the managers, and unlock them if the swarm is locked. When you swap managers, keep one until the others have joined'
+}
+
+# helper_to_remove NAME: the same for a removal, which ends here if it is forced and there is no manager.
+helper_to_remove() {
+  if is_forced "$1"; then find_helper "$1" || exit 0; else
+    within 45 find_helper "$1" || fail "none of ${MANAGERS[*]} is a manager of this swarm with a quorum" \
+      "Start the managers. To go on without them, set RACKWRIGHT_FORCE_REMOVE=$1"
+  fi
+}

@@ -1,0 +1,41 @@
+"""What the programs with a cluster share: a control plane and its pools."""
+
+import pulumi
+from pydantic import Field
+
+from rackwright import ControlPlane, WorkerPool
+from rackwright.config.types import Name
+from rackwright.control_plane import ControlPlaneSettings
+from rackwright.distribution import Distribution
+from rackwright.worker_pool import PoolSettings
+from stacks import config
+from stacks.services import Services, WithServices
+
+
+class WithCluster(WithServices):
+    control_plane: ControlPlaneSettings
+    pools: dict[Name, PoolSettings] = Field(default_factory=dict)
+
+
+def declare(
+    stack: WithCluster, services: Services, distribution: Distribution
+) -> tuple[ControlPlane, list[WorkerPool]]:
+    control = ControlPlane(
+        "control",
+        cloud=services.cloud,
+        bastion=services.bastion,
+        dns=services.zone_of("control"),
+        distribution=distribution,
+        **config.arguments(stack.control_plane),
+    )
+    pools = {
+        name: WorkerPool(name, control_plane=control, dns=services.zone_of(name), **config.arguments(each))
+        for name, each in stack.pools.items()
+    }
+    services.add("control", control)
+    for name, pool in pools.items():
+        services.add(name, pool)
+    pulumi.export("endpoint", control.address)
+    pulumi.export("control_nodes", control.nodes)
+    pulumi.export("pools", {name: pool.nodes for name, pool in pools.items()})
+    return control, list(pools.values())
