@@ -22,7 +22,7 @@ import dns.rdatatype
 
 from rackwright_dns import values
 from rackwright_dns.api import DnsError, connect
-from rackwright_dns.edits import settle
+from rackwright_dns.edits import refuse_clash, settle
 
 Job = Mapping[str, Any]
 
@@ -77,9 +77,11 @@ def _await_servers(job: Job) -> None:
 def publish(job: Job) -> None:
     """A name and its wildcard have the same record, so a value is added to those that are there."""
     name, value = f"_acme-challenge.{os.environ['CERTBOT_DOMAIN']}", os.environ["CERTBOT_VALIDATION"]
+    api = connect(_zone(job, name))
+    refuse_clash(api, name, "TXT")
     with Path(job["journal"]).open("a") as journal:
         print(name, value, file=journal)
-    settle(connect(_zone(job, name)), name, "TXT", [value], _TTL, value.__eq__)
+    settle(api, name, "TXT", [value], _TTL, value.__eq__)
     if os.environ["CERTBOT_REMAINING_CHALLENGES"] == "0":
         _await_servers(job)
 

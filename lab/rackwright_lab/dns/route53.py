@@ -1,9 +1,12 @@
-"""Route 53 on moto, with the check of the key's id and the rate limit that moto leaves out."""
+"""Route 53 on moto, with the checks and the rate limit that moto leaves out."""
+
+from typing import Any
 
 from flask import Response, request
 from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.moto_server.werkzeug_app import create_backend_app
 from moto.route53 import models
+from moto.route53.exceptions import ResourceRecordAlreadyExists
 
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.dns.service import Served, Service
@@ -18,6 +21,8 @@ class Route53(Service):
     def __init__(self) -> None:
         super().__init__()
         self._backend = models.route53_backends[DEFAULT_ACCOUNT_ID]["aws"]
+        self._change = self._backend.change_resource_record_sets
+        self._backend.change_resource_record_sets = self._change_in_order  # type: ignore[method-assign]
         self.app = create_backend_app("route53")
         self.app.before_request(self._admit)
 
@@ -29,6 +34,20 @@ class Route53(Service):
                 403, "InvalidClientTokenId", "The security token included in the request is invalid."
             )
         return None
+
+    def _change_in_order(self, zoneid: str, change_list: list[dict[str, Any]]) -> None:
+        """Route 53 refuses to create a set that exists at that point of a batch; moto, one that has."""
+        zone = self._backend.get_hosted_zone(zoneid)
+        present = {(each.name.replace("\\052", "*").strip("."), each.type) for each in zone.rrsets}
+        for change in change_list:
+            key = change["ResourceRecordSet"]["Name"].strip("."), change["ResourceRecordSet"]["Type"]
+            if change["Action"] == "DELETE":
+                present.discard(key)
+            elif change["Action"] == "CREATE" and key in present:
+                raise ResourceRecordAlreadyExists(*key)
+        self._change(
+            zoneid, [each | {"Action": each["Action"].replace("CREATE", "UPSERT")} for each in change_list]
+        )
 
     def add_zone(self, domain: str) -> None:
         if domain not in self.contents():
