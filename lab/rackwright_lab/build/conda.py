@@ -7,6 +7,8 @@ from rackwright_lab.build.cache import Artifact
 from rackwright_lab.paths import CACHE
 
 KUBERNETES_VERSION = "1.34.3"
+EARLIER_VERSION = "1.33.4"
+"""To upgrade from."""
 
 
 def _environment(name: str, what: str, *specs: str) -> Artifact:
@@ -27,9 +29,13 @@ def _environment(name: str, what: str, *specs: str) -> Artifact:
 
 go = _environment("go", "the Go compiler", "go-nocgo=1.26")
 language_host = _environment("language-host", "Pulumi's Python host", "pulumi-sdk-python=3.125.0")
-kubernetes = _environment(
-    "kubernetes",
-    f"Kubernetes {KUBERNETES_VERSION}",
-    *(f"kubernetes-{part}={KUBERNETES_VERSION}" for part in ("server", "node", "client")),
-)
+releases = {
+    version: _environment(
+        name,
+        f"Kubernetes {version}",
+        *(f"kubernetes-{part}={version}" for part in ("server", "node", "client")),
+    )
+    for name, version in (("kubernetes", KUBERNETES_VERSION), ("earlier-kubernetes", EARLIER_VERSION))
+}
+kubernetes = releases[KUBERNETES_VERSION]
 cni = _environment("cni", "the CNI plugins", "cni-plugins=1.3.0")

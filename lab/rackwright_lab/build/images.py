@@ -12,6 +12,11 @@ from rackwright_lab.build.debian import FILES
 
 MANIFEST_TYPE = "application/vnd.oci.image.manifest.v1+json"
 FLANNEL_TAG = "v0.28.11"
+_TAGS = {
+    conda.KUBERNETES_VERSION: ("3.6.5-0", "v1.12.1", "3.10.1"),
+    conda.EARLIER_VERSION: ("3.5.21-0", "v1.12.0", "3.10"),
+}
+"""Those of etcd, CoreDNS and pause that each kubeadm asks for."""
 
 _RECIPE = (Path(__file__), FILES / "image-base.sh", FILES / "etcd.sh", FILES / "kube-proxy.sh")
 
@@ -56,7 +61,7 @@ class _Registry:
         described = self._document(config, "application/vnd.oci.image.config.v1+json")
         manifest = {"schemaVersion": 2, "mediaType": MANIFEST_TYPE, "config": described, "layers": layers}
         tag = self._root / "tags" / reference.replace(":", "/")
-        tag.parent.mkdir(parents=True)
+        tag.parent.mkdir(parents=True, exist_ok=True)
         tag.symlink_to(self._root / "blobs" / str(self._document(manifest, MANIFEST_TYPE)["digest"]))
 
 
@@ -64,7 +69,7 @@ class _Registry:
     "images",
     "assembling container images",
     debian.toolbox,
-    conda.kubernetes,
+    *conda.releases.values(),
     golang.cluster_programs,
     *_RECIPE,
 )
@@ -72,31 +77,26 @@ def images(target: Path) -> None:
     with tempfile.TemporaryDirectory(dir=target) as base:
         debian.inside(debian.toolbox.path, FILES / "image-base.sh", shared=Path(base))
         registry = _Registry(target, Path(base))
-    kubernetes = conda.kubernetes.path / "bin"
     compiled = golang.cluster_programs.path
     etcd = debian.toolbox.path / "opt/etcd/usr/bin"
     version = f"v{conda.KUBERNETES_VERSION}"
 
-    for name in "kube-apiserver", "kube-controller-manager", "kube-scheduler":
-        registry.add(f"{name}:{version}", {f"usr/local/bin/{name}": kubernetes / name})
-    registry.add(
-        f"kube-proxy:{version}",
-        {
-            "opt/bin/kube-proxy": kubernetes / "kube-proxy",
+    for release, programs in conda.releases.items():
+        for name in "kube-apiserver", "kube-controller-manager", "kube-scheduler":
+            registry.add(f"{name}:v{release}", {f"usr/local/bin/{name}": programs.path / "bin" / name})
+        proxy = {
+            "opt/bin/kube-proxy": programs.path / "bin/kube-proxy",
             "usr/local/bin/kube-proxy": FILES / "kube-proxy.sh",
-        },
-    )
-    # These three carry the tags that this kubeadm asks for.
-    registry.add(
-        "etcd:3.6.5-0",
-        {
-            "opt/bin/etcd": etcd / "etcd",
-            "usr/local/bin/etcd": FILES / "etcd.sh",
-            "usr/local/bin/etcdctl": etcd / "etcdctl",
-        },
-    )
-    registry.add("coredns/coredns:v1.12.1", {"coredns": compiled / "coredns"}, "/coredns")
-    registry.add("pause:3.10.1", {}, "sleep", "2147483647")
+        }
+        registry.add(f"kube-proxy:v{release}", proxy)
+        etcd_tag, coredns_tag, pause_tag = _TAGS[release]
+        tools = {f"usr/local/bin/{name}": etcd / name for name in ("etcdctl", "etcdutl")}
+        registry.add(
+            f"etcd:{etcd_tag}",
+            {"opt/bin/etcd": etcd / "etcd", "usr/local/bin/etcd": FILES / "etcd.sh", **tools},
+        )
+        registry.add(f"coredns/coredns:{coredns_tag}", {"coredns": compiled / "coredns"}, "/coredns")
+        registry.add(f"pause:{pause_tag}", {}, "sleep", "2147483647")
     registry.add(f"flannel-io/flannel:{FLANNEL_TAG}", {"opt/bin/flanneld": compiled / "flanneld"})
     controller = "openstack-cloud-controller-manager"
     registry.add(

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from rackwright_lab.build import conda, debian, packaging
 from rackwright_lab.build.cache import artifact
-from rackwright_lab.build.conda import KUBERNETES_VERSION
 from rackwright_lab.build.debian import FILES
 from rackwright_lab.build.packaging import package
 
@@ -15,7 +14,7 @@ PACKAGES = sorted(
         *("certbot", "python3-botocore", "python3-dnspython", "python3-pyotp", "python3-requests", "socat"),
         *("libvirt-clients", "libvirt-daemon-system", "openvswitch-switch", "qemu-system-x86", "qemu-utils"),
         *("busybox", "dnsmasq-base", "ipxe", "ipxe-qemu", "xorriso"),
-        *("apparmor", "docker.io", "jq"),
+        *("apparmor", "docker.io", "jq", "restic"),
         *os.environ.get("RACKWRIGHT_LAB_PACKAGES", "").split(),
     }
 )
@@ -29,13 +28,8 @@ _RECIPE = (
 )
 
 
-@artifact(
-    "repositories", "building the package repositories", debian.toolbox, conda.kubernetes, conda.cni, *_RECIPE
-)
-def repositories(target: Path) -> None:
-    trees = target / "trees"
-    programs = conda.kubernetes.path / "bin"
-    version = f"{KUBERNETES_VERSION}-1.1"
+def _kubernetes(trees: Path, release: str, programs: Path) -> None:
+    version = f"{release}-1.1"
     for name in "kubeadm", "kubectl":
         package(trees, name, version, {f"usr/bin/{name}": programs / name})
     kubelet = {
@@ -48,10 +42,21 @@ def repositories(target: Path) -> None:
         for name in ("bridge", "host-local", "loopback", "portmap")
     }
     package(trees, "kubernetes-cni", "1.3.0-1.1", plugins)
-    package(trees, "containerd.io", "1.6.20-1", {}, depends="containerd")
-    package(trees, "docker-ce-cli", _DOCKER, {})
-    package(trees, "docker-ce", _DOCKER, {}, depends="containerd.io, docker-ce-cli, iptables, tini")
-    minor = KUBERNETES_VERSION.rpartition(".")[0]
-    debian.inside(
-        debian.toolbox.path, FILES / "repositories.sh", minor, debian.SUITE, *PACKAGES, shared=target
-    )
+
+
+@artifact(
+    "repositories",
+    "building the package repositories",
+    debian.toolbox,
+    *conda.releases.values(),
+    conda.cni,
+    *_RECIPE,
+)
+def repositories(target: Path) -> None:
+    for release, programs in conda.releases.items():
+        _kubernetes(target / f"trees/v{release.rpartition('.')[0]}", release, programs.path / "bin")
+    docker = target / "trees/docker"
+    package(docker, "containerd.io", "1.6.20-1", {}, depends="containerd")
+    package(docker, "docker-ce-cli", _DOCKER, {})
+    package(docker, "docker-ce", _DOCKER, {}, depends="containerd.io, docker-ce-cli, iptables, tini")
+    debian.inside(debian.toolbox.path, FILES / "repositories.sh", debian.SUITE, *PACKAGES, shared=target)

@@ -1,16 +1,16 @@
 #!/bin/bash
-# repositories.sh MINOR SUITE PACKAGE...: fills /mnt with signed apt repositories, laid out as
+# repositories.sh SUITE PACKAGE...: fills /mnt with signed apt repositories, laid out as
 # deb.debian.org, pkgs.k8s.io and download.docker.com are. /mnt/trees holds our own packages, unpacked.
 set -euo pipefail
-minor=$1 suite=$2
-shift 2
-debian=/mnt/debian kubernetes=/mnt/core:/stable:/v$minor/deb docker=/mnt/linux/debian
-mkdir -p "$debian/pool/partial" "$kubernetes" "$docker/pool"
+suite=$1
+shift
+debian=/mnt/debian docker=/mnt/linux/debian
+mkdir -p "$debian/pool/partial" "$docker/pool"
 
 GNUPGHOME=$(mktemp -d)
 export GNUPGHOME
 gpg --batch --passphrase '' --quick-generate-key 'Rackwright lab' rsa2048 sign never
-gpg --armor --export | tee "$debian/key.asc" "$docker/gpg" >"$kubernetes/Release.key"
+gpg --armor --export | tee "$debian/key.asc" >"$docker/gpg"
 
 apt-get update
 apt-get install --yes --download-only --no-install-recommends \
@@ -22,16 +22,12 @@ next=(-o Dir::Etc::SourceList=/tmp/next.list -o APT::Get::List-Cleanup=false)
 apt-get "${next[@]}" update
 cd "$(mktemp -d)"
 apt-get "${next[@]}" download docker.io docker-cli
-dpkg-deb --extract docker.io_*.deb /mnt/trees/docker-ce
-dpkg-deb --extract docker-cli_*.deb /mnt/trees/docker-ce-cli
+dpkg-deb --extract docker.io_*.deb /mnt/trees/docker/docker-ce
+dpkg-deb --extract docker-cli_*.deb /mnt/trees/docker/docker-ce-cli
 rm ./*.deb
+printf '#!/bin/sh\ngroupadd --system --force docker\n' | install /dev/stdin /mnt/trees/docker/docker-ce/DEBIAN/postinst
 
-for tree in /mnt/trees/*; do
-  into=$kubernetes
-  [[ $tree != */containerd.io && $tree != */docker-* ]] || into=$docker/pool
-  dpkg-deb -Znone --build "$tree" "$into"
-done
-rm -r /mnt/trees
+for tree in /mnt/trees/docker/*; do dpkg-deb -Znone --build "$tree" "$docker/pool"; done
 
 # publish ROOT RELEASE_FOLDER INDEX_FOLDER COMPONENT
 publish() {
@@ -44,4 +40,10 @@ publish() {
 }
 publish "$debian" "dists/$suite" "dists/$suite/main/binary-amd64" main
 publish "$docker" "dists/$suite" "dists/$suite/stable/binary-amd64" stable
-publish "$kubernetes" . . ''
+for minor in /mnt/trees/v*; do
+  kubernetes=/mnt/core:/stable:/${minor##*/}/deb
+  install -D -m 644 "$docker/gpg" "$kubernetes/Release.key"
+  for tree in "$minor"/*; do dpkg-deb -Znone --build "$tree" "$kubernetes"; done
+  publish "$kubernetes" . . ''
+done
+rm -r /mnt/trees
