@@ -17,6 +17,7 @@ _FREE_FORM = {
     "values",
     "secrets",
     "nodes",
+    "replace",
     "pools",
     "volumes",
     "dynamic",

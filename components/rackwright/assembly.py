@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pulumi
 from pulumi import Input, Output, Resource
 
+from rackwright.backup import Backups
 from rackwright.bastion import Bastion, way_in
 from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule, Seat
 from rackwright.config import ConfigError, Problem, refuse
@@ -20,8 +21,9 @@ from rackwright.entry import JumpHost
 from rackwright.group import Group, prepare, resolve_rules
 from rackwright.membership import MemberSettings
 from rackwright.needs import NODE_NETWORK
-from rackwright.node_plan import plan_nodes
+from rackwright.node_plan import NodePlan, plan_nodes
 from rackwright.remote import Host
+from rackwright.roll import Roll, refuse_lost_cluster
 from rackwright.traffic import BASTION, CONTROL, WORKERS
 
 if TYPE_CHECKING:
@@ -51,6 +53,8 @@ class Assembly:
             Output.from_input(nodes).apply(self._refuse_overlap)
 
         self.hosts: list[Host] = []
+        self._rolls: dict[str, Roll] = {}
+        self._backups: Backups | None = None
         self._entry = way_in(bastion, cloud, self._allow_from)
         self._own = {CONTROL: (name, settings)} | {
             role: (f"{name}-{role}", settings.model_copy(update={"count": count, "nodes": None}))
@@ -159,6 +163,36 @@ class Assembly:
             path, settings.rules, roles | ({BASTION: self._entry.peers} if self._bastion else {})
         )
 
+    @property
+    def _is_restoring(self) -> bool:
+        return bool(self._backups and self._backups.restore)
+
+    def _roll(
+        self, name: str, role: str, parent: Resource, settings: MemberSettings, nodes: Sequence[NodePlan]
+    ) -> Roll:
+        """Pools wait for the control plane. A restore replaces control nodes that have no quorum to keep."""
+        control = self._rolls[self._name].records.values() if role == WORKERS else ()
+        at_once = role == CONTROL and self._is_restoring
+        self._rolls[name] = roll = Roll(
+            self._cloud,
+            name,
+            parent,
+            nodes,
+            after=[*self._entry.ready, *control],
+            replaced=settings.replace,
+            lanes=0 if at_once else settings.max_unavailable,
+        )
+        names = [node.name for node in nodes]
+        if role == CONTROL and not at_once:
+            refuse_lost_cluster(self._cloud.name, name, names, roll.due)
+        facts = {
+            "nodes": " ".join(names),
+            "limit": str(settings.max_unavailable),
+            "restoring": "yes" * at_once,
+        }
+        roll.hand_over({f"{name}.{kind}": text for kind, text in facts.items()})
+        return roll
+
     def _reserve(
         self, name: str, role: str, parent: Resource, settings: MemberSettings, *own: Firewall
     ) -> list[Seat]:
@@ -169,12 +203,13 @@ class Assembly:
         for unknown in settings.unknown_nodes(node.name for node in nodes):
             known = ", ".join(node.name for node in nodes)
             refuse(f"{name}.availability.{unknown}", f"{name} has no such node. Use one of: {known}")
+        roll = self._roll(name, role, parent, settings, nodes)
         pairs: list[Input[str]] = [*self._needs.address_pairs, *self.endpoint.address_pairs(role)]
         return self._cloud.reserve(
             Request(
                 name=name,
                 parent=parent,
-                nodes=nodes,
+                nodes=roll.plans,
                 firewalls=[self._firewalls[role], *own],
                 via=self._entry.jump,
                 anti_affinity=settings.anti_affinity,
@@ -195,11 +230,39 @@ class Assembly:
             if machine.host or settings.before_join:
                 own = [*scripts, *self.formation.node_preparation(role, machine)]
                 hosts[machine.name] = prepare(machine, self._cloud.site, own, parent, settings.before_join)
+        if role == CONTROL and self._backups:
+            hosts = {
+                each.name: self._backups.install(hosts[each.name], self.formation.backup_scripts)
+                for each in machines
+            }
         self.hosts += hosts.values()
         self._entry.behind.extend(hosts.values())
-        return Group(name, role, parent, settings, machines, hosts)
+        due = [] if role == CONTROL and self._is_restoring else self._rolls[name].due
+        return Group(name, role, parent, settings, machines, hosts, due)
 
-    def boot_control_plane(self, names: Sequence[str] = ()) -> dict[str, Group]:
+    def record(self, group: Group) -> list[Resource]:
+        """Once the distribution has enlisted it."""
+        return [
+            self._rolls[group.name].record(
+                machine,
+                group.hosts.get(machine.name),
+                *(
+                    each[machine.name]
+                    for each in (group.joined, self.endpoint.on_node)
+                    if machine.name in each
+                ),
+                publish=group.role == CONTROL,
+                role=group.role,
+                cluster=self.cluster.name,
+                probe=list(self.formation.probe_scripts),
+            )
+            for machine in group.machines
+        ]
+
+    def boot_control_plane(
+        self, names: Sequence[str] = (), backups: Backups | None = None
+    ) -> dict[str, Group]:
+        self._backups = backups
         seats = {
             role: self._reserve(name, role, self._component, own) for role, (name, own) in self._own.items()
         }
@@ -214,8 +277,14 @@ class Assembly:
             cloud_api=self._cloud.api_access(self._name, self._component) if self._needs.cloud_api else {},
             run_workloads=self._settings.run_workloads,
             names=names,
+            handover=self._cloud.login.handover.key,
+            backups=backups,
         )
         self.formation = self._distribution.plan(self.cluster)
+        if backups and not self.formation.backup_scripts:
+            refuse(
+                f"{self._name}.backup", f"{type(self._distribution).__name__} has no backups. Leave it out"
+            )
         return {
             role: self._boot(name, role, self._component, own, seats[role])
             for role, (name, own) in self._own.items()

@@ -16,6 +16,8 @@ from rackwright.entry import Entry, JumpHost
 from rackwright.installer.netboot import PORT, TRAFFIC, Netboot, NetbootSettings
 from rackwright.node_plan import MachineArgs, MachineSettings, NodePlan, checked_name
 from rackwright.remote import Host, Script, openssh
+from rackwright.roll import Roll
+from rackwright.traffic import BASTION
 
 
 class BastionSettings(MachineSettings):
@@ -61,13 +63,16 @@ class Bastion(ComponentResource):
         self.firewall = cloud.firewall(name, self, [node.name])
         self.firewall.allow_ssh(settings.allow_from, self, is_entry=True)
         self.firewall.allow(name, group.resolve_rules(name, settings.rules, {}), self)
+        roll = Roll(cloud, name, self, [node])
         (seat,) = cloud.reserve(
-            Request(name=name, parent=self, nodes=[node], firewalls=[self.firewall], via=None)
+            Request(name=name, parent=self, nodes=roll.plans, firewalls=[self.firewall], via=None)
         )
         machine = seat.boot(CloudInit())
         script = Script.packaged("remote/scripts/sshd.sh", "scripts/bastion.sh")
         self.host = group.prepare(machine, cloud.site, [script], self)
-        self.entry = Entry(self.host, [self.firewall])
+        self.entry = Entry(
+            self.host, [self.firewall], ready=[roll.record(machine, self.host, publish=True, role=BASTION)]
+        )
         if settings.netboot:
             self._serve_netboot(name, settings.netboot)
 

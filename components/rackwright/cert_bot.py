@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Unpack
 
-from pulumi import ComponentResource, Input, Output, ResourceOptions
+from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 
+from rackwright.backup import Backups
 from rackwright.certificates.authority import Authority
 from rackwright.certificates.settings import PRIVATE, CertBotArgs, CertBotSettings, Certificate
 from rackwright.config import parse, refuse
@@ -48,8 +49,13 @@ class CertBot(ComponentResource):
         )
 
         installed = self._install(host_of(host), zones)
-        for each, certificate in wanted.items():
-            self._certify(installed, each, certificate)
+        backups = settings.backup and Backups(f"{installed.name}-{self._unit}", self, settings.backup)
+        if backups:
+            folder = f"/var/lib/rackwright/{self._unit}"
+            installed = backups.install(installed, ["certificates/backup.sh"], folder)
+        issued = [self._certify(installed, each, certificate) for each, certificate in wanted.items()]
+        if backups:
+            backups.begin([installed], issued, {key: each.domains for key, each in wanted.items()})
         self.folders = {
             each: "/etc/ssl/minion" if self._master else f"/etc/ssl/rackwright/{each}" for each in wanted
         }
@@ -95,7 +101,7 @@ class CertBot(ComponentResource):
         host = host.after(removal(self._name, host, self._unit, options))
         return host.after(Step(f"{self._name}:install", host, script, opts=options))
 
-    def _certify(self, host: Host, name: str, certificate: Certificate) -> None:
+    def _certify(self, host: Host, name: str, certificate: Certificate) -> Resource:
         settings, step, options = (
             self._settings,
             f"{self._name}:certificate:{name}",
@@ -124,3 +130,4 @@ class CertBot(ComponentResource):
         issued = Step(step, host, script, opts=options)
         if self._master:
             self._master.before_highstate(issued)
+        return issued

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rackwright.config import ConfigError
 from rackwright.installer import medium, usb
+from rackwright.status.report import status
 
 
 def _usb_installer(config: Path, target: Path, yes: bool) -> None:
@@ -26,6 +27,10 @@ def main() -> None:
     command.add_argument("config", type=Path, help="a YAML file with hostname and public_keys")
     command.add_argument("target", type=Path, help="an image file, or a whole device")
     command.add_argument("--yes", action="store_true", help="overwrite it without asking")
+    purpose = "show each node as it is declared and as it is; exit with 1 if one needs repair"
+    command = commands.add_parser("status", help=purpose, description=purpose)
+    command.set_defaults(action=status)
+    command.add_argument("--stack", "-s", help="by default the selected one, of the project in this folder")
     arguments = vars(parser.parse_args())
     try:
         arguments.pop("action")(**arguments)

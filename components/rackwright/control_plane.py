@@ -1,13 +1,14 @@
 """The control nodes of a cluster, behind one endpoint."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 from pulumi import ComponentResource, Input, Output, ResourceOptions
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from rackwright import group
 from rackwright.assembly import Assembly
+from rackwright.backup import Backup, Backups, Snapshot
 from rackwright.bastion import Bastion
 from rackwright.clouds.base import Cloud, Frontage
 from rackwright.config import parse
@@ -32,6 +33,17 @@ class ControlPlaneSettings(MemberSettings):
     run_workloads: bool = False
     dns_name: Line | None = None
     """The endpoint's name in the zone `dns`. By default `api`."""
+    backup: Backup | None = None
+    restore: Snapshot | None = None
+    """Founds the cluster anew, from this snapshot."""
+
+    @model_validator(mode="after")
+    def _is_safe(self) -> Self:
+        if self.max_unavailable > 1:
+            raise ValueError("Leave out max_unavailable: control nodes go one at a time")
+        if self.restore and not self.backup:
+            raise ValueError("Give backup too, which says where to restore from")
+        return self
 
     @field_validator("count", "nodes")
     @classmethod
@@ -50,6 +62,8 @@ class ControlPlaneArgs(MemberArgs, total=False):
     allow_from: Sequence[Input[str]]
     run_workloads: bool
     dns_name: str
+    backup: Backup | Mapping[str, Any]
+    restore: str
 
 
 class ControlPlane(ComponentResource):
@@ -84,10 +98,21 @@ class ControlPlane(ComponentResource):
         self.assembly = Assembly(name, self, cloud, distribution, bastion, settings)
         frontage, has_endpoint = self.assembly.endpoint.frontage, self.assembly.has_endpoint
         names = add_own_record(dns, name, settings.dns_name, "api", frontage.public) if has_endpoint else []
-        groups = self.assembly.boot_control_plane(names)
+        backups = (
+            Backups(f"{cloud.name}-{name}", self, settings.backup, settings.restore)
+            if settings.backup
+            else None
+        )
+        groups = self.assembly.boot_control_plane(names, backups)
         served = [resource for each in groups.values() for resource in self.assembly.endpoint.serve(each)]
         cluster = self.assembly.cluster
-        founding = self.assembly.formation.form(groups, [*frontage.ready, *served])
+        # In a roll, the endpoint leads to the nodes that wait for their turn.
+        founding = self.assembly.formation.form(
+            groups, [*frontage.ready, *([] if groups[CONTROL].due else served)]
+        )
+        in_service = [record for each in groups.values() for record in self.assembly.record(each)]
+        if backups:
+            backups.begin(list(groups[CONTROL].hosts.values()), [founding.resource, *in_service])
 
         fixed: dict[str, Input[str]] = {}
         if has_endpoint:

@@ -6,11 +6,12 @@ gives each machine its boot data and preparation, forms the cluster, and takes e
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pulumi import Input, Output, Resource
 
+from rackwright.backup import Backups
 from rackwright.clouds.base import Frontage, Machine
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.group import Group
@@ -35,6 +36,9 @@ class Cluster:
     """Whether control nodes do."""
     names: Sequence[str] = ()
     """DNS names of the endpoint, which its certificate should hold."""
+    handover: Input[str] = ""
+    """For a script whose step may have no host to wait for."""
+    backups: Backups | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +47,7 @@ class Founding:
     """Once this exists, the cluster does."""
     fixed: Mapping[str, Input[str]]
     """The settings, by path, whose change is refused after that."""
-    applied_once: Mapping[str, Input[Any]]
+    applied_once: Mapping[str, Input[Any]] = field(default_factory=dict)
     """Those whose change does not reach running nodes, and brings a warning."""
     kubeconfig: Output[str] | None = None
     credentials: Output[dict[str, str]] | None = None
@@ -52,6 +56,11 @@ class Founding:
 
 class Formation(ABC):
     """One cluster of a distribution."""
+
+    backup_scripts: Sequence[str] = ()
+    """The library's files that say what a control node backs up. See backup/program.sh."""
+    probe_scripts: Sequence[str] = ()
+    """Those that define `probe`, which `rackwright status` runs on each node."""
 
     def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
         return CloudInit()

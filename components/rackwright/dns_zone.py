@@ -11,9 +11,10 @@ from rackwright.config import Model, parse, refuse
 from rackwright.config.types import Many, is_address
 from rackwright.dns import dynamic, names
 from rackwright.dns.backends import Backend, Cloudflare
-from rackwright.dns.command import DnsCommand
+from rackwright.dns.command import DnsCommand, hand_over_access
 from rackwright.dns.records import DynamicRecord, Record, RecordSet, Ttl, plan_records
 from rackwright.node_plan import checked_name
+from rackwright.outputs import now_or_later
 from rackwright.remote import Host
 from rackwright.remote.host import HasHost, host_of
 
@@ -68,6 +69,7 @@ class DnsZone(ComponentResource):
         planned = plan_records(settings.records, self.domain, self._ttl, f"{name}.records")
         super().__init__("rackwright:index:DnsZone", name, None, opts)
         self._access = backend.access(self.domain)
+        hand_over_access(name, self._access)
         self._declared: dict[str, dict[str, str]] = {}
         self._addresses: dict[str, list[Resource]] = {}
         self._dynamic_hosts: set[str] = set()
@@ -156,7 +158,12 @@ class DnsZone(ComponentResource):
         command = DnsCommand(
             name,
             self._access,
-            {"name": records.name, "type": records.type, "ttl": records.ttl, "values": list(records.values)},
+            {
+                "name": records.name,
+                "type": records.type,
+                "ttl": records.ttl,
+                "values": now_or_later(records.values, sorted),
+            },
             create="set-record",
             delete="remove-record",
             triggers=[self._backend.kind, self.domain],

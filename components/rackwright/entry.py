@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from pulumi import Input, Output
+from pulumi import Input, Output, Resource
 from pydantic import model_validator
 
 from rackwright.clouds.base import Peer
@@ -22,6 +22,7 @@ class Entry:
     """Where nodes see SSH connections come from."""
     behind: list[Host] = field(default_factory=list)
     """Every host that has been declared behind it."""
+    ready: Sequence[Resource] = ()
 
 
 class JumpHost(Model):

@@ -1,7 +1,7 @@
 """The machines of one component, and what all components do with theirs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pulumi
@@ -25,6 +25,22 @@ class Group:
     machines: Sequence[Machine]
     hosts: Mapping[str, Host]
     """By name, prepared and ready to join. A machine that offers no SSH is missing."""
+    due: Sequence[str] = ()
+    """The nodes that this run replaces, in that order. Their hosts wait for the others' `joined`."""
+    joined: dict[str, Resource] = field(default_factory=dict)
+    """The distribution fills this in. After it, that node is a healthy member."""
+
+    @property
+    def in_order(self) -> list[Machine]:
+        return sorted(self.machines, key=lambda machine: machine.name in self.due)
+
+    def reachable(self, node: str | None = None) -> list[Host]:
+        """The hosts that a step may wait for, if it comes before the roll or is part of `node`'s turn.
+
+        Through the handover, it reaches the others as the machines that they were.
+        """
+        later = self.due[self.due.index(node) + 1 :] if node in self.due else self.due
+        return [host for name, host in self.hosts.items() if name not in later]
 
 
 def prepare(
@@ -81,7 +97,7 @@ def report_out_of_date(machines: Iterable[Machine], component: Resource) -> Outp
             if settings:
                 pulumi.log.warn(
                     f"{machine.name} is out of date ({', '.join(settings)}). It keeps running as it is; "
-                    "new nodes get the new values.",
+                    "new nodes get the new values. To replace it, raise generation.",
                     component,
                 )
             return list(settings)

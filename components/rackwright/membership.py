@@ -97,6 +97,8 @@ class MemberArgs(MachineArgs, total=False):
     nodes: Sequence[str] | Mapping[str, Mapping[str, Any] | None]
     zones: Sequence[str]
     anti_affinity: Literal["soft", "hard", "none"]
+    replace: Sequence[str] | Mapping[str, int]
+    max_unavailable: int
     labels: Mapping[str, Input[str]]
     taints: Sequence[str | Taint | Mapping[str, str]]
     availability: str | Mapping[str, str]

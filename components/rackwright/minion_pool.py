@@ -15,6 +15,7 @@ from rackwright.dns_zone import DnsZone
 from rackwright.membership import CustomStep, Steps
 from rackwright.node_plan import GroupSettings, MachineArgs, checked_name, plan_nodes
 from rackwright.remote import Host
+from rackwright.roll import Roll
 from rackwright.salt.settings import Role
 from rackwright.salt_master import SaltMaster
 
@@ -35,6 +36,8 @@ class MinionPoolArgs(MachineArgs, total=False):
     nodes: Sequence[str] | Mapping[str, Mapping[str, Any] | None]
     zones: Sequence[str]
     anti_affinity: Literal["soft", "hard", "none"]
+    replace: Sequence[str] | Mapping[str, int]
+    max_unavailable: int
     roles: Sequence[str]
     before_join: Sequence[CustomStep | Mapping[str, Any]]
 
@@ -58,10 +61,19 @@ class MinionPool(ComponentResource):
         settings = parse(MinionPoolSettings, arguments, checked_name(name))
         super().__init__("rackwright:index:MinionPool", name, None, opts)
         cloud, nodes = master.cloud, plan_nodes(name, settings)
+        roll = Roll(
+            cloud,
+            name,
+            self,
+            nodes,
+            after=master.in_service,
+            replaced=settings.replace,
+            lanes=settings.max_unavailable,
+        )
         request = Request(
             name=name,
             parent=self,
-            nodes=nodes,
+            nodes=roll.plans,
             firewalls=[master.guard(name, self, nodes, [])],
             via=master.entry.jump,
             anti_affinity=settings.anti_affinity,
@@ -72,6 +84,8 @@ class MinionPool(ComponentResource):
         }
         master.entry.behind.extend(self.hosts.values())
         master.enrol(self, settings.roles)
+        for each in machines:
+            roll.record(each, self.hosts[each.name], master.minions[each.name].joined, role="minion")
         if dns:
             dns.add_addresses([(each.name, each.address) for each in machines], f"{name}.dns")
 

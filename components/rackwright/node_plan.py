@@ -4,17 +4,18 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypedDict
 
-from pulumi import Input
+from pulumi import Input, Resource
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rackwright.clouds.boot import CloudConfig
-from rackwright.config import Model, parse
+from rackwright.config import Model, parse, refuse
 from rackwright.config.model import spelling
 from rackwright.config.types import Deferred, Line, Many, Name, Positive, Text, Word, matching
+from rackwright.outputs import now_or_later
 from rackwright.traffic import FirewallRule
 
 MOST_NODES = 2000
@@ -52,6 +53,8 @@ class MachineSettings(NodeSettings):
     volumes: dict[Name, Volume] = Field(default_factory=dict)
     cloud_init: Deferred[CloudConfig] | None = None
     rules: Many[FirewallRule] = ()
+    generation: Positive = 1
+    """Raising it replaces the machines."""
 
     @field_validator("volumes")
     @classmethod
@@ -68,6 +71,7 @@ class MachineArgs(TypedDict, total=False):
     volumes: Mapping[str, Volume | Mapping[str, Any]]
     cloud_init: Input[str] | Input[Mapping[str, Any]] | Path
     rules: Sequence[FirewallRule | Mapping[str, Any]]
+    generation: int
 
 
 def refuse_repeats(items: Sequence[str]) -> None:
@@ -90,6 +94,10 @@ def _policy(value: Any) -> Any:
 AntiAffinity = Word[Annotated[Literal["soft", "hard", "none"], BeforeValidator(_policy)]]
 
 
+def _once_each(value: Any) -> Any:
+    return value if isinstance(value, Mapping) else dict.fromkeys(_by_name(value), 1)
+
+
 class GroupSettings(MachineSettings):
     count: Annotated[int, Field(ge=0, le=MOST_NODES)] | None = None
     nodes: (
@@ -97,6 +105,11 @@ class GroupSettings(MachineSettings):
     ) = None
     zones: Many[Line] = ()
     anti_affinity: AntiAffinity = "none"
+    replace: Annotated[dict[Name, Annotated[int, Field(ge=0)]], BeforeValidator(_once_each)] = Field(
+        default_factory=dict
+    )
+    """Adding a node here, or raising its number, replaces it."""
+    max_unavailable: Positive = 1
 
     @model_validator(mode="after")
     def _unambiguous(self) -> Self:
@@ -108,11 +121,32 @@ class GroupSettings(MachineSettings):
 
 
 @dataclass(frozen=True)
+class Turn:
+    """When a machine is replaced."""
+
+    token: Any = 1
+    """Its replacement trigger."""
+    is_due: bool = False
+    after: Input[Sequence[Resource]] = ()
+    """What must be done before the old machine goes."""
+
+    def options(self, *after: Resource) -> dict[str, Any]:
+        """For the resource that the machine's id comes from. All that the id triggers is undone before it."""
+        waits = now_or_later(self.after, lambda known: [*after, *known])
+        return {
+            "replacement_trigger": self.token,
+            "delete_before_replace": self.is_due or None,
+            "depends_on": waits,
+        }
+
+
+@dataclass(frozen=True)
 class NodePlan:
     name: str
     settings: MachineSettings
     path: str
     """Where in the config it is described."""
+    turn: Turn = field(default_factory=Turn)
 
 
 class _Named(Model):
@@ -137,6 +171,12 @@ def plan_nodes(group: str, settings: GroupSettings) -> list[NodePlan]:
     if nodes is None:
         count = 1 if settings.count is None else settings.count
         nodes = {checked_name(f"{group}-{number + 1}"): NodeSettings() for number in range(count)}
+
+    for unknown in sorted(settings.replace.keys() - nodes.keys()):
+        refuse(
+            f"{group}.replace.{unknown}",
+            f"{group} has no such node. Leave it out, or name one of: {', '.join(nodes)}",
+        )
 
     def plan(name: str, own: NodeSettings) -> NodePlan:
         overridden = set(map(spelling, own.cloud_options))

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 
 from rackwright import group
+from rackwright.backup import Backups
 from rackwright.bastion import Bastion, way_in
 from rackwright.clouds.base import Cloud, Firewall, Machine, Request, Rule
 from rackwright.clouds.boot import CloudInit
@@ -16,6 +17,7 @@ from rackwright.entry import JumpHost
 from rackwright.node_plan import NodePlan, checked_name
 from rackwright.remote import Farewell, Host, Script, Step
 from rackwright.remote.host import HasHost, HasHosts, hosts_of
+from rackwright.roll import Roll
 from rackwright.salt import enrolment, programs, tree
 from rackwright.salt.settings import Role, SaltMasterArgs, SaltMasterSettings
 from rackwright.traffic import BASTION, tcp
@@ -60,6 +62,7 @@ class SaltMaster(ComponentResource):
         self._before_highstate: list[Resource] = []
         self._revision: Input[str] = ""
         self._has_highstate = False
+        self.in_service = list(self.entry.ready)
         options = ResourceOptions(parent=self)
 
         rules = [Rule(tcp(*_PORTS), peer) for peer in (*cloud.node_ranges(), *settings.minions_from)]
@@ -67,11 +70,21 @@ class SaltMaster(ComponentResource):
         if settings.on_bastion:
             host, address = self._share(bastion, rules)
         else:
-            machines.append(self._boot(rules))
+            roll = Roll(
+                cloud, name, self, [NodePlan(settings.node or name, settings, name)], after=self.entry.ready
+            )
+            machines.append(self._boot(roll.plans, rules))
             host, address = group.prepare(machines[0], cloud.site, [], self), machines[0].address
             self.entry.behind.append(host)
+            self.in_service.append(roll.record(machines[0], host, publish=True, role="salt-master"))
+        backups = settings.backup and Backups(f"{cloud.name}-{name}", self, settings.backup)
+        if backups:
+            host = backups.install(host, ["salt/scripts/backup.sh"])
         install = Step(f"{name}:master", host, programs.master(settings), opts=options)
         self.host = host.after(install)
+        self.in_service.append(install)
+        if backups:
+            backups.begin([self.host], [])
         if settings.source:
             upload, self._revision = tree.upload(name, settings.source, self.host, self)
             self._before_highstate.append(upload)
@@ -94,9 +107,8 @@ class SaltMaster(ComponentResource):
         firewall.allow(name, [*rules, *own], parent)
         return firewall
 
-    def _boot(self, rules: Sequence[Rule]) -> Machine:
+    def _boot(self, nodes: Sequence[NodePlan], rules: Sequence[Rule]) -> Machine:
         name = self._name
-        nodes = [NodePlan(self._settings.node or name, self._settings, name)]
         firewalls = [self.guard(name, self, nodes, rules)]
         (seat,) = self.cloud.reserve(
             Request(name=name, parent=self, nodes=nodes, firewalls=firewalls, via=self.entry.jump)

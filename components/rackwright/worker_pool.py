@@ -46,6 +46,7 @@ class WorkerPool(ComponentResource):
         pool = control_plane.assembly.boot_pool(name, self, settings)
         control_plane.assembly.endpoint.serve(pool)
         control_plane.assembly.formation.add_pool(pool)
+        control_plane.assembly.record(pool)
 
         if dns:
             dns.add_addresses([(each.name, each.address) for each in pool.machines], f"{name}.dns")

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from rackwright_dns import resources
@@ -52,5 +54,19 @@ def _on_host(action: str, job: Mapping[str, Any]) -> None:
         sys.exit(f"rackwright-cause: {cause}\nrackwright-advice: {error.advice}")
 
 
+def _current(stored: str) -> str:
+    """The credentials that a running program has handed over in place of these, if any."""
+    key = hashlib.sha256(f"dns {stored}".encode()).hexdigest()
+    file = Path(os.environ.get("TMPDIR") or "/tmp") / f"rackwright-{os.getuid()}-{key}" / "access"
+    return (
+        file.read_text(encoding="utf-8")
+        if os.access(file, os.R_OK) and file.stat().st_uid == os.getuid()
+        else stored
+    )
+
+
 if __name__ == "__main__":
-    (_for_pulumi if sys.argv[1] in _FOR_PULUMI else _on_host)(sys.argv[1], json.load(sys.stdin))
+    if sys.argv[1] in _FOR_PULUMI:
+        _for_pulumi(sys.argv[1], json.loads(_current(sys.stdin.read())))
+    else:
+        _on_host(sys.argv[1], json.load(sys.stdin))

@@ -4,14 +4,18 @@ import asyncio
 import contextvars
 import json
 import logging
+import os
 import threading
 import zlib
 from dataclasses import dataclass
 from logging.handlers import BufferingHandler
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pulumi
 import pytest
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.struct_pb2 import Struct
 from pulumi.runtime import rpc
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.stack import run_pulumi_func
@@ -21,6 +25,7 @@ from rackwright import ConfigError
 
 HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBmhNq1kk2ZLYqVhSaXnCLh8kqBxtJgvN7GJEjQpFzDk"
 _DNS_ANSWER = json.dumps({"id": "zone-id", "name_servers": ["ns.test"], "created": True, "others": False})
+_SAME_ID = SimpleNamespace(uuid4=lambda: SimpleNamespace(hex=f"test{os.getpid()}"))
 _built = {}
 _SECRET = rpc._special_secret_sig
 
@@ -70,7 +75,7 @@ class Declared:
                 for k, v in inputs["metadata"].items()
                 if f'metadata["{k}"]' not in self.request.ignoreChanges
             }
-        return inputs
+        return inputs | {"replaced by": revealed(MessageToDict(self.request).get("replacementTrigger"))}
 
 
 class Graph(dict):
@@ -78,6 +83,7 @@ class Graph(dict):
 
     def __init__(self, earlier):
         self.state = dict(earlier.state) if earlier else {}
+        self.outputs = {}
         self.warnings = []
         self.result = None
 
@@ -94,8 +100,9 @@ class Graph(dict):
         return found
 
     def changes_since(self, earlier):
-        """A leave or a release only stores what it gets, so a change to one runs nothing."""
-        kept = [name for name in self.keys() & earlier.keys() if "delete" not in self[name].inputs]
+        """A leave, a release or a record only stores what it gets, so a change to one runs nothing."""
+        both = self.keys() & earlier.keys()
+        kept = [name for name in both if "delete" not in self[name].inputs and self[name].type != "Stash"]
         return (
             dict.fromkeys(self.keys() - earlier.keys(), "create")
             | dict.fromkeys(earlier.keys() - self.keys(), "delete")
@@ -133,7 +140,9 @@ class _Providers(pulumi.runtime.Mocks):
             "Stash": {"output": inputs.get("input")},
             "Instance": {"metadata": inputs.get("metadata")},
         }.get(args.typ.rpartition(":")[2], {})
-        return f"id-{name}", inputs | self._graph.state.setdefault((args.typ, name), added)
+        outputs = inputs | self._graph.state.setdefault((args.typ, name), added)
+        self._graph.outputs[args.typ, name] = outputs
+        return f"id-{name}", outputs
 
 
 def _secret(value):
@@ -192,7 +201,11 @@ def declare(program, earlier=None):
             loop.run_until_complete(loop.shutdown_default_executor())
             loop.close()
 
-    contextvars.Context().run(in_own_context)
+    stored = {
+        key: ParseDict(outputs, Struct()) for key, outputs in (earlier.outputs if earlier else {}).items()
+    }
+    with patch("rackwright.past._read", lambda: stored), patch("rackwright.remote.handover.uuid", _SAME_ID):
+        contextvars.Context().run(in_own_context)
     graph.warnings = [record.getMessage() for record in log.buffer]
     return graph
 

@@ -109,8 +109,8 @@ def test_components_add_their_records_and_the_api_certificate_holds_its_name():
         outputs["pools"]["general"]["general-2"]
     ]
     assert "- api.example.org" in "".join(each.inputs.get("stdin", "") for each in graph.values())
-    assert set(graph.changes_since(before).values()) == {"create"}
-    assert any("dns_name" in warning for warning in graph.warnings)
+    changed = [name for name, how in graph.changes_since(before).items() if how != "create"]
+    assert changed == ["prod-control:control:settings"]
 
 
 def test_a_host_that_is_known_by_name_gets_a_cname():

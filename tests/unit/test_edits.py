@@ -17,9 +17,9 @@ def test_the_same_config_changes_nothing():
     assert (changes, graph.warnings) == ({}, [])
 
 
-def test_a_new_worker_is_seven_resources_and_touches_no_other():
+def test_a_new_worker_is_nine_resources_and_touches_no_other():
     changes, _ = edit({"pools.general.count": 3})
-    parts = ["", ":port", ":throwaway-key", ":first-contact", ":prepare", ":join", ":leave"]
+    parts = ["", ":port", ":throwaway-key", ":first-contact", ":keys", ":prepare", ":join", ":leave", ":node"]
     assert changes == {f"prod-general-3{part}": "create" for part in parts}
 
 
@@ -93,7 +93,6 @@ def test_with_a_cidr_a_new_existing_host_changes_no_other_firewall():
 @pytest.mark.parametrize(
     ("path", "value"),
     [
-        ("kubeadm.version", "1.35.1"),
         ("kubeadm.pod_cidr", "10.200.0.0/16"),
         ("kubeadm.service_domain", "other.test"),
         ("kubeadm.cni", "none"),
@@ -105,16 +104,9 @@ def test_what_a_cluster_was_built_with_cannot_change(path, value):
     assert "which cannot be changed" in refusal(edited(OPENSTACK, {path: value}), built(OPENSTACK))
 
 
-def test_a_setting_that_cannot_reach_running_nodes_says_so():
-    _, graph = edit({"kubeadm.kubelet_configuration": {"maxPods": 9}})
-    assert graph.warnings == [
-        "control.distribution.kubelet_configuration has changed. The running cluster keeps its first value."
-    ]
-
-
 def test_a_new_default_version_leaves_a_cluster_where_it_is(monkeypatch):
     before = built(OPENSTACK)
-    monkeypatch.setattr("rackwright.kubeadm.formation.DEFAULT_VERSION", "1.99.0")
+    monkeypatch.setattr("rackwright.kubeadm.versions.DEFAULT_VERSION", "1.99.0")
     after = declare_stack(edited(OPENSTACK, {"pools.general.count": 3}), before)
     assert "1.99" not in after["prod-general-3:prepare"].inputs["stdin"]
     assert "1.99" in declare_stack(OPENSTACK)["prod-general-1:prepare"].inputs["stdin"]

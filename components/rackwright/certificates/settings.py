@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from rackwright.backup import Backup
 from rackwright.config import Model
 from rackwright.config.types import Domain, Many, Name, Positive, Text, Word, as_word, is_address, matching
 from rackwright.dns import names
@@ -67,6 +68,7 @@ class CertBotSettings(Model):
     propagation_seconds: Positive = 900
     validity_days: Annotated[int, Field(ge=1, le=3650)] = 365
     """Of the private CA's certificates."""
+    backup: Backup | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -87,3 +89,4 @@ class CertBotArgs(TypedDict, total=False):
     name_servers: Sequence[str]
     propagation_seconds: int
     validity_days: int
+    backup: Backup | Mapping[str, Any]

@@ -61,6 +61,10 @@ class Machine:
     provider_id: Input[str] | None = None
     out_of_date: Input[Sequence[str]] = ()
     """The settings that have changed since it booted."""
+    is_given: bool = False
+    """Whether it ran before we came, and outlives its node."""
+    lasting_paths: Sequence[str] = ()
+    """Where data stays when the machine is replaced."""
 
 
 class Seat(ABC):

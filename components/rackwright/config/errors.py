@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from typing import Any, ClassVar, NoReturn, TypeVar
 
 import pulumi
 from pydantic import BaseModel, ValidationError
@@ -31,7 +31,11 @@ class Problem:
 class ConfigError(pulumi.RunError):
     """Pulumi prints it without a traceback."""
 
+    latest: ClassVar["ConfigError | None"] = None
+    """Pulumi reports a pending resource's error in place of the program's, so such a one raises this."""
+
     def __init__(self, problems: Iterable[Problem]) -> None:
+        ConfigError.latest = self
         self.problems = list(dict.fromkeys(problems))
         count = "a problem" if len(self.problems) == 1 else f"{len(self.problems)} problems"
         super().__init__(f"The config has {count}:\n" + "\n".join(f"  - {p}" for p in self.problems))

@@ -22,10 +22,16 @@ def digest(value: Input[Any], length: int = 16) -> Output[str]:
 
 
 def first_value(
-    name: str, value: Input[Any], parent: pulumi.Resource, after: Sequence[pulumi.Resource] = ()
+    name: str,
+    value: Input[Any],
+    parent: pulumi.Resource,
+    after: Sequence[pulumi.Resource] = (),
+    since: Any = None,
 ) -> Output[Any]:
-    """The value that this had in the first run in which `after` existed."""
-    options = pulumi.ResourceOptions(parent=parent, depends_on=after, ignore_changes=["input"])
+    """The value that this had in the first run in which `after` existed and `since` was as it is."""
+    options = pulumi.ResourceOptions(
+        parent=parent, depends_on=after, ignore_changes=["input"], replacement_trigger=since
+    )
     return pulumi.Stash(name, input=value, opts=options).output
 
 

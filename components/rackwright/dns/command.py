@@ -1,5 +1,6 @@
 """Resources that `rackwright_dns` keeps, from the operator's machine."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -8,11 +9,29 @@ from pulumi import Input, Output, ResourceOptions
 from pulumi_command import local
 
 from rackwright.outputs import now_or_later
+from rackwright.past import past
+from rackwright.remote.handover import hand_over
 from rackwright.remote.script import source
 
 
 def as_json(value: Input[Any]) -> Any:
     return now_or_later(value, lambda known: json.dumps(known, sort_keys=True))
+
+
+def hand_over_access(zone: str, access: Mapping[str, Input[Any]]) -> None:
+    """A dropped record has stored the credentials of its day. It finds today's by a digest of those."""
+    stored = {
+        step["stdin"]
+        for step in past().steps(f"{zone}:")
+        if "RACKWRIGHT_DNS" in (step.get("environment") or {})
+    }
+
+    def write(current: str) -> None:
+        for old in stored - {current}:
+            if all(json.loads(old)[key] == json.loads(current)[key] for key in ("kind", "domain")):
+                hand_over(hashlib.sha256(f"dns {old}".encode()).hexdigest(), {"access": current})
+
+    now_or_later(as_json(access), write)
 
 
 class DnsCommand(local.Command):

@@ -66,6 +66,8 @@ class Endpoint(ABC):
 
     def __init__(self, commission: Commission) -> None:
         self._commission = commission
+        self.on_node: dict[str, Resource] = {}
+        """The part of it that runs on a node."""
 
     def address_pairs(self, role: str) -> list[Input[str]]:
         return []

@@ -49,8 +49,8 @@ class FloatingAddress(Endpoint):
         everyone: Output[Sequence[Any]] = Output.all(*(machine.address for machine in group.machines)).apply(
             sorted
         )
-        return [
-            Step(
+        self.on_node = {
+            machine.name: Step(
                 f"{machine.resource_name}:keepalived",
                 group.hosts[machine.name],
                 Script.packaged(
@@ -66,4 +66,5 @@ class FloatingAddress(Endpoint):
                 opts=ResourceOptions(parent=group.component),
             )
             for machine in group.machines
-        ]
+        }
+        return list(self.on_node.values())

@@ -1,5 +1,6 @@
 """The documents that kubeadm reads."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -77,7 +78,37 @@ class Configs:
             "ignorePreflightErrors": list(self._settings.ignore_preflight_errors),
         }
 
+    @property
+    def etcd_folder(self) -> Input[str]:
+        folder: Input[str] = ((self._own.get("etcd") or {}).get("local") or {}).get(
+            "dataDir", "/var/lib/etcd"
+        )
+        return folder
+
+    def kubelet_flags(self) -> Input[str]:
+        """The user's, as they stand between the quotes of kubeadm-flags.env."""
+
+        def render(flags: Mapping[str, str]) -> str:
+            return re.sub(
+                r'["\\$`]', r"\\\g<0>", "".join(f" --{name}={value}" for name, value in flags.items())
+            )
+
+        flags: Input[str] = now_or_later(self._settings.kubelet_args, render)
+        return flags
+
     def founding(self, machine: Machine, taints: Sequence[Taint]) -> Output[str]:
+        init = {
+            "apiVersion": _KUBEADM,
+            "kind": "InitConfiguration",
+            # kubeadm always makes one. Nothing uses it.
+            "bootstrapTokens": [{"ttl": "1m0s"}],
+            "localAPIEndpoint": {"advertiseAddress": machine.address},
+            "nodeRegistration": self._registration(machine, taints),
+        }
+        return to_yaml([init, *self.shared()])
+
+    def shared(self) -> list[dict[str, Any]]:
+        """Those that are the same on every control node."""
         settings, endpoint = self._settings, self._cluster.endpoint
         cluster = {
             "clusterName": self._cluster.name,
@@ -89,28 +120,17 @@ class Configs:
                 "dnsDomain": settings.service_domain,
             },
         }
-        init = {
-            "apiVersion": _KUBEADM,
-            "kind": "InitConfiguration",
-            # kubeadm always makes one. Nothing uses it.
-            "bootstrapTokens": [{"ttl": "1m0s"}],
-            "localAPIEndpoint": {"advertiseAddress": machine.address},
-            "nodeRegistration": self._registration(machine, taints),
-        }
         kubelet = {
             "apiVersion": "kubelet.config.k8s.io/v1beta1",
             "kind": "KubeletConfiguration",
             "failSwapOn": False,
         }
         proxy = {"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
-        return to_yaml(
-            [
-                init,
-                merge(cluster, self._own) | self._head,
-                merge(kubelet, settings.kubelet_configuration),
-                merge(proxy, settings.kube_proxy_configuration),
-            ]
-        )
+        return [
+            merge(cluster, self._own) | self._head,
+            merge(kubelet, settings.kubelet_configuration),
+            merge(proxy, settings.kube_proxy_configuration),
+        ]
 
     def joining(self, machine: Machine, taints: Sequence[Taint], *, control: bool) -> Output[str]:
         join: dict[str, Any] = {

@@ -43,6 +43,7 @@ def scripts(
             PACKAGES,
             SOURCES,
             "kubeadm/scripts/member.sh",
+            "kubeadm/scripts/packages.sh",
             "kubeadm/scripts/install.sh",
             settings=settings.chosen("kubernetes_repository", "containerd_repository", "containerd_package"),
             VERSION=version,

@@ -145,6 +145,11 @@ class KubeadmSettings(Model):
     """The second is the operating system's own."""
     ready_timeout_seconds: Positive = 600
     drain_timeout_seconds: Positive = 300
+    updates: Line | None = None
+    """A new word here, such as a date, has each node update its packages and reboot."""
+    renew_certificates: Line | None = None
+    """A new word here renews those of the control plane."""
+    delete_volumes_on_destroy: bool = False
 
     @field_validator("cloud_controller", mode="before")
     @classmethod
@@ -208,3 +213,6 @@ class KubeadmArgs(TypedDict, total=False):
     containerd_package: Literal["containerd.io", "containerd"]
     ready_timeout_seconds: int
     drain_timeout_seconds: int
+    updates: str
+    renew_certificates: str
+    delete_volumes_on_destroy: bool

@@ -15,9 +15,9 @@ _COMMAND = "bash -s"
 
 
 def _program(
-    name: str, subject: str, hosts: Sequence[Host], script: Script, secret_result: bool
+    name: str, subject: str, hosts: Sequence[Host], script: Script, *, secret_result: bool, stored: bool
 ) -> Output[str]:
-    keys = {hop.key_file: hop.private_key for hop in openssh.with_jumps(hosts) if hop.private_key is not None}
+    keys = openssh.private_keys(hosts)
     access = Script.packaged(
         "remote/scripts/ssh.sh",
         SSH_CONFIG=openssh.ssh_config(hosts),
@@ -25,7 +25,10 @@ def _program(
         KEY_FILES=list(keys),
         KEYS=[Output.secret(key) for key in keys.values()],
         AS_ROOT=AS_ROOT,
+        HANDOVER=hosts[0].handover if hosts else "",
+        IS_STORED=stored,
     )
+    # A script with no host yet can bring its own HANDOVER.
     whole = Script(access.text + script.text, {**access.values, **script.values}, export=False)
     return program(subject, name, [whole], secret_result=secret_result, preamble="")
 
@@ -43,15 +46,15 @@ class ClusterStep(local.Command):
         hosts: Sequence[Host],
         script: Script,
         *,
-        triggers: Sequence[Input[Any]] = (),
+        triggers: Sequence[Input[Any]] | Output[list[Any]] = (),
         secret_result: bool = False,
         opts: ResourceOptions | None = None,
     ) -> None:
         super().__init__(
             name,
             create=_COMMAND,
-            stdin=_program(name, subject, hosts, script, secret_result),
-            triggers=list(triggers),
+            stdin=_program(name, subject, hosts, script, secret_result=secret_result, stored=False),
+            triggers=triggers if isinstance(triggers, Output) else list(triggers),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
             opts=ResourceOptions.merge(run_once_options(hosts, secret_result=secret_result), opts),
@@ -78,7 +81,7 @@ class Farewell(local.Command):
         super().__init__(
             name,
             delete=_COMMAND,
-            stdin=_program(name, subject, hosts, script, secret_result=False),
+            stdin=_program(name, subject, hosts, script, secret_result=False, stored=True),
             triggers=list(triggers),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,

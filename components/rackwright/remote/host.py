@@ -20,6 +20,8 @@ class Host:
     """None logs in through the SSH agent."""
     key_file: str = "ssh_key"
     """What an ssh_config calls the file of the private key."""
+    handover: Input[str] = ""
+    """Where steps find the keys and addresses of the run that they are in."""
     via: "Host | None" = None
     ready: tuple[Resource, ...] = ()
     """What a step on this host must wait for."""

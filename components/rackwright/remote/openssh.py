@@ -1,6 +1,6 @@
 """Hosts, as OpenSSH's files describe them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from pulumi import Input, Output
 
@@ -42,6 +42,11 @@ def _key_lines(keys: Mapping[str, str]) -> str:
     return "".join(f"{name} {key}\n" for name, key in keys.items())
 
 
+def section(host: Host) -> Output[str]:
+    """Without that of its jump host."""
+    return Output.from_input(now_or_later({host.name: _options(host)}, _sections))
+
+
 def ssh_config(hosts: Iterable[Host]) -> Output[str]:
     """For use in a folder that also holds known_hosts and the key files."""
     return Output.from_input(now_or_later({hop.name: _options(hop) for hop in with_jumps(hosts)}, _sections))
@@ -49,3 +54,12 @@ def ssh_config(hosts: Iterable[Host]) -> Output[str]:
 
 def known_hosts(hosts: Iterable[Host]) -> Output[str]:
     return Output.from_input(now_or_later({hop.name: hop.host_key for hop in with_jumps(hosts)}, _key_lines))
+
+
+def private_keys(hosts: Iterable[Host]) -> dict[str, Input[str]]:
+    return {hop.key_file: hop.private_key for hop in with_jumps(hosts) if hop.private_key is not None}
+
+
+def files(hosts: Sequence[Host]) -> dict[str, Input[str]]:
+    """All that `ssh -F ssh_config` needs, by file name."""
+    return {"ssh_config": ssh_config(hosts), "known_hosts": known_hosts(hosts), **private_keys(hosts)}

@@ -7,6 +7,7 @@ from typing import Any
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.config.history import digest
+from rackwright.past import past
 from rackwright.remote import ClusterStep, Farewell, Host, Script, Step
 from rackwright.salt import programs
 from rackwright.salt.settings import SaltMasterSettings
@@ -29,7 +30,9 @@ def enrol(
     roles: Sequence[str],
 ) -> Minion:
     name, options = f"{component}:{host.name}", ResourceOptions(parent=parent)
-    installed = host.after(Step(f"{name}:minion", host, programs.minion(settings), opts=options))
+    # A minion must not be newer than its master. At first, both install at the same time.
+    first = ResourceOptions(parent=parent, depends_on=master.ready if past().has_step(f"{name}:join") else ())
+    installed = host.after(Step(f"{name}:minion", host, programs.minion(settings), opts=first))
     hosts = [master, installed]
     values: dict[str, Any] = {
         "MASTER": master.name,

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pulumi import Input
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from rackwright.backup import Backup
 from rackwright.config.types import Cidr, Deferred, Line, Many, Name, Text, Url, matching
 from rackwright.node_plan import MachineArgs, MachineSettings
 from rackwright.salt.tree import Source
@@ -53,6 +54,7 @@ class SaltMasterSettings(MachineSettings):
     """Of its own minion, beside salt-masters."""
     master_config: SaltConfig = Field(default_factory=dict)
     minion_config: SaltConfig = Field(default_factory=dict)
+    backup: Backup | None = None
 
     @model_validator(mode="after")
     def _has_one_home(self) -> Self:
@@ -73,3 +75,4 @@ class SaltMasterArgs(MachineArgs, total=False):
     roles: Sequence[str]
     master_config: Mapping[str, Any]
     minion_config: Mapping[str, Any]
+    backup: Backup | Mapping[str, Any]

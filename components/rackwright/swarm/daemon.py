@@ -34,14 +34,19 @@ class Daemons:
             files = {"ca.pem": self._authority.certificate, "cert.pem": certificate, "key.pem": key}
             self.credentials = Output.secret(gather(files))
 
+    @property
+    def version_pattern(self) -> str:
+        version = self._settings.version
+        return "" if version is None else f"{version}-*" if version.count(".") == 2 else f"{version}.*"
+
     def installation(self) -> Script:
-        settings, version = self._settings, self._settings.version
+        settings = self._settings
         return Script.packaged(
             PACKAGES,
             SOURCES,
             "swarm/scripts/install.sh",
             PACKAGE=settings.package,
-            VERSION="" if version is None else f"{version}-*" if version.count(".") == 2 else f"{version}.*",
+            VERSION=self.version_pattern,
             REPOSITORY=settings.repository,
         )
 
@@ -71,15 +76,18 @@ class Daemons:
         mirrors = {} if hub is None else {"registry-mirrors": [hub]}
         return Script.packaged(
             "swarm/scripts/api.sh",
+            "swarm/scripts/member.sh",
             "swarm/scripts/staging.sh",
             "swarm/scripts/configure.sh",
-            settings=[self._shared(), tls[:2]],
+            settings=[self._shared(), tls[:2], settings.end_adopted_on_destroy],
             CONFIG=now_or_later(mirrors | settings.daemon_configuration, json.dumps),
             ADDRESS=machine.address,
             MTU=settings.mtu or "",
             TLS=tls[:2],
             TLS_KEY=tls[2] if tls else "",
             PORT=API_PORT,
+            UPDATES=settings.updates or "",
+            ENDS_SWARM=settings.end_adopted_on_destroy,
         )
 
     def restart_inputs(self, nodes: Sequence[str]) -> Input[Any]:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rackwright.config import Model
-from rackwright.config.types import Cidr, Feature, Positive, Text, Url, Word, inline, matching, overlap
+from rackwright.config.types import Cidr, Feature, Line, Positive, Text, Url, Word, inline, matching, overlap
 from rackwright.swarm.networks import Ingress, Mtu, Network, NetworkName
 
 _Version = Annotated[
@@ -57,7 +57,7 @@ class SwarmSettings(Model):
     package: Word[Literal["docker-ce", "docker.io"]] = "docker-ce"
     """Docker's own, or Debian's and Ubuntu's. A host that has Docker keeps it."""
     version: _Version | None = None
-    """Of docker-ce, for new nodes. By default the newest."""
+    """Of docker-ce, for new nodes and for `updates`. By default the newest."""
     repository: Url = "https://download.docker.com/linux"
     daemon_configuration: Annotated[
         dict[str, Any], BeforeValidator(_json_mapping), AfterValidator(_runs_swarm)
@@ -73,6 +73,9 @@ class SwarmSettings(Model):
     tls_api: Feature[TlsApi] = None
     join_timeout_seconds: Positive = 120
     drain_timeout_seconds: Positive = 300
+    updates: Line | None = None
+    """A new word here, such as a date, has each node update its packages, Docker among them, and reboot."""
+    end_adopted_on_destroy: bool = False
 
     def ranges(self) -> dict[str, str]:
         """By the setting that gives each."""
@@ -116,3 +119,5 @@ class SwarmArgs(TypedDict, total=False):
     tls_api: bool | TlsApi | Mapping[str, Any]
     join_timeout_seconds: int
     drain_timeout_seconds: int
+    updates: str
+    end_adopted_on_destroy: bool

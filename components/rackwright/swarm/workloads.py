@@ -142,13 +142,11 @@ class Workloads(ComponentResource):
         name, hosts = f"{self._name}:hosts", [member.host for member in self._members.values()]
         nodes = list(self._members)
         script = Script.packaged("swarm/scripts/drop-hosts.sh", FILE=self.hosts_file, NODES=nodes)
-        removal = Farewell(f"{name}:removal", self._name, hosts, script, opts=self._after())
+        Farewell(f"{name}:removal", self._name, hosts, script, opts=self._after())
         script = Script.packaged(
             "swarm/scripts/write-hosts.sh", settings=text, FILE=self.hosts_file, TEXT=text
         )
-        return {
-            host.name: Step(f"{name}:{host.name}", host, script, opts=self._after(removal)) for host in hosts
-        }
+        return {host.name: Step(f"{name}:{host.name}", host, script, opts=self._after()) for host in hosts}
 
     def _run(self, key: str, network: str, address: Output[str], lease: Resource, written: Resource) -> None:
         container, swarm, owner = self._declared[key], self._swarm, f"{self._name}:{key}"
@@ -182,7 +180,7 @@ class Workloads(ComponentResource):
             [*swarm.managers, member.host],
             script,
             triggers=[member.host.id, address, fqdn, network, Output.secret(digest(settings))],
-            opts=self._after(removal, written, *(each.settled for each in self._members.values())),
+            opts=self._after(removal, written, swarm.networks[network], member.settled),
         )
 
     def _deploy(self, key: str, stack: ComposeStack, written: Sequence[Resource]) -> None:

@@ -34,7 +34,7 @@ class InventoryCloud(Cloud):
     ) -> None:
         self.settings = settings
         super().__init__(kind, name, settings.site, opts)
-        self.login = Login.given(settings.ssh)
+        self.login = Login(name, settings.ssh, self, generates=False)
         self.login_user = settings.ssh.user
         self.claimed: dict[str, Host] = {}
         self._placed: set[str] = set()
@@ -68,6 +68,7 @@ class InventoryCloud(Cloud):
             user=entry.user or self.settings.ssh.user or "root",
             host_key=entry.host_key,
             private_key=self.login.private_key,
+            handover=self.login.handover.key,
             via=via,
         )
 
@@ -123,6 +124,7 @@ class _Claim(Seat):
             refuse(f"{node.path}.{setting}", "an existing host is not booted by us. Use before_join")
         self._cloud, self._request, self._entry = cloud, request, cloud.settings.hosts[node.name]
         self.name, self.address = node.name, self._entry.private
+        self._turn = node.turn
 
     def _claimed(self, name: str, options: ResourceOptions) -> Host:
         """The host keeps a random id, so a new key or address does not make it another machine."""
@@ -132,12 +134,12 @@ class _Claim(Seat):
             [pulumi.get_project(), pulumi.get_stack(), cloud.name, self._request.name, self.name]
         )
         script = Script.packaged("clouds/existing/claim.sh", NODE=self.name, OWNER=owner)
-        claim = ClusterStep(f"{name}:claim", self.name, [host], script, triggers=[host.id], opts=options)
+        in_turn = ResourceOptions(parent=options.parent, **self._turn.options())
+        claim = ClusterStep(f"{name}:claim", self.name, [host], script, triggers=[host.id], opts=in_turn)
         host = replace(host, id=claim.stdout).after(claim)
         script = Script.packaged("clouds/existing/release.sh", NODE=self.name, ID=host.id)
-        return host.after(
-            Farewell(f"{name}:release", self.name, [host], script, triggers=[host.id], opts=options)
-        )
+        release = Farewell(f"{name}:release", self.name, [host], script, triggers=[host.id], opts=options)
+        return cloud.login.authorise(f"{name}:keys", host, self._request.parent, booted=False).after(release)
 
     def boot(self, data: BootData) -> Machine:
         request, name = self._request, f"{self._cloud.name}-{self.name}"
@@ -151,4 +153,6 @@ class _Claim(Seat):
             address=self.address,
             public_address=self._entry.address,
             host=host,
+            is_given=True,
+            lasting_paths=["/"],
         )

@@ -49,8 +49,9 @@ class Libvirt(InventoryCloud):
             host, scripts = self.login_to(name, None), []
             if node := self.claimed.get(name):
                 host = host.after(*node.ready)
-            elif settings.prepare:
-                scripts.append(self.site.script())
+            else:
+                host = self.login.authorise(f"{self.name}-{name}:hypervisor-keys", host, self, booted=False)
+                scripts += [self.site.script()] if settings.prepare else []
             values: dict[str, Any] = {
                 "PREPARE": settings.prepare is not None,
                 "HUGEPAGES_MB": settings.prepare.hugepages_mb if settings.prepare else 0,

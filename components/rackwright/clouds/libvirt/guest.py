@@ -110,19 +110,20 @@ class GuestSeat(Seat):
                 "image": self._image.chosen() if self._image else PXE,
                 "network": settings.network.chosen(),
                 "mac": self._guest.hardware_address,
-                "ssh": {"user": self._user, "keys": list(self._cloud.login.public_keys)},
+                "ssh": {"user": self._user, "keys": list(self._cloud.login.first_keys)},
                 **settings.chosen("pool", "kvm"),
                 **self._node.settings.chosen("cloud_init"),
             }
         )
         return boot_record.changed(
-            first_value(f"{self._full_name}:booted", record, parent, [created]), record
+            first_value(f"{self._full_name}:booted", record, parent, [created], self._node.turn.token), record
         )
 
     def boot(self, data: BootData) -> Machine:
         assert isinstance(data, CloudInit)
         cloud, name = self._cloud, self._full_name
-        throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", self._options)
+        in_turn = ResourceOptions(parent=self._request.parent, **self._node.turn.options())
+        throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", in_turn)
         # That key is made once for each machine.
         identity = Output.unsecret(throwaway.public).apply(
             lambda key: str(uuid.uuid5(uuid.NAMESPACE_OID, key))
@@ -147,6 +148,7 @@ class GuestSeat(Seat):
             else _INSTALL_SECONDS
         )
         host = first_contact.pin(f"{name}:first-contact", unpinned, seconds, self._options)
+        host = cloud.login.authorise(f"{name}:keys", host, self._request.parent, booted=True)
         return Machine(
             name=self.name,
             resource_name=name,

@@ -55,7 +55,7 @@ class OpenStack(Cloud):
         super().__init__("OpenStack", name, settings.site, opts)
         self._project = Project(name, self, settings)
         self._network = NodeNetwork(self._project, self)
-        self.login = Login.given_or_generated(f"{name}:ssh-key", settings.ssh, self)
+        self.login = Login(name, settings.ssh, self, generates=True)
         self.network_id = Output.from_input(self._network.primary.network_id)
         self.subnet_id = Output.from_input(self._network.subnet_id)
         self.register_outputs({"network_id": self.network_id, "subnet_id": self.subnet_id})
@@ -114,8 +114,12 @@ class OpenStack(Cloud):
 
     def api_access(self, name: str, parent: Resource) -> Mapping[str, Output[str]]:
         config, external = self._project.api.config, self._network.external
+        generation = self._project.settings.credential_generation
+        suffix = f"-{generation}" if generation > 1 else ""
         credential = self._project.settings.application_credential or identity.ApplicationCredential(
-            f"{self.name}-{name}", description=self._project.description, opts=self._project.options(parent)
+            f"{self.name}-{name}{suffix}",
+            description=self._project.description,
+            opts=self._project.options(parent),
         )
         verify, _ = config.get_requests_verify_args()
         values: dict[str, Input[str]] = {

@@ -41,7 +41,6 @@ _BOOT_INPUTS = [
     "userData",
     f'metadata["{BOOT_RECORD}"]',
 ]
-_GENERATION = 1
 
 
 @dataclass
@@ -122,7 +121,7 @@ class Server(Seat):
             {
                 "image": self._image,
                 "network": cloud.network and cloud.network.chosen(),
-                "ssh": {**cloud.ssh.chosen("user"), "keys": list(self._batch.login.public_keys)},
+                "ssh": {**cloud.ssh.chosen("user"), "keys": list(self._batch.login.first_keys)},
                 "anti_affinity": None
                 if self._batch.server_group is None
                 else self._batch.request.anti_affinity,
@@ -138,7 +137,8 @@ class Server(Seat):
         # The scheduler weighs a soft policy by the members that it has placed, so it must get one at a time.
         if batch.latest and batch.request.anti_affinity == "soft":
             after.append(batch.latest)
-        batch.latest = compute.Instance(
+        turn = self._node.turn
+        instance = compute.Instance(
             self._full_name,
             name=self._full_name,
             flavor_id=self._flavor(),
@@ -153,14 +153,15 @@ class Server(Seat):
             tags=None if batch.project.settings.disable_server_tags else batch.project.tags(options.tags),
             opts=batch.project.options(
                 self._parent,
-                depends_on=after,
                 ignore_changes=_BOOT_INPUTS,
                 custom_timeouts=batch.timeouts,
-                delete_before_replace=True,  # its ports serve one server at a time
-                replacement_trigger=_GENERATION,
+                # Its ports serve one server at a time.
+                **turn.options(*after) | {"delete_before_replace": True},
             ),
         )
-        return batch.latest
+        # One that is due waits for the others, so none may wait for it.
+        batch.latest = batch.latest if turn.is_due else instance
+        return instance
 
     def boot(self, data: BootData) -> Machine:
         batch, settings, name = self._batch, self._node.settings, self._full_name
@@ -193,6 +194,7 @@ class Server(Seat):
                 ready=(instance, *floating),
             )
             host = first_contact.pin(f"{name}:first-contact", unpinned, ssh.timeout_seconds, child)
+            host = batch.login.authorise(f"{name}:keys", host, self._parent, booted=True)
         booted = instance.metadata.apply(lambda metadata: (metadata or {}).get(BOOT_RECORD, ""))
         return Machine(
             name=self.name,
@@ -204,4 +206,5 @@ class Server(Seat):
             setup=(first_contact.RETIRE_THROWAWAY, mount),
             provider_id=Output.concat("openstack:///", instance.id),
             out_of_date=boot_record.changed(booted, record),
+            lasting_paths=[volume.mount for volume in settings.volumes.values() if volume.mount],
         )

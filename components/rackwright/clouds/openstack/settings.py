@@ -94,6 +94,8 @@ class OpenStackSettings(Model):
     delete_timeout_minutes: Positive | None = None
     application_credential: ApplicationCredential | None = None
     """For software in the cluster. By default one is made."""
+    credential_generation: Positive = 1
+    """Changing it rotates the one that is made."""
     ssh: Ssh = Ssh()
     site: Site = Site()
 
@@ -126,5 +128,6 @@ class OpenStackArgs(TypedDict, total=False):
     create_timeout_minutes: int
     delete_timeout_minutes: int
     application_credential: ApplicationCredential | Mapping[str, Input[str]]
+    credential_generation: int
     ssh: Ssh | Mapping[str, Any]
     site: Site | Mapping[str, Any]

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from pulumi import Input, Resource
+from pulumi import Input, Resource, ResourceOptions
 from pulumi_openstack import blockstorage, compute
 
 from rackwright.clouds.openstack.project import Project
 from rackwright.node_plan import Volume
-from rackwright.remote import Script
+from rackwright.remote import Farewell, Script
 
 
 def attach_volumes(
@@ -32,6 +32,15 @@ def attach_volumes(
                 retain_on_delete=not wanted.delete_with_node,
                 ignore_changes=["availabilityZone", "volumeType"],
             ),
+        )
+        kept = "" if wanted.delete_with_node else f"{server_name}-{name}"
+        script = Script.packaged("clouds/openstack/kept-volume.sh", NAME=kept, ID=volume.id)
+        Farewell(
+            f"{server_name}:volume:{name}:notice",
+            server_name,
+            [],
+            script,
+            opts=ResourceOptions(parent=parent),
         )
         attachments.append(
             compute.VolumeAttach(

@@ -30,3 +30,14 @@ drop_member() {
   within 120 try_drop_member "$@" ||
     fail "etcd does not let $1 go" 'Bring the other control nodes back, so that it keeps its quorum'
 }
+
+own_name() { sed -n 's/^ *- --name=//p' /etc/kubernetes/manifests/etcd.yaml; }
+
+# drop_departing_dead STAYING: etcd takes no new member while one is silent. One that never started has no name.
+drop_departing_dead() {
+  local members name address
+  members=$(etcd_on "$(own_name)" member list | awk -F ', ' '{ split($4, url, "[/:]+"); print url[2], $3 }')
+  while read -r address name; do
+    [[ $name && " $1 " == *" $name "* ]] || listens "$address" 2380 || drop_member "${name:-$address}" "$address"
+  done <<<"$members"
+}

@@ -29,12 +29,10 @@ sysctl -q -p /etc/sysctl.d/90-rackwright.conf
 
 wanted=()
 ensure_packages curl ca-certificates
-kubernetes=$KUBERNETES_REPOSITORY/core:/stable:/v${VERSION%.*}
+kubernetes_source "$KUBERNETES_REPOSITORY" "$VERSION"
 if [[ $FAMILY == debian ]]; then
-  apt_source kubernetes "$kubernetes/deb/Release.key" "$kubernetes/deb/ /"
   exact=({kubeadm,kubelet,kubectl}"=$VERSION-*")
 else
-  rpm_source kubernetes "$kubernetes/rpm/repodata/repomd.xml.key" "$kubernetes/rpm/" 'exclude=kubeadm kubelet kubectl'
   exact=({kubeadm,kubelet,kubectl}"-$VERSION")
   if selinuxenabled 2>/dev/null; then
     setenforce 0

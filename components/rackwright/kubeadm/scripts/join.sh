@@ -1,13 +1,13 @@
 #!/bin/bash
 # Joins a node, with a token that is made for it and revoked afterwards, and waits until it is ready.
 
-# invite NODE ADDRESS IS_CONTROL: on the helper. Clears away a predecessor, and prints on one line
+# invite NODE ADDRESS IS_CONTROL STAYING: on the helper. Clears away a predecessor, and prints on one line
 # the token, the cluster's certificate and, for a control node, the keys that all of those share.
 invite() {
   local known token shared=
   known=$(node_field "$1" '{.metadata.name}:{.metadata.labels.rackwright/machine}')
   [[ $known != *: ]] || fail "the cluster has a node named $1 that Rackwright did not join" 'Rename one of them'
-  ! $3 || drop_member "$1" "$2" >&2
+  ! $3 || { drop_member "$1" "$2" && drop_departing_dead "$4"; } >&2
   [[ -z $known ]] || kube delete node "$1" >&2
   token=$(kubeadm token create --ttl 15m --description "For $1") ||
     fail 'cannot make a join token' 'Check that the control nodes reach their endpoint'
@@ -16,7 +16,7 @@ invite() {
   echo "$token $(base64 -w 0 ca.crt) $shared"
 }
 
-# enrol CONFIG ENDPOINT TOKEN CERTIFICATE SHARED_KEYS: on the node.
+# enrol CONFIG ENDPOINT TOKEN CERTIFICATE SHARED_KEYS APPLIED: on the node.
 enrol() {
   begin_kubeadm
   trap 'rm -f /etc/kubernetes/rackwright-discovery.conf' EXIT
@@ -29,7 +29,7 @@ enrol() {
     mkdir -p /etc/kubernetes/pki
     printf '%s' "$5" | base64 -d | tar -xz -C /etc/kubernetes/pki
   fi
-  run_kubeadm "$1" join
+  run_kubeadm "$1" "$6" join
 }
 
 takes_pods() {
@@ -48,13 +48,15 @@ settle() {
 }
 
 token=
-state=$(on "$NODE" membership | tail -n 1)
+state=$(on "$NODE" final_membership | tail -n 1)
 need_helper "$NODE"
 if [[ $state != joined ]]; then
   say "joining $NODE"
-  invitation=$(on "$HELPER" invite "$NODE" "$ADDRESS" "$IS_CONTROL" | tail -n 1)
+  invitation=$(on "$HELPER" invite "$NODE" "$ADDRESS" "$IS_CONTROL" "${STAYING[*]}" | tail -n 1)
   read -r token certificate shared < <(printf '%s\n' "$invitation")
   secret "$token" "$shared"
-  on "$NODE" enrol "$CONFIG" "$ENDPOINT" "$token" "$certificate" "$shared"
+  on "$NODE" enrol "$CONFIG" "$ENDPOINT" "$token" "$certificate" "$shared" "$APPLIED"
 fi
 on "$HELPER" settle "$NODE" "$LABELS" "$TAINTS" "$AWAIT_READY" "$TIMEOUT" "${token%.*}"
+! $IS_CONTROL || on "$NODE" within "$TIMEOUT" serves_api ||
+  fail 'it has joined, but does not serve the API' 'See the logs of its etcd and its API server in /var/log/containers'

@@ -4,7 +4,10 @@
 # Prints none, joining or joined.
 membership() { cat /var/lib/rackwright/kubeadm 2>/dev/null || echo none; }
 
-# Waits for an earlier attempt, which outlives a `pulumi up` that was interrupted, and undoes it.
+# An earlier attempt outlives a `pulumi up` that was interrupted, and may yet succeed.
+final_membership() { flock -w 600 /run/rackwright-kubeadm.lock true && membership; }
+
+# Waits for an earlier attempt, and undoes it.
 begin_kubeadm() {
   exec 9>/run/rackwright-kubeadm.lock
   flock -w 600 9
@@ -13,10 +16,12 @@ begin_kubeadm() {
   echo joining >/var/lib/rackwright/kubeadm
 }
 
-# run_kubeadm CONFIG VERB...
+# run_kubeadm CONFIG APPLIED VERB...
 run_kubeadm() {
   printf '%s' "$1" >/var/lib/rackwright/kubeadm.yaml
-  shift
+  rm -f /var/lib/rackwright/applied
+  note_applied "$2"
+  shift 2
   # Into a file, so that a lost connection does not end it half-way.
   if ! kubeadm "$@" --config /var/lib/rackwright/kubeadm.yaml >/var/log/rackwright/kubeadm.log 2>&1; then
     journalctl -u kubelet -n 8 -o cat --no-pager | cut -c 1-300 >&2
@@ -24,4 +29,11 @@ run_kubeadm() {
     fail "kubeadm $1 failed" 'Correct what it reports below. All of its output is in /var/log/rackwright/kubeadm.log there'
   fi
   echo joined >/var/lib/rackwright/kubeadm
+}
+
+# note_applied PAIRS: see applied.sh.
+note_applied() {
+  local pair file=/var/lib/rackwright/applied
+  touch $file
+  for pair in $1; do sed -i "/^${pair%%=*}=/d" $file && echo "$pair" >>$file; done
 }

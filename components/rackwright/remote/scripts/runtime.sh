@@ -66,6 +66,7 @@ run_step() {
   local rw_subject=$1 rw_step=$2 rw_secret_result=$3 rw_script rw_status=0 cause advice
   shift 3
   export PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin
+  export RW_PROJECT=$PWD
   RW_WORK=$(mktemp -d) || exit
   trap 'rm -rf "$RW_WORK"' EXIT
   cd "$RW_WORK" && touch secrets result raw || exit

@@ -1,9 +1,23 @@
 #!/bin/bash
 # Gives the script of a ClusterStep its hosts. It runs in a private folder that goes with the step.
 umask 077
-printf '%s' "$KNOWN_HOSTS" >known_hosts
-printf '%s\n' "$SSH_CONFIG" 'Host *' 'BatchMode yes' 'ConnectTimeout 10' 'ServerAliveInterval 10' \
-  'LogLevel INFO' >ssh_config
+mkdir handed
+handover=${TMPDIR:-/tmp}/rackwright-$UID-$HANDOVER
+[[ ! -O $handover || -L $handover ]] || cp "$handover"/* handed/ || true
+
+# handed PATTERN: what the running program has handed over. Without one, as in a destroy, there is nothing.
+handed() { (cd handed && find . -name "$1" -exec cat {} +); }
+
+# The first entry for a host counts. What a dropped step has stored may be out of date.
+if $IS_STORED; then
+  sections=("$(handed '*.config')" "$SSH_CONFIG") pins=("$(handed '*.known')" "$KNOWN_HOSTS")
+else
+  sections=("$SSH_CONFIG" "$(handed '*.config')") pins=("$KNOWN_HOSTS" "$(handed '*.known')")
+fi
+printf '%s\n' "${pins[@]}" | awk '!seen[$1]++' >known_hosts
+COMMON=('Host *' 'BatchMode yes' 'ConnectTimeout 10' 'ServerAliveInterval 10' 'LogLevel INFO')
+printf '%s\n' "${sections[@]}" "${COMMON[@]}" >ssh_config
+for key in handed/*.key; do [[ ! -e $key ]] || echo "IdentityFile ./$key" >>ssh_config; done
 for ((key = 0; key < ${#KEYS[@]}; key++)); do printf '%s' "${KEYS[key]}" >"${KEY_FILES[key]}"; done
 
 # try_on HOST FUNCTION ARGUMENT...: runs a function of this script there, as root. Everything
@@ -11,6 +25,7 @@ for ((key = 0; key < ${#KEYS[@]}; key++)); do printf '%s' "${KEYS[key]}" >"${KEY
 try_on() {
   local host=$1 status=0 call
   shift
+  grep -qxF "Host $host" ssh_config || { : >ssh_errors && return 255; }
   printf -v call '%q ' "$@"
   printf '{\n%s\nstrict\n%s\n} </dev/null\n' "$(declare -f)" "$call" |
     ssh -F ssh_config "$host" "$AS_ROOT" 2>ssh_errors || status=$?
@@ -56,6 +71,41 @@ await_login() {
     sleep $((pause < 8 ? 1 : 5))
     pause=$((pause + 1))
   done
+}
+
+# in_lanes COUNT FUNCTION ITEM...: calls it for each item, for COUNT at a time. A failure stops every lane.
+in_lanes() {
+  local count=$1 function=$2 lane index lanes=() status=0
+  shift 2
+  for ((lane = 0; lane < count && lane < $#; lane++)); do
+    (
+      mkdir "lane-$lane" && cp -R ssh_config known_hosts handed ${KEY_FILES[@]+"${KEY_FILES[@]}"} "lane-$lane" && cd "lane-$lane" || exit
+      for ((index = lane + 1; index <= $#; index += count)); do
+        [[ ! -e ../stopped ]] || exit 0
+        "$function" "${!index}" &
+        wait $! || { touch ../stopped && exit 1; }
+      done
+    ) &
+    lanes+=($!)
+  done
+  for lane in ${lanes[@]+"${lanes[@]}"}; do wait "$lane" || status=1; done
+  rm -rf lane-*
+  ((status == 0)) || exit 1
+}
+
+# with_library TEXT FUNCTION ARGUMENT...: for `on`. It runs the function as a Step would, after that text.
+with_library() (
+  RW_WORK=$(mktemp -d)
+  trap 'rm -rf "$RW_WORK"' EXIT
+  cd "$RW_WORK" && touch secrets || exit
+  eval "$1"
+  "${@:2}" 4>&2 >&2
+)
+
+# remains TEXT: tells of something that a removal leaves. Pulumi's display of progress is gone when it ends.
+remains() {
+  say "$1"
+  echo "$(date '+%F %R') $1" >>"$RW_PROJECT/rackwright-remains.txt" || true
 }
 
 # Whether the operator has named this one in RACKWRIGHT_FORCE_REMOVE.

@@ -13,6 +13,8 @@ CHANGED=false
 install_salt salt-master
 put /etc/salt/master.d/zz-rackwright.conf "$CONFIG" 640
 chgrp salt /etc/salt/master.d/zz-rackwright.conf
+# Keys from a backup have the user ids of another machine.
+[[ ! -d /etc/salt/pki/master ]] || chown -R salt: /etc/salt/pki/master
 install -d -m 750 -g salt /etc/salt/file_tree_pillar/{,hosts}
 mkdir -p /var/lib/rackwright/salt/minions
 systemctl enable salt-master

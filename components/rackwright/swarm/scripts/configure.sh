@@ -19,6 +19,9 @@ release_docker() {
 put /etc/rackwright/release.d/50-docker "$(declare -f wanted_daemon_json needs_restart install_staged release_docker)
 release_docker"
 
+if $ENDS_SWARM; then on_release 41-adopted-swarm leave_swarm; else drop /etc/rackwright/release.d/41-adopted-swarm; fi
+[[ -e $staged/updates ]] || put $staged/updates "$UPDATES"
+
 state=$(own LocalNodeState) mtu=${MTU:-$(interface_mtu "$ADDRESS")} defaults='{}'
 # An adopted node keeps the packet sizes that it has.
 [[ $state != inactive ]] || touch $staged/sets-mtu

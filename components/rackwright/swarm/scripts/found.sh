@@ -34,7 +34,13 @@ for index in "${!MANAGERS[@]}"; do
   swarm=$id manager=$node
 done
 
-if [[ -z $swarm ]]; then
+if [[ $SNAPSHOT ]]; then
+  manager=${MANAGERS[0]}
+  [[ -z $members ]] || try_on "$manager" is_restored "$ATTEMPT" || fail "these are still in a swarm, which restore would overwrite:$members" \
+    'Raise the generation of the control plane too, which replaces all of its nodes. Or take restore out'
+  say "restoring the snapshot $SNAPSHOT on $manager"
+  on "$manager" restore "$BACKUP" "$SNAPSHOT" "${ADDRESSES[0]}" "$ATTEMPT" "$CLUSTER"
+elif [[ -z $swarm ]]; then
   [[ -z $members ]] || fail "these are in a swarm, but none is a manager with a quorum:$members" \
     'Put a working manager of that swarm in the control plane. For a new swarm, run docker swarm leave on them'
   manager=${MANAGERS[0]}

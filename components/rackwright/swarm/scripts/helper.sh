@@ -1,5 +1,7 @@
 #!/bin/bash
 # Reaching the swarm through whichever manager works.
+declared=$(handed "$CONTROL_PLANE.nodes")
+[[ -z $declared ]] || read -ra MANAGERS <<<"$declared"
 
 manages() { [[ $(get /swarm | jq -r .ID) == "$1" ]]; }
 
@@ -14,7 +16,7 @@ find_helper() {
 
 need_helper() {
   within 45 find_helper "$@" || fail "none of ${MANAGERS[*]} is a manager of this swarm with a quorum" \
-    'Start the managers, and unlock them if the swarm is locked. When you swap managers, keep one until the others have joined'
+    'Start the managers, and unlock them if the swarm is locked. If most of them are lost, rackwright status says how to restore'
 }
 
 # helper_to_remove NAME: the same for a removal, which ends here if it is forced and there is no manager.

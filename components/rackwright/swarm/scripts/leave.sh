@@ -16,24 +16,6 @@ demote_departing_dead() {
   done <<<"$managers"
 }
 
-is_idle() {
-  ! is_ready "$1" || get /tasks "{\"node\": [\"$1\"]}" | jq -e 'all(.Status.State != "running")' >/dev/null
-}
-
-# drain ID NODE SECONDS
-drain() {
-  local before was weak
-  before=$(strengths "$1") was=$(node_field "$1" .Spec.Availability)
-  change_node "$1" '.Availability = "drain"'
-  if ! weak=$(await_strength "$before" "$3" "$1") && is_ready "$1"; then
-    change_node "$1" ".Availability = \"$was\""
-    fail "it stays, since these services do not come up on other nodes: $weak" \
-      "Make room for them, or scale them down. To go on regardless, set RACKWRIGHT_FORCE_REMOVE=$2"
-  fi
-  # Leaving kills what has not stopped by then.
-  within "$3" is_idle "$1" || true
-}
-
 # retire ID NODE SECONDS DRAIN
 retire() {
   if node_is "$1" '.ManagerStatus != null'; then
@@ -46,6 +28,21 @@ retire() {
 
 leave_as() { [[ $(own NodeID) != "$1" ]] || post '/swarm/leave?force=true' </dev/null; }
 
+# refuse_loss NODE LASTING_PATHS: on the node. A volume without a name of its own is scratch space.
+refuse_loss() {
+  local lost
+  lost=$(get /volumes | jq -r --arg lasting "$2" '[.Volumes[]? | select(.Driver == "local" and (.Options | length == 0) and
+    (.Name | test("^[0-9a-f]{64}$") | not)) | . as $volume |
+    select(any($lasting | split(" ")[] | rtrimstr("/") + "/"; . as $path | $volume.Mountpoint | startswith($path)) | not) | .Name] | join(" ")')
+  [[ -z $lost ]] || fail "its disk goes with it, and holds these volumes: $lost" \
+    "Move that data, and remove the volumes. To lose it, set RACKWRIGHT_FORCE_REMOVE=$1"
+}
+
+if [[ $(handed "$GROUP.restoring") ]]; then
+  is_forced "$NODE" || ! find_helper || fail "$HELPER still manages the swarm that restore would overwrite" \
+    "Take restore out. To go back to the snapshot regardless, set RACKWRIGHT_FORCE_REMOVE='${MANAGERS[*]}'"
+  exit 0
+fi
 helper_to_remove "$NODE"
 own_id=$(try_on "$NODE" own NodeID | tail -n 1) || own_id=
 id=$(on "$HELPER" identify "$NODE" "$MACHINE" "$own_id" | tail -n 1)
@@ -55,6 +52,11 @@ take_turn "$NODE" $((2 * TIMEOUT))
 say "removing $NODE"
 drains=true
 ! is_forced "$NODE" || drains=false
+if $drains && [[ $own_id == "$id" ]]; then
+  on "$NODE" refuse_loss "$NODE" "$LASTING"
+  declared=$(handed "$GROUP.nodes")
+  [[ " $declared " != *" $NODE "* ]] || on "$HELPER" await_limit "$NODE" "$declared" "$(handed "$GROUP.limit")" "$TIMEOUT"
+fi
 on "$HELPER" retire "$id" "$NODE" "$TIMEOUT" $drains
 [[ $own_id != "$id" ]] || try_on "$NODE" leave_as "$id" || say "$NODE did not leave by itself"
 need_helper "$NODE"

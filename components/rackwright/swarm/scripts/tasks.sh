@@ -28,3 +28,41 @@ await_strength() {
     sleep 0.5
   done
 }
+
+is_idle() {
+  ! is_ready "$1" || get /tasks "{\"node\": [\"$1\"]}" | jq -e 'all(.Status.State != "running")' >/dev/null
+}
+
+# A node that has just come back stands in for this one only once its tasks of global services run.
+others_have_started() {
+  get /tasks '{"desired-state": ["running"]}' | jq -e --arg node "$1" \
+    'all(.Slot or .NodeID == $node or (.Status.State | test("^(new|assigned|accepted|preparing|ready|starting)$") | not))' >/dev/null
+}
+
+# drain ID NODE SECONDS
+drain() {
+  local before was weak
+  within $(($3 < 60 ? $3 : 60)) others_have_started "$1" || true
+  before=$(strengths "$1") was=$(node_field "$1" .Spec.Availability)
+  change_node "$1" '.Availability = "drain"'
+  if ! weak=$(await_strength "$before" "$3" "$1") && is_ready "$1"; then
+    change_node "$1" ".Availability = \"$was\""
+    fail "it stays, since these services do not come up on other nodes: $weak" \
+      "Make room for them, or scale them down. To go on regardless, set RACKWRIGHT_FORCE_REMOVE=$2"
+  fi
+  # Leaving kills what has not stopped by then.
+  within "$3" is_idle "$1" || true
+}
+
+# others_down NODE DECLARED: prints those that are missing or not ready.
+others_down() {
+  get /nodes | jq -r --arg node "$1" --arg declared "$2" '($declared | split(" ")) - [$node] -
+    map(select(.Status.State == "ready") | .Spec.Labels["rackwright.node"]) | join(" ")'
+}
+is_within_limit() { DOWN=$(others_down "$1" "$2") && (($(wc -w <<<"$DOWN") < $3)); }
+
+# await_limit NODE DECLARED LIMIT SECONDS
+await_limit() {
+  within "$4" is_within_limit "$@" || fail "$1 stays in service, since $3 of its group may be unavailable, and these are: $DOWN" \
+    "Repair those first; rackwright status says how. To go on regardless, set RACKWRIGHT_FORCE_REMOVE=$1"
+}

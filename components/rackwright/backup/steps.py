@@ -1,0 +1,66 @@
+"""The steps that set up one component's backups."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+from pulumi import Output, Resource, ResourceOptions
+
+from rackwright.backup.settings import Backup
+from rackwright.config.history import digest
+from rackwright.past import keep, past
+from rackwright.remote import ClusterStep, Host, Script, Step
+from rackwright.site import PACKAGES
+from rackwright.timers import TIMERS, removal
+
+
+class Backups:
+    program: str
+    """Its name on each host."""
+    restore: str
+    """The snapshot to restore in this run, if any."""
+
+    def __init__(self, name: str, parent: Resource, settings: Backup, restore: str | None = None) -> None:
+        self._name, self._parent, self._settings, self._asked = name, parent, settings, restore or ""
+        self._unit = f"backup-{name}"
+        self.program = f"rackwright-{self._unit}"
+        done = past().record(f"{name}:restored") or {"snapshot": "", "count": 0}
+        self.restore = self._asked if self._asked != done["snapshot"] else ""
+        self._restores = int(done["count"]) + bool(self.restore)
+        if self._asked and not self.restore:
+            pulumi.log.warn(
+                "The restore is done. Take restore out of the config, so that it can be set again.", parent
+            )
+        self._digest: Output[str] = Output.secret(digest(settings.chosen()))
+
+    @property
+    def restore_triggers(self) -> list[int]:
+        """For the step that founds the cluster."""
+        return [self._restores] if self._restores else []
+
+    def install(self, host: Host, scripts: Sequence[str], folder: str = "") -> Host:
+        """`scripts` say what to keep, and may read `folder` as SOURCE."""
+        name, settings = f"{self._name}:backup:{host.name}", self._settings
+        options = ResourceOptions(parent=self._parent)
+        script = Script.packaged(
+            *(PACKAGES, TIMERS, "backup/program.sh", *scripts, "backup/install.sh"),
+            settings=self._digest,
+            UNIT=self._unit,
+            SOURCE=folder,
+            PASSWORD=Output.secret(settings.password),
+            SCHEDULE=settings.schedule,
+            KEEP=settings.keep,
+            **settings.place(self._name),
+        )
+        host = host.after(removal(name, host, self._unit, options))
+        return host.after(Step(name, host, script, opts=options))
+
+    def begin(self, hosts: Sequence[Host], after: Sequence[Resource], contents: Any = None) -> None:
+        """Take a snapshot now, and when the settings or `contents` change, so that mistakes show."""
+        name = self._name
+        keep(f"{name}:restored", {"snapshot": self._asked, "count": self._restores}, self._parent, *after)
+        script = Script.packaged("backup/first.sh", NODES=[host.name for host in hosts], PROGRAM=self.program)
+        options = ResourceOptions(parent=self._parent, depends_on=after)
+        ClusterStep(
+            f"{name}:backup", name, hosts, script, triggers=[self._digest, digest(contents)], opts=options
+        )

@@ -1,0 +1,12 @@
+#!/bin/bash
+# A CertBot's backup: certbot's folders, with their accounts and certificates.
+
+accounts() { find "$SOURCE" -mindepth 2 -maxdepth 2 -name live -printf '%h\n'; }
+
+collect() {
+  accounts | flock "$SOURCE/lock" xargs -r cp -a -t "$1"
+  echo certbot
+}
+
+is_empty() { [[ -z $(accounts) ]]; }
+put_back() { find "$1" -mindepth 1 -maxdepth 1 -exec cp -a -t "$SOURCE" {} +; }

@@ -1,0 +1,120 @@
+#!/bin/bash
+# On a node: bringing it in line with the settings. /var/lib/rackwright/applied has a line ASPECT=VALUE for each
+# part of them that it has reached, and ASPECT=begun for one that it is in the middle of.
+
+# behind WANTED BASELINE: prints the aspects to apply. A node of an earlier release has no such file.
+behind() {
+  local pair applied=/var/lib/rackwright/applied
+  [[ $(membership) == joined ]] || return 0
+  [[ -e $applied ]] || note_applied "$2 version=$(kubelet --version | sed 's/.* v//')"
+  for pair in $1; do grep -qxF "$pair" $applied || printf '%s ' "${pair%%=*}"; done
+  echo
+}
+has_begun() { grep -q '=begun$' /var/lib/rackwright/applied; }
+
+# logged WHAT KUBEADM_ARGUMENT...: into a file, so that a lost connection does not end it half-way.
+logged() {
+  flock -w 900 /run/rackwright-kubeadm.lock kubeadm "${@:2}" >/var/log/rackwright/kubeadm.log 2>&1 && return
+  grep -v -e $'^\t.*\.go:' -e '^k8s.io/' -e '^github.com/' /var/log/rackwright/kubeadm.log | tail -n 20 >&2
+  fail "kubeadm cannot $1 on $HOSTNAME" 'Correct what it reports below. All of its output is in /var/log/rackwright/kubeadm.log there'
+}
+
+# Before kubeadm has uploaded the new one, this is the version that the cluster runs.
+cluster_version() {
+  kube -n kube-system get configmap kubeadm-config -o 'jsonpath={.data.ClusterConfiguration}' | sed -n 's/^kubernetesVersion: v//p'
+}
+
+# upgrade_kubeadm REPOSITORY VERSION IS_CONTROL IGNORED_ERRORS
+upgrade_kubeadm() {
+  install_kubernetes "$1" "$2" kubeadm
+  if $3 && [[ $(cluster_version) != "$2" ]]; then
+    logged 'upgrade the cluster' upgrade apply --yes "v$2" --ignore-preflight-errors "$4"
+  else
+    logged 'upgrade the node' upgrade node --ignore-preflight-errors "$4"
+  fi
+}
+
+# write_config NODE DOCUMENTS
+write_config() {
+  printf '%s\n' "{apiVersion: kubeadm.k8s.io/v1beta4, kind: InitConfiguration, localAPIEndpoint: {advertiseAddress: '$(own_address)'}," \
+    " nodeRegistration: {name: '$1', criSocket: 'unix:///run/containerd/containerd.sock'}}" --- "$2" |
+    install -m 600 /dev/stdin /var/lib/rackwright/converge.yaml
+}
+phase() { logged "apply the settings ($*)" init phase "$@" --config /var/lib/rackwright/converge.yaml; }
+
+static_pid() { pgrep -f "^([^ ]*/)?$1 .*/etc/kubernetes/" || true; }
+has_restarted() { local now && now=$(static_pid "$1") && [[ $now && $now != "$2" ]]; }
+is_healthy() {
+  local port
+  serves_api || return
+  for port in 10257 10259; do
+    curl -fsk -m 5 --noproxy '*' "https://127.0.0.1:$port/healthz" || curl -fsk -m 5 --noproxy '*' "https://$(own_address):$port/healthz" || return
+  done >/dev/null
+}
+
+await_control_plane() {
+  within "$1" is_healthy 2>/dev/null && return
+  # shellcheck disable=SC2012  # the names are the kubelet's
+  ls -t /var/log/containers/{kube-apiserver,kube-controller-manager,kube-scheduler,etcd}-* | sed -n 1,2p | xargs -r tail -qn 4 | cut -c 1-300 >&2 || true
+  fail "the control plane on $HOSTNAME does not come back" 'Correct the settings, or put them back'
+}
+
+# rewrite_static_pod NAME PHASE...
+rewrite_static_pod() {
+  local manifest=/etc/kubernetes/manifests/$1.yaml before pid
+  before=$(<"$manifest") pid=$(static_pid "$1")
+  phase "${@:2}"
+  [[ $(<"$manifest") == "$before" ]] || within 60 has_restarted "$1" "$pid" || true
+}
+
+# apply_cluster SECONDS
+apply_cluster() {
+  local part pki=/etc/kubernetes/pki
+  # kubeadm makes no certificate where there is one. The API server reloads it by itself.
+  for part in crt key; do [[ ! -e $pki/apiserver.$part ]] || mv $pki/apiserver.$part{,.old}; done
+  (phase certs apiserver) || { for part in crt key; do mv $pki/apiserver.$part{.old,}; done && return 1; }
+  rm -f $pki/apiserver.{crt,key}.old
+  rewrite_static_pod etcd etcd local
+  for part in apiserver controller-manager scheduler; do rewrite_static_pod "kube-$part" control-plane "$part"; done
+  await_control_plane "$1"
+  phase upload-config kubeadm
+  phase addon coredns
+}
+
+# apply_proxy SECONDS: its pods read their settings only when they start.
+apply_proxy() {
+  local before
+  before=$(kube -n kube-system get configmap kube-proxy -o 'jsonpath={.data}')
+  phase addon kube-proxy
+  [[ $(kube -n kube-system get configmap kube-proxy -o 'jsonpath={.data}') == "$before" ]] ||
+    kube -n kube-system rollout restart daemonset kube-proxy
+  kube -n kube-system rollout status daemonset kube-proxy --timeout "$1s" ||
+    fail 'kube-proxy does not come back on every node' 'Correct kube_proxy_configuration, or repair the nodes that are down'
+}
+
+# apply_kubelet FLAGS: those that tell which node it is stay.
+apply_kubelet() {
+  local own file=/var/lib/kubelet/kubeadm-flags.env
+  logged "fetch the kubelet's settings" upgrade node phase kubelet-config
+  own=$(grep -oE -- '--(container-runtime-endpoint|pod-infra-container-image|hostname-override|register-with-taints|node-ip|node-labels|cloud-provider|provider-id)=[^ "]*' $file | awk -F = '!seen[$1]++')
+  printf 'KUBELET_KUBEADM_ARGS="%s"\n' "${own//$'\n'/ }$1" >$file
+}
+
+restart_kubelet() { systemctl daemon-reload && systemctl restart kubelet; }
+await_kubelet() {
+  within "$1" curl -fs -m 5 --noproxy '*' -o /dev/null http://127.0.0.1:10248/healthz && return
+  journalctl -u kubelet -n 8 -o cat --no-pager | cut -c 1-300 >&2
+  fail "the kubelet on $HOSTNAME does not come back" 'Correct the settings, or put them back'
+}
+
+# renew_certificates SECONDS: not all parts reload theirs.
+renew_certificates() {
+  local part pid
+  logged 'renew the certificates' certs renew all
+  for part in etcd kube-{apiserver,controller-manager,scheduler}; do
+    pid=$(static_pid "$part")
+    [[ -z $pid ]] || kill "$pid"
+    within "$1" has_restarted "$part" "$pid" || break
+  done
+  await_control_plane "$1"
+}

@@ -1,0 +1,19 @@
+#!/bin/bash
+# Finding a control node that works, among those that are declared now.
+declared=$(handed "$CONTROL_PLANE.nodes")
+[[ -z $declared ]] || read -ra CONTROL <<<"$declared"
+
+# find_helper [NODE]: sets HELPER to a control node that serves the API. NODE is tried last.
+find_helper() {
+  for HELPER in "${CONTROL[@]}"; do
+    [[ $HELPER == "${1:-}" ]] || ! try_on "$HELPER" serves_api || return 0
+  done
+  HELPER=${1:-}
+  [[ " ${CONTROL[*]} " == *" $HELPER "* ]] && try_on "$HELPER" serves_api
+}
+
+need_helper() {
+  within 60 find_helper "$@" && return
+  on "${CONTROL[0]}" true
+  fail 'no control node serves the Kubernetes API' 'Start the control nodes. If most of them are lost, rackwright status says how to restore'
+}

@@ -1,0 +1,24 @@
+#!/bin/bash
+# On a host, with the library's packages.sh and sources.sh: Kubernetes' packages.
+
+# kubernetes_source REPOSITORY VERSION: each minor release has its own.
+kubernetes_source() {
+  local url=$1/core:/stable:/v${2%.*}
+  if [[ $FAMILY == debian ]]; then
+    apt_source kubernetes "$url/deb/Release.key" "$url/deb/ /"
+  else
+    rpm_source kubernetes "$url/rpm/repodata/repomd.xml.key" "$url/rpm/" 'exclude=kubeadm kubelet kubectl'
+  fi
+}
+
+# install_kubernetes REPOSITORY VERSION PACKAGE...
+install_kubernetes() {
+  local names=("${@:3}")
+  kubernetes_source "$1" "$2"
+  if [[ $FAMILY == debian ]]; then
+    install_packages "${names[@]/%/=$2-*}"
+    apt-mark hold "${names[@]}"
+  else
+    install_packages "${names[@]/%/-$2}"
+  fi
+}

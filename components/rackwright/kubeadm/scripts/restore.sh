@@ -1,0 +1,33 @@
+#!/bin/bash
+# On a new control node: founding the cluster from a snapshot.
+
+# restore CONFIG APPLIED PROGRAM SNAPSHOT NODE ADDRESS DATA_FOLDER VERSION
+restore() {
+  local image work=/var/lib/rackwright/restore
+  if [[ $(membership) != joined ]]; then
+    begin_kubeadm
+    touch /var/lib/rackwright/restoring
+    "/usr/local/sbin/$3" fetch "$4" $work
+    [[ $(<$work/data/version) == "$8" ]] || fail "the snapshot is of Kubernetes $(<$work/data/version)" 'Set version to that'
+    mkdir -p /etc/kubernetes/pki "$7"
+    tar -C /etc/kubernetes/pki -xf $work/data/keys.tar
+    printf '%s' "$1" >$work/config.yaml
+    image=$(kubeadm config images list --config $work/config.yaml | grep etcd:)
+    # Revisions must not go back, or whatever watches the API would trust its cache.
+    ctr -n k8s.io run --rm --mount "type=bind,src=$work,dst=/work,options=rbind:rw" "$image" "rackwright-restore-$$" \
+      etcdutl snapshot restore /work/data/etcd.db --data-dir /work/etcd --name "$5" --bump-revision 1000000000 --mark-compacted \
+      --initial-cluster "$5=https://$6:2380" --initial-advertise-peer-urls "https://$6:2380" >&2 ||
+      fail 'etcd cannot read the snapshot' 'Set restore to an earlier one'
+    rm -rf "${7:?}/member"
+    mv $work/etcd/member "$7/"
+    rm -rf $work
+    run_kubeadm "$1" "$2" init --skip-token-print --ignore-preflight-errors "DirAvailable-${7//\//-}"
+  fi
+  # The snapshot knows the control nodes that were lost. A kubelet registers anew only when it starts.
+  within 60 kube delete nodes -l node-role.kubernetes.io/control-plane --ignore-not-found
+  systemctl restart kubelet
+  within 120 kube get node "$5"
+  kubeadm init phase mark-control-plane --config /var/lib/rackwright/kubeadm.yaml
+}
+is_restoring() { [[ -e /var/lib/rackwright/restoring ]]; }
+end_restore() { rm /var/lib/rackwright/restoring; }

@@ -1,0 +1,52 @@
+"""Which version of Kubernetes a cluster gets, and which changes of it are refused."""
+
+from pulumi import Input, Resource
+
+from rackwright.config import refuse
+from rackwright.config.history import first_value
+from rackwright.distribution import Cluster
+from rackwright.kubeadm.settings import DEFAULT_VERSION, KubeadmSettings, minor
+from rackwright.outputs import now_or_later
+from rackwright.past import keep, past
+
+
+def checked_step(path: str, reached: str, wanted: str) -> str:
+    if [int(part) for part in wanted.split(".")] < [int(part) for part in reached.split(".")]:
+        refuse(
+            path,
+            f"got {wanted!r}, but the cluster runs {reached}, and Kubernetes cannot be downgraded. "
+            "Put it back. To return to a snapshot of that version, set restore",
+        )
+    if minor(wanted) > minor(reached) + 1:
+        refuse(
+            path,
+            f"got {wanted!r}, but the cluster runs {reached}, and an upgrade cannot skip a minor release. "
+            f"Go to 1.{minor(reached) + 1} first",
+        )
+    return wanted
+
+
+class Versions:
+    wanted: Input[str]
+    first: Input[str]
+    """The one that the cluster was founded with."""
+
+    def __init__(self, settings: KubeadmSettings, cluster: Cluster) -> None:
+        self._name, self._parent = f"{cluster.name}:version", cluster.component
+        path = f"{cluster.path}.distribution.version"
+        # A release that could not upgrade kept it among the settings that are fixed.
+        fixed = (past().first_record(f"{cluster.name}:fixed") or {}).get(path)
+        reached = past().record(self._name) or fixed
+        wanted: Input[str] | None = settings.version
+        if wanted is None:
+            # A cluster that took the default stays there when a later release has another.
+            default = first_value(f"{cluster.name}:default-version", DEFAULT_VERSION, cluster.component)
+            wanted = reached or default
+        assert wanted is not None
+        if reached and not (cluster.backups and cluster.backups.restore):
+            wanted = now_or_later(wanted, lambda known: checked_step(path, reached, known))
+        self.wanted = wanted
+        self.first = fixed or past().first_record(self._name) or wanted
+
+    def note_reached(self, after: Resource) -> None:
+        keep(self._name, self.wanted, self._parent, after)

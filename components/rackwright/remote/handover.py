@@ -1,0 +1,76 @@
+"""Files that the running program hands to the steps of its run.
+
+A step that was dropped from the program keeps the keys and addresses that it had stored. It finds the
+current ones in a private folder, which goes when the program ends, however that happens.
+"""
+
+import os
+import stat
+import subprocess
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import pulumi
+from pulumi import Input, Output, Resource
+
+from rackwright.config import refuse
+from rackwright.config.history import first_value
+from rackwright.outputs import gather
+from rackwright.past import Past, past
+from rackwright.remote import openssh
+from rackwright.remote.host import Host
+
+_JANITORS: WeakKeyDictionary[Past, dict[Path, subprocess.Popen[bytes]]] = WeakKeyDictionary()
+
+
+def hand_over(key: str, files: Mapping[str, str]) -> None:
+    """Nothing is stale in a first run, and no step runs in a preview."""
+    if pulumi.runtime.is_dry_run() or not past():
+        return
+    folder = Path(os.environ.get("TMPDIR") or "/tmp") / f"rackwright-{os.getuid()}-{key}"
+    janitors = _JANITORS.setdefault(past(), {})
+    if folder not in janitors:
+        folder.mkdir(0o700, exist_ok=True)
+        if (found := folder.lstat()).st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
+            refuse("TMPDIR", f"{folder} is not private to you. Remove it, or use another TMPDIR")
+        janitors[folder] = subprocess.Popen(
+            ["sh", "-c", 'cat; rm -rf "$0"', folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    for name, text in files.items():
+        (folder / ".new").write_text(text, encoding="utf-8")
+        (folder / ".new").replace(folder / name)
+
+
+class Handover:
+    """For the steps of one cloud. ssh.sh reads it."""
+
+    key: Output[str]
+    """It resolves once the private keys are there."""
+
+    def __init__(self, name: str, parent: Resource, private_keys: Input[Sequence[str]]) -> None:
+        def write(known: Sequence[Sequence[str]]) -> str:
+            key = str(known[0][0])
+            hand_over(key, {f"{number}.key": text for number, text in enumerate(known[1])})
+            return key
+
+        self._id = first_value(f"{name}:handover", uuid.uuid4().hex, parent)
+        self.key = gather([[self._id], private_keys]).apply(write)
+
+    def add(self, files: Mapping[str, Input[str]], after: Input[object] = None) -> Output[None]:
+        return gather([self._id, files, after]).apply(lambda known: hand_over(known[0], known[1]))
+
+    def publish(self, host: Host, after: Input[object] = None) -> Output[None]:
+        files: dict[str, Input[str]] = {}
+        for hop in host.hops:
+            files[f"{hop.name}.config"] = openssh.section(replace(hop, private_key=None))
+            files[f"{hop.name}.known"] = openssh.known_hosts([replace(hop, via=None)])
+            if hop.private_key is not None and hop.key_file != Host.key_file:
+                files[f"{hop.key_file}.key"] = hop.private_key
+        return self.add(files, after)

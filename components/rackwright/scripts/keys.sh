@@ -1,0 +1,23 @@
+#!/bin/bash
+# Adds the keys that a host should let in, and once a login with ours has worked, removes the revoked ones.
+
+# edit_keys LOGIN ADDED REMOVED: a key that is there keeps its options.
+edit_keys() {
+  local file key kept
+  file=$(getent passwd "$1" | cut -d : -f 6)/.ssh/authorized_keys
+  [[ -f $file ]] || { install -d -m 700 -o "$1" "${file%/*}" && install -m 600 -o "$1" /dev/null "$file"; }
+  kept=$(<"$file")
+  while read -r key; do [[ -z $key || $kept == *"${key#* }"* ]] || kept+=$'\n'$key; done <<<"$2"
+  while read -r key; do [[ -z $key ]] || kept=$(grep -vF "${key#* }" <<<"$kept" || true); done <<<"$3"
+  [[ $kept != "$(<"$file")" ]] || return 0
+  cp -a "$file" "$file.new"
+  printf '%s\n' "$kept" >"$file.new"
+  mv "$file.new" "$file"
+}
+
+$IS_EDITED || exit 0
+# The way in may have been the agent so far.
+sed -i.stored /IdentitiesOnly/d ssh_config
+on "$NODE" edit_keys "$LOGIN" "$WANTED" ''
+printf '%s\n' "$SSH_CONFIG" "${COMMON[@]}" >ssh_config
+on "$NODE" edit_keys "$LOGIN" '' "$REVOKED"

@@ -1,0 +1,1 @@
+"""`rackwright status`: what a stack declares, beside what its hosts say."""
