@@ -65,8 +65,8 @@ def admin(cloud):
 def new_stack(site, tmp_path_factory):
     made = []
 
-    def make(name, program=None):
-        made.append(Stack(tmp_path_factory.mktemp(name), name, program))
+    def make(name, program=None, env=None):
+        made.append(Stack(tmp_path_factory.mktemp(name), name, program, env))
         return made[-1]
 
     yield make

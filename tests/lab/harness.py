@@ -2,7 +2,9 @@
 
 import json
 import os
+import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -11,9 +13,13 @@ from pathlib import Path
 
 import yaml
 
+from tests.unit.configs import edited
+
 ROOT = Path(__file__).parents[2]
 LAB = Path(sys.executable).parent / "rackwright-lab"
 VERSION = "1.34.3"
+RELEASED = "cbd6572"
+"""The commit of the first release, whose stacks every later one must open."""
 OPERATORS = "198.51.100.0/24"
 
 
@@ -73,6 +79,32 @@ def host_connects(name, address, port):
     )
 
 
+def logins(host):
+    return on_host(host, "journalctl -u ssh | grep -c Accepted")
+
+
+def reboot_at_once(*names):
+    for name in names:
+        on_host(
+            name,
+            "touch /run/before-reboot; systemd-run --on-active 8 --timer-property AccuracySec=1ms reboot",
+        )
+    for name in names:
+        eventually(
+            lambda name=name: on_host(name, "test ! -e /run/before-reboot && systemctl is-active ssh"), 300
+        )
+
+
+def floating_address(cloud, server):
+    """None unless it has one by now."""
+    port = cloud.network.find_port(server)
+    return port and next((each.floating_ip_address for each in cloud.network.ips(port_id=port.id)), None)
+
+
+def server_ids(cloud, prefix):
+    return {each.name.removeprefix(prefix): each.id for each in cloud.compute.servers(name=f"^{prefix}")}
+
+
 def new_key(file):
     run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", file)
     return file
@@ -98,7 +130,7 @@ def inventory(cloud):
 class Stack:
     """The root program, or one from `programs`, in a folder of its own."""
 
-    def __init__(self, folder, name, program):
+    def __init__(self, folder, name, program, env=None):
         self.folder, self.name = folder, name
         project = yaml.safe_load((ROOT / "Pulumi.yaml").read_text())
         project["runtime"]["options"]["virtualenv"] = sys.prefix
@@ -109,13 +141,15 @@ class Stack:
         )
         (folder / "stacks").symlink_to(ROOT / "stacks")
         self.file = folder / f"Pulumi.{name}.yaml"
-        self.env = {}
+        self.env = env or {}
         self.pulumi("stack", "init")
 
-    def pulumi(self, *arguments, env=None, **options):
+    def _command(self, *arguments, env=None):
         variables = [f"{name}={value}" for name, value in (self.env | (env or {})).items()]
-        command = ["env", *variables, "pulumi", *arguments, "--stack", self.name]
-        return lab("exec", "--", *command, cwd=self.folder, **options)
+        return [LAB, "exec", "--", "env", *variables, *arguments, "--stack", self.name]
+
+    def pulumi(self, *arguments, env=None, **options):
+        return run(*self._command("pulumi", *arguments, env=env), cwd=self.folder, **options)
 
     def configure(self, config, secrets=None):
         document = yaml.safe_load(self.file.read_text())
@@ -124,8 +158,54 @@ class Stack:
         for path, value in (secrets or {}).items():
             self.pulumi("config", "set", "--secret", "--path", path, input=value)
 
+    def edit(self, edits):
+        """By dotted path. None takes a key out."""
+        stored = yaml.safe_load(self.file.read_text())["config"]
+        self.configure(edited({key.partition(":")[2]: value for key, value in stored.items()}, edits))
+
     def up(self, *arguments, **options):
         return self.pulumi("up", "--yes", "--skip-preview", *arguments, both=True, **options)
+
+    def up_as_released(self):
+        old = self.folder / "released"
+        old.mkdir()
+        run("git", "-C", ROOT, "archive", "-o", old / "all.tar", RELEASED)
+        run("tar", "-xf", "all.tar", cwd=old)
+        shutil.copy(self.file, old)
+        shutil.copy(self.folder / "Pulumi.yaml", old)
+        return self.pulumi(
+            "up", "--yes", "--skip-preview", "--cwd", old, env={"PYTHONPATH": old / "components"}
+        )
+
+    def interrupt_up(self, at, presses=1):
+        """Presses Ctrl-C once Pulumi has printed that text."""
+        command = self._command("pulumi", "up", "--yes", "--skip-preview")
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        said = ""
+        with subprocess.Popen(command, cwd=self.folder, start_new_session=True, **pipes) as up:
+            for line in up.stdout:
+                said += line
+                if at in line:
+                    break
+            assert at in said, said[-6000:]
+            for _ in range(presses):
+                time.sleep(1)
+                os.killpg(up.pid, signal.SIGINT)
+            said += up.stdout.read()
+        assert up.returncode, said[-6000:]
+
+    def status(self, **options):
+        return run(*self._command("rackwright", "status"), cwd=self.folder, **options)
+
+    def repair(self):
+        """Makes the edits that `status` prints, runs one `up`, and returns those edits."""
+        said = self.status(fails=True)
+        edits = [shlex.split(line) for line in said.splitlines() if line.startswith("  pulumi config set ")]
+        assert edits, said
+        for each in edits:
+            self.pulumi(*each[1:])
+        self.up()
+        return {each[-2]: each[-1] for each in edits}
 
     def rehearse(self):
         return lab("up", "--stack", self.name, cwd=self.folder, both=True)
@@ -161,6 +241,14 @@ class Stack:
             for name, node in self.nodes().items()
             if {"type": "Ready", "status": "True"}.items() <= node["status"]["conditions"][-1].items()
         )
+
+    def etcd_members(self, node):
+        pki = "/etc/kubernetes/pki/etcd"
+        access = f"--cacert={pki}/ca.crt", f"--cert={pki}/peer.crt", f"--key={pki}/peer.key"
+        members = self.kubectl(
+            "-n", "kube-system", "exec", f"etcd-{node}", "--", "etcdctl", *access, "member", "list"
+        )
+        return sorted(line.split(", ")[2] for line in members.splitlines())
 
     def start_pod(self, name, node, *command):
         spec = {"spec": {"nodeName": node, "terminationGracePeriodSeconds": 0}}

@@ -17,6 +17,7 @@ from tests.lab.harness import (
     host_connects,
     inventory,
     lab,
+    logins,
     on_host,
     run,
 )
@@ -80,22 +81,9 @@ def stack(before, new_stack):
     return stack
 
 
-def logins(host="ha-bastion"):
-    return on_host(host, "journalctl -u ssh | grep -c Accepted")
-
-
-def etcd_members(stack):
-    pki = "/etc/kubernetes/pki/etcd"
-    access = f"--cacert={pki}/ca.crt", f"--cert={pki}/peer.crt", f"--key={pki}/peer.key"
-    members = stack.kubectl(
-        "-n", "kube-system", "exec", "etcd-control-1", "--", "etcdctl", *access, "member", "list"
-    )
-    return sorted(line.split(", ")[2] for line in members.splitlines())
-
-
 def test_three_control_nodes_and_two_pools_come_up(stack):
     assert stack.ready_nodes() == ["ada", *CONTROL, "general-1"]
-    assert etcd_members(stack) == CONTROL
+    assert stack.etcd_members("control-1") == CONTROL
     assert "The ha stack is up" in stack.log
 
 
@@ -187,9 +175,9 @@ def test_a_second_up_changes_nothing_and_logs_in_nowhere(stack, admin):
         allow_duplicates=True,
         validate_checksum=False,
     )
-    earlier = logins()
+    earlier = logins("ha-bastion")
     assert "out of date" not in stack.up("--expect-no-changes", "--refresh")
-    assert logins() == earlier
+    assert logins("ha-bastion") == earlier
 
 
 def test_growing_a_pool_adds_only_the_new_node(stack, cloud):
@@ -259,7 +247,7 @@ def test_the_successor_of_the_first_control_node_joins_the_same_cluster(stack, c
     stack.pulumi("refresh", "--yes", "--skip-preview")
     earlier = logins("ha-ada")
     stack.up()
-    assert eventually(lambda: etcd_members(stack)) == CONTROL
+    assert eventually(lambda: stack.etcd_members("control-1")) == CONTROL
     assert "control-1" in stack.ready_nodes()
     assert stack.kubectl("get", "service", "web")
     assert logins("ha-ada") == earlier
@@ -271,7 +259,7 @@ def test_the_control_plane_shrinks_to_one_node_while_a_worker_is_dead(stack):
     CONFIG["control_plane"]["count"] = 1
     stack.configure(CONFIG, SECRETS)
     stack.up()
-    assert eventually(lambda: etcd_members(stack)) == ["control-1"]
+    assert eventually(lambda: stack.etcd_members("control-1")) == ["control-1"]
     assert sorted(stack.nodes()) == ["ada", "control-1", "general-1"]
 
 

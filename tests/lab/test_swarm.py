@@ -1,10 +1,7 @@
 """One swarm through its life, on hosts whose network carries 1400 bytes. The tests build on each other."""
 
 import copy
-import threading
-import time
 from ipaddress import IPv4Address, IPv4Network
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 import yaml
@@ -13,6 +10,7 @@ from rackwright_lab.addresses import STRANGER
 from tests.lab import swarms
 from tests.lab.harness import OPERATORS, await_boot, connects, eventually, host_connects, lab, on_host, run
 from tests.lab.swarms import IMAGE, SERVE
+from tests.lab.watching import Watch, answers
 from tests.lab.zones import new_zone, served
 
 AWKWARD = 'it\'s "$(touch /tmp/ran)" `x`\nsecond line'
@@ -275,24 +273,8 @@ def test_settings_that_docker_refuses_leave_it_running(stack, config):
 
 @pytest.fixture
 def outages(config):
-    """Asks the service on w2 for its page, ten times a second."""
-    failures, done = [], threading.Event()
-
-    def watch():
-        while not done.wait(0.1):
-            try:
-                build_opener(ProxyHandler({})).open(
-                    f"http://{address_of(config, 'w2')}:8080", timeout=10
-                ).read()
-            except OSError as error:
-                failures.append((time.ctime(), error))
-
-    eventually(lambda: connects(address_of(config, "w2"), 8080))
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    yield failures
-    done.set()
-    watcher.join()
+    with Watch(lambda: answers([address_of(config, "w2")], 8080)) as watch:
+        yield watch.faults
 
 
 @pytest.mark.long
