@@ -42,7 +42,7 @@ class Past:
     def __bool__(self) -> bool:
         return any(kind == _COMMAND for kind, _ in self._resources)
 
-    def _outputs(self, kind: str, name: str) -> dict[str, Any]:
+    def outputs(self, kind: str, name: str) -> dict[str, Any]:
         found = self._resources.get((kind, name))
         return {} if found is None else dict(rpc.deserialize_properties_unwrap_secrets(found)[0])
 
@@ -52,15 +52,15 @@ class Past:
 
     def steps(self, prefix: str) -> list[dict[str, Any]]:
         return [
-            self._outputs(*key) for key in self._resources if key[0] == _COMMAND and key[1].startswith(prefix)
+            self.outputs(*key) for key in self._resources if key[0] == _COMMAND and key[1].startswith(prefix)
         ]
 
     def record(self, name: str) -> Any:
         """What a Stash was last given, or None."""
-        return self._outputs(_STASH, name).get("input")
+        return self.outputs(_STASH, name).get("input")
 
     def first_record(self, name: str) -> Any:
-        return self._outputs(_STASH, name).get("output")
+        return self.outputs(_STASH, name).get("output")
 
     def records(self, prefix: str, suffix: str) -> list[Any]:
         names = [name for kind, name in self._resources if kind == _STASH]

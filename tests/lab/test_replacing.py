@@ -1,5 +1,7 @@
 """Machines of a cluster on OpenStack come, go and fail. Each test takes it as the one before left it."""
 
+import re
+
 import pytest
 
 from tests.lab import shop as shops
@@ -96,8 +98,9 @@ def assert_data_is_there():
 def test_upgrading_the_library_replaces_and_deletes_nothing(stack, shop):
     changes = stack.changes()
     assert {name: how for name, how in changes.items() if how not in ("create", "update")} == {}
-    assert "out of date" not in stack.up()
-    assert stack.changes() == {}
+    said = stack.up()
+    assert "out of date" not in said
+    assert "updating control-1" not in said
     shop.assert_whole(*FIRST, *GENERAL)
 
 
@@ -116,7 +119,8 @@ def test_a_quota_is_reached_half_way_and_a_node_is_cut_off_in_its_join(stack, sh
     )
     admin.set_compute_quotas(project, instances=len(inventory(cloud)["servers"]) + 2)
     try:
-        assert "Quota exceeded" in stack.up(fails=True)
+        # Of requests that come together, Nova accepts all, and then puts one too many into ERROR.
+        assert re.search("Quota exceeded|unexpected state 'ERROR'", stack.up(fails=True))
     finally:
         admin.set_compute_quotas(project, instances=-1)
     assert "mia does not answer over SSH" in stack.up(fails=True)

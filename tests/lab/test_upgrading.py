@@ -68,7 +68,7 @@ def next_key(tmp_path_factory):
 def test_upgrading_the_library_replaces_and_deletes_nothing(stack, shop):
     changes = stack.changes()
     assert {name: how for name, how in changes.items() if how not in ("create", "update")} == {}
-    stack.up()
+    assert "updating c1" not in stack.up()
     shop.assert_whole(*CONTROL, *GENERAL)
 
 

@@ -41,9 +41,12 @@ class Aspects:
         # Taking one of these out again does nothing.
         tokens = {"updates": settings.updates, "certificates": settings.renew_certificates}
         wanted |= {name: digest(token, 8) for name, token in tokens.items() if token} | {"version": version}
-        # A release that applied settings only once has left those digests of them.
+        # A release that applied settings only once has left those digests of them. It knew no dns_name.
         fixed = past().first_record(f"{cluster.name}:fixed") or {}
-        baseline = {aspect: "".join(fixed.get(key, "") for key in values) for aspect, values in parts.items()}
+        baseline: dict[str, Input[str]] = {
+            aspect: Output.concat(*(fixed.get(key) or digest([], 8) for key in values))
+            for aspect, values in parts.items()
+        }
         baseline["version"] = fixed.get(f"{path}.version", "")
         self.wanted = {control: _words(wanted, control) for control in (True, False)}
         self.baseline = {control: _words(baseline, control) for control in (True, False)}

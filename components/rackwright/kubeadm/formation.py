@@ -129,13 +129,14 @@ class KubeadmFormation(Formation):
         settings, control = self._settings, group.role == CONTROL
         name, wanted = f"{self._cluster.name}:{group.name}:settings", self._aspects.wanted[control]
         baseline = self._aspects.baseline[control]
+        # A release that made no such step made none for keys either.
+        is_inherited = not any(past().has_step(f"{each.resource_name}:keys") for each in group.machines)
         script = self._script(
             *(MAINTENANCE, "member", "etcd", "backup", "downtime", "packages", "applied", "converge"),
             LIBRARY=host_library(),
             GROUP=group.name,
             NODES=[each.name for each in group.machines if past().has_step(f"{each.resource_name}:join")],
-            IS_UNCHANGED=not past().has_step(name)
-            and gather([wanted, baseline]).apply(lambda both: both[0] == both[1]),
+            IS_UNCHANGED=is_inherited and gather([wanted, baseline]).apply(lambda both: both[0] == both[1]),
             IS_CONTROL=control,
             LIMIT=group.settings.max_unavailable,
             WANTED=wanted,
@@ -164,10 +165,10 @@ class KubeadmFormation(Formation):
         )
         inputs = digest([settings.chosen("cni", "cloud_controller"), dict(cluster.cloud_api)])
         # The controllers follow the version of Kubernetes.
-        triggers = gather([inputs, self._versions.first, self._version]).apply(
-            lambda known: known[::2] if controller and known[1] != known[2] else known[:1]
+        trigger = gather([inputs, self._versions.first, self._version]).apply(
+            lambda known: f"{known[0]} {known[2]}" if controller and known[1] != known[2] else known[0]
         )
-        return self._cluster_step("addons", self._control.reachable(), script, [after], triggers=triggers)
+        return self._cluster_step("addons", self._control.reachable(), script, [after], triggers=[trigger])
 
     def _teardown(self, after: Sequence[Resource]) -> None:
         settings, cluster = self._settings, self._cluster

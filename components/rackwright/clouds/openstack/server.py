@@ -1,6 +1,6 @@
 """One server, from its reserved address to its pinned host key."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pulumi import CustomTimeouts, Input, Output, Resource, ResourceOptions
@@ -26,6 +26,7 @@ from rackwright.config import parse, refuse
 from rackwright.login import Login
 from rackwright.node_plan import NodePlan
 from rackwright.outputs import now_or_later
+from rackwright.past import keep, past
 from rackwright.remote import Host, first_contact
 
 # Each of these would rebuild, resize or replace a running server.
@@ -130,6 +131,16 @@ class Server(Seat):
             }
         )
 
+    def _last_failure(self) -> str | None:
+        """The id of a server that Nova accepted and then did not start. Pulumi would keep it as it is."""
+        name = self._full_name
+        had = past().outputs("openstack:compute/instance:Instance", name)
+        has_failed = had and (not had.get("created") or had.get("powerState") == "error")
+        if has_failed and not past().has_step(f"{name}:first-contact"):
+            return str(had["id"])
+        earlier: str | None = past().record(f"{name}:failed")
+        return earlier
+
     def _instance(self, user_data: Input[str], record: Output[str]) -> compute.Instance:
         batch, options = self._batch, self._options
         firewalls = [each for each in batch.request.firewalls if isinstance(each, SecurityGroup)]
@@ -138,6 +149,9 @@ class Server(Seat):
         if batch.latest and batch.request.anti_affinity == "soft":
             after.append(batch.latest)
         turn = self._node.turn
+        if failed := self._last_failure():
+            after.append(keep(f"{self._full_name}:failed", failed, self._parent))
+            turn = replace(turn, token=f"{turn.token} after {failed}")
         instance = compute.Instance(
             self._full_name,
             name=self._full_name,

@@ -36,8 +36,8 @@ upgrade_kubeadm() {
 
 # write_config NODE DOCUMENTS
 write_config() {
-  printf '%s\n' "{apiVersion: kubeadm.k8s.io/v1beta4, kind: InitConfiguration, localAPIEndpoint: {advertiseAddress: '$(own_address)'}," \
-    " nodeRegistration: {name: '$1', criSocket: 'unix:///run/containerd/containerd.sock'}}" --- "$2" |
+  printf '%s\n' 'apiVersion: kubeadm.k8s.io/v1beta4' 'kind: InitConfiguration' "localAPIEndpoint: {advertiseAddress: '$(own_address)'}" \
+    "nodeRegistration: {name: '$1', criSocket: 'unix:///run/containerd/containerd.sock'}" --- "$2" |
     install -m 600 /dev/stdin /var/lib/rackwright/converge.yaml
 }
 phase() { logged "apply the settings ($*)" init phase "$@" --config /var/lib/rackwright/converge.yaml; }
