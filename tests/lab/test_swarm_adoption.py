@@ -137,7 +137,7 @@ def test_on_openstack(new_stack, cloud):
     before, stack = inventory(cloud), new_stack("cloud-swarm")
     containers = {
         name: {"host": host, "image": IMAGE, "command": SERVE}
-        for name, host in (("a", "control-1"), ("b", "work-1"))
+        for name, host in (("left", "control-1"), ("right", "work-1"))
     }
     stack.configure(
         {
@@ -154,7 +154,7 @@ def test_on_openstack(new_stack, cloud):
     stack.up()
     underlying = on_host("sky-work-1", "cat /sys/class/net/eth0/mtu")
     assert swarms.network("sky-control-1", "site")["Options"]["com.docker.network.driver.mtu"] == underlying
-    assert swarms.fetches_ten_mb("sky-control-1", "a", "b.swarm.internal")
+    assert swarms.fetches_ten_mb("sky-control-1", "left", "right.swarm.internal")
     assert stack.changes() == {}
     stack.destroy()
     eventually(lambda: inventory(cloud) == before, 30)

@@ -81,7 +81,7 @@ def stack(new_stack, store, log_in):
             "workloads": {
                 "containers": {
                     name: {"host": host, "image": swarms.IMAGE, "command": swarms.SERVE}
-                    for name, host in zip("ab", WORKERS, strict=True)
+                    for name, host in zip(("left", "right"), WORKERS, strict=True)
                 }
             },
         }
@@ -106,7 +106,7 @@ def assert_whole(stack, shop):
     assert on_host("tide-control-3", "docker config inspect -f '{{printf \"%s\" .Spec.Data}}' ledger") == "42"
     assert [on_host(f"tide-{node}", "cat /srv/data/owner") for node in WORKERS] == WORKERS
     eventually(lambda: all(swarms.running(f"tide-{node}", "shop") for node in WORKERS))
-    assert swarms.fetches_ten_mb("tide-work-1", "a", "b.swarm.internal")
+    assert swarms.fetches_ten_mb("tide-work-1", "left", "right.swarm.internal")
     stack.status()
     shop.assert_unbroken()
 

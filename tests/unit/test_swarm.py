@@ -118,6 +118,7 @@ def test_no_preview_shows_a_workloads_secrets():
         ({"pools.work.taints": "a=b:NoSchedule"}, "Use availability"),
         ({"pools.work.availability": {"w9": "drain"}}, "no such node"),
         ({"swarm.networks.site": "10.12.0.0/24"}, "no room for fixed addresses"),
+        ({"workloads.containers.x": "w1"}, "no name of one character"),
         ({"workloads.containers.db.host": "w9"}, "Use one of: m1, m2, m3, w1, w2"),
         ({"workloads.containers.db.address": "10.13.0.9"}, "10.12.0.2 to 10.12.0.254"),
         ({"workloads.containers.db.ports": 80}, "port of the host"),

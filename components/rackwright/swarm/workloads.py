@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Annotated, Any, TypedDict, Unpack
 
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 from pydantic import Field
 
 from rackwright.config import Model, parse, refuse
 from rackwright.config.history import digest
-from rackwright.config.types import Name
+from rackwright.config.types import Name, matching
 from rackwright.control_plane import ControlPlane
 from rackwright.dns.names import ZoneName
 from rackwright.dns_zone import DnsZone
@@ -27,11 +27,13 @@ from rackwright.worker_pool import WorkerPool
 _LOOPBACK = ("127.0.0.1 localhost", "::1 localhost ip6-localhost ip6-loopback")
 _PLACEMENT = ("host", "network", "address")
 
+_ContainerName = Annotated[Name, matching("..+", "Docker takes no name of one character. Use a longer one")]
+
 
 class WorkloadSettings(Model):
     domain: ZoneName | None = None
     """Of the containers' names. By default that of the zone `dns`, or swarm.internal."""
-    containers: dict[Name, Container] = Field(default_factory=dict)
+    containers: dict[_ContainerName, Container] = Field(default_factory=dict)
     stacks: dict[DockerName, ComposeStack] = Field(default_factory=dict)
 
 

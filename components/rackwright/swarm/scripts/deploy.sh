@@ -20,6 +20,11 @@ deploy() {
   unpack "$folder" "${@:5:$4}"
   printf '%s\n' "$2" >.compose.yaml
   printf '%s\n' "$3" >.mtu.json
+  # Docker 20 takes a file with no version for one of the first format.
+  if [[ $(docker version -f '{{.Client.Version}}') == 20.* ]] && ! grep -q '^\W*version\W*:' < <(grep -v '^\s' .compose.yaml); then
+    echo 'version: "3.9"' >>.compose.yaml
+    jq '.version = "3.9"' <<<"$3" >.mtu.json
+  fi
   (
     (($# < 5 + $4)) || export -- "${@:5+$4}"
     exec docker stack deploy --prune --with-registry-auth -c .compose.yaml ${3:+-c .mtu.json} "$1"
