@@ -10,9 +10,17 @@ try_copy() {
   cp -a "$1"/{certificates,raft,state.json,docker-state.json} "$2/swarm" && diff -r "$1/raft" "$2/swarm/raft" >&2
 }
 
+# A restore drops entries that the log does not know to be committed, which it learns with the next entry.
+write_nothing() {
+  local node
+  node=$(get "/nodes/$(own NodeID)") &&
+    jq .Spec <<<"$node" | post "/nodes/$(own NodeID)/update?version=$(jq .Version.Index <<<"$node")" >/dev/null
+}
+
 collect() {
   local swarm
   swarm=$(get /swarm | jq -r .ID) || fail 'this is no manager with a quorum' 'Start the managers'
+  within 30 write_nothing
   within 60 try_copy "$(get /info | jq -r .DockerRootDir)/swarm" "$1" ||
     fail "the swarm's state changes without pause" 'Try again when no service is being updated'
   echo "$swarm"

@@ -35,11 +35,14 @@ for index in "${!MANAGERS[@]}"; do
 done
 
 if [[ $SNAPSHOT ]]; then
-  manager=${MANAGERS[0]}
+  address=$(on "${MANAGERS[0]}" snapshot_address "$BACKUP" "$SNAPSHOT" | tail -n 1) manager=''
+  for index in "${!MANAGERS[@]}"; do [[ ${ADDRESSES[index]} != "$address" ]] || manager=${MANAGERS[index]}; done
+  [[ $manager ]] || fail "the snapshot is from the manager at $address, and only one with that address can take its place" \
+    'Give one of the managers that address, or set restore to a snapshot of another manager'
   [[ -z $members ]] || try_on "$manager" is_restored "$ATTEMPT" || fail "these are still in a swarm, which restore would overwrite:$members" \
     'Raise the generation of the control plane too, which replaces all of its nodes. Or take restore out'
   say "restoring the snapshot $SNAPSHOT on $manager"
-  on "$manager" restore "$BACKUP" "$SNAPSHOT" "${ADDRESSES[0]}" "$ATTEMPT" "$CLUSTER"
+  on "$manager" restore "$BACKUP" "$SNAPSHOT" "$address" "$ATTEMPT" "$CLUSTER"
 elif [[ -z $swarm ]]; then
   [[ -z $members ]] || fail "these are in a swarm, but none is a manager with a quorum:$members" \
     'Put a working manager of that swarm in the control plane. For a new swarm, run docker swarm leave on them'
