@@ -1,9 +1,15 @@
 """One program for each kind of environment."""
 
 from rackwright.config import refuse
-from stacks import config, kubernetes, salt, swarm
+from stacks import config, kubernetes, kubespray, openshift, salt, swarm
 
-_PROGRAMS = {"kubernetes": kubernetes.run, "salt": salt.run, "swarm": swarm.run}
+_PROGRAMS = {
+    "kubernetes": kubernetes.run,
+    "kubespray": kubespray.run,
+    "openshift": openshift.run,
+    "salt": salt.run,
+    "swarm": swarm.run,
+}
 
 
 def run() -> None:

@@ -3,10 +3,11 @@
 import pulumi
 from pydantic import Field
 
-from rackwright import ControlPlane, WorkerPool
-from rackwright.config.types import Name
+from rackwright import ControlPlane, NfsStorage, WorkerPool
+from rackwright.config.types import Feature, Name
 from rackwright.control_plane import ControlPlaneSettings
 from rackwright.distribution import Distribution
+from rackwright.nfs_storage import NfsSettings
 from rackwright.worker_pool import PoolSettings
 from stacks import config
 from stacks.services import Services, WithServices
@@ -15,6 +16,18 @@ from stacks.services import Services, WithServices
 class WithCluster(WithServices):
     control_plane: ControlPlaneSettings
     pools: dict[Name, PoolSettings] = Field(default_factory=dict)
+
+
+class WithKubernetes(WithCluster):
+    nfs: Feature[NfsSettings] = None
+
+
+def declare_nfs(stack: WithKubernetes, control: ControlPlane) -> NfsStorage | None:
+    if not stack.nfs:
+        return None
+    nfs = NfsStorage("nfs", control_plane=control, **config.arguments(stack.nfs))
+    pulumi.export("nfs_clients", nfs.clients)
+    return nfs
 
 
 def declare(

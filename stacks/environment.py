@@ -9,6 +9,7 @@ from pydantic import model_validator
 from rackwright import Bastion, DnsZone, JumpHost, clouds
 from rackwright.bastion import BastionSettings
 from rackwright.clouds.base import Cloud
+from rackwright.clouds.equinix.settings import EquinixSettings
 from rackwright.clouds.existing.settings import ExistingHostsSettings, HostOptions
 from rackwright.clouds.libvirt.settings import LibvirtSettings
 from rackwright.clouds.openstack.settings import OpenStackSettings, ServerOptions
@@ -24,13 +25,16 @@ class Environment(Model):
     openstack: OpenStackSettings | None = None
     existing_hosts: ExistingHostsSettings | None = None
     libvirt: LibvirtSettings | None = None
+    equinix_metal: EquinixSettings | None = None
     bastion: BastionSettings | None = None
     jump_host: JumpHost | None = None
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
-        if [self.openstack, self.existing_hosts, self.libvirt].count(None) != 2:
-            raise ValueError("Give openstack or existing_hosts or libvirt, and only one of them")
+        if [self.openstack, self.existing_hosts, self.libvirt, self.equinix_metal].count(None) != 3:
+            raise ValueError(
+                "Give openstack or existing_hosts or libvirt or equinix_metal, and only one of them"
+            )
         if self.bastion and self.jump_host:
             raise ValueError("Give bastion or jump_host, not both")
         return self
@@ -41,6 +45,8 @@ class Environment(Model):
             cloud = clouds.ExistingHosts(self.name, **config.arguments(self.existing_hosts))
         elif self.libvirt:
             cloud = clouds.Libvirt(self.name, **config.arguments(self.libvirt))
+        elif self.equinix_metal:
+            cloud = clouds.EquinixMetal(self.name, **config.arguments(self.equinix_metal))
         else:
             assert self.openstack
             cloud = clouds.OpenStack(self.name, **config.arguments(self.openstack))
@@ -57,5 +63,8 @@ E = TypeVar("E", bound=Environment)
 
 
 def checked(model: type[E], settings: Mapping[str, Any]) -> E:
-    existing = any(spelling(key) in ("existinghosts", "libvirt") and value for key, value in settings.items())
+    existing = any(
+        spelling(key) in ("existinghosts", "libvirt", "equinixmetal") and value
+        for key, value in settings.items()
+    )
     return parse(model, settings, config.root(), HostOptions if existing else ServerOptions)

@@ -21,7 +21,7 @@ class ClusterApiFiles(Model):
     machines: Path
 
 
-class Kubernetes(cluster.WithCluster):
+class Kubernetes(cluster.WithKubernetes):
     cluster_api: ClusterApiFiles | None = None
     kubeadm: KubeadmSettings = KubeadmSettings()
 
@@ -38,5 +38,6 @@ def run(settings: Mapping[str, Any]) -> None:
     stack = checked(Kubernetes, _with_files(settings))
     services = Services(stack)
     control, _ = cluster.declare(stack, services, Kubeadm(**config.arguments(stack.kubeadm)))
+    cluster.declare_nfs(stack, control)
     services.finish()
     pulumi.export("kubeconfig", control.kubeconfig)

@@ -60,6 +60,7 @@ class Services:
     def __init__(self, stack: WithServices) -> None:
         self._stack = stack
         self._zones = zones.declare(stack.dns)
+        self._implied: dict[str, DnsZone] = {}
         self._components: dict[str, list[Host]] = {}
         self._master: SaltMaster | None = None
         self.cloud, self.bastion = stack.declare(self.zone_of("bastion"))
@@ -70,7 +71,16 @@ class Services:
 
     def zone_of(self, component: str) -> DnsZone | None:
         holding = (name for name, zone in self._stack.dns.items() if component in zone.components)
-        return self._zones.get(next(holding, ""))
+        return self._zones.get(next(holding, "")) or self._implied.get(component)
+
+    @property
+    def zones(self) -> list[DnsZone]:
+        return list(self._zones.values())
+
+    def put_in_zone(self, component: str, domain: str) -> None:
+        """Unless a zone lists it, the nearest one that holds its domain gets its records."""
+        if holding := [zone for zone in self.zones if zone.holds(domain)]:
+            self._implied[component] = max(holding, key=lambda zone: len(zone.domain))
 
     def add(self, name: str, component: HasHost | HasHosts) -> None:
         self._components[name] = hosts_of(component)
@@ -121,7 +131,7 @@ class Services:
         host = self._one(settings.host or (MASTER if self._master else "bastion"), f"certbot.{name}.host")
         runner = self._master if self._master and host.name == self._master.host.name else host
         arguments = config.arguments(settings, CertBotSettings)
-        return CertBot(name, host=runner, dns=list(self._zones.values()), **arguments)
+        return CertBot(name, host=runner, dns=self.zones, **arguments)
 
     def finish(self, hostless: Sequence[str] = ()) -> None:
         """`hostless` names the program's other components that a zone may list."""

@@ -9,6 +9,7 @@ from rackwright.entry import JumpHost
 from rackwright.login import Ssh
 from rackwright.membership import CustomStep
 from rackwright.minion_pool import MinionPool
+from rackwright.nfs_storage import NfsStorage
 from rackwright.remote import Host
 from rackwright.salt_master import SaltMaster
 from rackwright.site import Site
@@ -24,6 +25,7 @@ __all__ = [
     "Host",
     "JumpHost",
     "MinionPool",
+    "NfsStorage",
     "SaltMaster",
     "Site",
     "Ssh",

@@ -1,6 +1,6 @@
 """Where a distribution's needs meet a cloud: firewalls, the endpoint, and groups of machines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,10 +10,10 @@ from pulumi import Input, Output, Resource
 from rackwright.backup import Backups
 from rackwright.bastion import Bastion, way_in
 from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule, Seat
-from rackwright.config import ConfigError, Problem, refuse
+from rackwright.config import ConfigError, Problem, parse, refuse
 from rackwright.config.types import overlap
 from rackwright.distribution import Cluster, Distribution, Formation
-from rackwright.endpoints.base import Commission, Endpoint
+from rackwright.endpoints.base import Commission, Endpoint, EndpointSettings
 from rackwright.endpoints.delegated import CloudBalancer, External, NoEndpoint
 from rackwright.endpoints.haproxy import BastionBalancer
 from rackwright.endpoints.keepalived import FloatingAddress
@@ -45,7 +45,15 @@ class Assembly:
     ) -> None:
         self._name, self._component, self._cloud = name, component, cloud
         self._distribution, self._bastion, self._settings = distribution, bastion, settings
-        self._needs = distribution.needs()
+        self._needs = distribution.needs_of(cloud.name, f"{cloud.name}-{name}")
+        self.domain = self._needs.domain
+        self.endpoint_settings = settings.endpoint
+        if (
+            "kind" not in settings.endpoint.model_fields_set
+            and self._needs.endpoint != settings.endpoint.kind
+        ):
+            chosen = settings.endpoint.chosen() | {"kind": self._needs.endpoint}
+            self.endpoint_settings = parse(EndpointSettings, chosen, f"{name}.endpoint")
         self._allow_from = settings.allow_from or (bastion.allow_from if isinstance(bastion, Bastion) else ())
         if problems := self._mismatches():
             raise ConfigError(problems)
@@ -56,8 +64,11 @@ class Assembly:
         self._rolls: dict[str, Roll] = {}
         self._backups: Backups | None = None
         self._entry = way_in(bastion, cloud, self._allow_from)
+        self._groups: list[Group] = []
+        self._followers: list[Callable[[Group], None]] = []
+        plain: dict[str, object] = {"nodes": None, "replace": {}, "volumes": {}}
         self._own = {CONTROL: (name, settings)} | {
-            role: (f"{name}-{role}", settings.model_copy(update={"count": count, "nodes": None}))
+            role: (f"{name}-{role}", settings.model_copy(update={"count": count, **plain}))
             for role, count in self._needs.extra_roles.items()
         }
         self._firewalls = {
@@ -68,6 +79,7 @@ class Assembly:
         if settings.endpoint.port and self._listeners:
             self._listeners[0] = replace(self._listeners[0], port=settings.endpoint.port)
         self.has_endpoint = bool(self._listeners)
+        self.api_name = next((each for first in self._listeners[:1] for each in first.dns_names), "api")
         self.endpoint = self._open_endpoint()
         for role, firewall in self._firewalls.items():
             firewall.allow_ssh(self._entry.peers, component, is_entry=False)
@@ -81,9 +93,14 @@ class Assembly:
         distribution = type(self._distribution).__name__
         checks = [
             (
-                needs.boot not in cloud.boots,
+                not set(needs.boots) & set(cloud.boots),
                 "distribution",
-                f"{distribution} boots machines with {needs.boot.__name__}, which {cloud.kind} cannot do",
+                f"{distribution} boots machines with {needs.boots[0].__name__}, which {cloud.kind} cannot do",
+            ),
+            (
+                needs.bastion and not isinstance(bastion, Bastion),
+                "bastion",
+                f"the machines of {distribution} boot from a Bastion. Add one",
             ),
             (
                 needs.cloud_api not in (None, cloud.api),
@@ -101,7 +118,7 @@ class Assembly:
                 "it is on another cloud. Pass it as a JumpHost",
             ),
             (
-                self._settings.endpoint.kind == "bastion" and not isinstance(bastion, Bastion),
+                self.endpoint_settings.kind == "bastion" and not isinstance(bastion, Bastion),
                 "endpoint",
                 "HAProxy needs a Bastion to run on. Add one, or use another kind",
             ),
@@ -121,7 +138,7 @@ class Assembly:
             name=self._name,
             parent=self._component,
             cloud=self._cloud,
-            settings=self._settings.endpoint,
+            settings=self.endpoint_settings,
             listeners=self._listeners,
             allow_from=self._allow_from,
             firewalls=self._firewalls,
@@ -132,7 +149,7 @@ class Assembly:
                     f"{self._name}.{unused} is not used: the cluster serves no API.", self._component
                 )
             return NoEndpoint(commission)
-        kind = self._settings.endpoint.kind
+        kind = self.endpoint_settings.kind
         if kind == "bastion":
             assert isinstance(self._bastion, Bastion)
             return BastionBalancer(commission, self._bastion)
@@ -183,6 +200,12 @@ class Assembly:
             lanes=0 if at_once else settings.max_unavailable,
         )
         names = [node.name for node in nodes]
+        if role == CONTROL and roll.due and not self._cloud.keeps_addresses:
+            refuse(
+                name,
+                f"on {self._cloud.kind} a successor gets another address, which a roll cannot follow. "
+                "Swap one name in nodes at a time instead",
+            )
         if role == CONTROL and not at_once:
             refuse_lost_cluster(self._cloud.name, name, names, roll.due)
         facts = {
@@ -217,6 +240,7 @@ class Assembly:
                 inner_ranges=self._needs.inner_ranges,
                 closed=self._needs.closed,
                 survey=self._distribution.survey(role, self._cloud.node_ranges()),
+                metadata=self._needs.metadata.get(role, {}),
             )
         )
 
@@ -240,8 +264,23 @@ class Assembly:
         due = [] if role == CONTROL and self._is_restoring else self._rolls[name].due
         return Group(name, role, parent, settings, machines, hosts, due)
 
+    def follow(self, follower: Callable[[Group], None]) -> None:
+        """Call it for the control nodes and for each pool, also those that are declared later."""
+        self._followers.append(follower)
+        for group in self._groups:
+            follower(group)
+
+    def addresses_of(self, group: Group) -> list[tuple[str, Input[str]]]:
+        """With each node's name for a zone."""
+        suffix = f".{self.domain}." if self.domain else ""
+        return [(machine.name + suffix, machine.address) for machine in group.machines]
+
     def record(self, group: Group) -> list[Resource]:
         """Once the distribution has enlisted it."""
+        if group.role in (CONTROL, WORKERS):
+            self._groups.append(group)
+            for follower in self._followers:
+                follower(group)
         return [
             self._rolls[group.name].record(
                 machine,
@@ -279,6 +318,11 @@ class Assembly:
             names=names,
             handover=self._cloud.login.handover.key,
             backups=backups,
+            cloud_login=self._cloud.api_login,
+            boot=next(each for each in self._needs.boots if each in self._cloud.boots),
+            bastion=self._bastion if isinstance(self._bastion, Bastion) else None,
+            firewalls=list(self._firewalls.values()),
+            withdraw=self.endpoint.withdraw,
         )
         self.formation = self._distribution.plan(self.cluster)
         if backups and not self.formation.backup_scripts:

@@ -7,17 +7,24 @@ from pulumi import ComponentResource, Input, Output, ResourceOptions
 from pydantic import Field
 
 from rackwright import group
-from rackwright.clouds.base import Cloud, Request, Rule
+from rackwright.clouds.base import Cloud, Frontage, Machine, Request, Rule
 from rackwright.clouds.boot import CloudInit
-from rackwright.config import parse, refuse
-from rackwright.config.types import Cidr, Deferred, Feature, Line, Many, Name
+from rackwright.config import Model, parse, refuse
+from rackwright.config.types import Address, Cidr, Deferred, Feature, Line, Many, Name
 from rackwright.dns_zone import DnsZone, add_own_record
 from rackwright.entry import Entry, JumpHost
 from rackwright.installer.netboot import PORT, TRAFFIC, Netboot, NetbootSettings
 from rackwright.node_plan import MachineArgs, MachineSettings, NodePlan, checked_name
 from rackwright.remote import Host, Script, openssh
 from rackwright.roll import Roll
-from rackwright.traffic import BASTION
+from rackwright.traffic import BASTION, VRRP
+
+
+class Standby(Model):
+    node: Name | None = None
+    """The second machine's name. By default the first's, with -2."""
+    address: Deferred[Address] | None = None
+    """The one that they share: a free one among existing hosts, or a floating IP that exists."""
 
 
 class BastionSettings(MachineSettings):
@@ -27,6 +34,8 @@ class BastionSettings(MachineSettings):
     dns_name: Line | None = None
     """Its name in the zone `dns`. By default the machine's."""
     netboot: Feature[NetbootSettings] = None
+    standby: Feature[Standby] = None
+    """A second machine, which takes over the endpoints when the first is down."""
 
 
 class BastionArgs(MachineArgs, total=False):
@@ -34,6 +43,7 @@ class BastionArgs(MachineArgs, total=False):
     node: str
     dns_name: str
     netboot: bool | NetbootSettings | Mapping[str, Any]
+    standby: bool | Standby | Mapping[str, Any]
 
 
 class Bastion(ComponentResource):
@@ -42,6 +52,10 @@ class Bastion(ComponentResource):
     address: Output[str]
     private_address: Output[str]
     host: Host
+    machines: list[tuple[Machine, Host]]
+    """The first, and the standby if there is one."""
+    shared: Frontage | None
+    """The address that those two share."""
     out_of_date: Output[dict[str, list[str]]]
 
     def __init__(
@@ -60,26 +74,27 @@ class Bastion(ComponentResource):
         self._listeners: dict[int, str] = {}
 
         node = NodePlan(settings.node or name, settings, name)
-        self.firewall = cloud.firewall(name, self, [node.name])
+        nodes, self.shared = [node], None
+        if standby := settings.standby:
+            nodes.append(
+                NodePlan(standby.node or f"{node.name}-2", settings.model_copy(update={"volumes": {}}), name)
+            )
+            self.shared = cloud.shared_address(name, self, standby.address)
+        self.firewall = cloud.firewall(name, self, [each.name for each in nodes])
         self.firewall.allow_ssh(settings.allow_from, self, is_entry=True)
-        self.firewall.allow(name, group.resolve_rules(name, settings.rules, {}), self)
-        roll = Roll(cloud, name, self, [node])
-        (seat,) = cloud.reserve(
-            Request(name=name, parent=self, nodes=roll.plans, firewalls=[self.firewall], via=None)
-        )
-        machine = seat.boot(CloudInit())
-        script = Script.packaged("remote/scripts/sshd.sh", "scripts/bastion.sh")
-        self.host = group.prepare(machine, cloud.site, [script], self)
-        self.entry = Entry(
-            self.host, [self.firewall], ready=[roll.record(machine, self.host, publish=True, role=BASTION)]
-        )
+        rules = group.resolve_rules(name, settings.rules, {})
+        self.firewall.allow(name, [*rules, *([Rule(VRRP, self.firewall)] if standby else [])], self)
+        self._boot(name, Roll(cloud, name, self, nodes))
+        machine, self.host = self.machines[0]
+        passing = {volume.mount for volume in settings.volumes.values() if volume.delete_with_node}
+        self.kept_paths = [path for path in machine.lasting_paths if path not in passing]
         if settings.netboot:
             self._serve_netboot(name, settings.netboot)
 
         self.address = Output.from_input(machine.public_address)
         self.private_address = Output.from_input(machine.address)
         add_own_record(dns, name, settings.dns_name, node.name, machine.public_address)
-        self.out_of_date = group.report_out_of_date([machine], self)
+        self.out_of_date = group.report_out_of_date([each for each, _ in self.machines], self)
         self.register_outputs(
             {
                 "address": self.address,
@@ -89,6 +104,23 @@ class Bastion(ComponentResource):
                 "known_hosts": self.known_hosts,
             }
         )
+
+    def _boot(self, name: str, roll: Roll) -> None:
+        pairs = [self.shared.internal] if self.shared else []
+        request = Request(
+            name=name,
+            parent=self,
+            nodes=roll.plans,
+            firewalls=[self.firewall],
+            via=None,
+            address_pairs=pairs,
+        )
+        script = Script.packaged("remote/scripts/sshd.sh", "scripts/bastion.sh")
+        booted = [seat.boot(CloudInit()) for seat in self.cloud.reserve(request)]
+        self.machines = [(each, group.prepare(each, self.cloud.site, [script], self)) for each in booted]
+        records = [roll.record(machine, host, publish=True, role=BASTION) for machine, host in self.machines]
+        hosts = [host for _, host in self.machines]
+        self.entry = Entry(hosts[0], [self.firewall], behind=hosts[1:], ready=records[:1])
 
     def _serve_netboot(self, name: str, settings: NetbootSettings) -> None:
         cloud, path, subnet = self.cloud, f"{name}.netboot", settings.network or self.cloud.subnet

@@ -12,7 +12,7 @@ from rackwright.config import parse, refuse
 from rackwright.dns.on_host import CLIENT, client_values
 from rackwright.dns_zone import DnsZone
 from rackwright.node_plan import checked_name
-from rackwright.remote import Farewell, Host, Script, Step
+from rackwright.remote import Cleanup, Host, Script, Step
 from rackwright.remote.host import HasHost, host_of
 from rackwright.remote.script import source
 from rackwright.salt_master import SaltMaster
@@ -108,9 +108,7 @@ class CertBot(ComponentResource):
             ResourceOptions(parent=self),
         )
         script = Script.packaged("certificates/forget.sh", NODE=host.name, UNIT=self._unit, NAME=name)
-        host = host.after(
-            Farewell(f"{step}:removal", host.name, [host], script, triggers=[host.id], opts=options)
-        )
+        host = host.after(Cleanup(f"{step}:removal", host, script, options))
         recipient: Input[str] = host.id
         if self._master:
             minion = self._master.claim_certificate(name, self._name, self._path(name))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, Unpack
 
-from pulumi import ComponentResource, Input, Output, ResourceOptions
+from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 from pydantic import field_validator, model_validator
 
 from rackwright import group
@@ -11,7 +11,7 @@ from rackwright.assembly import Assembly
 from rackwright.backup import Backup, Backups, Snapshot
 from rackwright.bastion import Bastion
 from rackwright.clouds.base import Cloud, Frontage
-from rackwright.config import parse
+from rackwright.config import parse, refuse
 from rackwright.config.history import keep_fixed
 from rackwright.config.types import Cidr, Deferred, Line, Many
 from rackwright.distribution import Distribution
@@ -81,6 +81,8 @@ class ControlPlane(ComponentResource):
     dns_records: Output[dict[str, str]]
     """The names that the distribution expects, with the address of each."""
     out_of_date: Output[dict[str, list[str]]]
+    details: Mapping[str, Output[str]]
+    """What only this distribution has, such as OpenShift's `console_url`."""
 
     def __init__(
         self,
@@ -97,7 +99,11 @@ class ControlPlane(ComponentResource):
         super().__init__("rackwright:index:ControlPlane", name, None, opts)
         self.assembly = Assembly(name, self, cloud, distribution, bastion, settings)
         frontage, has_endpoint = self.assembly.endpoint.frontage, self.assembly.has_endpoint
-        names = add_own_record(dns, name, settings.dns_name, "api", frontage.public) if has_endpoint else []
+        domain, usual = self.assembly.domain, self.assembly.api_name
+        if dns and domain and not dns.holds(domain):
+            refuse(f"{name}.dns", f"the zone {dns.domain} does not hold the cluster's domain {domain}")
+        self.node_zone = dns if domain else None
+        names = add_own_record(dns, name, settings.dns_name, usual, frontage.public) if has_endpoint else []
         backups = (
             Backups(f"{cloud.name}-{name}", self, settings.backup, settings.restore)
             if settings.backup
@@ -106,9 +112,11 @@ class ControlPlane(ComponentResource):
         groups = self.assembly.boot_control_plane(names, backups)
         served = [resource for each in groups.values() for resource in self.assembly.endpoint.serve(each)]
         cluster = self.assembly.cluster
+        resolving = self._name_nodes(dns, list(groups.values()), names)
         # In a roll, the endpoint leads to the nodes that wait for their turn.
         founding = self.assembly.formation.form(
-            groups, [*frontage.ready, *([] if groups[CONTROL].due else served)]
+            groups,
+            [*frontage.ready, *(resolving if domain else []), *([] if groups[CONTROL].due else served)],
         )
         in_service = [record for each in groups.values() for record in self.assembly.record(each)]
         if backups:
@@ -116,7 +124,10 @@ class ControlPlane(ComponentResource):
 
         fixed: dict[str, Input[str]] = {}
         if has_endpoint:
-            fixed = {f"{name}.endpoint.kind": settings.endpoint.kind, f"{name}.endpoint": frontage.internal}
+            fixed = {
+                f"{name}.endpoint.kind": self.assembly.endpoint_settings.kind,
+                f"{name}.endpoint": frontage.internal,
+            }
             fixed[f"{name}.endpoint.port"] = str(cluster.listeners[0].port)
             if settings.endpoint.address is not None:
                 fixed[f"{name}.endpoint.address"] = settings.endpoint.address
@@ -135,21 +146,34 @@ class ControlPlane(ComponentResource):
         self.private_address = Output.from_input(frontage.internal)
         self.kubeconfig = founding.kubeconfig
         self.credentials = founding.credentials
+        self.details = founding.details
         self.nodes = group.addresses(machines)
         self.hosts = groups[CONTROL].hosts
-        expected = {
-            dns_name: frontage.public if listener.public else frontage.internal
-            for listener in cluster.listeners
-            for dns_name in listener.dns_names
-        }
-        self.dns_records = gather(expected)
-        if dns:
-            records = expected if has_endpoint else {each.name: each.address for each in machines}
-            dns.add_addresses([each for each in records.items() if each[0] not in names], f"{name}.dns")
         self.out_of_date = group.report_out_of_date(machines, self)
         outputs = "address", "private_address", "kubeconfig", "nodes", "dns_records", "out_of_date"
         own = {} if self.credentials is None else {"credentials": self.credentials}
-        self.register_outputs({output: getattr(self, output) for output in outputs} | own)
+        self.register_outputs(
+            {output: getattr(self, output) for output in outputs} | own | dict(self.details)
+        )
+
+    def _name_nodes(
+        self, dns: DnsZone | None, groups: Sequence[group.Group], taken: Sequence[str]
+    ) -> list[Resource]:
+        assembly, frontage = self.assembly, self.assembly.endpoint.frontage
+        records = {
+            dns_name: frontage.public if listener.public else frontage.internal
+            for listener in assembly.cluster.listeners
+            for dns_name in listener.dns_names
+        }
+        nodes = dict(pair for each in groups for pair in assembly.addresses_of(each))
+        self.dns_records = gather(
+            {name.rstrip("."): value for name, value in (records | nodes).items()}
+            if assembly.domain
+            else records
+        )
+        records |= nodes if assembly.domain or not assembly.has_endpoint else {}
+        fresh = [each for each in records.items() if each[0] not in taken]
+        return dns.add_addresses(fresh, f"{assembly.cluster.path}.dns") if dns else []
 
     @property
     def ssh_config(self) -> Output[str]:

@@ -5,16 +5,18 @@ gives each machine its boot data and preparation, forms the cluster, and takes e
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pulumi import Input, Output, Resource
 
 from rackwright.backup import Backups
-from rackwright.clouds.base import Frontage, Machine
+from rackwright.bastion import Bastion
+from rackwright.clouds.base import Firewall, Frontage, Machine
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.group import Group
+from rackwright.kubernetes.client import Client
 from rackwright.needs import Listener, Needs
 from rackwright.remote import Script
 from rackwright.site import Site
@@ -39,6 +41,14 @@ class Cluster:
     handover: Input[str] = ""
     """For a script whose step may have no host to wait for."""
     backups: Backups | None = None
+    cloud_login: Callable[[], Mapping[str, str]] = dict
+    boot: type[BootData] = CloudInit
+    """The kind of boot data that its machines take."""
+    bastion: Bastion | None = None
+    firewalls: Sequence[Firewall] = ()
+    """They stand for all of its machines, as the peers of a rule."""
+    withdraw: Callable[[Group, Resource], Sequence[Resource]] = lambda group, after: ()
+    """Takes a group out of the endpoint."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +62,8 @@ class Founding:
     kubeconfig: Output[str] | None = None
     credentials: Output[dict[str, str]] | None = None
     """The files, by name, with which a client logs in to an API that is not Kubernetes'."""
+    details: Mapping[str, Output[str]] = field(default_factory=dict)
+    """Further outputs, by name."""
 
 
 class Formation(ABC):
@@ -60,7 +72,7 @@ class Formation(ABC):
     backup_scripts: Sequence[str] = ()
     """The library's files that say what a control node backs up. See backup/program.sh."""
     probe_scripts: Sequence[str] = ()
-    """Those that define `probe`, which `rackwright status` runs on each node."""
+    """Those that define `probe`, which `rackwright status` runs on each node. The state holds their paths."""
 
     def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
         return CloudInit()
@@ -80,12 +92,20 @@ class Formation(ABC):
     @abstractmethod
     def add_pool(self, pool: Group) -> None: ...
 
+    def client(self) -> Client | None:
+        """For a Kubernetes that has been formed."""
+        return None
+
 
 class Distribution(ABC):
     """Settings and behaviour, with no state: one instance may serve several clusters."""
 
     @abstractmethod
     def needs(self) -> Needs: ...
+
+    def needs_of(self, cloud: str, cluster: str) -> Needs:
+        """For needs that differ between clusters, or over the life of one. These are their names."""
+        return self.needs()
 
     def survey(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
         """Checks of a machine that was running before we came. They run before anything on it changes."""

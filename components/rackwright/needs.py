@@ -39,7 +39,14 @@ class Needs:
     flows: Sequence[Flow] = ()
     listeners: Sequence[Listener] = ()
     """The first is the API. With none, the cluster has no endpoint."""
-    boot: type[BootData] = CloudInit
+    endpoint: str = "floating-ip"
+    """Its kind, unless the user names one."""
+    boot: type[BootData] | tuple[type[BootData], ...] = CloudInit
+    """Of several, the first that the cloud can do."""
+    bastion: bool = False
+    """Whether the distribution runs something on a Bastion."""
+    domain: str | None = None
+    """With one, the listeners' names and each node's name in it must resolve before the cluster forms."""
     inner_ranges: Sequence[str] = ()
     """The ranges of containers and services, which must not overlap the nodes'."""
     enclosed_ranges: Sequence[str] = ()
@@ -54,3 +61,9 @@ class Needs:
     """The kind of cloud API that the cluster will use, if any."""
     scheduling: str = "taints"
     """The setting of a group that keeps work off its nodes: `taints` or `availability`."""
+    metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By role, for a cloud whose machines have metadata."""
+
+    @property
+    def boots(self) -> tuple[type[BootData], ...]:
+        return self.boot if isinstance(self.boot, tuple) else (self.boot,)

@@ -20,12 +20,12 @@ from rackwright.traffic import FirewallRule
 
 MOST_NODES = 2000
 
-_Mount = Annotated[Text, matching(r"(/[\w+-][\w.+-]*)+", "Give an absolute path", lambda v: v.rstrip("/"))]
+Mount = Annotated[Text, matching(r"(/[\w+-][\w.+-]*)+", "Give an absolute path", lambda v: v.rstrip("/"))]
 
 
 class Volume(Model):
     size_gb: Positive
-    mount: _Mount | None = None
+    mount: Mount | None = None
     """Where to mount it. It is formatted only if it is empty."""
     type: Line | None = None
     zone: Line | None = None

@@ -35,6 +35,15 @@ def now_or_later(value: Input[Any], function: Callable[[Any], Any]) -> Any:
     return Output.all(*pending.values()).apply(later) if pending else function(shape)
 
 
+def once_declared(function: Callable[[], Any]) -> Output[Any]:
+    """Call the function when the program has declared all that it declares without waiting."""
+
+    async def later() -> Any:
+        return function()
+
+    return Output.from_input(later())
+
+
 def gather(value: Input[Any]) -> Output[Any]:
     """One Output of a list or mapping that holds Outputs."""
     return Output.from_input(now_or_later(value, lambda known: known))

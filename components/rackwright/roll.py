@@ -136,9 +136,9 @@ class Roll:
         handover, earlier = self._cloud.login.handover, None
         if host.name in self.due:
             had = self._had[host.name]
-            self._handed.append(
-                earlier := handover.publish(replace(host, user=had["user"], host_key=had["host_key"]))
-            )
+            address = host.address if self._cloud.keeps_addresses else had["address"]
+            was = replace(host, address=address, user=had["user"], host_key=had["host_key"])
+            self._handed.append(earlier := handover.publish(was))
         return handover.publish(host, earlier)
 
     def record(

@@ -15,7 +15,7 @@ from rackwright.config.types import Deferred, Domain, Many
 from rackwright.dns_zone import DnsZone, add_own_record
 from rackwright.entry import JumpHost
 from rackwright.node_plan import NodePlan, checked_name
-from rackwright.remote import Farewell, Host, Script, Step
+from rackwright.remote import Cleanup, Host, Script, Step
 from rackwright.remote.host import HasHost, HasHosts, hosts_of
 from rackwright.roll import Roll
 from rackwright.salt import enrolment, programs, tree
@@ -123,9 +123,7 @@ class SaltMaster(ComponentResource):
         host = bastion.host.after(*bastion.firewall.allow(self._name, rules, self))
         script = Script.packaged("salt/scripts/stop-master.sh", MASTER=host.name)
         options = ResourceOptions(parent=self)
-        removal = Farewell(
-            f"{self._name}:removal", host.name, [host], script, triggers=[host.id], opts=options
-        )
+        removal = Cleanup(f"{self._name}:removal", host, script, options)
         return host.after(removal), bastion.private_address
 
     def enrol(

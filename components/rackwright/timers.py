@@ -2,7 +2,7 @@
 
 from pulumi import Resource, ResourceOptions
 
-from rackwright.remote import Farewell, Host, Script
+from rackwright.remote import Cleanup, Host, Script
 
 TIMERS = "scripts/timers.sh"
 
@@ -10,4 +10,4 @@ TIMERS = "scripts/timers.sh"
 def removal(name: str, host: Host, unit: str, opts: ResourceOptions) -> Resource:
     """When this is deleted, the timer goes, and with it the folder that holds its credentials."""
     script = Script.packaged(TIMERS, "scripts/remove-timer.sh", NODE=host.name, UNIT=unit)
-    return Farewell(f"{name}:removal", host.name, [host], script, triggers=[host.id], opts=opts)
+    return Cleanup(f"{name}:removal", host, script, opts)

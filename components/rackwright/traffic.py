@@ -31,6 +31,9 @@ class Traffic:
         return "-".join(map(str, sorted(set(self.ports or ()))))
 
 
+VRRP = Traffic("112")
+
+
 def tcp(first: int, last: int | None = None) -> Traffic:
     return Traffic("tcp", (first, last or first))
 

@@ -48,8 +48,9 @@ class WorkerPool(ComponentResource):
         control_plane.assembly.formation.add_pool(pool)
         control_plane.assembly.record(pool)
 
-        if dns:
-            dns.add_addresses([(each.name, each.address) for each in pool.machines], f"{name}.dns")
+        if zone := dns or control_plane.node_zone:
+            zone.add_addresses(control_plane.assembly.addresses_of(pool), f"{name}.dns")
+        self.group = pool
 
         self.nodes = group.addresses(pool.machines)
         self.hosts = pool.hosts

@@ -54,12 +54,7 @@ class Certificate(Model):
         return {"domains": data} if isinstance(data, str | list | tuple) else data
 
 
-class CertBotSettings(Model):
-    certificates: dict[Name, Certificate] = Field(default_factory=dict)
-    domains: _Domains = ()
-    """Short for one certificate, named after the host."""
-    reload: Many[_Unit] = ()
-    """For each certificate that names no units."""
+class IssuerSettings(Model):
     email: _Email | None = None
     directory: _Directory = _DIRECTORIES["letsencrypt"]
     key_type: Word[Literal["ecdsa", "rsa"]] = "ecdsa"
@@ -71,18 +66,27 @@ class CertBotSettings(Model):
     backup: Backup | None = None
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if bool(self.domains) == bool(self.certificates):
-            raise ValueError("Give domains or certificates, and not both")
+    def _can_choose_validity(self) -> Self:
         if self.chosen("validity_days") and self.directory != PRIVATE:
             raise ValueError("An ACME server decides how long its certificates last. Leave out validity_days")
         return self
 
 
-class CertBotArgs(TypedDict, total=False):
-    certificates: Mapping[str, Certificate | Mapping[str, Any] | Sequence[str]]
-    domains: Sequence[str]
-    reload: Sequence[str]
+class CertBotSettings(IssuerSettings):
+    certificates: dict[Name, Certificate] = Field(default_factory=dict)
+    domains: _Domains = ()
+    """Short for one certificate, named after the host."""
+    reload: Many[_Unit] = ()
+    """For each certificate that names no units."""
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if bool(self.domains) == bool(self.certificates):
+            raise ValueError("Give domains or certificates, and not both")
+        return self
+
+
+class IssuerArgs(TypedDict, total=False):
     email: str
     directory: str
     key_type: Literal["ecdsa", "rsa"]
@@ -90,3 +94,9 @@ class CertBotArgs(TypedDict, total=False):
     propagation_seconds: int
     validity_days: int
     backup: Backup | Mapping[str, Any]
+
+
+class CertBotArgs(IssuerArgs, total=False):
+    certificates: Mapping[str, Certificate | Mapping[str, Any] | Sequence[str]]
+    domains: Sequence[str]
+    reload: Sequence[str]

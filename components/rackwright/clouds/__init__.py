@@ -4,13 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rackwright.clouds.equinix.cloud import EquinixMetal
     from rackwright.clouds.existing.cloud import ExistingHosts
     from rackwright.clouds.libvirt.cloud import Libvirt
     from rackwright.clouds.openstack.cloud import OpenStack
 
-__all__ = ["ExistingHosts", "Libvirt", "OpenStack"]
+__all__ = ["EquinixMetal", "ExistingHosts", "Libvirt", "OpenStack"]
 
-_FOLDERS = {"ExistingHosts": "existing", "Libvirt": "libvirt", "OpenStack": "openstack"}
+_FOLDERS = {
+    "EquinixMetal": "equinix",
+    "ExistingHosts": "existing",
+    "Libvirt": "libvirt",
+    "OpenStack": "openstack",
+}
 
 
 def __getattr__(name: str) -> Any:

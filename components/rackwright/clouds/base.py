@@ -65,6 +65,12 @@ class Machine:
     """Whether it ran before we came, and outlives its node."""
     lasting_paths: Sequence[str] = ()
     """Where data stays when the machine is replaced."""
+    ready: Sequence[Resource] = ()
+    """After these, a machine that offers no SSH is booting."""
+    trusted: Sequence[Input[str]] = ()
+    """If the cloud leaves such a machine open to the world: the ranges that it should let in."""
+    is_immutable: bool = False
+    """Whether its system takes no packages."""
 
 
 class Seat(ABC):
@@ -95,6 +101,7 @@ class Request:
     """What they listen on that no rule may mention."""
     survey: Sequence[Script] = ()
     """To be run first on those that the cloud does not boot."""
+    metadata: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -126,6 +133,8 @@ class Cloud(ComponentResource, ABC):
     """The kind of API that `api_access` opens."""
     allows_netboot: ClassVar[bool] = False
     """Whether a machine of ours may answer DHCP."""
+    keeps_addresses: ClassVar[bool] = True
+    """Whether a machine's successor gets its address."""
 
     login: Login
     login_user: str | None = None
@@ -176,6 +185,10 @@ class Cloud(ComponentResource, ABC):
         provider: str | None,
     ) -> Balancer:
         refuse(f"{name}.endpoint", f"{self.kind} has no load balancer. Use floating-ip, bastion or external")
+
+    def api_login(self) -> Mapping[str, str]:
+        """The operator's own, as clouds.yaml names it, for a service that takes only a password."""
+        return {}
 
     def api_access(self, name: str, parent: Resource) -> Mapping[str, Output[str]]:
         """Credentials and ids, for software in a cluster that manages the cloud."""

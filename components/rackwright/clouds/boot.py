@@ -18,6 +18,8 @@ class CloudInit:
     """The cloud adds the login, and the machine then takes steps over SSH."""
 
     config: Input[Mapping[str, Any]] = field(default_factory=dict)
+    or_flatcar: bool = False
+    """Whether that system will do too. It gets the login through Ignition, and takes no packages."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,13 @@ class Ipxe:
     """The machine boots from the network, and offers no SSH."""
 
     script_url: Input[str]
+
+    @property
+    def script(self) -> Output[str]:
+        """It asks until there is an answer. If that boots nothing, the firmware goes on to the disk."""
+        return Output.format(
+            "#!ipxe\n:again\nchain --autofree {} && exit 1 ||\nsleep 5\ngoto again", self.script_url
+        )
 
 
 BootData = CloudInit | Ignition | Ipxe

@@ -15,6 +15,7 @@ M = TypeVar("M", bound=BaseModel)
 _NEVER_SHOWN = {
     *("privatekey", "secret", "secrets", "proxy", "applicationcredential", "cloudinit", "ssh"),
     *("apitoken", "apikey", "password", "totpsecret", "secretaccesskey", "git", "secretenvironment", "files"),
+    *("authtoken", "pullsecret", "clustermanagertoken", "installconfig", "secretvariables", "privatekeys"),
 }
 _LONGEST_SHOWN = 100
 

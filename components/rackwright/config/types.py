@@ -17,6 +17,7 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, core_schema
 
+from rackwright.config.documents import load_yaml
 from rackwright.config.errors import refuse
 
 T = TypeVar("T")
@@ -169,3 +170,15 @@ def inline(value: Any) -> Any:
 
 Document = Annotated[str, BeforeValidator(inline)]
 """Text, given as itself, as a `Path` or as `{file: path}`."""
+
+
+def _yaml_mapping(value: Any) -> Any:
+    if not isinstance(value := inline(value), str):
+        return value
+    if len(documents := load_yaml(value) or [{}]) > 1:
+        raise ValueError("Give one YAML document")
+    return documents[0]
+
+
+YamlMapping = Annotated[dict[str, Any], BeforeValidator(_yaml_mapping)]
+"""A mapping, or a `Document` that holds one."""

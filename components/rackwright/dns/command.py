@@ -50,7 +50,7 @@ class DnsCommand(local.Command):
     ) -> None:
         super().__init__(
             name,
-            interpreter=["sh", "-c", source("dns/locate.sh"), "rackwright"],
+            interpreter=["sh", "-c", source("remote/scripts/locate.sh"), "rackwright_dns"],
             create=create,
             delete=delete,
             stdin=Output.secret(as_json(access)),

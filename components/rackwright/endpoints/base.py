@@ -89,3 +89,7 @@ class Endpoint(ABC):
     @abstractmethod
     def serve(self, group: Group) -> list[Resource]:
         """Send a group its share of the traffic."""
+
+    def withdraw(self, group: Group, after: Resource) -> Sequence[Resource]:
+        """Send a group nothing more. Where this does nothing, the health checks see to it."""
+        return ()

@@ -1,15 +1,20 @@
 """HAProxy on the bastion."""
 
+from collections.abc import Sequence
+
 from pulumi import Output, Resource, ResourceOptions
 
 from rackwright.bastion import Bastion
 from rackwright.clouds.base import Frontage, Peer, Rule
 from rackwright.endpoints.base import Commission, Endpoint
+from rackwright.endpoints.keepalived import share_address
 from rackwright.group import Group
 from rackwright.needs import Listener
-from rackwright.remote import Script, Step
+from rackwright.remote import ClusterStep, Farewell, Script, Step
 from rackwright.site import PACKAGES
-from rackwright.traffic import tcp
+from rackwright.traffic import WORKERS, tcp
+
+_SHARES = "endpoints/haproxy-shares.sh"
 
 
 def _head(listener: Listener) -> str:
@@ -33,7 +38,14 @@ class BastionBalancer(Endpoint):
             Rule(tcp(each.port), peer) for each in commission.listeners for peer in commission.clients(each)
         ]
         opened = bastion.firewall.allow(commission.name, rules, commission.parent)
+        self._hosts = [host for _, host in bastion.machines]
         self.frontage = Frontage(bastion.private_address, bastion.address, opened)
+        if shared := bastion.shared:
+            name, port = f"keepalived:{commission.name}", commission.listeners[0].port
+            holding = share_address(name, commission.parent, shared.internal, bastion.machines, port)
+            self.frontage = Frontage(
+                shared.internal, shared.public, [*opened, *shared.ready, *holding.values()]
+            )
 
     def sources(self, listener: Listener) -> list[Peer]:
         return [self._bastion.firewall]
@@ -54,6 +66,7 @@ class BastionBalancer(Endpoint):
         ]
         script = Script.packaged(
             PACKAGES,
+            _SHARES,
             "endpoints/haproxy.sh",
             settings=[[each.port for each in listeners], servers],
             CLUSTER=self._commission.name,
@@ -62,5 +75,23 @@ class BastionBalancer(Endpoint):
             HEADS=[_head(each) for each in listeners],
             SERVERS=servers,
         )
-        name = f"{self._commission.cloud.name}-{group.name}:haproxy"
-        return [Step(name, self._bastion.host, script, opts=ResourceOptions(parent=group.component))]
+        name, options = self._name(group), ResourceOptions(parent=group.component)
+        if group.role == WORKERS:
+            unless_all_goes = options.merge(ResourceOptions(deleted_with=self._commission.parent))
+            Farewell(f"{name}:removal", group.name, self._hosts, self._removal(group), opts=unless_all_goes)
+        return [
+            Step(name + suffix, host, script, opts=options)
+            for suffix, host in zip(("", ":standby"), self._hosts, strict=False)
+        ]
+
+    def withdraw(self, group: Group, after: Resource) -> Sequence[Resource]:
+        options = ResourceOptions(parent=group.component, depends_on=[after])
+        name = f"{self._name(group)}:withdrawal"
+        return [ClusterStep(name, group.name, self._hosts, self._removal(group), opts=options)]
+
+    def _name(self, group: Group) -> str:
+        return f"{self._commission.cloud.name}-{group.name}:haproxy"
+
+    def _removal(self, group: Group) -> Script:
+        names = [host.name for host in self._hosts]
+        return Script.packaged(_SHARES, "endpoints/haproxy-withdraw.sh", BASTIONS=names, SHARE=group.name)

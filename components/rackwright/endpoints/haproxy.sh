@@ -25,32 +25,4 @@ for index in "${!PORTS[@]}"; do
   put "$folder/10-$SHARE" "${SERVERS[index]}"
 done
 
-# Watches stay open and silent for a long time.
-put /etc/haproxy/haproxy.cfg.next "global
-  user haproxy
-  group haproxy
-defaults
-  mode tcp
-  balance leastconn
-  option redispatch
-  timeout connect 3s
-  timeout check 3s
-  timeout client 4h
-  timeout server 4h
-$(cat $shares/*/*)"
-haproxy -c -f /etc/haproxy/haproxy.cfg.next
-mv /etc/haproxy/haproxy.cfg{.next,}
-systemctl enable haproxy
-
-# A reload reports success even if HAProxy then keeps its old settings. Only a new process has the new ones.
-earlier=" $(pidof haproxy || true) "
-reloaded() {
-  local pid
-  for pid in $(pidof haproxy); do [[ $earlier == *" $pid "* ]] || return 0; done
-  return 1
-}
-systemctl reload-or-restart haproxy
-if ! within 15 reloaded; then
-  journalctl -u haproxy -n 10 -o cat --no-pager
-  fail 'HAProxy did not take its new settings' 'Correct what the output below reports'
-fi
+load_shares

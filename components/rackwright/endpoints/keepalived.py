@@ -5,15 +5,43 @@ from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions
 
-from rackwright.clouds.base import Rule
+from rackwright.clouds.base import Machine, Rule
 from rackwright.config import refuse
 from rackwright.endpoints.base import Commission, Endpoint
 from rackwright.group import Group
-from rackwright.remote import Script, Step
+from rackwright.remote import Host, Script, Step
 from rackwright.site import PACKAGES
-from rackwright.traffic import CONTROL, Traffic
+from rackwright.traffic import CONTROL, VRRP
 
-VRRP = Traffic("112")
+
+def share_address(
+    name: str,
+    parent: Resource,
+    shared: Input[str],
+    holders: Sequence[tuple[Machine, Host]],
+    port: int,
+    health_path: str | None = None,
+) -> dict[str, Resource]:
+    """Keep the address on one of the machines that answer on this port. `name` ends the steps' names."""
+    everyone: Output[Sequence[Any]] = Output.all(*(machine.address for machine, _ in holders)).apply(sorted)
+    return {
+        machine.name: Step(
+            f"{machine.resource_name}:{name}",
+            host,
+            Script.packaged(
+                PACKAGES,
+                "endpoints/keepalived.sh",
+                settings=[shared, everyone],
+                SHARED=shared,
+                OWN=machine.address,
+                EVERYONE=everyone,
+                PORT=port,
+                HEALTH_PATH=health_path or "",
+            ),
+            opts=ResourceOptions(parent=parent),
+        )
+        for machine, host in holders
+    }
 
 
 class FloatingAddress(Endpoint):
@@ -40,31 +68,14 @@ class FloatingAddress(Endpoint):
     def serve(self, group: Group) -> list[Resource]:
         if group.role != CONTROL:
             return []
-        if not group.hosts:
+        if not group.hosts or any(machine.is_immutable for machine in group.machines):
             refuse(
                 f"{self._commission.name}.endpoint",
-                "a floating IP needs SSH on the control nodes. Use octavia or bastion",
+                "a floating IP needs keepalived, which these nodes cannot install. Use octavia or bastion",
             )
         api = self._commission.listeners[0]
-        everyone: Output[Sequence[Any]] = Output.all(*(machine.address for machine in group.machines)).apply(
-            sorted
+        holders = [(machine, group.hosts[machine.name]) for machine in group.machines]
+        self.on_node = share_address(
+            "keepalived", group.component, self.frontage.internal, holders, api.backend_port, api.health_path
         )
-        self.on_node = {
-            machine.name: Step(
-                f"{machine.resource_name}:keepalived",
-                group.hosts[machine.name],
-                Script.packaged(
-                    PACKAGES,
-                    "endpoints/keepalived.sh",
-                    settings=[self.frontage.internal, everyone],
-                    SHARED=self.frontage.internal,
-                    OWN=machine.address,
-                    EVERYONE=everyone,
-                    PORT=api.backend_port,
-                    HEALTH_PATH=api.health_path or "",
-                ),
-                opts=ResourceOptions(parent=group.component),
-            )
-            for machine in group.machines
-        }
         return list(self.on_node.values())

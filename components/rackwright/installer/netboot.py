@@ -1,6 +1,7 @@
 """DHCP, iPXE and the Debian installer, served by the bastion to the machines that it knows."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 from pulumi import Input, Resource, ResourceOptions
@@ -12,7 +13,7 @@ from rackwright.installer import preseed
 from rackwright.installer.settings import NETBOOT_FOLDER, Installer
 from rackwright.node_plan import refuse_repeats
 from rackwright.outputs import now_or_later
-from rackwright.remote import Farewell, Host, Script, Step
+from rackwright.remote import Cleanup, Host, Script, Step
 from rackwright.site import PACKAGES
 from rackwright.subnet import Mac, Subnet
 from rackwright.traffic import tcp, udp
@@ -64,20 +65,25 @@ class Netboot:
         options = ResourceOptions(parent=parent)
         host = host.after(self._removal(f"{self._name}:removal", host, "", options))
         values: dict[str, Any] = {
-            "IMAGES": settings.images,
             "NETWORK": str(subnet.range.network_address),
             "NETMASK": str(subnet.range.netmask),
             "GATEWAY": subnet.gateway,
             "NAME_SERVERS": ",".join(subnet.dns_servers),
         }
+        script = Script.packaged(PACKAGES, "installer/serve.sh", settings=values, PORT=PORT, **values)
+        self.host, self._options = host.after(Step(self._name, host, script, opts=options)), options
+
+    @cached_property
+    def _debian(self) -> Resource:
+        images = self._settings.images
         script = Script.packaged(
-            PACKAGES, "installer/serve.sh", settings=values, PORT=PORT, PLACE=NETBOOT_FOLDER, **values
+            PACKAGES, "installer/mirror.sh", settings=images, IMAGES=images, PLACE=NETBOOT_FOLDER
         )
-        self._host = host.after(Step(self._name, host, script, opts=options))
+        return Step(f"{self._name}:debian", self.host, script, opts=self._options)
 
     def _removal(self, name: str, host: Host, machine: str, options: ResourceOptions) -> Resource:
         script = Script.packaged("installer/withdraw.sh", NODE=host.name, MACHINE=machine)
-        return Farewell(name, host.name, [host], script, triggers=[host.id], opts=options)
+        return Cleanup(name, host, script, options)
 
     def offer(
         self,
@@ -90,15 +96,6 @@ class Netboot:
         has_seed: bool,
     ) -> Resource:
         """Give a machine its address and the installer, whenever it boots from the network."""
-        path = f"{self._name}.{name}".replace(":", ".")
-        try:
-            self._subnet.check(name, machine.address)
-        except ValueError as error:
-            refuse(path, str(error))
-        for each in name, machine.mac, machine.address:
-            if each in self._taken:
-                refuse(path, f"{each} is {self._taken[each]}'s already")
-            self._taken[each] = name
         mac = machine.mac.replace(":", "-")
 
         def render(login: Sequence[Any]) -> list[str]:
@@ -114,15 +111,35 @@ class Netboot:
             files["boot.ipxe"] = _boot_script(self._settings, target, mac)
             return [each for pair in files.items() for each in pair]
 
-        step, options = f"{self._name}:machine:{name}", ResourceOptions(parent=parent)
         own = self._settings.chosen(*Installer.model_fields)
+        settings = [own, self._subnet.chosen(), machine.chosen(), user, list(public_keys)]
+        files = now_or_later([user, list(public_keys)], render)
+        return self._make_known(name, machine, parent, files, settings, self._debian)
+
+    def offer_script(self, name: str, machine: BareMachine, parent: Resource, script: Input[str]) -> Resource:
+        """Give a machine its address, and an iPXE script in place of the installer."""
+        return self._make_known(name, machine, parent, ["boot.ipxe", script], [machine.chosen(), script])
+
+    def _make_known(
+        self, name: str, machine: BareMachine, parent: Resource, files: Any, settings: Any, *after: Resource
+    ) -> Resource:
+        path = f"{self._name}.{name}".replace(":", ".")
+        try:
+            self._subnet.check(name, machine.address)
+        except ValueError as error:
+            refuse(path, str(error))
+        for each in name, machine.mac, machine.address:
+            if each in self._taken:
+                refuse(path, f"{each} is {self._taken[each]}'s already")
+            self._taken[each] = name
+        step, options = f"{self._name}:machine:{name}", ResourceOptions(parent=parent)
         script = Script.packaged(
             "installer/offer.sh",
-            settings=[own, self._subnet.chosen(), machine.chosen(), user, list(public_keys)],
+            settings=settings,
             MACHINE=name,
-            MAC=mac,
+            MAC=machine.mac.replace(":", "-"),
             ADDRESS=machine.address,
-            FILES=now_or_later([user, list(public_keys)], render),
+            FILES=files,
         )
-        host = self._host.after(self._removal(f"{step}:removal", self._host, name, options))
+        host = self.host.after(self._removal(f"{step}:removal", self.host, name, options), *after)
         return Step(step, host, script, opts=options)

@@ -14,18 +14,8 @@ stop_netboot() {
 }
 on_release 25-netboot stop_netboot
 
-get() {
-  proxied curl -fsSL --retry 3 -o "${1##*/}" "$IMAGES/$1" ||
-    fail "cannot fetch $IMAGES/$1" 'Check netboot.mirror and netboot.release, and the site settings'
-}
-get SHA256SUMS
-for file in linux initrd.gz; do
-  get "$PLACE/$file"
-  grep -qxF "$(sha256sum <$file | cut -d ' ' -f 1)  ./$PLACE/$file" SHA256SUMS ||
-    fail "the mirror's $file does not match its SHA256SUMS" 'Try again later, or use another mirror'
-done
 mkdir -p $root/{hosts,files}
-install -m 644 linux initrd.gz /usr/lib/ipxe/{undionly.kpxe,ipxe.efi} $root/files
+install -m 644 /usr/lib/ipxe/{undionly.kpxe,ipxe.efi} $root/files
 put $root/files/start.ipxe "#!ipxe
 chain http://\${next-server}:$PORT/\${netX/mac:hexhyp}/boot.ipxe"
 
@@ -33,7 +23,7 @@ put $root/dnsmasq.conf "port=0
 bind-dynamic
 leasefile-ro
 log-dhcp
-dhcp-range=$NETWORK,static,$NETMASK
+dhcp-range=$NETWORK,static,$NETMASK,infinite
 dhcp-ignore=tag:!known
 dhcp-ignore-clid
 dhcp-hostsfile=$root/hosts

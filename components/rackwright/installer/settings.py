@@ -21,7 +21,10 @@ _Mount = Annotated[
     matching(r"swap|/|(/[\w+-][\w.+-]*)+", "Give an absolute path, or swap", lambda v: v.rstrip("/") or "/"),
 ]
 _Plain = Annotated[Text, matching(r"\w[\w./@+-]*", "Use letters, digits and _./@+-")]
-_Argument = Annotated[Text, matching(r"\w[\w.,/:=+-]*", "Give one argument in each item, with no quotes")]
+Disk = Annotated[Text, matching(r"/dev/[\w./:+-]+", "Give a device, such as /dev/sda")]
+KernelArgument = Annotated[
+    Text, matching(r"\w[\w.,/:=+-]*", "Give one argument in each item, with no quotes")
+]
 
 
 def _preseed_lines(text: str) -> str:
@@ -45,7 +48,7 @@ class Installer(Model):
     keyboard: _Plain = "us"
     timezone: _Plain = "Etc/UTC"
     packages: Many[_Plain] = ()
-    disk: Annotated[Text, matching(r"/dev/[\w./:+-]+", "Give a device, such as /dev/sda")] | None = None
+    disk: Disk | None = None
     """By default the only fixed disk."""
     wipe: bool = False
     """Whether a disk that is not blank may be overwritten."""
@@ -55,7 +58,7 @@ class Installer(Model):
     """A whole partman recipe, in place of `partitions`."""
     preseed: Annotated[Document, AfterValidator(_preseed_lines)] = ""
     """Further lines, which overrule ours."""
-    kernel_arguments: Many[_Argument] = ()
+    kernel_arguments: Many[KernelArgument] = ()
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:

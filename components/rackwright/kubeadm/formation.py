@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import yaml
 from pulumi import Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine
@@ -15,6 +14,8 @@ from rackwright.kubeadm.aspects import Aspects
 from rackwright.kubeadm.configs import Configs, machine_label, to_yaml
 from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.kubeadm.versions import Versions
+from rackwright.kubernetes.client import Client, marks
+from rackwright.kubernetes.kubeconfig import repointed
 from rackwright.maintenance import MAINTENANCE, host_library
 from rackwright.membership import Taint
 from rackwright.outputs import gather
@@ -24,10 +25,12 @@ from rackwright.remote.script import Value
 from rackwright.traffic import CONTROL
 
 _CONTROL_TAINT = Taint(key="node-role.kubernetes.io/control-plane", effect="NoSchedule")
+_SHARED = ("apply", "downtime", "helper", "marks", "teardown")
 
 
 def _paths(*names: str) -> list[str]:
-    return [name if "/" in name else f"kubeadm/scripts/{name}.sh" for name in names]
+    folders = {name: "kubernetes" if name in _SHARED else "kubeadm/scripts" for name in names}
+    return [name if "/" in name else f"{folders[name]}/{name}.sh" for name in names]
 
 
 class KubeadmFormation(Formation):
@@ -99,12 +102,17 @@ class KubeadmFormation(Formation):
         return Founding(
             resource=founded,
             fixed={f"{path}.{name}": value for name, value in fixed.items()},
-            kubeconfig=self._from_outside(admin.stdout),
+            kubeconfig=repointed(
+                admin.stdout, self._cluster.endpoint.public, self._cluster.listeners[0].port
+            ),
         )
 
     def add_pool(self, pool: Group) -> None:
         joins = self._enlist(pool)
         self._converge(pool, [*self._helpers, *pool.hosts.values()], [self._networked, *joins])
+
+    def client(self) -> Client:
+        return Client(self._helpers, self._script(), list(self._control.joined.values()))
 
     def _found(self, after: Sequence[Resource]) -> Resource:
         """Only a restore triggers it: whatever happens to the first node, no second cluster is founded."""
@@ -158,7 +166,7 @@ class KubeadmFormation(Formation):
         settings, cluster = self._settings, self._cluster
         controller = settings.cloud_controller
         script = self._script(
-            "addons",
+            *("apply", "addons"),
             MANIFESTS=addons.manifests(settings, cluster, self._version),
             CONTROLLER=controller is not None,
             CINDER=bool(controller and controller.cinder),
@@ -181,27 +189,10 @@ class KubeadmFormation(Formation):
         options = ResourceOptions(parent=cluster.component, depends_on=after)
         Farewell(f"{cluster.name}:teardown", cluster.path, self._helpers, script, opts=options)
 
-    def _from_outside(self, admin_conf: Output[str]) -> Output[str]:
-        def repoint(known: Sequence[str]) -> str:
-            config = yaml.safe_load(known[0])
-            config["clusters"][0]["cluster"]["server"] = (
-                f"https://{known[1]}:{self._cluster.listeners[0].port}"
-            )
-            return yaml.safe_dump(config)
-
-        return Output.secret(Output.all(admin_conf, self._cluster.endpoint.public).apply(repoint))
-
     def _taints(self, group: Group) -> list[Taint]:
         reserved = group.role == CONTROL and not self._cluster.run_workloads
         taints = [*([_CONTROL_TAINT] if reserved else []), *group.settings.taints]
         return list({(taint.key, taint.effect): taint for taint in taints}.values())
-
-    def _marks(self, group: Group) -> dict[str, Value]:
-        labels = {**group.settings.labels, "rackwright/pool": group.name}
-        return {
-            "LABELS": gather(labels).apply(lambda known: " ".join(map("=".join, sorted(known.items())))),
-            "TAINTS": " ".join(sorted(map(str, self._taints(group)))),
-        }
 
     def _enlist(self, group: Group) -> list[Resource]:
         """etcd changes by one member at a time, so each control node waits for those before it."""
@@ -213,15 +204,8 @@ class KubeadmFormation(Formation):
             leaves.append(self._leave(group, machine, [self._networked, *(leaves if chained else [])]))
             joins.append(self._join(group, machine, [leaves[-1], *(joins if chained else [])]))
             group.joined[machine.name] = joins[-1]
-        marks = self._marks(group)
-        ClusterStep(
-            f"{self._cluster.name}:{group.name}:labels",
-            group.name,
-            self._helpers,
-            self._script("marks", "relabel", NODES=list(group.hosts), **marks),
-            triggers=[digest(marks)],
-            opts=ResourceOptions(parent=group.component, depends_on=[self._networked, *joins]),
-        )
+        client = Client(self._helpers, self._script(), [self._networked])
+        client.relabel(self._cluster.name, group, list(group.hosts), marks(group, self._taints(group)))
         return joins
 
     def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
@@ -237,7 +221,7 @@ class KubeadmFormation(Formation):
             APPLIED=self._aspects.wanted[control],
             AWAIT_READY=self._settings.cni.kind != "none",
             TIMEOUT=self._settings.ready_timeout_seconds,
-            **self._marks(group),
+            **marks(group, self._taints(group)),
         )
         return ClusterStep(
             f"{machine.resource_name}:join",

@@ -22,6 +22,7 @@ from rackwright.config.types import (
     Text,
     Url,
     Word,
+    YamlMapping,
     as_word,
     inline,
     matching,
@@ -65,14 +66,6 @@ _Flag = Annotated[
 _Section = Annotated[Text, matching(r'[A-Za-z]+( "[\w-]+")?', "Give a section, such as LoadBalancer")]
 
 
-def _yaml_mapping(value: Any) -> Any:
-    if not isinstance(value := inline(value), str):
-        return value
-    if len(documents := load_yaml(value) or [{}]) > 1:
-        raise ValueError("Give one YAML document")
-    return documents[0]
-
-
 def _toml_mapping(value: Any) -> Any:
     return tomllib.loads(value) if isinstance(value := inline(value), str) else value
 
@@ -82,9 +75,6 @@ def _objects(text: str) -> str:
     if not documents or not all(isinstance(each, dict) and "kind" in each for each in documents):
         raise ValueError("Give Kubernetes objects as YAML, or {file: path}")
     return text
-
-
-_Configuration = Annotated[dict[str, Any], BeforeValidator(_yaml_mapping)]
 
 
 class Cni(Model):
@@ -131,9 +121,9 @@ class KubeadmSettings(Model):
     api_names: Many[Deferred[Domain]] = ()
     cni: Cni = Cni()
     cloud_controller: CloudController | None = None
-    cluster_configuration: _Configuration = Field(default_factory=dict)
-    kubelet_configuration: _Configuration = Field(default_factory=dict)
-    kube_proxy_configuration: _Configuration = Field(default_factory=dict)
+    cluster_configuration: YamlMapping = Field(default_factory=dict)
+    kubelet_configuration: YamlMapping = Field(default_factory=dict)
+    kube_proxy_configuration: YamlMapping = Field(default_factory=dict)
     kubelet_args: dict[_Flag, Deferred[Line]] = Field(default_factory=dict)
     containerd_configuration: Annotated[dict[str, Any], BeforeValidator(_toml_mapping)] = Field(
         default_factory=dict

@@ -9,13 +9,15 @@ from rackwright.kubeadm.settings import DEFAULT_VERSION, KubeadmSettings, minor
 from rackwright.outputs import now_or_later
 from rackwright.past import keep, past
 
+_RESTORE = ". To return to a snapshot of that version, set restore"
 
-def checked_step(path: str, reached: str, wanted: str) -> str:
+
+def checked_step(path: str, reached: str, wanted: str, way_back: str = "") -> str:
     if [int(part) for part in wanted.split(".")] < [int(part) for part in reached.split(".")]:
         refuse(
             path,
             f"got {wanted!r}, but the cluster runs {reached}, and Kubernetes cannot be downgraded. "
-            "Put it back. To return to a snapshot of that version, set restore",
+            f"Put it back{way_back}",
         )
     if minor(wanted) > minor(reached) + 1:
         refuse(
@@ -44,7 +46,7 @@ class Versions:
             wanted = reached or default
         assert wanted is not None
         if reached and not (cluster.backups and cluster.backups.restore):
-            wanted = now_or_later(wanted, lambda known: checked_step(path, reached, known))
+            wanted = now_or_later(wanted, lambda known: checked_step(path, reached, known, _RESTORE))
         self.wanted = wanted
         self.first = fixed or past().first_record(self._name) or wanted
 

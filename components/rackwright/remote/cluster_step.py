@@ -87,3 +87,14 @@ class Farewell(local.Command):
             logging=local.Logging.STDERR,
             opts=ResourceOptions.merge(own, opts),
         )
+
+
+class Cleanup(Farewell):
+    """Undoes on one host what the steps after it do.
+
+    If the machine is another by then, the old one runs first: it finds the successor under that name.
+    """
+
+    def __init__(self, name: str, host: Host, script: Script, opts: ResourceOptions) -> None:
+        options = opts.merge(ResourceOptions(delete_before_replace=True))
+        super().__init__(name, host.name, [host], script, triggers=[host.id], opts=options)

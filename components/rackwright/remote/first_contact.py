@@ -21,9 +21,10 @@ class ThrowawayKey:
     def __init__(self, name: str, opts: ResourceOptions) -> None:
         key = tls.PrivateKey(name, algorithm="ECDSA", ecdsa_curve="P256", opts=opts)
         self.public: Output[str] = key.public_key_openssh.apply(str.strip)
+        self.private = key.private_key_openssh
         self.cloud_config: dict[str, Any] = {
             "ssh_deletekeys": True,
-            "ssh_keys": {"ecdsa_private": key.private_key_openssh, "ecdsa_public": self.public},
+            "ssh_keys": {"ecdsa_private": self.private, "ecdsa_public": self.public},
         }
 
 

@@ -4,7 +4,7 @@ import functools
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import resources
 from typing import Any, Self
 
@@ -49,6 +49,10 @@ class Script:
     def packaged(cls, *paths: str, settings: Input[Any] = (), **values: Value) -> Self:
         """A script of this library. A new release of its text alone runs nothing again."""
         return cls("".join(map(source, paths)), values, export=False, settings=settings)
+
+    def then(self, other: "Script") -> "Script":
+        """One script of both, so that the second can call the functions of the first."""
+        return replace(other, text=self.text + other.text, values={**self.values, **other.values})
 
     @property
     def tracked(self) -> Input[Any]:

@@ -1,10 +1,16 @@
 #!/bin/bash
 # Adds the keys that a host should let in, and once a login with ours has worked, removes the revoked ones.
 
-# edit_keys LOGIN ADDED REMOVED: a key that is there keeps its options.
+# edit_keys LOGIN ADDED REMOVED: Flatcar keeps keys in a folder too.
 edit_keys() {
-  local file key kept
-  file=$(getent passwd "$1" | cut -d : -f 6)/.ssh/authorized_keys
+  local file main
+  main=$(getent passwd "$1" | cut -d : -f 6)/.ssh/authorized_keys
+  for file in "$main" "$main".d/*; do [[ $file != "$main" && ! -f $file ]] || edit_key_file "$@" "$file"; done
+}
+
+# edit_key_file LOGIN ADDED REMOVED FILE: a key that is there keeps its options.
+edit_key_file() {
+  local file=$4 key kept
   [[ -f $file ]] || { install -d -m 700 -o "$1" "${file%/*}" && install -m 600 -o "$1" /dev/null "$file"; }
   kept=$(<"$file")
   while read -r key; do [[ -z $key || $kept == *"${key#* }"* ]] || kept+=$'\n'$key; done <<<"$2"

@@ -7,6 +7,7 @@ os_field() { (. /etc/os-release && echo "${!1:-}"); }
 case " $(os_field ID) $(os_field ID_LIKE) " in
   *' debian '* | *' ubuntu '*) FAMILY=debian ;;
   *' rhel '* | *' centos '* | *' fedora '*) FAMILY=centos ;;
+  *' flatcar '*) FAMILY=flatcar ;;
   *) fail "$(os_field PRETTY_NAME) is not supported" 'Use a Debian, Ubuntu or CentOS-family image' ;;
 esac
 
@@ -35,6 +36,7 @@ apt_update() {
 }
 
 install_packages() {
+  [[ $FAMILY != flatcar ]] || fail "Flatcar takes no packages, and this needs $*" 'Use another image for this machine'
   say "installing $*"
   if [[ $FAMILY == debian ]]; then
     within 300 apt_update

@@ -20,6 +20,10 @@ if [[ $FAMILY == debian ]]; then
   ! $CHANGED || update-ca-certificates
   sync_file /etc/apt/apt.conf.d/90rackwright-proxy "$APT_PROXY" 600
   folder=/etc/apt/sources.list.d own=(/etc/apt/sources.list "$folder"/*.{list,sources})
+elif [[ $FAMILY == flatcar ]]; then
+  sync_file /etc/ssl/certs/rackwright.pem "$CERTIFICATES"
+  ! $CHANGED || update-ca-certificates
+  folder=/etc/rackwright/unused-repositories own=()
 else
   sync_file /etc/pki/ca-trust/source/anchors/rackwright.crt "$CERTIFICATES"
   ! $CHANGED || update-ca-trust

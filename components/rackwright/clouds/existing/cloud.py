@@ -8,8 +8,9 @@ import pulumi
 from pulumi import Input, Resource, ResourceOptions
 
 from rackwright.clouds.base import Cloud, Firewall, Frontage, Machine, Request, Seat
-from rackwright.clouds.boot import BootData, CloudInit
-from rackwright.clouds.existing.firewall import HostFirewall, guard_lines, share_script, trust_lines
+from rackwright.clouds.boot import BootData, CloudInit, Ipxe
+from rackwright.clouds.existing.firewall import HostFirewall, guard
+from rackwright.clouds.existing.server import ServerSeat
 from rackwright.clouds.existing.settings import (
     ExistingHostsArgs,
     ExistingHostsSettings,
@@ -20,13 +21,13 @@ from rackwright.config import parse, refuse
 from rackwright.login import Login
 from rackwright.node_plan import NodePlan, checked_name
 from rackwright.outputs import now_or_later
-from rackwright.remote import ClusterStep, Farewell, Host, Script, Step
+from rackwright.remote import ClusterStep, Farewell, Host, Script
 
 
 class InventoryCloud(Cloud):
     """Machines whose addresses the user gives, and which each run their own firewall."""
 
-    boots = (CloudInit,)
+    boots = (CloudInit, Ipxe)
     allows_netboot = True
 
     def __init__(
@@ -43,7 +44,8 @@ class InventoryCloud(Cloud):
 
     @property
     def addresses(self) -> dict[str, Input[str]]:
-        return {name: host.private for name, host in self.settings.hosts.items()}
+        servers = {name: server.address for name, server in self.settings.servers.items()}
+        return {name: host.private for name, host in self.settings.hosts.items()} | servers
 
     def _ranges(self, names: Sequence[str]) -> list[Input[str]]:
         addresses = self.addresses
@@ -53,6 +55,8 @@ class InventoryCloud(Cloud):
         return [self._seat(request, node) for node in request.nodes]
 
     def _seat(self, request: Request, node: NodePlan) -> Seat:
+        if server := self.settings.servers.get(node.name):
+            return ServerSeat(self, request, node, server)
         if node.name not in self.settings.hosts:
             known = ", ".join(self.addresses)
             refuse(node.path, f"{self.name} has no host named {node.name}. Name nodes from: {known}")
@@ -73,16 +77,7 @@ class InventoryCloud(Cloud):
         )
 
     def guard(self, host: Host, request: Request, *first: Script) -> Host:
-        """Give a node its firewall."""
-        firewalls = [each for each in request.firewalls if isinstance(each, HostFirewall)]
-        lines = [line for firewall in firewalls for line in firewall.lines]
-        lines += [*guard_lines(request.closed), *trust_lines(request.inner_ranges)]
-        rules = share_script("own", lines, self._member_ranges)
-        name, options = f"{self.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)
-        host = host.after(Step(name, host, *first, self.site.script(), rules, opts=options))
-        for firewall in firewalls:
-            firewall.hosts.append(host)
-        return host
+        return guard(self, host, request, first, self._member_ranges)
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
         self._placed.update(members or ())
@@ -143,6 +138,11 @@ class _Claim(Seat):
 
     def boot(self, data: BootData) -> Machine:
         request, name = self._request, f"{self._cloud.name}-{self.name}"
+        if isinstance(data, Ipxe):
+            refuse(
+                f"{self._cloud.name}.hosts.{self.name}",
+                "this distribution installs its own system. To have that disk wiped, move it to servers",
+            )
         claimed = self._claimed(name, ResourceOptions(parent=request.parent))
         host = self._cloud.guard(claimed, request, *request.survey)
         self._cloud.claimed[self.name] = host

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pulumi import Input, Output, Resource, ResourceOptions
 
-from rackwright.clouds.base import Firewall, Peer, Rule
+from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule
 from rackwright.outputs import gather
 from rackwright.remote import Host, Script, Step
 from rackwright.remote.script import source
@@ -22,11 +22,11 @@ def _line(verb: str, traffic: Traffic, ranges: Sequence[Input[str]] = ()) -> Out
     )
 
 
-def guard_lines(traffic: Sequence[Traffic]) -> list[Output[str]]:
+def _guard_lines(traffic: Sequence[Traffic]) -> list[Output[str]]:
     return [_line("guard", each) for each in traffic if each.ports]
 
 
-def trust_lines(ranges: Sequence[str]) -> list[Output[str]]:
+def _trust_lines(ranges: Sequence[str]) -> list[Output[str]]:
     return [_line("trust", Traffic("any"), [each]) for each in ranges]
 
 
@@ -34,7 +34,7 @@ def _rule_lines(rules: Sequence[Rule]) -> list[Output[str]]:
     """Nothing limits what leaves a host, so egress rules hold already."""
     inward = [rule for rule in rules if rule.direction == "ingress"]
     allowed = [_line("allow", rule.traffic, _ranges(rule.peer)) for rule in inward if _ranges(rule.peer)]
-    return [*allowed, *guard_lines([rule.traffic for rule in inward])]
+    return [*allowed, *_guard_lines([rule.traffic for rule in inward])]
 
 
 def share_script(share: str, lines: Sequence[Output[str]], inventory: Sequence[Input[str]] = ()) -> Script:
@@ -76,3 +76,18 @@ class HostFirewall(Firewall):
             self.lines.append(
                 _line("ssh", Traffic("tcp"), [each for peer in peers for each in _ranges(peer)])
             )
+
+
+def guard(
+    cloud: Cloud, host: Host, request: Request, first: Sequence[Script], inventory: Sequence[Input[str]] = ()
+) -> Host:
+    """Give a node its firewall."""
+    firewalls = [each for each in request.firewalls if isinstance(each, HostFirewall)]
+    lines = [line for firewall in firewalls for line in firewall.lines]
+    lines += [*_guard_lines(request.closed), *_trust_lines(request.inner_ranges)]
+    rules = share_script("own", lines, inventory)
+    name, options = f"{cloud.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)
+    host = host.after(Step(name, host, *first, cloud.site.script(), rules, opts=options))
+    for firewall in firewalls:
+        firewall.hosts.append(host)
+    return host

@@ -4,11 +4,24 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypedDict
 
 from pulumi import Input
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from rackwright.config import Model
-from rackwright.config.keys import HostKey
-from rackwright.config.types import Address, Cidr, Deferred, Domain, Name, Port, User, is_address, overlap
+from rackwright.config.keys import Certificates, HostKey
+from rackwright.config.types import (
+    Address,
+    Cidr,
+    Deferred,
+    Domain,
+    Line,
+    Name,
+    Port,
+    Url,
+    User,
+    is_address,
+    overlap,
+)
+from rackwright.installer.netboot import BareMachine
 from rackwright.login import Ssh
 from rackwright.node_plan import refuse_repeats
 from rackwright.site import Site
@@ -39,21 +52,36 @@ class InventoryEntry(Model):
         return self.address if self.private_address is None else self.private_address
 
 
+class Redfish(Model):
+    url: Url
+    """Of the controller, or of one of its systems: https://bmc/redfish/v1/Systems/1."""
+    user: Deferred[Line]
+    password: Deferred[Line]
+    ca_certificates: Certificates | None = None
+    insecure: bool = False
+    """Takes any certificate."""
+
+
+class PhysicalServer(BareMachine):
+    redfish: Redfish | None = None
+    """Without it, someone must boot the server from the network."""
+
+
 class InventorySettings(Model):
     hosts: Annotated[dict[Name, InventoryEntry], Field(min_length=1)]
+    servers: dict[Name, PhysicalServer] = Field(default_factory=dict)
+    """Those that a distribution installs its own system on, from the bastion."""
     cidr: Cidr | None = None
     """A range in which only the cluster's hosts lie. With it, a new worker changes no other firewall."""
     ssh: Ssh = Ssh()
     site: Site = Site()
 
-    @field_validator("hosts")
-    @classmethod
-    def _distinct(cls, hosts: dict[str, InventoryEntry]) -> dict[str, InventoryEntry]:
-        refuse_repeats([host.private for host in hosts.values() if isinstance(host.private, str)])
-        return hosts
-
     def check_ranges(self, more: Mapping[str, str]) -> None:
-        for name, address in {**{name: host.private for name, host in self.hosts.items()}, **more}.items():
+        refuse_repeats([*self.hosts, *self.servers, *more])
+        known = {name: host.private for name, host in self.hosts.items()}
+        known |= {name: server.address for name, server in self.servers.items()} | dict(more)
+        refuse_repeats([address for address in known.values() if isinstance(address, str)])
+        for name, address in known.items():
             if self.cidr and isinstance(address, str) and not overlap(address, self.cidr):
                 raise ValueError(f"{name} has the address {address}, outside cidr {self.cidr}. Widen it")
 
@@ -69,6 +97,7 @@ class ExistingHostsSettings(InventorySettings):
 
 class ExistingHostsArgs(TypedDict, total=False):
     hosts: Mapping[str, InventoryEntry | Mapping[str, Any]]
+    servers: Mapping[str, PhysicalServer | Mapping[str, Any]]
     cidr: str
     ssh: Ssh | Mapping[str, Any]
     site: Site | Mapping[str, Any]

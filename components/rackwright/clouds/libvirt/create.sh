@@ -57,7 +57,7 @@ if [[ ! -e $home/$UUID.started ]]; then
   ((HUGEPAGES_MB <= free)) || fail "$DOMAIN needs $HUGEPAGES_MB MB of huge pages, and $free MB are free" \
     'Reserve more, with prepare.hugepages_mb or vm.nr_hugepages'
   make_disk
-  make_seed
+  [[ -z $USER_DATA ]] || make_seed
   virsh start "$UUID" || fail "$DOMAIN does not start" "See libvirt's reason below"
   touch "$home/$UUID.started"
 fi

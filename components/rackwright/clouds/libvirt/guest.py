@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,10 +10,11 @@ from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds import boot_record
 from rackwright.clouds.base import Machine, Request, Seat
-from rackwright.clouds.boot import BootData, CloudInit, login_config, render_cloud_config, usual_user
+from rackwright.clouds.boot import BootData, CloudInit, Ipxe, login_config, render_cloud_config, usual_user
+from rackwright.clouds.existing.server import netboot_of
 from rackwright.clouds.existing.settings import HostOptions
 from rackwright.clouds.libvirt import domain
-from rackwright.clouds.libvirt.settings import PXE
+from rackwright.clouds.libvirt.settings import PXE, Image
 from rackwright.config import parse, refuse
 from rackwright.config.history import first_value, keep_fixed
 from rackwright.installer.netboot import BareMachine
@@ -45,7 +46,7 @@ class GuestSeat(Seat):
         self._guest, self._full_name = settings.guests[node.name], f"{cloud.name}-{node.name}"
         self._size = _pick(settings.sizes, own.size, f"{node.path}.size")
         self._image_name = str(own.image or settings.image)
-        self._image = _pick({**settings.images, PXE: None}, own.image or settings.image, f"{node.path}.image")
+        self._image: Image | None = None
         only = next(iter(settings.hosts)) if len(settings.hosts) == 1 else None
         self._hypervisor = own.zone or settings.hypervisor or only or ""
         _pick(
@@ -53,7 +54,10 @@ class GuestSeat(Seat):
             self._hypervisor or None,
             f"{node.path}.zone" if own.zone else f"{cloud.name}.hypervisor",
         )
-        self._user = settings.ssh.user or (usual_user(self._image_name) if self._image else "debian")
+        self._user = settings.ssh.user or (
+            "debian" if self._image_name == PXE else usual_user(self._image_name)
+        )
+        self._bare = BareMachine(mac=self._guest.hardware_address, address=self._guest.address)
         self._options = ResourceOptions(parent=request.parent)
         self.name, self.address = node.name, self._guest.address
 
@@ -61,11 +65,10 @@ class GuestSeat(Seat):
         """Without a Bastion's netboot, the site's own PXE server installs it."""
         if self._image or not (netboot := self._cloud.netboot):
             return []
-        machine = BareMachine(mac=self._guest.hardware_address, address=self._guest.address)
         keys = self._cloud.login.public_keys
-        return [netboot.offer(self.name, machine, self._request.parent, self._user, keys, has_seed=True)]
+        return [netboot.offer(self.name, self._bare, self._request.parent, self._user, keys, has_seed=True)]
 
-    def _create(self, identity: Output[str], user_data: Input[str]) -> Resource:
+    def _create(self, identity: Output[str], user_data: Input[str], offers: Sequence[Resource]) -> Resource:
         """No setting runs it again, so no edit touches a running guest."""
         settings, name, pxe = self._cloud.settings, self._full_name, self._image is None
         hypervisor = self._cloud.hypervisor(self._hypervisor)
@@ -93,7 +96,7 @@ class GuestSeat(Seat):
             NETWORK_CONFIG=json.dumps(domain.network_config(self._guest, settings.network, pxe=pxe)),
             **values,
         )
-        host = replace(hypervisor, id=identity).after(removal, *self._offered())
+        host = replace(hypervisor, id=identity).after(removal, *offers)
         return Step(f"{name}:domain", host, script, opts=self._options)
 
     def _out_of_date(self, created: Resource) -> Output[list[str]]:
@@ -120,7 +123,6 @@ class GuestSeat(Seat):
         )
 
     def boot(self, data: BootData) -> Machine:
-        assert isinstance(data, CloudInit)
         cloud, name = self._cloud, self._full_name
         in_turn = ResourceOptions(parent=self._request.parent, **self._node.turn.options())
         throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", in_turn)
@@ -128,9 +130,18 @@ class GuestSeat(Seat):
         identity = Output.unsecret(throwaway.public).apply(
             lambda key: str(uuid.uuid5(uuid.NAMESPACE_OID, key))
         )
+        if isinstance(data, Ipxe):
+            offer = netboot_of(cloud, self._node).offer_script(
+                self.name, self._bare, self._request.parent, data.script
+            )
+            return self._machine(identity, self._create(identity, "", [offer]), None)
+        assert isinstance(data, CloudInit)
+        image = self._node.settings.image or cloud.settings.image
+        self._image = _pick({**cloud.settings.images, PXE: None}, image, f"{self._node.path}.image")
         login = login_config(self.name, self._user, list(cloud.login.public_keys))
         own = self._node.settings.cloud_init or {}
-        created = self._create(identity, render_cloud_config(login, data.config, own, throwaway.cloud_config))
+        user_data = render_cloud_config(login, data.config, own, throwaway.cloud_config)
+        created = self._create(identity, user_data, self._offered())
         unpinned = Host(
             name=self.name,
             id=identity,
@@ -149,12 +160,18 @@ class GuestSeat(Seat):
         )
         host = first_contact.pin(f"{name}:first-contact", unpinned, seconds, self._options)
         host = cloud.login.authorise(f"{name}:keys", host, self._request.parent, booted=True)
+        return self._machine(
+            identity, created, cloud.guard(host, self._request, first_contact.RETIRE_THROWAWAY)
+        )
+
+    def _machine(self, identity: Output[str], created: Resource, host: Host | None) -> Machine:
         return Machine(
             name=self.name,
-            resource_name=name,
+            resource_name=self._full_name,
             id=identity,
             address=self.address,
             public_address=self.address,
-            host=cloud.guard(host, self._request, first_contact.RETIRE_THROWAWAY),
+            host=host,
+            ready=[created],
             out_of_date=self._out_of_date(created),
         )

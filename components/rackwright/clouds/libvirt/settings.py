@@ -98,9 +98,6 @@ class LibvirtSettings(InventorySettings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         self.check_ranges({name: guest.address for name, guest in self.guests.items()})
-        refuse_repeats([*self.hosts, *self.guests])
-        addresses = [host.private for host in self.hosts.values() if isinstance(host.private, str)]
-        refuse_repeats([*addresses, *(guest.address for guest in self.guests.values())])
         refuse_repeats([guest.hardware_address for guest in self.guests.values()])
         for name, guest in self.guests.items():
             self.network.check(name, guest.address)

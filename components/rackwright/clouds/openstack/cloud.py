@@ -112,6 +112,12 @@ class OpenStack(Cloud):
     ) -> Balancer:
         return Octavia(self._project, self._network, name, parent, listeners, allow_from, address, provider)
 
+    def api_login(self) -> Mapping[str, str]:
+        config = self._project.api.config
+        return {key: str(value) for key, value in config.auth.items() if value} | {
+            "region": config.get_region_name() or ""
+        }
+
     def api_access(self, name: str, parent: Resource) -> Mapping[str, Output[str]]:
         config, external = self._project.api.config, self._network.external
         generation = self._project.settings.credential_generation

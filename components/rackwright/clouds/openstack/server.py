@@ -6,7 +6,7 @@ from typing import Any
 from pulumi import CustomTimeouts, Input, Output, Resource, ResourceOptions
 from pulumi_openstack import compute
 
-from rackwright.clouds import boot_record
+from rackwright.clouds import boot_record, ignition
 from rackwright.clouds.base import Machine, Request, Seat
 from rackwright.clouds.boot import (
     BootData,
@@ -25,7 +25,7 @@ from rackwright.clouds.openstack.volumes import attach_volumes
 from rackwright.config import parse, refuse
 from rackwright.login import Login
 from rackwright.node_plan import NodePlan
-from rackwright.outputs import now_or_later
+from rackwright.outputs import gather, now_or_later
 from rackwright.past import keep, past
 from rackwright.remote import Host, first_contact
 
@@ -163,7 +163,7 @@ class Server(Seat):
             key_pair=options.key_name,
             config_drive=not batch.network.external if options.config_drive is None else options.config_drive,
             user_data=user_data,
-            metadata={**options.metadata, BOOT_RECORD: record},
+            metadata={**batch.request.metadata, **options.metadata, BOOT_RECORD: record},
             tags=None if batch.project.settings.disable_server_tags else batch.project.tags(options.tags),
             opts=batch.project.options(
                 self._parent,
@@ -177,12 +177,31 @@ class Server(Seat):
         batch.latest = batch.latest if turn.is_due else instance
         return instance
 
+    def _is_flatcar(self, data: BootData) -> bool:
+        is_named = isinstance(self._image, str) and "flatcar" in self._image.lower()
+        if not isinstance(data, CloudInit) or not (
+            is_named if self._options.flatcar is None else self._options.flatcar
+        ):
+            return False
+        if not data.or_flatcar:
+            refuse(
+                f"{self._node.path}.image",
+                f"{self.name} needs packages, which Flatcar does not take. Name another image",
+            )
+        if self._node.settings.cloud_init is not None:
+            refuse(f"{self._node.path}.cloud_init", "Flatcar has no cloud-init. Use before_join")
+        return True
+
     def boot(self, data: BootData) -> Machine:
         batch, settings, name = self._batch, self._node.settings, self._full_name
         ssh, child = batch.project.settings.ssh, ResourceOptions(parent=self._parent)
         record, throwaway = self._record(), None
         user = self._options.user or ssh.user or now_or_later(self._image or "", usual_user)
-        if isinstance(data, CloudInit):
+        if is_flatcar := self._is_flatcar(data):
+            throwaway, user = first_contact.ThrowawayKey(f"{name}:throwaway-key", child), ignition.USER
+            known = gather([self.name, batch.login.public_keys, throwaway.private])
+            user_data: Output[str] = Output.secret(known).apply(lambda parts: ignition.login(*parts))
+        elif isinstance(data, CloudInit):
             throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", child)
             login = login_config(self.name, user, list(batch.login.public_keys))
             user_data = render_cloud_config(
@@ -221,4 +240,5 @@ class Server(Seat):
             provider_id=Output.concat("openstack:///", instance.id),
             out_of_date=boot_record.changed(booted, record),
             lasting_paths=[volume.mount for volume in settings.volumes.values() if volume.mount],
+            is_immutable=is_flatcar,
         )

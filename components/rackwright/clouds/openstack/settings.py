@@ -64,6 +64,8 @@ class ServerOptions(Model):
     key_name: Line | None = None
     """A Nova key pair that may log in too."""
     user: User | None = None
+    flatcar: bool | None = None
+    """Whether the image is Flatcar. By default its name says so."""
 
 
 class ApplicationCredential(Model):

@@ -2,7 +2,7 @@
 # Mounts the data volumes, and unmounts those that are no longer wanted.
 
 # The hypervisor shows the first 20 characters of a volume's id as its serial.
-find_disk() { disk=$(compgen -G "/dev/disk/by-id/*${1:0:20}*" | grep -v -- -part | head -n 1); }
+find_disk() { disk=$(find /dev/disk/by-id -name "*${1:0:20}*" ! -name '*-part*' -print -quit) && [[ $disk ]]; }
 
 touch /etc/fstab
 wanted=

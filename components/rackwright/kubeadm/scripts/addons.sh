@@ -1,16 +1,11 @@
 #!/bin/bash
 # Applies the CNI and the cloud controllers.
 
-try_apply() { printf '%s' "$1" | kube apply --server-side --force-conflicts --field-manager rackwright -f -; }
-
 # apply_all CONTROLLER CINDER MANIFEST...
 apply_all() {
   local manifest running=
   ! $1 || running=$(kube -n kube-system get daemonsets,deployments -l rackwright/reads=cloud-config -o name)
-  for manifest in "${@:3}"; do
-    # An object may come right after the definition of its kind, which takes a moment to be served.
-    within 30 try_apply "$manifest" || fail 'the cluster refuses a manifest' 'Correct what it reports below'
-  done
+  for manifest in "${@:3}"; do apply_manifest "$manifest"; done
   if $1 && ! $2; then
     kube -n kube-system delete -l rackwright/part=cinder \
       daemonsets,deployments,serviceaccounts,clusterroles,clusterrolebindings,csidrivers,storageclasses

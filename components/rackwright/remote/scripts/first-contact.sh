@@ -3,7 +3,8 @@
 
 make_host_key() {
   local status=0 key=/etc/ssh/ssh_host_ed25519_key
-  timeout "$1" cloud-init status --wait --long >&2 || status=$?
+  # Ignition has finished before sshd starts.
+  ! command -v cloud-init >/dev/null || timeout "$1" cloud-init status --wait --long >&2 || status=$?
   # 2 stands for warnings.
   ((status == 0 || status == 2)) || fail 'cloud-init failed or did not finish' \
     'See /var/log/cloud-init-output.log there. To boot it anew, take the node out of the config and put it back'

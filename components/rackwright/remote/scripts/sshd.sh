@@ -2,7 +2,7 @@
 # Host keys, as sshd really offers them.
 
 offered_key() { ssh-keyscan -T 2 -t "$1" 127.0.0.1 2>/dev/null | grep -v '^#' | cut -d ' ' -f 2,3; }
-stored_key() { cut -d ' ' -f 1,2 "/etc/ssh/ssh_host_$1_key.pub"; }
+stored_key() { ssh-keygen -yf "/etc/ssh/ssh_host_$1_key" | cut -d ' ' -f 1,2; }
 offers_own_key() { [[ $(offered_key ed25519) == "$(stored_key ed25519)" ]]; }
 
 reload_sshd() {

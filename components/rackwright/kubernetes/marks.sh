@@ -1,5 +1,5 @@
 #!/bin/bash
-# mark_node NODE LABELS TAINTS: on a control node. Annotations remember which are ours, so that
+# mark_node NODE LABELS TAINTS: annotations remember which are ours, so that
 # those set by others stay.
 mark_node() {
   local labels taints before old stale=()
@@ -9,7 +9,7 @@ mark_node() {
   for old in ${before%|*}; do
     [[ " $2" == *" ${old%%=*}="* ]] || stale+=("${old%%=*}-")
   done
-  kube label --overwrite node "$1" "${labels[@]}" "${stale[@]}" || return
+  kube label --overwrite node "$1" "${labels[@]}" ${stale[@]+"${stale[@]}"} || return
   for old in ${before#*|}; do
     [[ " $3 " != *" $old "* ]] || continue
     [[ " $(node_field "$1" '{range .spec.taints[*]}{.key}:{.effect} {end}')" != *" ${old%%=*}:${old##*:} "* ]] ||

@@ -1,5 +1,5 @@
 #!/bin/bash
-# On a control node: taking a node out of service, within its group's limit. The live cluster decides.
+# Taking a node out of service, within its group's limit. The live cluster decides.
 
 # A node counts as ready for most of a minute after it has died.
 kubelet_answers() { listens "$1" 10250; }

@@ -13,4 +13,4 @@ mark_all() {
 
 ((${#NODES[@]})) || exit 0
 need_helper
-on "$HELPER" mark_all "$LABELS" "$TAINTS" "${NODES[@]}"
+in_cluster mark_all "$LABELS" "$TAINTS" "${NODES[@]}"

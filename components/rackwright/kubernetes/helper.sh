@@ -17,3 +17,5 @@ need_helper() {
   on "${CONTROL[0]}" true
   fail 'no control node serves the Kubernetes API' 'Start the control nodes. If most of them are lost, rackwright status says how to restore'
 }
+
+in_cluster() { on "$HELPER" "$@"; }

@@ -1,0 +1,118 @@
+"""One device, from its order to its pinned host key."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import pulumi_equinix_metal as metal
+from pulumi import Input, Output, ResourceOptions, deferred_output
+
+from rackwright.clouds import boot_record
+from rackwright.clouds.base import Machine, Request, Seat
+from rackwright.clouds.boot import BootData, CloudInit, Ipxe, login_config, render_cloud_config
+from rackwright.clouds.existing.firewall import guard
+from rackwright.clouds.existing.settings import HostOptions
+from rackwright.config import parse, refuse
+from rackwright.config.history import first_value
+from rackwright.node_plan import NodePlan
+from rackwright.remote import Host, first_contact
+
+if TYPE_CHECKING:
+    from rackwright.clouds.equinix.cloud import EquinixMetal
+
+# Each of these would reinstall or replace a running device.
+_BOOT_INPUTS = [
+    "billingCycle",
+    "ipAddresses",
+    "metro",
+    "operatingSystem",
+    "plan",
+    "projectId",
+    "projectSshKeyIds",
+    "userData",
+]
+_PROVISION_SECONDS = 1800
+
+
+class DeviceSeat(Seat):
+    """Its address is known only once it has been ordered."""
+
+    def __init__(self, cloud: "EquinixMetal", request: Request, node: NodePlan) -> None:
+        parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
+        for setting in node.settings.chosen("volumes", "zone"):
+            refuse(f"{node.path}.{setting}", "Equinix Metal has none. Leave it out")
+        if node.settings.size is None:
+            refuse(f"{node.path}.size", "name a plan, such as c3.small.x86")
+        self._cloud, self._request, self._node, self._plan = cloud, request, node, node.settings.size
+        self.name, self._full_name = node.name, f"{cloud.name}-{node.name}"
+        self._learn_address: Callable[[Output[str]], None]
+        self.address, self._learn_address = deferred_output()
+
+    def _order(self, system: Input[str], user_data: Input[str]) -> metal.Device:
+        cloud = self._cloud
+        device = metal.Device(
+            self._full_name,
+            hostname=self._full_name,
+            project_id=cloud.project_id,
+            metro=cloud.settings.metro,
+            plan=self._plan,
+            operating_system=system,
+            billing_cycle=cloud.settings.billing_cycle,
+            project_ssh_key_ids=[cloud.key.id],
+            ip_addresses=[
+                metal.DeviceIpAddressArgs(type="public_ipv4", cidr=31, reservation_ids=[cloud.block.id]),
+                metal.DeviceIpAddressArgs(type="private_ipv4"),
+            ],
+            user_data=user_data,
+            tags=sorted({"rackwright", cloud.name, *cloud.settings.tags}),
+            opts=cloud.options(
+                self._request.parent, ignore_changes=_BOOT_INPUTS, **self._node.turn.options()
+            ),
+        )
+        self._learn_address(device.access_public_ipv4)
+        return device
+
+    def _with_login(self, data: CloudInit, system: Input[str]) -> tuple[metal.Device, Host]:
+        cloud, name, parent = self._cloud, self._full_name, self._request.parent
+        ssh, child = cloud.settings.ssh, ResourceOptions(parent=parent)
+        throwaway, user = first_contact.ThrowawayKey(f"{name}:throwaway-key", child), ssh.user or "root"
+        login = login_config(self.name, user, list(cloud.login.public_keys))
+        own = self._node.settings.cloud_init or {}
+        device = self._order(system, render_cloud_config(login, data.config, own, throwaway.cloud_config))
+        unpinned = Host(
+            name=self.name,
+            id=device.id,
+            address=device.access_public_ipv4,
+            user=user,
+            host_key=throwaway.public,
+            private_key=cloud.login.private_key,
+            via=self._request.via,
+            ready=(device,),
+        )
+        seconds = ssh.timeout_seconds if "timeout_seconds" in ssh.model_fields_set else _PROVISION_SECONDS
+        host = first_contact.pin(f"{name}:first-contact", unpinned, seconds, child)
+        host = cloud.login.authorise(f"{name}:keys", host, parent, booted=True)
+        return device, guard(cloud, host, self._request, [first_contact.RETIRE_THROWAWAY])
+
+    def boot(self, data: BootData) -> Machine:
+        settings, host = self._node.settings, None
+        if isinstance(data, Ipxe):
+            system: Input[str] = "custom_ipxe"
+            device = self._order(system, data.script)
+        else:
+            assert isinstance(data, CloudInit)
+            system = settings.image or self._cloud.settings.image
+            device, host = self._with_login(data, system)
+        record = boot_record.record({"image": system, **settings.chosen("size", "cloud_init")})
+        booted = first_value(
+            f"{self._full_name}:booted", record, self._request.parent, [device], self._node.turn.token
+        )
+        return Machine(
+            name=self.name,
+            resource_name=self._full_name,
+            id=device.id,
+            address=device.access_public_ipv4,
+            public_address=device.access_public_ipv4,
+            host=host,
+            out_of_date=boot_record.changed(booted, record),
+            trusted=self._cloud.node_ranges(),
+        )

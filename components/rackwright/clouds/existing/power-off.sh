@@ -1,0 +1,7 @@
+#!/bin/bash
+# Powers a server off. Its disk stays as it is.
+
+power_off() { with_library : switch_off "$@"; }
+switch_off() { find_system "$@" && switch_power ForceOff Off; }
+
+try_on "$BASTION" power_off "$URL" "$LOGIN" "$TRUST" || remains "$NODE may still run: its controller does not answer."

@@ -1,0 +1,12 @@
+#!/bin/bash
+# Restarts a server, from the network for this once.
+ensure_packages curl jq
+find_system "$URL" "$LOGIN" "$TRUST" ||
+  fail "the controller of $NODE does not let us in" 'Check its redfish settings, and that the bastion reaches it'
+say "booting $NODE from the network"
+switch_power ForceOff Off || fail "$NODE does not power off" "See its controller's log"
+# Some controllers take a change only with the tag of what it changes.
+tag=$(sed -n 's/^etag: *\(.*\)\r/If-Match: \1/Ip' headers)
+redfish "$SYSTEM" PATCH '{"Boot": {"BootSourceOverrideTarget": "Pxe", "BootSourceOverrideEnabled": "Once"}}' "$tag" ||
+  fail "the controller of $NODE refuses a network boot" 'Enable PXE in its firmware'
+switch_power On On || fail "$NODE does not power on" "See its controller's log"

@@ -1,0 +1,74 @@
+"""A physical server that boots from the bastion."""
+
+from dataclasses import replace
+
+from pulumi import Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import Cloud, Machine, Request, Seat
+from rackwright.clouds.boot import BootData, Ipxe
+from rackwright.clouds.existing.settings import HostOptions, PhysicalServer, Redfish
+from rackwright.config import parse, refuse
+from rackwright.config.history import keep_fixed
+from rackwright.installer.netboot import Netboot
+from rackwright.node_plan import NodePlan
+from rackwright.remote import ClusterStep, Farewell, Host, Script, Step
+from rackwright.remote.script import Value
+from rackwright.site import PACKAGES
+
+_REDFISH = "clouds/existing/redfish.sh"
+
+
+def netboot_of(cloud: Cloud, node: NodePlan) -> Netboot:
+    if not cloud.netboot:
+        refuse(node.path, f"{node.name} boots from the network. Give the Bastion netboot")
+    return cloud.netboot
+
+
+class ServerSeat(Seat):
+    def __init__(self, cloud: Cloud, request: Request, node: NodePlan, server: PhysicalServer) -> None:
+        parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
+        for setting in node.settings.chosen("cloud_init", "volumes"):
+            refuse(f"{node.path}.{setting}", "a physical server has none. Leave it out")
+        self._cloud, self._parent, self._node, self._server = cloud, request.parent, node, server
+        self._full_name, self._path = f"{cloud.name}-{node.name}", f"{cloud.name}.servers.{node.name}"
+        self.name, self.address = node.name, server.address
+
+    def _power(self, bastion: Host, redfish: Redfish) -> Resource:
+        """The bastion comes with the server's id, so that a new bastion restarts no server."""
+        own: dict[str, Value] = {
+            "NODE": self.name,
+            "URL": redfish.url,
+            "LOGIN": Output.concat(redfish.user, ":", Output.secret(redfish.password)),
+            "TRUST": "insecure" if redfish.insecure else redfish.ca_certificates or "",
+        }
+        options = ResourceOptions(parent=self._parent)
+        script = Script.packaged(
+            _REDFISH, "clouds/existing/power-off.sh", settings=(), BASTION=bastion.name, **own
+        )
+        off = Farewell(
+            f"{self._full_name}:power-off", self.name, [bastion], script, triggers=[bastion.id], opts=options
+        )
+        script = Script.packaged(PACKAGES, _REDFISH, "clouds/existing/power-on.sh", settings=(), **own)
+        return Step(f"{self._full_name}:power-on", bastion.after(off), script, opts=options)
+
+    def boot(self, data: BootData) -> Machine:
+        if not isinstance(data, Ipxe):
+            refuse(self._path, "this distribution needs a running host. Install one, and move it to hosts")
+        netboot, server = netboot_of(self._cloud, self._node), self._server
+        in_turn = ResourceOptions(parent=self._parent, **self._node.turn.options())
+        script = Script.packaged("clouds/existing/identity.sh")
+        identity = ClusterStep(f"{self._full_name}:identity", self.name, [], script, opts=in_turn)
+        fixed = {f"{self._path}.address": server.address}
+        keep_fixed(f"{self._full_name}:fixed", fixed, self._parent, [identity])
+        ready = [netboot.offer_script(self.name, server, self._parent, data.script)]
+        if server.redfish:
+            ready.append(self._power(replace(netboot.host, id=identity.stdout).after(*ready), server.redfish))
+        return Machine(
+            name=self.name,
+            resource_name=self._full_name,
+            id=identity.stdout,
+            address=self.address,
+            public_address=self.address,
+            host=None,
+            ready=ready,
+        )

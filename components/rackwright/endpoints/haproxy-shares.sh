@@ -1,0 +1,34 @@
+#!/bin/bash
+# Giving HAProxy the shares that are in /etc/rackwright/haproxy.d.
+
+# reloaded EARLIER_PIDS: a reload reports success even if HAProxy keeps its old settings. Only a new process has the new ones.
+reloaded() {
+  local pid
+  for pid in $(pidof haproxy); do [[ " $1 " == *" $pid "* ]] || return 0; done
+  return 1
+}
+
+load_shares() {
+  local earlier
+  # Watches stay open and silent for a long time.
+  printf '%s\n' "global
+  user haproxy
+  group haproxy
+defaults
+  mode tcp
+  balance leastconn
+  option redispatch
+  timeout connect 3s
+  timeout check 3s
+  timeout client 4h
+  timeout server 4h
+$(cat /etc/rackwright/haproxy.d/*/*)" >/etc/haproxy/haproxy.cfg.next
+  haproxy -c -f /etc/haproxy/haproxy.cfg.next
+  mv /etc/haproxy/haproxy.cfg{.next,}
+  systemctl enable haproxy
+  earlier=$(pidof haproxy || true)
+  systemctl reload-or-restart haproxy
+  within 15 reloaded "$earlier" && return
+  journalctl -u haproxy -n 10 -o cat --no-pager
+  fail 'HAProxy did not take its new settings' 'Correct what the output below reports'
+}

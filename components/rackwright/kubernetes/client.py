@@ -1,0 +1,76 @@
+"""Steps that talk to the API of a Kubernetes cluster, whichever distribution it is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.config.history import digest
+from rackwright.group import Group
+from rackwright.membership import Taint
+from rackwright.outputs import gather
+from rackwright.remote import ClusterStep, Farewell, Host, Script
+from rackwright.remote.script import Value
+
+APPLY = "kubernetes/apply.sh"
+MARKS = "kubernetes/marks.sh"
+
+
+def marks(group: Group, taints: Sequence[Taint]) -> dict[str, Value]:
+    """What `mark_node` takes."""
+    labels = {**group.settings.labels, "rackwright/pool": group.name}
+    return {
+        "LABELS": gather(labels).apply(lambda known: " ".join(map("=".join, sorted(known.items())))),
+        "TAINTS": " ".join(sorted(map(str, taints))),
+    }
+
+
+@dataclass(frozen=True)
+class Client:
+    """Its script defines `find_helper`, `need_helper` and `in_cluster FUNCTION`, where `kube` works."""
+
+    hosts: Sequence[Host]
+    script: Script
+    ready: Sequence[Resource] = ()
+
+    def step(
+        self,
+        name: str,
+        subject: str,
+        script: Script,
+        parent: Resource,
+        after: Sequence[Resource] = (),
+        triggers: Sequence[Input[Any]] | Output[list[Any]] | None = None,
+        hosts: Sequence[Host] = (),
+    ) -> ClusterStep:
+        """By default it runs again when the script's values change."""
+        return ClusterStep(
+            name,
+            subject,
+            [*self.hosts, *hosts],
+            self.script.then(script),
+            triggers=[digest(dict(script.values))] if triggers is None else triggers,
+            opts=ResourceOptions(parent=parent, depends_on=[*self.ready, *after]),
+        )
+
+    def farewell(
+        self,
+        name: str,
+        subject: str,
+        script: Script,
+        options: ResourceOptions,
+        triggers: Sequence[Input[Any]] = (),
+        hosts: Sequence[Host] = (),
+    ) -> Farewell:
+        options = options.merge(ResourceOptions(depends_on=list(self.ready)))
+        whole = self.script.then(script)
+        return Farewell(name, subject, [*self.hosts, *hosts], whole, triggers=triggers, opts=options)
+
+    def relabel(
+        self, cluster: str, group: Group, nodes: Sequence[str], wanted: Mapping[str, Value]
+    ) -> Resource:
+        """Keep the labels and taints of a group that has been enlisted."""
+        script = Script.packaged(MARKS, "kubernetes/relabel.sh", settings=(), NODES=nodes, **wanted)
+        name, joins = f"{cluster}:{group.name}:labels", list(group.joined.values())
+        return self.step(name, group.name, script, group.component, joins, [digest(wanted)])

@@ -1,0 +1,18 @@
+"""Kubeconfigs."""
+
+from collections.abc import Sequence
+
+import yaml
+from pulumi import Input, Output
+
+
+def repointed(kubeconfig: Input[str], address: Input[str], port: int, name: str | None = None) -> Output[str]:
+    """`name` is the one that the server's certificate is asked and checked for."""
+
+    def repoint(known: Sequence[str]) -> str:
+        config = yaml.safe_load(known[0])
+        config["clusters"][0]["cluster"]["server"] = f"https://{known[1]}:{port}"
+        config["clusters"][0]["cluster"] |= {"tls-server-name": name} if name else {}
+        return yaml.safe_dump(config)
+
+    return Output.secret(Output.all(kubeconfig, address).apply(repoint))

@@ -1,0 +1,58 @@
+"""The Kubespray distribution, and what it needs of a cloud."""
+
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Unpack
+
+from rackwright.config import parse, refuse
+from rackwright.distribution import Cluster, Distribution, Formation
+from rackwright.kubespray.formation import KubesprayFormation
+from rackwright.kubespray.settings import KubesprayArgs, KubespraySettings
+from rackwright.needs import MEMBERS, NODE_NETWORK, Flow, Listener, Needs
+from rackwright.traffic import CONTROL, WORKERS, Traffic, tcp, udp
+
+_API_PORT = 6443
+_NODE_PORTS = (tcp(30000, 32767), udp(30000, 32767))
+
+
+class Kubespray(Distribution):
+    """Kubernetes on Flatcar, Debian, Ubuntu and CentOS-family hosts."""
+
+    def __init__(self, **arguments: Unpack[KubesprayArgs]) -> None:
+        self.settings = parse(KubespraySettings, arguments, "Kubespray")
+        if not self.settings.awx and not find_spec("ansible_runner"):
+            refuse(
+                "Kubespray", "ansible-runner is not installed. Install Rackwright with its extra [kubespray]"
+            )
+
+    def needs(self) -> Needs:
+        settings = self.settings
+        between = [traffic for each in settings.traffic for traffic in each.traffic] or [Traffic("any")]
+        ranges = [settings.service_cidr, settings.pod_cidr]
+        flows = [
+            Flow(tcp(_API_PORT), MEMBERS, [CONTROL]),
+            Flow(tcp(2379, 2380), [CONTROL], [CONTROL]),
+            Flow(tcp(10250), MEMBERS, MEMBERS),
+            *(Flow(traffic, MEMBERS, MEMBERS) for traffic in between),
+            Flow(Traffic("any"), [settings.pod_cidr], MEMBERS),
+        ]
+        if settings.cloud_controller:
+            flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in _NODE_PORTS]
+        return Needs(
+            flows=flows,
+            listeners=[Listener("api", _API_PORT, _API_PORT, health_path="/readyz")],
+            inner_ranges=ranges,
+            closed=[*_NODE_PORTS, tcp(10256, 10259)],
+            address_pairs=ranges,
+            cloud_api="OpenStack" if settings.cloud_controller else None,
+        )
+
+    def needs_of(self, cloud: str, cluster: str) -> Needs:
+        metadata = {
+            role: {"kubernetes.cluster.name": cloud, "kubernetes_cluster_role": word}
+            for role, word in ((CONTROL, "control_plane"), (WORKERS, "node"))
+        }
+        return replace(self.needs(), metadata=metadata)
+
+    def plan(self, cluster: Cluster) -> Formation:
+        return KubesprayFormation(self.settings, cluster)

@@ -1,0 +1,221 @@
+"""The runs of one Kubespray cluster, and their order."""
+
+import base64
+from collections.abc import Mapping, Sequence
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import Machine
+from rackwright.clouds.boot import BootData, CloudInit
+from rackwright.config.history import digest
+from rackwright.distribution import Cluster, Formation, Founding
+from rackwright.dns.command import as_json
+from rackwright.group import Group
+from rackwright.kubernetes.client import Client
+from rackwright.kubernetes.kubeconfig import repointed
+from rackwright.kubespray.job import Job, marks, system
+from rackwright.kubespray.settings import KubespraySettings
+from rackwright.kubespray.variables import CA_ON_NODES
+from rackwright.outputs import gather, once_declared
+from rackwright.past import keep, past
+from rackwright.remote import ClusterStep, Farewell, Host, Script
+from rackwright.remote.handover import hand_over
+from rackwright.remote.script import Value, source
+from rackwright.roll import RECORD
+from rackwright.traffic import CONTROL
+
+
+class KubesprayFormation(Formation):
+    _control: Group
+    _text: Output[str]
+    _after: list[Resource]
+    """What every run waits for."""
+
+    def __init__(self, settings: KubespraySettings, cluster: Cluster) -> None:
+        self._settings, self._cluster, self._job = settings, cluster, Job(settings, cluster)
+        self._groups: list[Group] = []
+
+    def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
+        return CloudInit(or_flatcar=True)
+
+    def node_preparation(self, role: str, machine: Machine) -> list[Script]:
+        authority = self._cluster.cloud_api.get("ca_certificates", "")
+        script = "kubespray/scripts/identify.sh"
+        return [
+            Script.packaged(
+                script,
+                settings=[authority],
+                IDENTITY=self._identity(machine),
+                CA=authority,
+                CA_FILE=CA_ON_NODES,
+            )
+        ]
+
+    @staticmethod
+    def _identity(machine: Machine) -> Output[str]:
+        return Output.concat(machine.resource_name, " ", machine.address, " ", system(machine))
+
+    def _hand_over(self, name: str, text: Input[str]) -> None:
+        gather([self._cluster.handover, text]).apply(lambda known: hand_over(known[0], {name: known[1]}))
+
+    def _script(self, name: str, **values: Value) -> Script:
+        return Script.packaged(
+            "kubespray/scripts/plays.sh",
+            f"kubespray/scripts/{name}.sh",
+            settings=(),
+            HANDOVER=self._cluster.handover,
+            CONTROL_PLANE=self._cluster.path,
+            CONTROL=list(self._control.hosts),
+            LOCATE=source("remote/scripts/locate.sh"),
+            JOB=self._text,
+            **values,
+        )
+
+    def client(self) -> Client:
+        cluster = self._cluster
+        script = Script.packaged(
+            *("kubeadm/scripts/api.sh", "kubernetes/helper.sh", "kubespray/scripts/kubectl.sh"),
+            HANDOVER=cluster.handover,
+            CONTROL_PLANE=cluster.path,
+            CONTROL=list(self._control.hosts),
+        )
+        return Client(list(self._control.hosts.values()), script, list(self._control.joined.values()))
+
+    def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> Founding:
+        settings, cluster, control = self._settings, self._cluster, groups[CONTROL]
+        self._control, options = control, ResourceOptions(parent=cluster.component)
+        self._text = self._job.text(next(iter(control.hosts.values())).private_key)
+        self._hand_over(f"{cluster.path}.job", self._text)
+        self._after = list(after)
+        if awx := settings.awx:
+            place = [awx.address, awx.organization]
+            self._after.append(
+                Farewell(
+                    f"{cluster.name}:awx",
+                    cluster.path,
+                    [],
+                    self._script("forget", OWN_JOB=self._text),
+                    triggers=place,
+                    opts=options,
+                )
+            )
+        formed = self._enlist(control)
+        if self._job.version is not None:
+            keep(f"{cluster.name}:version", self._job.version, cluster.component, formed)
+
+        client = self.client()
+        values = {"CONTROLLER": settings.cloud_controller, "DELETE_VOLUMES": False, "TIMEOUT": 0}
+        client.farewell(
+            f"{cluster.name}:teardown",
+            cluster.path,
+            Script.packaged("kubernetes/teardown.sh", settings=(), **values),
+            options,
+        )
+        admin = ClusterStep(
+            f"{cluster.name}:kubeconfig",
+            cluster.path,
+            client.hosts,
+            Script.packaged("kubespray/scripts/kubeconfig.sh", CONTROL=list(control.hosts)),
+            triggers=[self._job.state],
+            secret_result=True,
+            opts=options.merge(ResourceOptions(depends_on=[formed, *client.ready])),
+        )
+        text = admin.stdout.apply(lambda packed: base64.b64decode(packed).decode())
+        path = f"{cluster.path}.distribution"
+        return Founding(
+            resource=formed,
+            fixed={f"{path}.pod_cidr": settings.pod_cidr, f"{path}.service_cidr": settings.service_cidr},
+            kubeconfig=repointed(text, cluster.endpoint.public, cluster.listeners[0].port),
+            details={"inventory": once_declared(lambda: self._job.inventory(self._groups))},
+        )
+
+    def add_pool(self, pool: Group) -> None:
+        self._enlist(pool)
+
+    def _hosts(self, group: Group, own: Sequence[Host], node: str | None = None) -> list[Host]:
+        return group.reachable(node) if group.role == CONTROL else [*self._control.hosts.values(), *own]
+
+    def _run(self, group: Group, machines: Sequence[Machine], **values: Value) -> Script:
+        def lost(machine: Machine) -> Output[str]:
+            """Its predecessor went without leaving."""
+            had = past().record(machine.resource_name + RECORD)
+            is_lost = had and machine.name not in group.due
+            return Output.from_input(machine.id).apply(
+                lambda now: machine.name if is_lost and had["id"] != now else ""
+            )
+
+        return self._script(
+            "run",
+            IS_CONTROL=group.role == CONTROL,
+            IS_FOUNDED=any(past().steps(f"{self._cluster.name}:kubeconfig")),
+            NODES=[machine.name for machine in machines],
+            LOST=gather([lost(machine) for machine in machines]).apply(" ".join),
+            STATE=Output.unsecret(self._job.state),
+            MARKS=as_json(marks(group)),
+            MARKS_STATE=Output.unsecret(digest(marks(group))),
+            **values,
+        )
+
+    def _enlist(self, group: Group) -> Resource:
+        """One run takes all nodes but those that are replaced. Each of those gets one from its own step."""
+        name, is_control = f"{self._cluster.name}:{group.name}", group.role == CONTROL
+        self._groups.append(group)
+        after = [*self._after, *([] if is_control else self._control.joined.values())]
+        staying = [machine for machine in group.machines if machine.name not in group.due]
+        hosts = self._hosts(group, group.reachable())
+        if any(machine.is_given for machine in group.machines):
+            script = self._script("reset", NODES=list(group.hosts), IS_CONTROL=is_control)
+            after.append(
+                Farewell(
+                    f"{name}:reset",
+                    group.name,
+                    hosts,
+                    script,
+                    opts=ResourceOptions(parent=group.component, depends_on=list(after)),
+                )
+            )
+        leaves = {machine.name: self._leave(group, machine, after) for machine in group.machines}
+
+        wanted = Output.unsecret(digest([self._job.state, marks(group)]))
+        reached = past().record(f"{name}:reached")
+        fresh = [machine.name for machine in staying if not past().has_step(f"{machine.resource_name}:join")]
+        script = self._run(
+            group, staying, FRESH=" ".join(fresh), IS_EDITED=wanted.apply(lambda now: now != reached)
+        )
+        # The old step goes first, so that after a failure it runs again even if the edit is taken back.
+        waits = [*after, *(leaves[machine.name] for machine in staying)]
+        options = ResourceOptions(parent=group.component, depends_on=waits, delete_before_replace=True)
+        run = ClusterStep(
+            f"{name}:run", group.name, hosts, script, triggers=[wanted, sorted(group.hosts)], opts=options
+        )
+        keep(f"{name}:reached", wanted, group.component, run)
+        for machine in group.machines:
+            self._hand_over(f"{machine.resource_name}.machine", digest(machine.id))
+            group.joined[machine.name] = ClusterStep(
+                f"{machine.resource_name}:join",
+                machine.name,
+                self._hosts(group, [group.hosts[machine.name]], machine.name),
+                self._run(group, [machine], FRESH=machine.name, IS_EDITED=False),
+                triggers=[machine.id],
+                opts=ResourceOptions(parent=group.component, depends_on=[run, leaves[machine.name]]),
+            )
+        return run
+
+    def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
+        """It comes before the run, so that a node on which that failed half-way is still removed."""
+        is_control, own = group.role == CONTROL, group.hosts[machine.name]
+        script = self._script(
+            "leave",
+            NODE=machine.name,
+            IDENTITY=self._identity(machine),
+            MACHINE=digest(machine.id),
+            IS_CONTROL=is_control,
+        )
+        options = ResourceOptions(
+            parent=group.component, depends_on=list(after), deleted_with=self._cluster.component
+        )
+        # A control node's comes before the others are replaced, and gets them from the handover.
+        hosts = [own] if is_control else self._hosts(group, [own])
+        return Farewell(
+            f"{machine.resource_name}:leave", machine.name, hosts, script, triggers=[machine.id], opts=options
+        )

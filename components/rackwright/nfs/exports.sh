@@ -1,0 +1,20 @@
+#!/bin/bash
+# On the bastion. /etc/rackwright/nfs/clients has a file for each node, with its address.
+
+lock_exports() { exec 9>/run/rackwright-nfs.lock && flock -w 600 9; }
+
+write_exports() {
+  local home=/etc/rackwright/nfs folder clients
+  folder=$(<$home/path)
+  clients=$(find $home/clients -type f -exec cat {} + | sort -u | paste -sd ,)
+  echo "NFS_CORE_PARAM { Protocols = 4; Enable_NLM = false; Enable_RQUOTA = false; Enable_UDP = false; }
+NFSV4 { Only_Numeric_Owners = true; }
+EXPORT {
+  Export_Id = 1; Path = \"$folder\"; Pseudo = \"$folder\"; Protocols = 4; SecType = sys;
+  Access_Type = None; Squash = No_Root_Squash;
+  FSAL { Name = VFS; }
+  ${clients:+"CLIENT { Clients = $clients; Access_Type = RW; }"}
+}" >$home/ganesha.conf
+}
+
+reload_exports() { write_exports && systemctl reload-or-restart rackwright-nfs; }

@@ -1,0 +1,175 @@
+"""The steps of one OpenShift cluster, and their order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import Machine
+from rackwright.clouds.boot import BootData
+from rackwright.config import refuse
+from rackwright.config.history import digest
+from rackwright.distribution import Cluster, Formation, Founding
+from rackwright.group import Group
+from rackwright.kubernetes.client import APPLY, MARKS, Client, marks
+from rackwright.maintenance import host_library
+from rackwright.openshift.boot_server import OFFERS, BootServer
+from rackwright.openshift.install import API_PORT, BOOTSTRAP, Install, paths
+from rackwright.openshift.settings import OpenShiftSettings
+from rackwright.outputs import gather, once_declared
+from rackwright.past import past
+from rackwright.remote import Script
+from rackwright.remote.script import Value, source
+from rackwright.timers import TIMERS, removal
+from rackwright.traffic import CONTROL
+
+if TYPE_CHECKING:
+    from rackwright.control_plane import ControlPlane
+
+AGENT = "/var/lib/rackwright/openshift"
+"""On the bastion: `oc`, and a kubeconfig that may do only what the bastion does by itself."""
+_ROUTERS = 2
+_LONGEST_NAME = 63
+
+
+class OpenShiftFormation(Formation):
+    _client: Client
+    _complete: Resource
+    _agent: Resource
+
+    def __init__(self, settings: OpenShiftSettings, cluster: Cluster) -> None:
+        if len(cluster.addresses.keys() - {f"{cluster.path}-{BOOTSTRAP}-1"}) != 3:
+            refuse(cluster.path, "OpenShift has three control nodes. Give count: 3, or three nodes")
+        if cluster.listeners[0].port != API_PORT:
+            refuse(f"{cluster.path}.endpoint.port", f"OpenShift's nodes expect {API_PORT}. Leave it out")
+        self.settings, self.cluster = settings, cluster
+        self._groups: list[Group] = []
+        self._server = BootServer(settings, cluster)
+        self._is_schedulable = once_declared(lambda: cluster.run_workloads or self._workers < _ROUTERS)
+        self._install = Install(settings, cluster, self._server, self._is_schedulable)
+
+    @property
+    def _workers(self) -> int:
+        return sum(len(group.machines) for group in self._groups if group.role != CONTROL)
+
+    def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
+        return self._server.boot_data()
+
+    def client(self) -> Client:
+        return replace(self._client, ready=[self._complete, self._agent])
+
+    def full_name(self, node: str) -> str:
+        if len(name := f"{node}.{self.settings.domain}") > _LONGEST_NAME:
+            refuse(
+                node, f"its host name {name} is longer than {_LONGEST_NAME} characters. Shorten either part"
+            )
+        return name
+
+    def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> Founding:
+        settings, cluster, control = self.settings, self.cluster, groups[CONTROL]
+        for node in control.due:
+            refuse(
+                cluster.path,
+                f"{node} is not replaced, since OpenShift needs its etcd member removed by hand first. "
+                "Put generation and replace back. The documentation has the way for a lost control node",
+            )
+        self._client = self._install.bootstrap(control, groups[BOOTSTRAP], after)
+        self._agent = self._start_agent()
+        self._enlist(control)
+        script = Script.packaged(*paths("scheduling"), IS_SCHEDULABLE=self._is_schedulable)
+        scheduled = self._client.step(f"{cluster.name}:scheduling", cluster.path, script, cluster.component)
+        waits = [] if past().has_step(f"{cluster.name}:install-complete") else self._groups
+        self._complete = self._install.complete(
+            once_declared(lambda: [scheduled, *(join for group in waits for join in group.joined.values())])
+        )
+
+        def when_complete(value: Input[str]) -> Output[str]:
+            return gather([value, self._complete.urn]).apply(lambda known: known[0])
+
+        path = f"{cluster.path}.distribution"
+        fixed = {
+            name: str(getattr(settings, name))
+            for name in ("version", "domain", "pod_cidr", "host_prefix", "service_cidr")
+        }
+        once = ("install_config", "pull_secret")
+        return Founding(
+            resource=self._install.prepared,
+            fixed={f"{path}.{name}": value for name, value in fixed.items()}
+            | {f"{cluster.path}.nodes": ", ".join(sorted(machine.name for machine in control.machines))},
+            applied_once={f"{path}.{name}": settings.chosen(name) for name in once},
+            kubeconfig=when_complete(self._install.kubeconfig),
+            details={
+                "kubeadmin_password": when_complete(self._install.password),
+                "console_url": when_complete(f"https://console-openshift-console.apps.{settings.domain}"),
+            },
+        )
+
+    def add_pool(self, pool: Group) -> None:
+        self._enlist(pool)
+
+    def _start_agent(self) -> Resource:
+        cluster, bastion = self.cluster, self._server.host
+        script = Script.packaged(
+            *paths(APPLY, TIMERS, "agent"),
+            MANIFEST=source("openshift/manifests/agent.yaml"),
+            LIBRARY=host_library(),
+            FOLDER=AGENT,
+            CONFIG=self._install.kubeconfig_with(f"{AGENT}/token"),
+            APPROVER=source("openshift/approver.py"),
+        )
+        name = f"{cluster.name}:agent"
+        stopped = removal(name, bastion, "openshift", ResourceOptions(parent=cluster.component))
+        return self._client.step(name, cluster.path, script, cluster.component, [stopped], [bastion.id])
+
+    def _enlist(self, group: Group) -> None:
+        self._groups.append(group)
+        wanted = marks(group, group.settings.taints)
+        for machine in group.machines:
+            own: dict[str, Value] = {
+                "NODE": machine.name,
+                "FULL_NAME": self.full_name(machine.name),
+                "MACHINE": digest(machine.id),
+            }
+            after = [self._agent, *machine.ready, *self._install.mirrored]
+            if group.role != CONTROL:
+                # It comes first, so that a node whose join failed half-way is still removed.
+                after.append(self._leave(group, machine, own))
+            script = Script.packaged(
+                *paths(OFFERS, MARKS, "join"),
+                settings=(),
+                ROLE="master" if group.role == CONTROL else "worker",
+                FILES=self._server.files(group, machine),
+                TIMEOUT=self.settings.ready_timeout_seconds,
+                **own,
+                **wanted,
+            )
+            group.joined[machine.name] = self._client.step(
+                f"{machine.resource_name}:join", machine.name, script, group.component, after, [machine.id]
+            )
+        self._client.relabel(
+            self.cluster.name, group, [self.full_name(each.name) for each in group.machines], wanted
+        )
+
+    def _leave(self, group: Group, machine: Machine, own: Mapping[str, Value]) -> Resource:
+        script = Script.packaged(
+            *paths(OFFERS, "kubernetes/downtime.sh", "leave"),
+            settings=(),
+            GROUP=group.name,
+            DOMAIN=self.settings.domain,
+            ADDRESS=machine.address,
+            ID=machine.id,
+            TIMEOUT=self.settings.drain_timeout_seconds,
+            **own,
+        )
+        options = ResourceOptions(parent=group.component, deleted_with=self.cluster.component)
+        return self._client.farewell(
+            f"{machine.resource_name}:leave", machine.name, script, options, [machine.id]
+        )
+
+
+def formation_of(control_plane: "ControlPlane", path: str) -> OpenShiftFormation:
+    formation = control_plane.assembly.formation
+    if not isinstance(formation, OpenShiftFormation):
+        refuse(f"{path}.control_plane", "this is for OpenShift. Leave it out")
+    return formation

@@ -1,0 +1,42 @@
+#!/bin/bash
+# Has the bastion deliver its certificates, now and at each renewal, and has the ingress and the API use them.
+
+# install_delivery UNIT PROGRAM FOLDER: CertBot reloads only a unit that is active, so this one tries until it is.
+install_delivery() {
+  put "/usr/local/sbin/$1" "#!/bin/bash"$'\n'"$2" 755
+  put "/etc/systemd/system/$1.service" "$(printf '%s\n' '[Unit]' "Description=Give the cluster its certificates" \
+    After=network.target '[Service]' Type=oneshot RemainAfterExit=yes Restart=on-failure RestartSec=60 \
+    "ExecStart=/usr/local/sbin/$1 $3" "ExecReload=/usr/local/sbin/$1 $3" '[Install]' WantedBy=multi-user.target)"
+  put "/etc/rackwright/release.d/15-$1" \
+    "systemctl disable --now $1; rm -f /usr/local/sbin/$1 /etc/systemd/system/$1.service /etc/rackwright/release.d/15-$1"
+  systemctl daemon-reload
+  systemctl enable "$1"
+  within 30 "/usr/local/sbin/$1" "$3" || fail 'the bastion cannot deliver its certificates' 'See the reason below'
+  systemctl restart "$1"
+}
+
+# The console checks the certificate of the login route.
+trust() {
+  local present
+  present=$(kube get proxies.config.openshift.io cluster -o 'jsonpath={.spec.trustedCA.name}')
+  [[ $present =~ ^(|user-ca-bundle|rackwright-ca)$ ]] || fail "the cluster trusts the bundle $present, which is not ours" \
+    'Add the CA to that bundle, and take ca_certificates out'
+  { printf '%s\n' "$TRUSTED" && kube -n openshift-config get configmap user-ca-bundle --ignore-not-found -o 'jsonpath={.data.ca-bundle\.crt}'; } >ca-bundle.crt
+  apply_manifest "$(kube -n openshift-config create configmap rackwright-ca --from-file ca-bundle.crt --dry-run=client -o yaml)"
+  kube patch proxies.config.openshift.io cluster --type merge -p '{"spec": {"trustedCA": {"name": "rackwright-ca"}}}'
+}
+
+need_helper
+apply_manifest "$MANIFEST"
+for space in openshift-config openshift-ingress; do
+  [[ $(kube -n $space get secret rackwright-certificate --ignore-not-found -o name) ]] ||
+    kube -n $space create secret generic rackwright-certificate --type kubernetes.io/tls --from-literal tls.crt= --from-literal tls.key=
+done
+on "$BASTION" with_library "$LIBRARY" install_delivery "$UNIT" "$PROGRAM" "$FOLDER"
+[[ -z $TRUSTED ]] || trust
+kube -n openshift-ingress-operator patch ingresscontrollers.operator.openshift.io default --type merge \
+  -p '{"spec": {"defaultCertificate": {"name": "rackwright-certificate"}}}'
+named=$(kube get apiservers.config.openshift.io cluster -o 'jsonpath={.spec.servingCerts.namedCertificates[*].servingCertificate.name}')
+[[ $named =~ ^(|rackwright-certificate)$ ]] || fail "the API has certificates that are not ours: $named" 'Remove them from apiserver/cluster'
+kube patch apiservers.config.openshift.io cluster --type merge -p "{\"spec\": {\"servingCerts\": {\"namedCertificates\":
+  [{\"names\": [\"api.$DOMAIN\"], \"servingCertificate\": {\"name\": \"rackwright-certificate\"}}]}}}"

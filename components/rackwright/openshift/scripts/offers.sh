@@ -1,0 +1,35 @@
+#!/bin/bash
+# On the bastion: which machine may read what. The id tells a machine from an earlier one at its address.
+
+is_offered() { [[ -d /srv/rackwright-boot/nodes/$1 && $(cat "/srv/rackwright-boot/offers/$1" 2>/dev/null) == "$2" ]]; }
+
+# offer ROLE_IGNITION ADDRESS ID OWN_IGNITION IPXE_SCRIPT
+offer() {
+  local root=/srv/rackwright-boot next
+  ! is_offered "$2" "$3" || return 0
+  next=$root/nodes/next-$2
+  rm -rf "$next" "$root/nodes/$2" "$root/fetched/$2"
+  install -d -m 750 -g rackwright-boot "$next"
+  printf '%s\n' "$1" >"$next/role.ign"
+  printf '%s\n' "$4" >"$next/config.ign"
+  printf '%s\n' "$5" >"$next/boot.ipxe"
+  chmod 644 "$next"/*
+  ln -s ../../coreos "$next/coreos"
+  echo "$3" >"$root/offers/$2"
+  mv "$next" "$root/nodes/$2"
+}
+
+# withdraw ADDRESS ID [FORGET]: a machine that is forgotten waits for the next offer when it boots from the network.
+withdraw() {
+  local root=/srv/rackwright-boot
+  [[ $(cat "$root/offers/$1" 2>/dev/null) == "$2" ]] || return 0
+  rm -rf "$root/nodes/$1"
+  [[ -z ${3:-} ]] || rm -f "$root/fetched/$1" "$root/offers/$1"
+}
+
+# admit NODE [ENTRY]: here, not on the bastion. It tells the approver of a node, or with no entry to forget it.
+admit() {
+  local entry=null
+  [[ -z ${2:-} ]] || entry=\"$2\"
+  within 60 kube -n rackwright patch configmap nodes --type merge -p "{\"data\": {\"$1\": $entry}}"
+}

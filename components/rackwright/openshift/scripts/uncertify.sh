@@ -1,0 +1,16 @@
+#!/bin/bash
+# Returns the ingress and the API to the cluster's own certificates, since nothing would renew ours.
+
+stop_delivery() { [[ ! -e /etc/rackwright/release.d/15-$1 ]] || bash "/etc/rackwright/release.d/15-$1"; }
+
+# unset_ours NAMESPACE OBJECT JSONPATH PATCH
+unset_ours() {
+  [[ $(kube -n "$1" get "$2" -o "jsonpath=$3") != rackwright-certificate ]] || kube -n "$1" patch "$2" --type merge -p "$4"
+}
+
+need_helper
+unset_ours openshift-ingress-operator ingresscontrollers.operator.openshift.io/default '{.spec.defaultCertificate.name}' \
+  '{"spec": {"defaultCertificate": null}}'
+unset_ours default apiservers.config.openshift.io/cluster '{.spec.servingCerts.namedCertificates[*].servingCertificate.name}' \
+  '{"spec": {"servingCerts": null}}'
+try_on "$BASTION" stop_delivery "$UNIT" || true

@@ -1,0 +1,99 @@
+"""WORK ACTION: WORK is the folder of a step, with its ssh_config. See kubespray/scripts/plays.sh."""
+
+import argparse
+import fcntl
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from rackwright_ansible import inventory
+from rackwright_ansible.play import Failure, Play
+
+_LOCK = 8
+"""The step holds this file open, and so keeps the lock when we have ended."""
+
+
+def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
+    """As the step itself logs in, which may be with keys and addresses that it has been handed."""
+    said = subprocess.check_output(["ssh", "-G", "-F", "ssh_config", alias], cwd=work, text=True)
+    pairs = [line.partition(" ")[::2] for line in said.splitlines()]
+    options = dict(pairs)
+    pins = dict(
+        line.partition(" ")[::2] for line in (work / "known_hosts").read_text(encoding="utf-8").splitlines()
+    )
+    keys = [str(work / file) for name, file in pairs if name == "identityfile" and file.startswith("./")]
+    return {
+        "alias": alias,
+        "address": options["hostname"],
+        "port": int(options["port"]),
+        "user": options["user"],
+        "host_key": pins[alias],
+        "key_files": keys if with_keys else [],
+        "via": _login(work, options["proxyjump"], with_keys) if "proxyjump" in options else None,
+    }
+
+
+def _play(work: Path, job: dict[str, Any], asked: argparse.Namespace) -> Play:
+    marks = json.loads((work / "marks.json").read_text(encoding="utf-8"))
+    nodes = {}
+    for alias in (*asked.control, *asked.workers):
+        name, address, system = (work / "seen" / alias).read_text(encoding="utf-8").split()[:3]
+        is_control = alias in asked.control
+        own = {} if is_control and asked.workers else marks
+        nodes[alias] = inventory.Node(
+            name, address, system, is_control, _login(work, alias, not job["awx"]), own
+        )
+    # It insists on an odd number of etcd members, which a cluster does not have while one is swapped.
+    extra: dict[str, Any] = {} if len(asked.control) % 2 else {"ignore_assert_errors": True}
+    if asked.remove:
+        extra |= {"node": nodes[asked.remove].name, "skip_confirmation": True}
+        extra |= {"reset_nodes": False, "allow_ungraceful_removal": True} if asked.ungraceful else {}
+    if asked.playbook == "reset.yml":
+        extra["reset_confirmation"] = True
+    whole = inventory.build(list(nodes.values()), job["variables"], run_workloads=job["run_workloads"])
+    return Play(asked.playbook, whole, [nodes[alias].name for alias in asked.limit], asked.tags, extra)
+
+
+def _act(work: Path, job: dict[str, Any], asked: argparse.Namespace) -> None:
+    if asked.action == "lock":
+        fcntl.flock(_LOCK, fcntl.LOCK_EX)
+    elif job["awx"]:
+        from rackwright_ansible.awx import Awx
+
+        Awx(job, work).forget() if asked.action == "forget" else Awx(job, work).run(_play(work, job, asked))
+    else:
+        from rackwright_ansible import direct
+
+        direct.run(job, _play(work, job, asked), work)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("rackwright_ansible")
+    parser.add_argument("work", type=Path)
+    parser.add_argument("action", choices=("lock", "play", "forget"))
+    parser.add_argument("playbook", nargs="?")
+    for name in "control", "workers", "limit":
+        parser.add_argument(f"--{name}", type=str.split)
+    parser.add_argument("--tags", default="")
+    parser.add_argument("--remove")
+    parser.add_argument("--ungraceful", action="store_true")
+    asked = parser.parse_args()
+    job = json.loads((asked.work / "job.json").read_text(encoding="utf-8"))
+    # So that a token is still revoked.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        _act(asked.work, job, asked)
+    except Failure as failure:
+        cause = str(failure)
+        for secret in filter(None, job["secrets"].values()):
+            cause = cause.replace(secret, "[secret]")
+        advice = failure.advice + (
+            ". To leave it all there, set RACKWRIGHT_FORCE_REMOVE=awx" if asked.action == "forget" else ""
+        )
+        sys.exit(f"rackwright-cause: {' '.join(cause.split())}\nrackwright-advice: {advice}")
+
+
+main()

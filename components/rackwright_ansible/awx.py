@@ -1,0 +1,204 @@
+"""Running a playbook through AWX, and removing what that has made there."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rackwright_ansible.awx_api import Api, Record
+from rackwright_ansible.inventory import CA_FILE, SECRETS
+from rackwright_ansible.play import Failure, Play, Progress
+
+_KINDS = ("job_templates", "inventories", "projects", "credentials", "credential_types")
+"""In the order in which they can be deleted."""
+_OPENSTACK_INPUTS = {
+    "host": "auth_url",
+    "username": "username",
+    "password": "password",
+    "project": "project_name",
+    "project_domain_name": "project_domain_name",
+    "domain": "user_domain_name",
+    "region": "region",
+}
+
+
+class Awx:
+    def __init__(self, job: Mapping[str, Any], work: Path) -> None:
+        self._job, self._settings, self._name = job, job["awx"], job["cluster"]
+        self._api = Api(self._settings, f"Made by Rackwright for {self._name}", work)
+        self._owner: dict[str, int] = {}
+
+    def _sync(self, kind: str, record: Record, update: str) -> None:
+        started = self._api.call("POST", f"{kind}/{record['id']}/update/")
+        path = f"{update}s/{started[update]}/"
+        if self._api.follow(path, self._job["timeout_seconds"])["status"] != "successful":
+            raise Failure(
+                f"AWX cannot sync {record['name']}: {self._api.output(path).strip()[-600:]}", "Correct that"
+            )
+
+    def _project(self) -> Record:
+        api, job = self._api, self._job
+        if self._settings["project"]:
+            return api.named("projects", self._settings["project"])
+        source = {"scm_type": "git", "scm_url": job["repository"], "scm_branch": job["revision"]}
+        before = next(iter(api.ours("projects", **self._owner)), {})
+        project = api.ensure("projects", self._name, self._owner, **source)
+        if before.get("status") != "successful" or not source.items() <= before.items():
+            self._sync("projects", project, "project_update")
+        return project
+
+    def _credential(self, purpose: str, kind: Record, inputs: Mapping[str, str]) -> Record:
+        return self._api.ensure(
+            "credentials", f"{self._name} {purpose}", self._owner, credential_type=kind["id"], inputs=inputs
+        )
+
+    def _credentials(self) -> list[Record]:
+        api, job = self._api, self._job
+        machine = {"ssh_key_data": self._settings["private_key"], "become_method": "sudo"}
+        found = [self._credential("nodes", api.named("credential_types", "Machine"), machine)]
+        if job["secrets"] or job["ca_certificates"]:
+            fields = [
+                {"id": "secrets", "label": "Secret variables", "type": "string", "secret": True},
+                {"id": "authorities", "label": "CA certificates", "type": "string", "multiline": True},
+            ]
+            injectors = {
+                "env": {SECRETS: "{{ secrets }}", CA_FILE: "{{ tower.filename }}"},
+                "file": {"template": "{{ authorities }}"},
+            }
+            kind = api.ensure(
+                "credential_types",
+                self._name,
+                {},
+                kind="cloud",
+                inputs={"fields": fields},
+                injectors=injectors,
+            )
+            inputs = {"secrets": json.dumps(job["secrets"]), "authorities": job["ca_certificates"]}
+            found.append(self._credential("secrets", kind, inputs))
+        return found
+
+    def _link(self, path: str, wanted: Sequence[int], *, exactly: bool) -> None:
+        """Ansible gets a group's hosts in the order in which they were linked, which no list shows."""
+        present = [each["id"] for each in self._api.listed(path)]
+        for each in present if exactly else ():
+            self._api.call("POST", path, {"id": each, "disassociate": True})
+        for each in wanted:
+            if exactly or each not in present:
+                self._api.call("POST", path, {"id": each})
+
+    def _inventory(self, declared: Mapping[str, Any]) -> Record:
+        """The workers of earlier runs stay in it."""
+        api = self._api
+        inventory = api.ensure("inventories", self._name, self._owner, variables=json.dumps(declared["vars"]))
+        inside, hosts = {"inventory": inventory["id"]}, {}
+        for name, variables in declared["hosts"].items():
+            found = next(api.listed("hosts/", name=name, **inside), None)
+            body = {
+                "variables": json.dumps(
+                    json.loads(found["variables"] or "{}") | variables if found else variables
+                )
+            }
+            hosts[name] = (
+                api.call("PATCH", f"hosts/{found['id']}/", body)
+                if found
+                else api.call("POST", "hosts/", {"name": name, **inside, **body})
+            )["id"]
+        groups = {name: api.ensure("groups", name, inside)["id"] for name in declared["children"]}
+        for name, group in declared["children"].items():
+            part, known = ("hosts", hosts) if "hosts" in group else ("children", groups)
+            self._link(
+                f"groups/{groups[name]}/{part}/",
+                [known[each] for each in group[part]],
+                exactly=name in ("kube_control_plane", "etcd"),
+            )
+        return inventory
+
+    def _source(self, inventory: Record) -> None:
+        """It adds what OpenStack knows of the cluster's servers, and puts none into a group."""
+        api, login = self._api, self._settings["openstack"]
+        inputs = {field: login[key] for field, key in _OPENSTACK_INPUTS.items() if login.get(key)}
+        credential = self._credential("OpenStack", api.named("credential_types", "OpenStack"), inputs)
+        inside = {"inventory": inventory["id"]}
+        names = sorted(re.escape(each["name"]) for each in api.listed("hosts/", **inside))
+        options = {"inventory_hostname": "name", "legacy_groups": False, "use_names": True}
+        source = api.ensure(
+            "inventory_sources",
+            self._name,
+            inside,
+            source="openstack",
+            credential=credential["id"],
+            host_filter=f"^({'|'.join(names)})$",
+            source_vars=json.dumps(options),
+        )
+        self._sync("inventory_sources", source, "inventory_update")
+
+    def _template(self, play: Play, inventory: Record) -> Record:
+        api, name = self._api, self._settings["execution_environment"]
+        template = api.ensure(
+            "job_templates",
+            f"{self._name} {play.playbook}",
+            {},
+            project=self._project()["id"],
+            playbook=play.playbook,
+            inventory=inventory["id"],
+            execution_environment=api.named("execution_environments", name)["id"] if name else None,
+            forks=20,
+            **dict.fromkeys(("become_enabled", "use_fact_cache"), True),
+            **{f"ask_{each}_on_launch": True for each in ("limit", "tags", "variables")},
+        )
+        self._link(
+            f"job_templates/{template['id']}/credentials/",
+            [each["id"] for each in self._credentials()],
+            exactly=False,
+        )
+        return template
+
+    def _launch(self, play: Play, template: Record) -> None:
+        api, progress = self._api, Progress(play)
+        seen: set[int] = set()
+        asked = {"limit": ",".join(play.limit), "job_tags": play.tags, "extra_vars": play.extra}
+        launched = api.call("POST", f"job_templates/{template['id']}/launch/", asked)
+        path = f"jobs/{launched['job']}/"
+        if launched["ignored_fields"]:
+            api.call("POST", f"{path}cancel/")
+            ignored = ", ".join(launched["ignored_fields"])
+            raise Failure(
+                f"AWX ignored {ignored}, so the job was cancelled",
+                f"Let the template {template['name']} ask for them",
+            )
+
+        def show() -> None:
+            """Events are saved out of order, so it asks from the first that is missing."""
+            whole = next(number for number in range(len(seen) + 1) if number + 1 not in seen)
+            for event in api.listed(f"{path}job_events/", counter__gt=whole):
+                if event["counter"] not in seen:
+                    seen.add(event["counter"])
+                    progress.note(event)
+
+        if (status := api.follow(path, self._job["timeout_seconds"], show)["status"]) != "successful":
+            raise progress.failure(status, api.output(path), f" (AWX job {launched['job']})")
+
+    def run(self, play: Play) -> None:
+        api = self._api
+        with api.logged_in():
+            self._owner = {"organization": api.named("organizations", self._settings["organization"])["id"]}
+            inventory = self._inventory(play.inventory["all"])
+            if self._settings["openstack"] and play.playbook in ("cluster.yml", "scale.yml"):
+                self._source(inventory)
+            self._launch(play, self._template(play, inventory))
+            for host in (
+                list(api.listed("hosts/", name=play.extra["node"], inventory=inventory["id"]))
+                if "node" in play.extra
+                else ()
+            ):
+                api.delete("hosts", host)
+
+    def forget(self) -> None:
+        with self._api.logged_in():
+            owner = self._api.named("organizations", self._settings["organization"])["id"]
+            for kind in _KINDS:
+                for record in self._api.ours(
+                    kind, **({} if kind == "credential_types" else {"organization": owner})
+                ):
+                    self._api.delete(kind, record)
