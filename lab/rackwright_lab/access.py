@@ -24,6 +24,7 @@ def environment() -> dict[str, str]:
     return kept | {
         "PATH": os.pathsep.join([str(toolchain.BIN), str(Path(sys.executable).parent), os.environ["PATH"]]),
         "TMPDIR": str(RUN / "tmp"),
+        "XDG_CACHE_HOME": str(RUN / "tmp/cache"),
         "KUBECONFIG": str(KUBECONFIG),
         "KUBECACHEDIR": str(RUN / "tmp/kubectl"),
         "OS_CLIENT_CONFIG_FILE": str(CLOUDS_YAML),

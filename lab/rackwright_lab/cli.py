@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from rackwright_lab import access, control, lifecycle, preflight, rehearsal
+from rackwright_lab.build import openshift
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 from rackwright_lab.paths import LOGS
@@ -76,6 +77,12 @@ def _parser() -> argparse.ArgumentParser:
     command(commands, "status", _status, "show the lab's memory use and files")
     command(commands, "exec", _exec, "run a program against the lab").add_argument("command", nargs="+")
     command(commands, "hosts", _hosts, "list the hosts")
+    command(
+        commands,
+        "openshift",
+        lambda: print(yaml.safe_dump(openshift.settings(), sort_keys=False), end=""),
+        "build a stand-in for an OpenShift release, and print the config that reaches it",
+    )
     zone = command(commands, "zone", _zone, "add a DNS zone, and print the config that reaches it")
     zone.add_argument("domain")
     zone.add_argument("--service", choices=ACCOUNTS, default="rfc2136")

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from rackwright_lab import control, preflight, salts, toolchain
-from rackwright_lab.build import openstack
+from rackwright_lab.build import debian, openstack
 from rackwright_lab.build.images import images
 from rackwright_lab.build.repositories import repositories
 from rackwright_lab.build.salt import salt_repository
@@ -66,7 +66,7 @@ def _exclusively() -> Iterator[None]:
 
 
 def _build(wishes: Wishes) -> None:
-    needed = [*toolchain.to_build(), images, repositories, salt_repository]
+    needed = [*toolchain.to_build(), images, repositories, salt_repository, debian.ignition]
     if wishes.openstack:
         needed.append(openstack.environment)
     with ThreadPoolExecutor(len(needed)) as pool:

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 from rackwright_lab.build import conda, golang
@@ -16,7 +17,12 @@ from rackwright_lab.progress import say
 
 BIN = RUN / "bin"
 PULUMI_HOME = RUN / "pulumi"
-_STAND_INS = ("cloudflare", "command", "tls")
+_STAND_INS = (
+    "cloudflare",
+    "command",
+    "tls",
+    *(["equinix-metal"] if find_spec("pulumi_equinix_metal") else []),
+)
 
 
 def _numbers(text: str) -> list[int]:
@@ -43,7 +49,8 @@ def official_plugin(name: str) -> Path | None:
 
 def stand_in(name: str, file: Path) -> None:
     """Write a program that Pulumi can start as the plugin `name`."""
-    file.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m rackwright_lab.plugins.{name} "$@"\n')
+    module = f"rackwright_lab.plugins.{name.replace('-', '_')}"
+    file.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m {module} "$@"\n')
     file.chmod(0o755)
 
 

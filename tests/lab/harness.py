@@ -13,6 +13,8 @@ from pathlib import Path
 
 import yaml
 
+from rackwright_lab import access
+from rackwright_lab.errors import LabError
 from tests.unit.configs import edited
 
 ROOT = Path(__file__).parents[2]
@@ -43,7 +45,12 @@ def lab(*arguments, **options):
 
 
 def on_host(name, script, **options):
-    return lab("host", "enter", name, "--", "bash", "-ec", script, **options).strip()
+    """As `host enter` does, whose start would take most of the time of a test that polls."""
+    try:
+        command = access.on_host(name, ["bash", "-ec", script])
+    except LabError as error:
+        raise AssertionError(error) from None
+    return run(*command, **options).strip()
 
 
 def await_boot(name):

@@ -18,6 +18,8 @@ from tests.lab.harness import (
     on_host,
 )
 
+pytestmark = pytest.mark.long
+
 MIRROR = f"https://{addresses.PRIVATE_MIRROR}"
 INSTALL = "apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends"
 # Each lets in SSH and the site's own service on port 9000, and nothing else.
@@ -137,7 +139,6 @@ def test_the_clusters_ports_are_guarded_and_the_sites_rules_hold(stack, hosts):
     assert [connects(left, port, STRANGER), connects(brain, port)] == [False, False]
 
 
-@pytest.mark.long
 def test_the_rules_outlive_a_reload_of_the_sites_and_a_reboot(stack, hosts):
     on_host("brain", "systemctl reload nftables")
     eventually(lambda: "rackwright" in on_host("brain", "nft list tables"))
@@ -154,7 +155,6 @@ def test_another_stack_cannot_take_a_host(new_stack, config):
     assert "it is in use as rackwright/racks/racks/bastion/gate" in other.up(fails=True)
 
 
-@pytest.mark.long
 def test_a_dropped_host_is_given_back_and_can_join_again(stack, config):
     stack.configure(config | {"pools": {"work": config["pools"]["work"] | {"nodes": ["left"]}}})
     stack.up()

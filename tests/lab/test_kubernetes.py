@@ -180,6 +180,7 @@ def test_a_second_up_changes_nothing_and_logs_in_nowhere(stack, admin):
     assert logins("ha-bastion") == earlier
 
 
+@pytest.mark.long
 def test_growing_a_pool_adds_only_the_new_node(stack, cloud):
     CONFIG["pools"]["general"] |= {"count": 2, "size": "m1.large"}
     stack.configure(CONFIG, SECRETS)

@@ -10,6 +10,8 @@ from rackwright_lab.build.debian import tool
 from tests.lab import hypervisors
 from tests.lab.harness import on_host, run
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def config(new_host, key):

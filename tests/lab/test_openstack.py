@@ -19,6 +19,8 @@ from tests.lab.harness import (
 )
 
 # sshd answers with a key that we do not know. Only after a step has met that key does cloud-init place ours.
+pytestmark = pytest.mark.long
+
 EARLY_SSHD = """
 ssh-keygen -A; mkdir -p /run/sshd
 /usr/sbin/sshd -D -E /var/log/early &
@@ -98,7 +100,6 @@ def test_octavia_in_front_of_nodes_that_are_slow_to_place_their_keys(new_stack, 
         cloud.block_storage.delete_volume(volume)
 
 
-@pytest.mark.long
 @pytest.mark.usefixtures("unchanged_afterwards")
 def test_a_provider_network_behind_the_sites_jump_host_with_an_application_credential(
     new_stack, cloud, new_host, key

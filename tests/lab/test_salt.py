@@ -164,6 +164,7 @@ def test_a_forced_renewal_reaches_the_minion_and_reloads_its_service(stack, acme
     assert pem("two") == other
 
 
+@pytest.mark.long
 def test_the_timer_renews_a_certificate_that_is_due(stack):
     before = pem("two")
     on_host(
@@ -216,6 +217,7 @@ def test_a_challenge_that_cannot_be_published_fails_the_step(stack, config):
     assert "_acme-challenge.salt.fleet.test has a CNAME record" in stack.up(fails=True)
 
 
+@pytest.mark.long
 def test_a_private_ca_takes_over(stack, config):
     config["certbot"]["fleet"]["directory"] = "private"
     stack.configure(config)

@@ -4,6 +4,8 @@ import gc
 from types import SimpleNamespace
 
 import pytest
+from pulumi.runtime import resource
+from pulumi.runtime.proto import source_pb2
 
 from rackwright.clouds.openstack.api import Api
 
@@ -12,7 +14,7 @@ RECORDS = {
     "networks": [PUBLIC],
     "images": [
         {"id": f"{name}-id", "name": name, "status": "active", "created_at": "2026"}
-        for name in ("debian-12", "debian-13", "Ubuntu 24.04", "Rocky-9")
+        for name in ("debian-12", "debian-13", "Ubuntu 24.04", "Rocky-9", "flatcar-stable", "rhcos")
     ],
     "flavors": [
         {"id": f"{name}-id", "name": name}
@@ -24,6 +26,8 @@ RECORDS = {
 def pytest_collection_finish():
     # Pulumi's Outputs are many small objects: at the default threshold, collecting takes a third of the time.
     gc.set_threshold(100_000)
+    # So does noting where in the source each resource is declared.
+    resource._get_stack_trace = source_pb2.StackTrace
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +36,13 @@ def _openstack(monkeypatch):
         return [each for each in RECORDS.get(kind, []) if query.items() <= each.items()]
 
     config = SimpleNamespace(
-        auth={"auth_url": "https://keystone.test/v3"},
+        auth={
+            "auth_url": "https://keystone.test/v3",
+            "username": "me",
+            "password": "hush-os",
+            "project_name": "p",
+            "user_domain_id": "default",
+        },
         get_region_name=lambda: "one",
         get_requests_verify_args=lambda: (True, None),
     )

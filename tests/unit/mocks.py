@@ -1,6 +1,7 @@
 """Running a program on Pulumi's mocks, and asking about the graph that it declares."""
 
 import asyncio
+import base64
 import contextvars
 import json
 import logging
@@ -26,6 +27,11 @@ from rackwright import ConfigError
 HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBmhNq1kk2ZLYqVhSaXnCLh8kqBxtJgvN7GJEjQpFzDk"
 _DNS_ANSWER = json.dumps({"id": "zone-id", "name_servers": ["ns.test"], "created": True, "others": False})
 _SAME_ID = SimpleNamespace(uuid4=lambda: SimpleNamespace(hex=f"test{os.getpid()}"))
+_KUBECONFIG = json.dumps({"clusters": [{"cluster": {"server": "inside"}}], "users": [{"user": "admin-key"}]})
+_PXE = {
+    name: {"location": f"https://os.test/{name}", "sha256": "0"} for name in ("kernel", "initramfs", "rootfs")
+}
+_STREAM = {"architectures": {"x86_64": {"artifacts": {"metal": {"formats": {"pxe": _PXE}}}}}}
 _built = {}
 _SECRET = rpc._special_secret_sig
 
@@ -137,8 +143,10 @@ class _Providers(pulumi.runtime.Mocks):
             "Command": {
                 "stdout": _DNS_ANSWER if "RACKWRIGHT_DNS" in inputs.get("environment", ()) else _stdout(name)
             },
+            "Device": {"accessPublicIpv4": f"203.0.113.{number % 250 + 2}"},
+            "ReservedIpBlock": {"cidrNotation": "203.0.113.0/24"},
             "Stash": {"output": inputs.get("input")},
-            "Instance": {"metadata": inputs.get("metadata")},
+            "Instance": {"metadata": inputs.get("metadata"), "created": "2026"},
         }.get(args.typ.rpartition(":")[2], {})
         outputs = inputs | self._graph.state.setdefault((args.typ, name), added)
         self._graph.outputs[args.typ, name] = outputs
@@ -149,13 +157,19 @@ def _secret(value):
     return {rpc._special_sig_key: _SECRET, "value": value}
 
 
+def _packed(text):
+    return base64.b64encode(text.encode()).decode()
+
+
 def _stdout(name):
     if name.endswith(":found") and name.startswith("grid-"):
         return "swarm-id true 1450"
     if name.endswith(":address"):
         return f"10.12.0.{zlib.crc32(name.encode()) % 250 + 2}"
+    if name.endswith(":ignition"):
+        return " ".join(["pin", "hush-kubeadmin", _packed(_KUBECONFIG), _packed(json.dumps(_STREAM))])
     if name.endswith(":kubeconfig"):
-        return json.dumps({"clusters": [{"cluster": {"server": "inside"}}], "users": ["admin-key"]})
+        return _packed(_KUBECONFIG) if name.startswith("spray-") else _KUBECONFIG
     return f"debian {HOST_KEY}" if name.endswith(":first-contact") else f"result-{name}"
 
 

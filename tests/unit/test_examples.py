@@ -20,6 +20,7 @@ PROGRAMS = [
 @pytest.mark.parametrize("file", CONFIGS, ids=lambda file: file.name)
 def test_an_example_config_declares_steps(file):
     text = re.sub(r"\{file: keys/\w+\.pub\}", HOST_KEY, file.read_text())
+    text = text.replace("private_key: {file: keys/login}", "agent: true")
     config = {key.removeprefix("rackwright:"): value for key, value in yaml.safe_load(text)["config"].items()}
     graph = declare_stack(config)
     assert graph.of_type("Command")

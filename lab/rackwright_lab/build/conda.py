@@ -39,3 +39,5 @@ releases = {
 }
 kubernetes = releases[KUBERNETES_VERSION]
 cni = _environment("cni", "the CNI plugins", "cni-plugins=1.3.0")
+OPENSHIFT_VERSION = "4.20.2"
+oc = _environment("oc", "OpenShift's client", f"openshift-cli={OPENSHIFT_VERSION}")

@@ -105,3 +105,8 @@ def tool(name: str) -> list[str | Path]:
     program = shutil.which(name, path=f"{root}/usr/sbin:{root}/usr/bin")
     assert program, f"{name} is not in the toolbox"
     return [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, program]
+
+
+@artifact("ignition", "fetching Ignition", toolbox, FILES / "ignition.sh")
+def ignition(target: Path) -> None:
+    inside(toolbox.path, FILES / "ignition.sh", shared=target)

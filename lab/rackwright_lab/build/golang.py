@@ -1,5 +1,6 @@
 """Programs compiled from Go modules."""
 
+import itertools
 import json
 import os
 import shutil
@@ -9,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+
+import yaml
 
 from rackwright_lab.build import conda
 from rackwright_lab.build.cache import artifact
@@ -24,6 +27,8 @@ BRIDGE_PULUMI_VERSION = "3.218.0"
 
 _PULUMI = PACKAGE / "go/pulumi"
 _CLUSTER = PACKAGE / "go/cluster"
+_OPENSHIFT = PACKAGE / "go/openshift"
+_OPENSHIFT_KINDS = ("apiservers", "clusterversions", "configs", "ingresscontrollers", "proxies", "schedulers")
 _FLANNEL = "github.com/flannel-io/flannel"
 
 # One compilation at a time, so that each finds the packages of the one before in Go's cache.
@@ -96,3 +101,23 @@ def cluster_programs(target: Path) -> None:
         _compile(module, "./coredns", target / "coredns")
         _compile(module, _FLANNEL, target / "flanneld")
         _compile(module, "./cloud-controller", target / "cloud-controller")
+
+
+@artifact(
+    "openshift-kinds", "fetching the definitions of OpenShift's kinds", _OPENSHIFT, _OPENSHIFT_KINDS, conda.go
+)
+def openshift_kinds(target: Path) -> None:
+    with _module(_OPENSHIFT, target) as module:
+        _compile(module, ".", module / "kinds")
+        found = json.loads(run(module / "kinds"))
+        folders = [
+            each
+            for each in _go(module, "list", "-deps", "-f={{.Dir}}", ".").split()
+            if "crd-manifests" in each
+        ]
+    for folder, kind in itertools.product(folders, _OPENSHIFT_KINDS):
+        for variant in "", "-Default":
+            found += [
+                yaml.safe_load(file.read_bytes()) for file in Path(folder).glob(f"*_{kind}{variant}.crd.yaml")
+            ]
+    (target / "kinds.json").write_text(json.dumps(found))

@@ -15,6 +15,7 @@ PACKAGES = sorted(
         *("libvirt-clients", "libvirt-daemon-system", "openvswitch-switch", "qemu-system-x86", "qemu-utils"),
         *("busybox", "dnsmasq-base", "ipxe", "ipxe-qemu", "xorriso"),
         *("apparmor", "docker.io", "jq", "restic"),
+        *("libnfs-utils", "nfs-common", "nfs-ganesha", "nfs-ganesha-vfs", "nginx", "python3-cryptography"),
         *os.environ.get("RACKWRIGHT_LAB_PACKAGES", "").split(),
     }
 )

@@ -67,6 +67,7 @@ pivot_root . mnt
 cd /
 export PATH=/usr/sbin:/usr/bin
 umount --lazy /mnt
+[[ ! -e /usr/lib/ignition/user.ign ]] || bash /usr/lib/ignition/ignite.sh >>/var/log/ignition.log 2>&1
 mount --make-rshared /
 exec env -i container=rackwright-lab \
   setpriv --bounding-set -sys_module,-sys_rawio,-sys_time,-syslog,-mac_admin /lib/systemd/systemd

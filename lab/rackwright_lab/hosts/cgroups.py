@@ -54,6 +54,10 @@ def create() -> None:
         ) from None
     for group in groups:
         _make(group)
+        # Otherwise all hosts together weigh as much as one thread beside them, and etcd starves under Pulumi.
+        for setting, weight in ("cpu.shares", 16384), ("cpu.weight", 1600):
+            if (group / setting).exists():
+                (group / setting).write_text(str(weight))
         if unified:
             _hand_down(group, "+", (group / "cgroup.controllers").read_text().split())
 

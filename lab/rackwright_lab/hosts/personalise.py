@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from rackwright_lab.build.debian import SUITE, host_image
+from rackwright_lab.build.debian import SUITE, host_image, ignition
 from rackwright_lab.build.repositories import repositories
 from rackwright_lab.paths import PACKAGE
 from rackwright_lab.site import pki
@@ -32,6 +32,10 @@ def write(root: Path, metadata: Mapping[str, object], user_data: bytes) -> None:
         "usr/local/share/ca-certificates/lab.crt": authority,
         _BUNDLE: (host_image.path / _BUNDLE).read_bytes() + authority,
     }
+    if user_data.lstrip().startswith(b"{"):
+        files["usr/lib/ignition/user.ign"] = user_data
+        files["usr/lib/ignition/ignite.sh"] = (PACKAGE / "hosts/ignite.sh").read_bytes()
+        shutil.copy(ignition.path / "ignition", root / "usr/local/sbin")
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(content)

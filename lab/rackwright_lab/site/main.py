@@ -2,7 +2,8 @@
 
 import threading
 import uuid
-from ipaddress import IPv4Interface, IPv4Network, ip_address
+from collections import defaultdict
+from ipaddress import IPv4Address, IPv4Interface, IPv4Network, ip_address
 from typing import Any
 
 from rackwright_lab import addresses, control
@@ -30,7 +31,8 @@ class Site:
         self._operator = addresses.OPERATOR
         self._fabric = Fabric()
         self._fabric.route("metal", addresses.METAL, self._operator)
-        self._metal_addresses = iter(list(addresses.METAL.network.hosts())[9:199])
+        free = iter(list(addresses.METAL.network.hosts())[9:199])
+        self._metal_addresses = defaultdict[str, IPv4Address](lambda: next(free))
         self._administrator: Administrator | None = None
         self._furnishing = threading.Lock()
         self.fleet = Fleet(self._fabric)
@@ -64,10 +66,10 @@ class Site:
         self.fleet.create(Blueprint(server_id, ports=lambda: map(self._agent.port, port_ids), **blueprint))
 
     def add_host(self, name: str, user_data: bytes) -> str:
-        """Boot a host that belongs to no cloud, and return its address."""
+        """Boot a host that belongs to no cloud, and return its address, which goes with its name."""
         if any(host["name"] == name for host in self.fleet.describe()):
             raise LabError(f"There is a host named {name} already.")
-        address = next(self._metal_addresses)
+        address = self._metal_addresses[name]
         port = Port(
             id=name,
             network="metal",

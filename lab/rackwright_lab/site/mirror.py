@@ -10,6 +10,7 @@ from typing import Any
 from rackwright_lab.addresses import PRIVATE_MIRROR, SERVICES
 from rackwright_lab.build.boot_media import IMAGE, guest_image, installer
 from rackwright_lab.build.images import MANIFEST_TYPE, images
+from rackwright_lab.build.openshift import release
 from rackwright_lab.build.repositories import repositories
 from rackwright_lab.build.salt import salt_repository
 from rackwright_lab.paths import LOGS
@@ -17,6 +18,7 @@ from rackwright_lab.site import pki
 
 _REGISTRY = re.compile(r"/v2/(?P<image>[\w/-]+)/(manifests|blobs)/(?P<reference>\w[\w.:-]*)")
 _FOLDERS = {
+    "/openshift/": release,
     "/artifactory/": salt_repository,
     "/installer-amd64/": installer,
     f"/{IMAGE}": guest_image,

@@ -1,0 +1,22 @@
+"""The bootstrap node. As the real one does, it approves every request until the control nodes work."""
+
+import signal
+
+from .api import MASTER, REQUESTS, Api, until
+
+
+def _has_three(api: Api) -> bool:
+    for request in api.items(REQUESTS):
+        if not request["status"].get("conditions"):
+            request["status"] = {"conditions": [{"type": "Approved", "status": "True"}]}
+            api.call("PUT", f"{REQUESTS}/{request['metadata']['name']}/approval", request)
+    return sum(MASTER in node["metadata"]["labels"] for node in api.working_nodes()) == 3
+
+
+if __name__ == "__main__":
+    admin = Api("admin.pem")
+    until(lambda: _has_three(admin))
+    admin.ensure(
+        "/api/v1/namespaces/kube-system/configmaps", "ConfigMap", "bootstrap", data={"status": "complete"}
+    )
+    signal.pause()

@@ -1,0 +1,35 @@
+"""The machine config server. The bootstrap node's serves no worker, and lets the first to ask lead."""
+
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from .api import serving
+
+_leader: dict[str, str] = {}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        file, client = Path(f"{Path(self.path).name}.ign"), self.client_address[0]
+        if not file.exists():
+            self.send_error(500)
+            return
+        if Path("first.ign").exists() and _leader.setdefault("address", client) == client:
+            file = Path("first.ign")
+        self.send_response(200)
+        self.send_header("Content-Length", str(file.stat().st_size))
+        self.end_headers()
+        self.wfile.write(file.read_bytes())
+
+
+class _Server(ThreadingHTTPServer):
+    def handle_error(self, request: object, client_address: object) -> None:
+        """A balancer's health check hangs up at once."""
+
+
+if __name__ == "__main__":
+    server = _Server(("", 22623), _Handler)
+    server.socket = serving("server.pem").wrap_socket(
+        server.socket, server_side=True, do_handshake_on_connect=False
+    )
+    server.serve_forever()

@@ -1,0 +1,9 @@
+- hosts: kube_control_plane[0]
+  vars: {playbook: remove-node}
+  tasks:
+    - assert: {that: [skip_confirmation is true, "node in groups.k8s_cluster", "node != groups.kube_control_plane[0]"]}
+    - set_fact: {learnt: "{{ ip }}"}
+    - import_tasks: record.yml
+- hosts: "{{ node }}"
+  tasks:
+    - {name: Reset the node, raw: "true", when: reset_nodes | d(true)}

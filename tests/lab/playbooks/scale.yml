@@ -1,0 +1,4 @@
+- hosts: kube_node
+  vars: {playbook: scale}
+  tasks:
+    - import_tasks: record.yml

@@ -1,0 +1,274 @@
+"""Real Ansible runs a small project in Kubespray's place. Each test takes it as the one before left it."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+from rackwright_lab import control
+from rackwright_lab.awx.api import PASSWORD, USER, Awx
+from rackwright_lab.build import debian
+from rackwright_lab.wishes import Wishes
+from tests.lab import stores
+from tests.lab.harness import OPERATORS, await_boot, eventually, inventory, lab, on_host, run, server_ids
+
+pytestmark = pytest.mark.long
+
+OWN = "hush {{ 7 * 7 }} 'quoted'"
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = shutil.copytree(Path(__file__).parent / "playbooks", tmp_path_factory.mktemp("git") / "project")
+    for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "Start"], ["tag", "v1"]:
+        run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *command, cwd=folder)
+    return {"repository": f"file://{folder}", "revision": "v1"}
+
+
+@pytest.fixture(scope="module")
+def awx(site):
+    with tempfile.TemporaryDirectory() as folder:
+        awx = Awx(Path(folder))
+        with stores.serve(awx.app) as awx.url:
+            yield awx
+
+
+@pytest.fixture(scope="module")
+def before(cloud):
+    return inventory(cloud)
+
+
+@pytest.fixture(scope="module")
+def stack(before, new_stack, project, key):
+    control.call("provide", wishes=Wishes(images=("flatcar-stable",)))
+    stack = new_stack("spray")
+    small = {
+        "size": "m1.small",
+        "volumes": {"data": {"size_gb": 1, "mount": "/var/lib/data", "delete_with_node": True}},
+    }
+    stack.configure(
+        {
+            "program": "kubespray",
+            "name": "spray",
+            "openstack": {
+                "image": "flatcar-stable",
+                "ssh": {"public_keys": key.with_suffix(".pub").read_text()},
+            },
+            "bastion": {"size": "m1.small", "image": "debian-12", "allow_from": OPERATORS},
+            "kubespray": project | {"version": "1.34.3", "secret_variables": {"own": OWN}},
+            "control_plane": small | {"count": 1, "endpoint": "bastion"},
+            "pools": {
+                "general": small | {"nodes": ["ann"]},
+                "plain": {"size": "m1.small", "image": "debian-12", "nodes": ["pat"], "volumes": {}},
+            },
+        }
+    )
+    return stack
+
+
+def runs(node):
+    """Since the last call."""
+    return [
+        json.loads(line)
+        for line in on_host(node, "touch /var/lib/runs; cat /var/lib/runs; rm /var/lib/runs").splitlines()
+    ]
+
+
+def played(node):
+    return [(each["playbook"], *each["hosts"]) for each in runs(f"spray-{node}")]
+
+
+def test_one_run_forms_the_control_plane_and_each_pool_has_its_own(stack, cloud):
+    said = stack.up()
+    (formed,), (scaled,) = runs("spray-control-1"), runs("spray-ann")
+    assert (formed["playbook"], formed["version"], formed["own"], formed["ca"]) == (
+        "cluster",
+        "1.34.3",
+        OWN,
+        "-----BEGIN",
+    )
+    assert (scaled["playbook"], scaled["hosts"]) == ("scale", ["spray-ann"])
+    assert scaled["first"] == stack.outputs()["control_nodes"]["control-1"]
+    assert played("pat") == [("scale", "spray-pat")]
+    assert "scale.yml: Record the run" in said
+    assert "hush-admin" in stack.outputs()["kubeconfig"]
+    shown = said + stack.pulumi("stack", "export") + stack.outputs()["inventory"]
+    assert [each for each in ("hush", formed["secret"]) if each in shown] == []
+    metadata = cloud.get_server("spray-ann").metadata
+    assert (metadata["kubernetes.cluster.name"], metadata["kubernetes_cluster_role"]) == ("spray", "node")
+    assert stack.changes() == {}
+
+
+def test_flatcar_is_set_up_by_ignition(stack):
+    assert (
+        run(
+            debian.ignition.path / "ignition-validate",
+            "-",
+            input=on_host("spray-ann", "cat /usr/lib/ignition/user.ign"),
+            both=True,
+        )
+        == ""
+    )
+    assert "Read-only" in on_host("spray-ann", "touch /usr/x 2>&1 || true")
+    assert on_host(
+        "spray-ann", "findmnt -no FSTYPE /var/lib/data; hostname; ls /etc/ssh | grep -c ecdsa || true"
+    ).split() == ["ext4", "ann", "0"]
+
+
+def test_the_exported_inventory_reaches_every_host_and_pins_its_key(stack, key):
+    def ping(text, **options):
+        (stack.folder / "inventory.yaml").write_text(text)
+        script = f"ssh-add -q {key}; ANSIBLE_HOME=$PWD ANSIBLE_SSH_ARGS= ANSIBLE_HOST_KEY_CHECKING=False"
+        script += " exec $0 k8s_cluster -i inventory.yaml -m raw -a whoami"
+        return run(
+            "ssh-agent",
+            "sh",
+            "-c",
+            script,
+            Path(sys.executable).parent / "ansible",
+            cwd=stack.folder,
+            **options,
+        )
+
+    text = stack.outputs()["inventory"]
+    assert sorted(line for line in ping(text).split() if line in ("core", "debian")) == [
+        "core",
+        "core",
+        "debian",
+    ]
+    pins = dict(line.split(" ", 1) for line in stack.outputs()["known_hosts"].splitlines())
+    wrong = json.dumps(yaml.safe_load(text)).replace(pins["ann"], pins["pat"])
+    assert "Host key verification failed" in ping(wrong, fails=True)
+
+
+def test_a_failed_task_is_named_and_growing_goes_on(stack):
+    trap = {
+        "name": "trap",
+        "script": '[[ $HOSTNAME != bob ]] || echo "$OWN" >/etc/broken',
+        "secrets": {"OWN": OWN},
+    }
+    stack.edit({"pools.general.nodes": ["ann", "bob"], "pools.general.before_join": trap})
+    said = stack.up(fails=True)
+    assert "in scale.yml, the task 'Record the run' failed on spray-bob" in said
+    assert "no room for [secret]" in said
+    on_host("spray-bob", "rm /etc/broken /var/lib/runs")
+    stack.up()
+    assert [played(node) for node in ("bob", "ann", "pat", "control-1")] == [
+        [("scale", "spray-bob")],
+        [],
+        [],
+        [],
+    ]
+
+
+def test_an_upgrade_and_the_removal_of_a_living_and_a_dead_node(stack, cloud):
+    lab("host", "kill", "spray-pat")
+    stack.edit({"kubespray.version": "1.35.4", "pools.general.nodes": ["bob"], "pools.plain": None})
+    stack.up()
+    upgraded, *removed = runs("spray-control-1")
+    assert (upgraded["playbook"], upgraded["version"]) == ("upgrade-cluster", "1.35.4")
+    assert {each["node"]: each["reset"] for each in removed} == {"spray-ann": True, "spray-pat": False}
+    assert played("bob") == [("upgrade-cluster", "spray-bob")]
+    assert sorted(server_ids(cloud, "spray-")) == ["bastion", "bob", "control-1"]
+
+
+def test_through_awx_the_control_plane_grows_and_a_label_changes(stack, awx):
+    stack.edit(
+        {
+            "kubespray.awx": {"address": awx.url, "username": USER, "password": PASSWORD},
+            "control_plane.count": None,
+            "control_plane.nodes": ["alpha", "beta", "control-1"],
+            "pools.general.labels": {"tier": "front"},
+        }
+    )
+    assert "cluster.yml: Record the run" in stack.up()
+    (grown,), (marked,) = runs("spray-alpha"), runs("spray-bob")
+    assert (grown["control"], grown["own"], grown["ca"]) == (
+        ["spray-control-1", "spray-alpha", "spray-beta"],
+        OWN,
+        "-----BEGIN",
+    )
+    assert (sorted(marked["tags"]), marked["labels"]["tier"]) == (["node-label", "node-taint"], "front")
+    kinds = awx.store.kinds
+    assert all("openstack" in json.loads(each["variables"]) for each in kinds["hosts"].values())
+    assert len(kinds["hosts"]) == 4
+    in_clear = json.dumps(
+        [kinds[kind] for kind in ("inventories", "hosts", "job_templates", "inventory_sources")]
+        + [each.get("extra_vars") for each in kinds["jobs"].values()]
+    )
+    assert [each for each in ("hush", grown["secret"]) if each in in_clear] == []
+    assert kinds["tokens"] == {}
+
+
+def test_a_job_that_fails_or_ignores_its_limit_stops_the_step_and_its_token_goes(stack, awx):
+    stack.edit({"pools.general.generation": 2, "pools.general.before_join.script": "echo disks >/etc/broken"})
+    awx.forgets_prompts = True
+    assert "AWX ignored" in stack.up(fails=True)
+    awx.forgets_prompts = False
+    assert "the task 'Record the run' failed on spray-bob: " in stack.up(fails=True)
+    assert awx.store.kinds["tokens"] == {}
+    on_host("spray-bob", "rm /etc/broken")
+
+
+def test_with_basic_auth_the_first_control_node_leaves_and_nothing_is_made_twice(stack, awx):
+    awx.has_tokens = False
+    runs("spray-alpha")
+    stack.edit({"kubespray.awx.login": "basic", "control_plane.nodes": ["alpha"]})
+    stack.up()
+    assert sorted(each["node"] for each in runs("spray-alpha")) == ["spray-beta", "spray-control-1"]
+    counts = {
+        kind: len(awx.store.kinds[kind])
+        for kind in ("inventories", "projects", "credentials", "hosts", "groups", "inventory_sources")
+    }
+    assert list(counts.values()) == [1, 1, 3, 2, 5, 1]
+
+
+def test_destroy_waits_for_a_running_job_and_removes_what_we_made(stack, awx, cloud, before):
+    (template, *_) = awx.store.kinds["job_templates"].values()
+    job = awx.store.add("jobs", {"job_template": template["id"], "status": "running"})
+
+    @awx.app.after_request_funcs.setdefault(None, []).append
+    def finish(reply):
+        if reply.status_code == 409:
+            job["status"] = "successful"
+        return reply
+
+    stack.destroy()
+    assert job["status"] == "successful"
+    assert [
+        kind
+        for kind in ("job_templates", "inventories", "projects", "credentials", "hosts")
+        if awx.store.kinds[kind]
+    ] == []
+    assert len(awx.store.kinds["credential_types"]) == 2
+    eventually(lambda: inventory(cloud) == before, 30)
+
+
+def test_existing_hosts_are_reset_by_destroy(new_stack, new_host, project, key):
+    hosts, stack = {name: new_host(name) for name in ("head", "hand")}, new_stack("bare")
+    stack.configure(
+        {
+            "program": "kubespray",
+            "name": "bare",
+            "existing_hosts": {"hosts": hosts, "ssh": {"private_key": {"file": str(key)}}},
+            "kubespray": project,
+            "control_plane": {
+                "nodes": "head",
+                "allow_from": OPERATORS,
+                "endpoint": {"kind": "external", "address": hosts["head"]["address"]},
+            },
+            "pools": {"work": {"nodes": "hand"}},
+        }
+    )
+    for name in hosts:
+        await_boot(name)
+    stack.up()
+    stack.destroy()
+    assert [[each["playbook"] for each in runs(name)] for name in hosts] == [
+        ["cluster", "reset"],
+        ["scale", "reset"],
+    ]
