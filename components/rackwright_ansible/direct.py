@@ -53,7 +53,9 @@ def fetched(repository: str, revision: str) -> Path:
             if (requirements := project / "requirements.txt").exists():
                 print("installing its Ansible", flush=True)
                 _call("make an environment", sys.executable, "-m", "venv", "--clear", environment)
-                _call("install Ansible", environment / "bin/pip", "install", "-qr", requirements)
+                _call(
+                    "install Ansible", environment / "bin/pip", "install", "--no-compile", "-qr", requirements
+                )
             (folder / "done").touch()
     return folder
 

@@ -114,7 +114,8 @@ def test_a_node_that_fails_its_check_stops_the_rest(stack, majority):
 def test_settings_updates_and_certificates_reach_the_running_nodes(stack, shop, majority):
     def serial(node):
         return on_host(
-            node, "openssl s_client -connect 127.0.0.1:2380 </dev/null 2>&1 | openssl x509 -noout -serial"
+            node,
+            "openssl s_client -connect 127.0.0.1:2379 </dev/null 2>/dev/null | openssl x509 -noout -serial",
         )
 
     serials, kubeconfig = [serial(node) for node in CONTROL], stack.outputs()["kubeconfig"]

@@ -9,4 +9,5 @@ if $IS_CONTROL; then control=$used workers=''; else
   survey try_on "${CONTROL[@]}"
   control=$(members) workers=$used
 fi
-(play reset.yml "$control" "$workers" "$used") || remains "Kubespray's reset.yml has failed, so ${used% } may still run Kubernetes."
+reset() { { $IS_CONTROL || play playbooks/facts.yml "$control" "$workers" "$control $used"; } && play reset.yml "$control" "$workers" "$used"; }
+reset || remains "Kubespray's reset.yml has failed, so ${used% } may still run Kubernetes."

@@ -1,20 +1,22 @@
 """The machine config server. The bootstrap node's serves no worker, and lets the first to ask lead."""
 
+import itertools
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from .api import serving
 
-_leader: dict[str, str] = {}
+_turns = itertools.count()
+"""Behind the balancer, all machines have one address."""
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
-        file, client = Path(f"{Path(self.path).name}.ign"), self.client_address[0]
+        file = Path(f"{Path(self.path).name}.ign")
         if not file.exists():
             self.send_error(500)
             return
-        if Path("first.ign").exists() and _leader.setdefault("address", client) == client:
+        if Path("first.ign").exists() and next(_turns) == 0:
             file = Path("first.ign")
         self.send_response(200)
         self.send_header("Content-Length", str(file.stat().st_size))
