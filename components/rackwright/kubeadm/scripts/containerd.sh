@@ -34,8 +34,15 @@ if $CHANGED || ! systemctl is-active -q containerd; then
   systemctl restart containerd
 fi
 
+# After a restart, containerd answers only once it has found its containers again.
+pull() {
+  kubeadm config images pull --config images.yaml --cri-socket unix:///run/containerd/containerd.sock 2>&1 | tee pulled && return
+  grep -q 'not initialized yet' pulled ||
+    fail "cannot pull the control plane's images" 'Check the version, and the site settings: mirrors, proxy and certificates'
+  return 1
+}
+
 if $PULL; then
   say 'pulling images'
-  kubeadm config images pull --config images.yaml --cri-socket unix:///run/containerd/containerd.sock ||
-    fail "cannot pull the control plane's images" 'Check the version, and the site settings: mirrors, proxy and certificates'
+  within 120 pull || fail 'containerd does not finish starting' 'See journalctl -u containerd'
 fi
