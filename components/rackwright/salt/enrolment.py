@@ -48,7 +48,14 @@ def enrol(
         f"{name}:join",
         host.name,
         hosts,
-        Script.packaged(programs.ROLES, "salt/scripts/join.sh", CONFIG=config, ROLES=list(roles), **values),
+        Script.packaged(
+            programs.ROLES,
+            "salt/scripts/join.sh",
+            CONFIG=config,
+            MASTER_ID=master.id,
+            ROLES=list(roles),
+            **values,
+        ),
         triggers=[host.id, master.id, address, " ".join(roles), digest(settings.minion_config)],
         opts=ResourceOptions(parent=parent, depends_on=[leave]),
     )

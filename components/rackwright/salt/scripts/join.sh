@@ -37,7 +37,8 @@ start_minion() {
 
 key=$(on "$MINION" minion_key | sed -n '/^-----BEGIN/,/^-----END/p')
 finger=$(on "$MASTER" accept "$MINION" "$key" "$MACHINE" ${ROLES[@]+"${ROLES[@]}"} | tail -n 1)
-on "$MINION" start_minion "${CONFIG}master_finger: '$finger'" "$ENROLMENT"
+# With the master's id in its settings, a minion restarts for a restored master too. It would keep its dead connection.
+on "$MINION" start_minion "${CONFIG}master_finger: '$finger' # $MASTER_ID" "$ENROLMENT"
 if ! on "$MASTER" /usr/local/sbin/rackwright-salt-apply --ping "$MINION"; then
   on "$MINION" journalctl -u salt-minion -n 10 -o cat --no-pager
   exit 1
