@@ -30,9 +30,9 @@ def test_a_reinstalled_master_keeps_its_identity(store, new_stack, new_host, key
             "existing_hosts": {"hosts": hosts, "ssh": {"private_key": {"file": str(key)}}},
             "salt_master": {"node": "chief", "allow_from": OPERATORS, "backup": backup},
             "minions": {"hand": {"count": 1}},
-            "dns": {"main": new_zone("keep.test")},
+            "dns": {"main": new_zone("kept.test")},
             "certbot": {
-                "web": {"directory": ACME, "certificates": {"hand-1": "keep.test"}, "backup": backup}
+                "web": {"directory": ACME, "certificates": {"hand-1": "kept.test"}, "backup": backup}
             },
         }
     )
@@ -53,3 +53,5 @@ def test_a_reinstalled_master_keeps_its_identity(store, new_stack, new_host, key
     ping = "salt --out=json --static --timeout=20 '*' test.ping"
     eventually(lambda: json.loads(on_host("chief", ping)) == {"chief": True, "hand-1": True})
     stack.status()
+    lab("host", "kill", "chief")
+    stack.destroy()

@@ -125,8 +125,8 @@ def test_no_preview_shows_a_workloads_secrets():
         ({"workloads.containers.db.image": "--privileged"}, "Give an image"),
         ({"workloads.containers.spare": {"host": "w1", "command": "ls"}}, "Give an image"),
         (
-            {"workloads.containers": {n: {"host": "w1", "address": "10.12.0.9"} for n in "ab"}},
-            "a has 10.12.0.9 too",
+            {"workloads.containers": {n: {"host": "w1", "address": "10.12.0.9"} for n in ("aa", "bb")}},
+            "aa has 10.12.0.9 too",
         ),
         ({"workloads.stacks.a": "compose.yaml"}, "as {file: path}"),
         ({"workloads.stacks.a": "services: {web: {image: 'x:${TAG}'}}"}, "Give TAG in environment"),

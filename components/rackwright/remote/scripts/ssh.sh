@@ -8,6 +8,8 @@ handover=${TMPDIR:-/tmp}/rackwright-$UID-$HANDOVER
 # handed PATTERN: what the running program has handed over. Without one, as in a destroy, there is nothing.
 handed() { (cd handed && find . -name "$1" -exec cat {} +); }
 
+is_destroy() { [[ $HANDOVER && ! -d $handover ]]; }
+
 # The first entry for a host counts. What a dropped step has stored may be out of date.
 if $IS_STORED; then
   sections=("$(handed '*.config')" "$SSH_CONFIG") pins=("$(handed '*.known')" "$KNOWN_HOSTS")

@@ -13,7 +13,7 @@ forget() {
 # stop ENROLMENT: on the minion, unless it has been enrolled anew.
 stop() { ! grep -qsxF "$1" /var/lib/rackwright/salt-minion || bash /etc/rackwright/release.d/29-salt-minion; }
 
-within 10 try_on "$MASTER" forget "$MINION" "$MACHINE" || [[ $MASTER == "$MINION" ]] || is_forced "$MASTER" || is_forced "$MINION" ||
+within 10 try_on "$MASTER" forget "$MINION" "$MACHINE" || [[ $MASTER == "$MINION" ]] || is_forced "$MASTER" || is_forced "$MINION" || is_destroy ||
   fail "the master $MASTER cannot be told to forget this minion's key" \
     "Start it. To go on regardless, set RACKWRIGHT_FORCE_REMOVE=$MASTER"
 try_on "$MINION" stop "$ENROLMENT" || true

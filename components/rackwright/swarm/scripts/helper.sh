@@ -19,10 +19,9 @@ need_helper() {
     'Start the managers, and unlock them if the swarm is locked. If most of them are lost, rackwright status says how to restore'
 }
 
-# helper_to_remove NAME: the same for a removal, which ends here if there is no manager and it is forced,
-# or is part of a destroy, in which nothing is declared.
+# helper_to_remove NAME: the same for a removal, which ends here without a manager if it is forced or part of a destroy.
 helper_to_remove() {
-  if is_forced "$1" || [[ -z $declared ]]; then find_helper "$1" || exit 0; else
+  if is_forced "$1" || is_destroy; then find_helper "$1" || exit 0; else
     within 45 find_helper "$1" || fail "none of ${MANAGERS[*]} is a manager of this swarm with a quorum" \
       "Start the managers. To go on without them, set RACKWRIGHT_FORCE_REMOVE=$1"
   fi
