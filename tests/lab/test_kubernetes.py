@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from rackwright_lab.addresses import STRANGER
+from tests.lab import released
 from tests.lab.harness import (
     OPERATORS,
     VERSION,
@@ -78,6 +79,7 @@ def stack(before, new_stack):
     stack = new_stack("ha")
     stack.configure(CONFIG, SECRETS)
     stack.log = stack.rehearse()
+    released.record(stack, "kubernetes")
     return stack
 
 

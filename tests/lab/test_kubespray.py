@@ -13,7 +13,7 @@ from rackwright_lab import control
 from rackwright_lab.awx.api import PASSWORD, USER, Awx
 from rackwright_lab.build import debian
 from rackwright_lab.wishes import Wishes
-from tests.lab import stores
+from tests.lab import released, stores
 from tests.lab.harness import OPERATORS, await_boot, eventually, inventory, lab, on_host, run, server_ids
 
 pytestmark = pytest.mark.long
@@ -101,6 +101,7 @@ def test_one_run_forms_the_control_plane_and_each_pool_has_its_own(stack, cloud)
     metadata = cloud.get_server("spray-ann").metadata
     assert (metadata["kubernetes.cluster.name"], metadata["kubernetes_cluster_role"]) == ("spray", "node")
     assert stack.changes() == {}
+    released.record(stack, "kubespray")
 
 
 def test_flatcar_is_set_up_by_ignition(stack):

@@ -12,7 +12,7 @@ from cryptography import x509
 
 from rackwright_lab.addresses import SERVICES
 from rackwright_lab.build import debian, openshift
-from tests.lab import openshifts, zones
+from tests.lab import openshifts, released, zones
 from tests.lab.harness import (
     OPERATORS,
     connects,
@@ -279,6 +279,7 @@ def test_a_worker_is_added_days_later_and_the_bootstrap_node_goes(stack, cloud):
     ]
     stack.edit({"openshift.bootstrap": False})
     assert stack.changes() == {}
+    released.record(stack, "openshift")
 
 
 def test_workers_are_drained_and_the_control_nodes_take_over(stack, cloud):

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.lab import stores
+from tests.lab import released, stores
 from tests.lab.harness import OPERATORS, await_boot, eventually, lab, on_host
 from tests.lab.zones import ACME, new_zone
 
@@ -39,6 +39,7 @@ def test_a_reinstalled_master_keeps_its_identity(store, new_stack, new_host, key
     for name in hosts:
         await_boot(name)
     stack.up()
+    released.record(stack, "salt")
 
     def identity():
         certificate = on_host("chief", "cat /etc/salt/file_tree_pillar/hosts/hand-1/cert.pem")

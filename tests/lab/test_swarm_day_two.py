@@ -6,7 +6,7 @@ import pytest
 
 from rackwright_lab.cloud import services
 from rackwright_lab.site import pki
-from tests.lab import stores, swarms
+from tests.lab import released, stores, swarms
 from tests.lab.harness import (
     OPERATORS,
     eventually,
@@ -87,6 +87,7 @@ def stack(new_stack, store, log_in):
         }
     )
     stack.up()
+    released.record(stack, "swarm")
     return stack
 
 

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from rackwright_lab.build.conda import EARLIER_VERSION
+from tests.lab import released, stores
 from tests.lab import shop as shops
-from tests.lab import stores
 from tests.lab.harness import OPERATORS, VERSION, await_boot, lab, new_key, on_host, run
 from tests.lab.updates import offer_update, updated
 from tests.lab.watching import Watch, serving_api
@@ -44,6 +44,7 @@ def stack(new_stack, hosts, key):
     for name in hosts:
         await_boot(name)
     stack.up_as_released()
+    released.record(stack, "existing-hosts", "0.1.0")
     return stack
 
 
