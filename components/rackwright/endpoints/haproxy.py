@@ -37,6 +37,9 @@ class BastionBalancer(Endpoint):
         rules = [
             Rule(tcp(each.port), peer) for each in commission.listeners for peer in commission.clients(each)
         ]
+        if bastion.shared:
+            # What runs on the first reaches the API at the shared address, which the standby may hold.
+            rules.append(Rule(tcp(commission.listeners[0].port), bastion.firewall))
         opened = bastion.firewall.allow(commission.name, rules, commission.parent)
         self._hosts = [host for _, host in bastion.machines]
         self.frontage = Frontage(bastion.private_address, bastion.address, opened)
