@@ -22,6 +22,7 @@ class Exports:
         self._name, self._parent, self._client = name, parent, client
         self._options = options = ResourceOptions(parent=parent)
         bastion.claim_port(_PORT, name)
+        bastion.cloud.login.handover.add({f"{name}.nfs": "declared"})
         rules = [Rule(tcp(_PORT), firewall) for firewall in cluster.firewalls]
         host = bastion.host.after(*bastion.firewall.allow(name, rules, parent))
         script = Script.packaged("nfs/stop.sh", BASTION=host.name, FOLDER=path)
@@ -34,16 +35,21 @@ class Exports:
         bastion = self._host
         for machine in group.machines:
             script = Script.packaged(
-                _EXPORTS, "nfs/unexport.sh", SERVER=bastion.name, NODE=machine.name, ADDRESS=machine.address
+                _EXPORTS,
+                "nfs/unexport.sh",
+                STORAGE=self._name,
+                SERVER=bastion.name,
+                NODE=machine.name,
+                ADDRESS=machine.address,
             )
-            options = ResourceOptions(parent=self._parent, deleted_with=self._parent)
+            # No deleted_with: it chains these, and the last would then go before the leave that it awaits.
             name = f"{self._name}:export:{machine.name}"
             Farewell(
                 name,
                 machine.name,
                 [*self._client.hosts, bastion],
                 self._client.script.then(script),
-                opts=options,
+                opts=self._options,
             )
         pairs = [each for machine in group.machines for each in (machine.name, machine.address)]
         script = Script.packaged(_EXPORTS, "nfs/export.sh", settings=pairs, NODES=pairs)

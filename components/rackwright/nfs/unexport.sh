@@ -13,6 +13,8 @@ has_left() {
   [[ $(grep -F "$1" <<<"$nodes") != *" $2 "* ]] || { sleep 2 && return 1; }
 }
 
-! find_helper || in_cluster within 1800 has_left "$NODE" "$ADDRESS" ||
-  fail 'it is still in the cluster, so it keeps its export' 'Let it leave first'
+# The whole server goes.
+[[ $(handed "$STORAGE.nfs") ]] || exit 0
+is_forced "$NODE" || ! find_helper || in_cluster within 1800 has_left "$NODE" "$ADDRESS" ||
+  fail 'it is still in the cluster, so it keeps its export' "To go on regardless, set RACKWRIGHT_FORCE_REMOVE=$NODE"
 try_on "$SERVER" unexport "$NODE" || say "$SERVER does not let us in, and goes on exporting to $ADDRESS"
