@@ -7,6 +7,8 @@ from pathlib import Path
 
 from rackwright.config import ConfigError
 from rackwright.installer import medium, usb
+from rackwright.review.comment import GITHUB_LIMIT, review
+from rackwright.review.diagram import diagram
 from rackwright.status.report import status
 
 
@@ -18,20 +20,44 @@ def _usb_installer(config: Path, target: Path, yes: bool) -> None:
     print(f"{target} installs {settings.hostname} on the machine that boots it, and then powers that off.")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="rackwright")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+def _size(text: str) -> int:
+    if not (text.isdecimal() and int(text) >= 1000):
+        raise argparse.ArgumentTypeError("give a whole number, at least 1000")
+    return int(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    whole = argparse.ArgumentParser(prog="rackwright")
+    commands = whole.add_subparsers(required=True, metavar="COMMAND")
     purpose = "write an unattended Debian installer for BIOS and UEFI"
     command = commands.add_parser("usb-installer", help=purpose, description=purpose)
     command.set_defaults(action=_usb_installer)
     command.add_argument("config", type=Path, help="a YAML file with hostname and public_keys")
     command.add_argument("target", type=Path, help="an image file, or a whole device")
     command.add_argument("--yes", action="store_true", help="overwrite it without asking")
-    purpose = "show each node as it is declared and as it is; exit with 1 if one needs repair"
-    command = commands.add_parser("status", help=purpose, description=purpose)
-    command.set_defaults(action=status)
-    command.add_argument("--stack", "-s", help="by default the selected one, of the project in this folder")
-    arguments = vars(parser.parse_args())
+    for name, action, purpose in (
+        ("status", status, "show each node as it is declared and as it is; exit with 1 if one needs repair"),
+        ("diagram", diagram, "draw the stack's components in Mermaid"),
+        (
+            "review",
+            review,
+            "print a preview as Markdown; exit with 1 on failure, 3 if destructive",
+        ),
+    ):
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        command.set_defaults(action=action)
+        command.add_argument(
+            "--stack", "-s", help="by default the selected one, of the project in this folder"
+        )
+        if action is review:
+            command.add_argument(
+                "--max-bytes", type=_size, default=GITHUB_LIMIT, help="by default GitHub's limit"
+            )
+    return whole
+
+
+def main() -> None:
+    arguments = vars(parser().parse_args())
     try:
         arguments.pop("action")(**arguments)
     except (ConfigError, OSError) as error:

@@ -1,0 +1,1 @@
+"""`rackwright review` and `rackwright diagram`: a preview, for people."""

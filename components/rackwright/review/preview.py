@@ -1,0 +1,110 @@
+"""What `pulumi preview` says."""
+
+import json
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+_CLOUD = "rackwright:clouds:"
+_ORDER = ("same", "update", "create", "delete", "replace")
+# Half of a replacement stands alone when an earlier run has failed after the other half.
+_HALVES = {"create-replacement": "create", "delete-replaced": "delete"}
+
+
+@dataclass(frozen=True)
+class Change:
+    urn: str
+    op: str
+    """One of `_ORDER`."""
+    old: Mapping[str, Any]
+    new: Mapping[str, Any]
+
+    @property
+    def state(self) -> Mapping[str, Any]:
+        return self.new or self.old
+
+    @property
+    def type(self) -> str:
+        return str(self.state["type"])
+
+    @property
+    def kind(self) -> str:
+        return self.type.rpartition(":")[2]
+
+    @property
+    def name(self) -> str:
+        return self.urn.split("::", 3)[3]
+
+    @property
+    def inputs(self) -> Mapping[str, Any]:
+        """With secrets hidden by the engine."""
+        return self.state.get("inputs") or {}
+
+    @property
+    def is_cloud(self) -> bool:
+        return self.type.startswith(_CLOUD)
+
+
+@dataclass(frozen=True)
+class Preview:
+    changes: Mapping[str, Change] = field(default_factory=dict)
+    """Of every resource, by its URN."""
+    warnings: tuple[str, ...] = ()
+    failure: str | None = None
+
+    @classmethod
+    def run(cls, stack: str | None) -> Self:
+        """A checkpoint is written for each resource, and a preview needs none."""
+        command = ["pulumi", "preview", "--json", "--show-sames", "--non-interactive", "--color=never"]
+        try:
+            done = subprocess.run(
+                [*command, *([f"--stack={stack}"] if stack else [])],
+                env=os.environ | {"PULUMI_SKIP_CHECKPOINTS": "true"},
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+            )
+        except OSError as error:
+            return cls(failure=f"Cannot run pulumi: {error.strerror}")
+        return cls.of(done.returncode, done.stdout, done.stderr)
+
+    @classmethod
+    def of(cls, status: int, output: str, errors: str) -> Self:
+        try:
+            report = json.loads(output)
+        except ValueError:
+            return cls(failure=errors.strip() or f"pulumi exited with {status}, and gave no report")
+
+        def said(severity: str) -> tuple[str, ...]:
+            found = (each for each in report.get("diagnostics", ()) if each.get("severity") == severity)
+            return tuple(
+                dict.fromkeys(each["message"].strip().removeprefix(f"{severity}: ") for each in found)
+            )
+
+        if status:
+            # What a program prints may hold anything, so only the engine's errors are passed on.
+            return cls(failure="\n".join(said("error")) or errors.strip() or f"pulumi exited with {status}")
+        changes: dict[str, Change] = {}
+        for step in report.get("steps", ()):
+            op, urn = _HALVES.get(step["op"], step["op"]), step["urn"]
+            if op in _ORDER and (urn not in changes or _ORDER.index(op) > _ORDER.index(changes[urn].op)):
+                changes[urn] = Change(urn, op, step.get("oldState") or {}, step.get("newState") or {})
+        return cls(changes, said("warning"))
+
+    def component_of(self, change: Change) -> Change | None:
+        """The nearest one above it."""
+        parent = self.changes.get(change.state.get("parent", ""))
+        if parent is None or parent.type == "pulumi:pulumi:Stack":
+            return None
+        return self.component_of(parent) if parent.state.get("custom") else parent
+
+    @cached_property
+    def _clouds(self) -> list[str]:
+        return [each.name for each in self.changes.values() if each.is_cloud]
+
+    def short(self, name: str) -> str:
+        """Without the cloud's name, unless there are several."""
+        return name.removeprefix(f"{self._clouds[0]}-") if len(self._clouds) == 1 else name
