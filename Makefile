@@ -1,9 +1,9 @@
 STACK ?= dev
 PYTHON ?= python3
 BIN := .venv/bin
-SCRIPTS = .ci/run lab/rackwright_lab/hosts/files/usr/local/sbin/runc $(shell find components lab tests -name '*.sh')
+SCRIPTS = .ci/run lab/rackwright_lab/hosts/files/usr/local/sbin/runc $(shell find benchmarks components lab tests -name '*.sh')
 
-.PHONY: up down test test-all lint unit lab-test lab-test-all scenarios
+.PHONY: up down test test-all lint unit lab-test lab-test-all scenarios bench reference
 
 up down: .venv/installed
 	$(BIN)/rackwright-lab $@ --stack '$(STACK)'
@@ -29,6 +29,12 @@ lab-test-all: .venv/installed
 
 scenarios: .venv/installed
 	$(BIN)/pytest -v --durations=10 -m scenario tests/lab
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(ONLY:%=--only=%)
+
+reference: .venv/installed
+	$(BIN)/python -m stacks.reference
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

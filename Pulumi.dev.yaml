@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=stacks/schema.json
 config:
   rackwright:name: dev
   rackwright:openstack:

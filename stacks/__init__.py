@@ -1,6 +1,7 @@
 """One program for each kind of environment."""
 
 from rackwright.config import refuse
+from rackwright.config.secrecy import keep_secret
 from stacks import config, kubernetes, kubespray, openshift, salt, swarm
 
 _PROGRAMS = {
@@ -14,6 +15,7 @@ _PROGRAMS = {
 
 def run() -> None:
     settings = config.read()
+    keep_secret(config.secrets(settings))
     name = str(settings.pop("program", "kubernetes")).strip().lower()
     if name not in _PROGRAMS:
         refuse(f"{config.root()}program", f"got {name!r}. Use one of: {', '.join(_PROGRAMS)}")

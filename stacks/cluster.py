@@ -16,6 +16,11 @@ from stacks.services import Services, WithServices
 class WithCluster(WithServices):
     control_plane: ControlPlaneSettings
     pools: dict[Name, PoolSettings] = Field(default_factory=dict)
+    """Of workers, by name."""
+
+    def _count_nodes(self) -> int:
+        groups = self.control_plane, *self.pools.values()
+        return super()._count_nodes() + sum(group.planned_count for group in groups)
 
 
 class WithKubernetes(WithCluster):

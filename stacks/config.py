@@ -1,12 +1,14 @@
 """Reading a stack's config."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pulumi
-from pulumi.runtime.config import CONFIG, get_config_env
+import yaml
+from pulumi.runtime.config import CONFIG, get_config_env, is_config_secret
 
 from rackwright.config import Model
 from rackwright.config.model import spelling
@@ -44,6 +46,28 @@ def read() -> dict[str, Any]:
         for key, text in {**get_config_env(), **CONFIG.get()}.items()
         if key.startswith(root())
     }
+
+
+def _secure(stored: Any, value: Any) -> Iterator[str]:
+    if isinstance(stored, Mapping) and list(stored) == ["secure"]:
+        yield from [value.strip()] if isinstance(value, str) and value.strip() else []
+    elif isinstance(stored, Mapping) and isinstance(value, Mapping):
+        for key, item in stored.items():
+            yield from _secure(item, value.get(key))
+    elif isinstance(stored, list) and isinstance(value, list):
+        for pair in zip(stored, value, strict=False):
+            yield from _secure(*pair)
+
+
+def secrets(settings: Mapping[str, Any]) -> set[str]:
+    """Pulumi says only which top-level keys hold one. The stack's file says where."""
+    keys = [key for key in settings if is_config_secret(root() + key)]
+    found = {settings[key] for key in keys if isinstance(settings[key], str)}
+    for file in Path().glob(f"Pulumi.{pulumi.get_stack()}.y*ml") if keys else ():
+        stored = yaml.load(file.read_bytes(), yaml.BaseLoader).get("config") or {}
+        for key in keys:
+            found.update(_secure(stored.get(root() + key, stored.get(key)), settings[key]))
+    return found
 
 
 def arguments(section: Model, base: type[Model] | None = None) -> dict[str, Any]:

@@ -28,6 +28,7 @@ class Environment(Model):
     equinix_metal: EquinixSettings | None = None
     bastion: BastionSettings | None = None
     jump_host: JumpHost | None = None
+    """In place of a bastion."""
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:

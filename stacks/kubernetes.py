@@ -23,6 +23,7 @@ class ClusterApiFiles(Model):
 
 class Kubernetes(cluster.WithKubernetes):
     cluster_api: ClusterApiFiles | None = None
+    """Files of cluster-api-provider-openstack to take the config from."""
     kubeadm: KubeadmSettings = KubeadmSettings()
 
 

@@ -17,6 +17,7 @@ from stacks.services import Master, Services, WithServices
 class Salt(WithServices):
     salt_master: Master
     pillar_files: Many[Path] = ()
+    """Of salt-openstack, to take zones and certificates from."""
 
 
 class _Files(Model):

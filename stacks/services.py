@@ -11,7 +11,7 @@ from rackwright.certificates.settings import CertBotSettings
 from rackwright.config import refuse
 from rackwright.config.types import Many, Name, listed
 from rackwright.minion_pool import MinionPoolSettings
-from rackwright.node_plan import refuse_repeats
+from rackwright.node_plan import MOST_NODES, refuse_repeats, too_many
 from rackwright.remote import openssh
 from rackwright.remote.host import HasHost, HasHosts, hosts_of
 from rackwright.salt.settings import Role, SaltMasterSettings
@@ -23,6 +23,7 @@ MASTER = "salt"
 
 class Master(SaltMasterSettings):
     highstate: bool = False
+    """Whether `up` applies the highstate."""
     enrol: dict[Name, Many[Role]] = Field(default_factory=dict)
     """Further minions, with their roles: a component or one of its nodes."""
 
@@ -41,16 +42,23 @@ class Certificates(CertBotSettings):
 
 class WithServices(Environment):
     dns: dict[Name, zones.Zone] = Field(default_factory=dict)
+    """Zones, by name."""
     salt_master: Master | None = None
     minions: dict[Name, MinionPoolSettings] = Field(default_factory=dict)
+    """Pools of the Salt master, by name."""
     certbot: dict[Name, Certificates] = Field(default_factory=dict)
+
+    def _count_nodes(self) -> int:
+        return sum(pool.planned_count for pool in self.minions.values())
 
     @model_validator(mode="after")
     def _services_fit(self) -> Self:
-        refuse_repeats([zone.domain for zone in self.dns.values()])
+        refuse_repeats([".".join(filter(None, (zone.subdomain, zone.domain))) for zone in self.dns.values()])
         refuse_repeats([name for zone in self.dns.values() for name in zone.components])
         if self.minions and not self.salt_master:
             raise ValueError("Minions need a salt_master")
+        if (nodes := self._count_nodes()) > MOST_NODES:
+            raise ValueError(too_many(nodes))
         return self
 
 

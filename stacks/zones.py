@@ -24,6 +24,7 @@ class Zone(DnsZoneSettings):
     dynamic: dict[Name, Many[DynamicRecord]] = Field(default_factory=dict)
     """By the host that keeps them."""
     schedule: Schedule | None = None
+    """On which hosts check their dynamic records."""
 
     @property
     def backends(self) -> list[Backend]:

@@ -13,6 +13,7 @@ from rackwright.nfs_storage import NfsStorage
 from rackwright.remote import Host
 from rackwright.salt_master import SaltMaster
 from rackwright.site import Site
+from rackwright.tuning import tune_runtime
 from rackwright.worker_pool import WorkerPool
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "Site",
     "Ssh",
     "WorkerPool",
+    "tune_runtime",
 ]

@@ -29,11 +29,13 @@ class Standby(Model):
 
 class BastionSettings(MachineSettings):
     allow_from: Annotated[Many[Deferred[Cidr]], Field(min_length=1)]
+    """Who may log in."""
     node: Name | None = None
     """The machine's name. By default the component's."""
     dns_name: Line | None = None
     """Its name in the zone `dns`. By default the machine's."""
     netboot: Feature[NetbootSettings] = None
+    """Has it install other machines over the network."""
     standby: Feature[Standby] = None
     """A second machine, which takes over the endpoints when the first is down."""
 

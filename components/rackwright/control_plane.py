@@ -27,10 +27,13 @@ from rackwright.traffic import CONTROL
 
 class ControlPlaneSettings(MemberSettings):
     anti_affinity: AntiAffinity = "soft"
+    """Whether nodes go on different hypervisors."""
     endpoint: EndpointSettings = EndpointSettings()
+    """The stable address of the API."""
     allow_from: Many[Deferred[Cidr]] = ()
     """Who may reach the endpoint, and without a jump host SSH too. By default as the bastion."""
     run_workloads: bool = False
+    """Whether pods and services may run on these nodes."""
     dns_name: Line | None = None
     """The endpoint's name in the zone `dns`. By default `api`."""
     backup: Backup | None = None

@@ -1,12 +1,13 @@
 """A DNS zone, on any of several services."""
 
-import importlib.util
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypedDict, Unpack
 
 import pulumi
 from pulumi import Alias, ComponentResource, Input, Output, Resource, ResourceOptions
 
+from rackwright import extras
 from rackwright.config import Model, parse, refuse
 from rackwright.config.types import Many, is_address
 from rackwright.dns import dynamic, names
@@ -25,14 +26,19 @@ _SUCCESSORS = {"A": "CNAME", "CNAME": "A"}
 
 class DnsZoneSettings(Model):
     domain: names.ZoneName
+    """The zone's name."""
+    subdomain: names.ZoneName | None = None
+    """Keeps all of this stack's names below it, so that stacks can share the zone."""
     create: bool = False
     """Whether to create the zone if the service does not have it."""
     ttl: Ttl = 300
+    """In seconds."""
     records: Many[Record] = ()
 
 
 class DnsZoneArgs(TypedDict, total=False):
     domain: str
+    subdomain: str
     create: bool
     ttl: int
     records: Records
@@ -53,6 +59,7 @@ class DnsZone(ComponentResource):
     """The records that this stack keeps in a zone. It leaves all others as they are."""
 
     domain: str
+    """What short names end with: the zone's name, or its subdomain."""
     name_servers: Output[list[str]]
 
     def __init__(
@@ -64,11 +71,13 @@ class DnsZone(ComponentResource):
         **arguments: Unpack[DnsZoneArgs],
     ) -> None:
         settings = parse(DnsZoneSettings, arguments, checked_name(name))
-        self._name, self._backend, self._ttl, self.domain = name, backend, settings.ttl, settings.domain
+        self._name, self._backend, self._ttl, self._zone = name, backend, settings.ttl, settings.domain
+        self.domain = self._zone
+        self.domain = self.whole_name(settings.subdomain or "@", f"{name}.subdomain")
         self._check_backend(create=settings.create, on_host=False)
-        planned = plan_records(settings.records, self.domain, self._ttl, f"{name}.records")
+        planned = self._plan(settings.records, f"{name}.records")
         super().__init__("rackwright:index:DnsZone", name, None, opts)
-        self._access = backend.access(self.domain)
+        self._access = backend.access(self._zone)
         hand_over_access(name, self._access)
         self._declared: dict[str, dict[str, str]] = {}
         self._addresses: dict[str, list[Resource]] = {}
@@ -83,11 +92,7 @@ class DnsZone(ComponentResource):
 
     def _check_backend(self, *, create: bool, on_host: bool) -> None:
         backend, path = self._backend, f"{self._name}.{self._backend.kind}"
-        if backend.library and not importlib.util.find_spec(backend.library):
-            refuse(
-                path,
-                f"{backend.library} is not installed. Install Rackwright with its extra [{backend.kind}]",
-            )
+        extras.require(backend.kind, path)
         if create and not backend.creates_zones:
             refuse(
                 f"{self._name}.create",
@@ -96,9 +101,20 @@ class DnsZone(ComponentResource):
         if missing := backend.lacks(create=create, on_host=on_host):
             refuse(path, missing)
 
+    def _plan(self, records: Sequence[Record], path: str) -> Sequence[RecordSet]:
+        for record in records:
+            self._refuse_stray(record.name, path)
+        return plan_records(records, self.domain, self._ttl, path)
+
+    def _refuse_stray(self, name: str, path: str) -> None:
+        """It would pass for a short name."""
+        with suppress(ValueError):
+            if names.is_within(whole := names.normal(name), self._zone) and not self.holds(whole):
+                refuse(path, f"{whole} is not below {self.domain}. Give it a DnsZone with no subdomain")
+
     def _open(self, create: bool) -> Output[dict[str, Any]]:
         """The lookup runs once, so that new credentials leave its answer known in a preview."""
-        triggers: list[Input[Any]] = [self._backend.kind, self.domain]
+        triggers: list[Input[Any]] = [self._backend.kind, self._zone]
         once = ["environment", "interpreter", "stdin"]
         opened = DnsCommand(
             f"{self._name}:zone",
@@ -166,7 +182,7 @@ class DnsZone(ComponentResource):
             },
             create="set-record",
             delete="remove-record",
-            triggers=[self._backend.kind, self.domain],
+            triggers=[self._backend.kind, self._zone],
             opts=options,
         )
 
@@ -181,10 +197,7 @@ class DnsZone(ComponentResource):
     def add(self, records: Records, path: str | None = None) -> list[Resource]:
         """Keep more records here. `path` is what errors call them."""
         path = path or f"{self._name}.add"
-        planned = plan_records(
-            parse(_Added, {"records": records}, path).records, self.domain, self._ttl, path
-        )
-        return self._declare_all(planned, path)
+        return self._declare_all(self._plan(parse(_Added, {"records": records}, path).records, path), path)
 
     def add_addresses(self, addresses: Sequence[tuple[str, Input[str]]], path: str) -> list[Resource]:
         """For components: an A record for each name and address."""
@@ -219,11 +232,12 @@ class DnsZone(ComponentResource):
             {"name": name, "type": kind, "take_over": take_over},
             create="claim",
             delete="release",
-            triggers=[self._backend.kind, self.domain],
+            triggers=[self._backend.kind, self._zone],
             opts=ResourceOptions(parent=self, depends_on=self.ready),
         )
 
     def whole_name(self, name: str, path: str) -> str:
+        self._refuse_stray(name, path)
         try:
             return names.owner(name, self.domain)
         except ValueError as error:
@@ -234,7 +248,7 @@ class DnsZone(ComponentResource):
 
     def access_for_host(self) -> dict[str, Any]:
         self._check_backend(create=False, on_host=True)
-        return self._backend.access(self.domain, on_host=True)
+        return self._backend.access(self._zone, on_host=True)
 
 
 def add_own_record(

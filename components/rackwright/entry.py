@@ -30,6 +30,7 @@ class JumpHost(Model):
 
     address: Deferred[Domain]
     host_key: Deferred[HostKey]
+    """Its /etc/ssh/ssh_host_ed25519_key.pub."""
     user: Deferred[User]
     port: Port = 22
     private_key: Deferred[PrivateKey] | None = None

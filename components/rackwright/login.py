@@ -21,8 +21,11 @@ from rackwright.remote.script import Value
 
 class Ssh(Model):
     user: User | None = None
+    """By default the image's usual one, or root on existing hosts."""
     private_key: Deferred[PrivateKey] | None = None
+    """Without a passphrase."""
     agent: bool = False
+    """Whether to log in through the SSH agent."""
     public_keys: Many[Deferred[PublicKey]] = ()
     """More keys that machines let in. With `agent`, one of them is the agent's."""
     revoked_keys: Many[Deferred[PublicKey]] = ()

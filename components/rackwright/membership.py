@@ -43,7 +43,9 @@ class CustomStep(Model):
     name: Name
     script: Document
     values: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
+    """They become variables."""
     secrets: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
+    """The same, but masked in all that it prints."""
 
     def to_script(self) -> Script:
         return Script(self.script, self.values | {name: Output.secret(v) for name, v in self.secrets.items()})
@@ -66,10 +68,13 @@ _Availability = Annotated[
 
 class MemberSettings(GroupSettings):
     labels: dict[LabelKey, Deferred[LabelValue]] = Field(default_factory=dict)
+    """For each node."""
     taints: Many[Taint] = ()
+    """Each can be written as `key=value:Effect`."""
     availability: _Availability = Field(default_factory=dict)
     """One word for all nodes, or a word by node."""
     before_join: Steps = ()
+    """Your own steps."""
 
     def unknown_nodes(self, nodes: Iterable[str]) -> list[str]:
         """Those that `availability` names beside these."""

@@ -22,7 +22,9 @@ from rackwright.salt_master import SaltMaster
 
 class MinionPoolSettings(GroupSettings):
     roles: Many[Role] = ()
+    """Each is a nodegroup."""
     before_join: Steps = ()
+    """Your own steps."""
 
     @model_validator(mode="after")
     def _has_a_size(self) -> Self:

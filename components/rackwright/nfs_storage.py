@@ -25,10 +25,12 @@ class NfsSettings(Model):
     server: Deferred[Domain] | None = None
     """One of the user's. By default the bastion becomes one."""
     path: Mount = "/srv/nfs"
+    """That the server exports."""
     storage_class: Domain = "nfs"
     default: bool = True
     """Whether it is the cluster's default StorageClass."""
     image: Annotated[Text, matching(r"[\w./:@-]+", "Give an image's name")] = provisioner.IMAGE
+    """Of the provisioner."""
 
 
 class NfsArgs(TypedDict, total=False):

@@ -23,13 +23,20 @@ MOST_NODES = 2000
 Mount = Annotated[Text, matching(r"(/[\w+-][\w.+-]*)+", "Give an absolute path", lambda v: v.rstrip("/"))]
 
 
+def too_many(nodes: int) -> str:
+    return f"This makes {nodes} nodes, and a stack holds at most {MOST_NODES}. Split it"
+
+
 class Volume(Model):
     size_gb: Positive
     mount: Mount | None = None
     """Where to mount it. It is formatted only if it is empty."""
     type: Line | None = None
+    """The cloud's volume type."""
     zone: Line | None = None
+    """Its availability zone."""
     delete_with_node: bool = False
+    """Otherwise it outlives its node and `destroy`."""
 
 
 def _options(value: Any, info: ValidationInfo) -> Any:
@@ -43,16 +50,22 @@ class NodeSettings(Model):
     """What one node may have of its own."""
 
     size: Deferred[Line] | None = None
+    """A flavor, a plan, or one of the cloud's `sizes`."""
     image: Deferred[Line] | None = None
+    """By default the cloud's."""
     zone: Line | None = None
+    """An availability zone, or a hypervisor."""
     cloud_options: Annotated[dict[str, Any], BeforeValidator(_options)] = Field(default_factory=dict)
     """What only this cloud understands. The cloud checks it."""
 
 
 class MachineSettings(NodeSettings):
     volumes: dict[Name, Volume] = Field(default_factory=dict)
+    """Data volumes, by name."""
     cloud_init: Deferred[CloudConfig] | None = None
+    """A cloud-config document, merged into ours."""
     rules: Many[FirewallRule] = ()
+    """More firewall rules."""
     generation: Positive = 1
     """Raising it replaces the machines."""
 
@@ -100,16 +113,25 @@ def _once_each(value: Any) -> Any:
 
 class GroupSettings(MachineSettings):
     count: Annotated[int, Field(ge=0, le=MOST_NODES)] | None = None
+    """Nodes that are named after the group, and numbered from 1."""
     nodes: (
         Annotated[dict[Name, NodeSettings], BeforeValidator(_by_name), Field(max_length=MOST_NODES)] | None
     ) = None
+    """In place of `count`: names, each with what it has of its own."""
     zones: Many[Line] = ()
+    """To spread the nodes over."""
     anti_affinity: AntiAffinity = "none"
+    """Whether nodes go on different hypervisors."""
     replace: Annotated[dict[Name, Annotated[int, Field(ge=0)]], BeforeValidator(_once_each)] = Field(
         default_factory=dict
     )
     """Adding a node here, or raising its number, replaces it."""
     max_unavailable: Positive = 1
+    """How many nodes an edit may have down at once."""
+
+    @property
+    def planned_count(self) -> int:
+        return len(self.nodes) if self.nodes is not None else 1 if self.count is None else self.count
 
     @model_validator(mode="after")
     def _unambiguous(self) -> Self:
@@ -169,7 +191,7 @@ def _zone(node: str, zones: Sequence[str]) -> str | None:
 def plan_nodes(group: str, settings: GroupSettings) -> list[NodePlan]:
     nodes = settings.nodes
     if nodes is None:
-        count = 1 if settings.count is None else settings.count
+        count = settings.planned_count
         nodes = {checked_name(f"{group}-{number + 1}"): NodeSettings() for number in range(count)}
 
     for unknown in sorted(settings.replace.keys() - nodes.keys()):

@@ -46,9 +46,12 @@ class Past:
         found = self._resources.get((kind, name))
         return {} if found is None else dict(rpc.deserialize_properties_unwrap_secrets(found)[0])
 
+    def has(self, kind: str, name: str) -> bool:
+        return (kind, name) in self._resources
+
     def has_step(self, name: str) -> bool:
         """A `ClusterStep` that has succeeded, if only for an earlier machine."""
-        return (_COMMAND, name) in self._resources
+        return self.has(_COMMAND, name)
 
     def steps(self, prefix: str) -> list[dict[str, Any]]:
         return [

@@ -28,8 +28,11 @@ class Site(Model):
     proxy: Deferred[Url] | None = None
     """For packages and images. It is treated as a secret, since it may hold a password."""
     no_proxy: Many[_Unproxied] = ()
+    """What is reached directly."""
     ca_certificates: Many[Deferred[Certificates]] = ()
+    """Authorities to trust, in PEM form."""
     registry_mirrors: dict[_Registry, Deferred[Url]] = Field(default_factory=dict)
+    """A URL for each registry."""
     os_repositories: dict[_SourceFile, Deferred[Document]] = Field(default_factory=dict)
     """Files for /etc/apt/sources.list.d or /etc/yum.repos.d."""
     only_these_repositories: bool = False

@@ -93,3 +93,4 @@ class FirewallRule(TrafficSettings):
     remote: Annotated[Many[Deferred[Annotated[Text, AfterValidator(_peer)]]], Field(min_length=1)]
     """The other end: ranges, or the roles `bastion`, `control` and `workers`."""
     direction: Word[Literal["ingress", "egress"]] = "ingress"
+    """Whether it admits what comes in, or what goes out."""

@@ -16,8 +16,8 @@ RECORDS = {
         {"id": f"{name}-id", "name": name, "status": "active", "created_at": "2026"}
         for name in ("debian-12", "debian-13", "Ubuntu 24.04", "Rocky-9", "flatcar-stable", "rhcos")
     ],
-    "flavors": [
-        {"id": f"{name}-id", "name": name}
+    "flavors/detail": [
+        {"id": f"{name}-id", "name": name, "vcpus": 2, "ram": 4096}
         for name in ("small", "large", "m1.small", "m1.medium", "m1.large", "m1.xlarge")
     ],
 }
@@ -47,4 +47,6 @@ def _openstack(monkeypatch):
         get_requests_verify_args=lambda: (True, None),
     )
     monkeypatch.setattr(Api, "find", find)
+    monkeypatch.setattr(Api, "read", lambda self, service, path: {})
+    monkeypatch.setattr(Api, "project_id", "p")
     monkeypatch.setattr(Api, "config", config)

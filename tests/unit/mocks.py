@@ -18,6 +18,7 @@ import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.struct_pb2 import Struct
 from pulumi.runtime import rpc
+from pulumi.runtime.config import get_config_secret_keys_env
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.stack import run_pulumi_func
 
@@ -27,6 +28,7 @@ from rackwright import ConfigError
 HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBmhNq1kk2ZLYqVhSaXnCLh8kqBxtJgvN7GJEjQpFzDk"
 _DNS_ANSWER = json.dumps({"id": "zone-id", "name_servers": ["ns.test"], "created": True, "others": False})
 _SAME_ID = SimpleNamespace(uuid4=lambda: SimpleNamespace(hex=f"test{os.getpid()}"))
+_SAME_SEED = SimpleNamespace(token_hex=lambda size: "hush-seed")
 _KUBECONFIG = json.dumps({"clusters": [{"cluster": {"server": "inside"}}], "users": [{"user": "admin-key"}]})
 _PXE = {
     name: {"location": f"https://os.test/{name}", "sha256": "0"} for name in ("kernel", "initramfs", "rootfs")
@@ -218,7 +220,11 @@ def declare(program, earlier=None):
     stored = {
         key: ParseDict(outputs, Struct()) for key, outputs in (earlier.outputs if earlier else {}).items()
     }
-    with patch("rackwright.past._read", lambda: stored), patch("rackwright.remote.handover.uuid", _SAME_ID):
+    with (
+        patch("rackwright.past._read", lambda: stored),
+        patch("rackwright.remote.handover.uuid", _SAME_ID),
+        patch("rackwright.seed.secrets", _SAME_SEED),
+    ):
         contextvars.Context().run(in_own_context)
     graph.warnings = [record.getMessage() for record in log.buffer]
     return graph
@@ -232,7 +238,8 @@ def declare_stack(config, earlier=None):
             {
                 f"rackwright:{key}": value if isinstance(value, str) else json.dumps(value)
                 for key, value in config.items()
-            }
+            },
+            get_config_secret_keys_env(),
         )
         stacks.run()
         return pulumi.runtime.get_root_resource().outputs

@@ -51,8 +51,11 @@ class Backup(Model):
     """Snapshots cannot be read without it."""
     s3: S3 | None = None
     host: SftpHost | None = None
+    """An SFTP server, in place of `s3`."""
     schedule: Schedule = "hourly"
+    """A systemd calendar event."""
     keep: Positive = 48
+    """How many of the newest stay."""
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

@@ -56,11 +56,14 @@ class Certificate(Model):
 
 class IssuerSettings(Model):
     email: _Email | None = None
+    """Of the ACME account."""
     directory: _Directory = _DIRECTORIES["letsencrypt"]
+    """`letsencrypt`, `staging`, `private` or a URL."""
     key_type: Word[Literal["ecdsa", "rsa"]] = "ecdsa"
     name_servers: Many[Domain] = ()
     """Those that must serve a challenge before the CA is asked. By default the zone's."""
     propagation_seconds: Positive = 900
+    """The longest wait for the name servers."""
     validity_days: Annotated[int, Field(ge=1, le=3650)] = 365
     """Of the private CA's certificates."""
     backup: Backup | None = None
@@ -74,6 +77,7 @@ class IssuerSettings(Model):
 
 class CertBotSettings(IssuerSettings):
     certificates: dict[Name, Certificate] = Field(default_factory=dict)
+    """In place of `domains`: several, by name."""
     domains: _Domains = ()
     """Short for one certificate, named after the host."""
     reload: Many[_Unit] = ()

@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from rackwright import extras
+
 if TYPE_CHECKING:
     from rackwright.clouds.equinix.cloud import EquinixMetal
     from rackwright.clouds.existing.cloud import ExistingHosts
@@ -22,9 +24,5 @@ _FOLDERS = {
 def __getattr__(name: str) -> Any:
     if name not in _FOLDERS:
         raise AttributeError(name)
-    try:
-        return getattr(importlib.import_module(f"{__name__}.{_FOLDERS[name]}.cloud"), name)
-    except ModuleNotFoundError as error:
-        from rackwright.config import refuse
-
-        refuse(name, f"{error.name} is not installed. Install Rackwright with its extra [{_FOLDERS[name]}]")
+    extras.require(_FOLDERS[name], name)
+    return getattr(importlib.import_module(f"{__name__}.{_FOLDERS[name]}.cloud"), name)

@@ -12,7 +12,7 @@ from rackwright.config import refuse
 from rackwright.installer.netboot import Netboot
 from rackwright.login import Login
 from rackwright.needs import Listener
-from rackwright.node_plan import NodePlan
+from rackwright.node_plan import MOST_NODES, NodePlan, too_many
 from rackwright.remote import Host, Script
 from rackwright.site import Site
 from rackwright.subnet import Subnet
@@ -158,6 +158,8 @@ class Cloud(ComponentResource, ABC):
             if node.name in self._owners:
                 refuse(node.path, f"the node {node.name} is in {self._owners[node.name]} already. Rename one")
             self._owners[node.name] = request.name
+        if len(self._owners) > MOST_NODES:
+            refuse(request.name, too_many(len(self._owners)))
         return self._reserve(request)
 
     @abstractmethod

@@ -1,12 +1,29 @@
 """Reading YAML, and laying one mapping over another."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, ClassVar
 
 import yaml
 
+_MOST_VALUES = 1_000_000
+
+
+def _size(node: yaml.Node, known: dict[yaml.Node, int]) -> int:
+    """With its aliases written out. One that holds itself has no end."""
+    if isinstance(node, yaml.CollectionNode) and node not in known:
+        known[node] = _MOST_VALUES + 1
+        parts = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+        known[node] = 1 + sum(_size(part, known) for part in parts)
+    return known.get(node, 1)
+
 
 class _Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        if _size(node, {}) > _MOST_VALUES:
+            raise ValueError(f"Its anchors hold themselves, or repeat to over {_MOST_VALUES} values")
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -36,6 +53,8 @@ def load_yaml(text: str, *, as_text: bool = False) -> list[Any]:
         # Its own message quotes the line, which may hold a secret.
         line = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise ValueError(f"This is not valid YAML{line}: {error.problem}") from None
+    except RecursionError:
+        raise ValueError("This YAML is nested too deeply") from None
     except yaml.reader.ReaderError as error:
         raise ValueError(f"This is not valid YAML: {error.reason}") from None
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from rackwright.config.model import Unknown, spelling
+from rackwright.config.secrecy import is_secret
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -83,7 +84,7 @@ def _problem(detail: ErrorDetails, data: object, root: str) -> Problem:
         )
     if detail["type"] in ("model_type", "dict_type"):
         message = "Give a mapping of keys to values"
-    hidden = any(spelling(step) in _NEVER_SHOWN for step in detail["loc"])
+    hidden = is_secret(value) or any(spelling(step) in _NEVER_SHOWN for step in detail["loc"])
     if isinstance(value, str | int | float) and not hidden and len(str(value)) <= _LONGEST_SHOWN:
         message = f"got {value!r}. {message}"
     return Problem(path, message)

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -23,6 +23,8 @@ class Model(BaseModel):
     """Takes keys in any common spelling, and a key with no value as one left out."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
+    other_keys: ClassVar[Mapping[str, str]] = {}
+    """Keys that `expand` takes, with the field that each stands for."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:

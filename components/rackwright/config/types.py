@@ -53,13 +53,13 @@ Many = Annotated[tuple[T, ...], BeforeValidator(listed)]
 """A list, of which a single item may stand alone."""
 
 
-def _text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     if isinstance(value, float):
         raise ValueError("Put it in quotes: as a number, 1.30 and 1.3 cannot be told apart")
     return str(value).lower() if isinstance(value, int) else value
 
 
-Text = Annotated[str, BeforeValidator(_text)]
+Text = Annotated[str, BeforeValidator(as_text)]
 
 
 def as_word(value: Any) -> Any:

@@ -19,8 +19,6 @@ Token = Annotated[Text, matching(r"[!-~]+", "Give it alone, with no spaces in it
 class Backend(Model):
     kind: ClassVar[str]
     """Its module in `rackwright_dns`, its key in a stack's config, and the name of its extra."""
-    library: ClassVar[str | None] = None
-    """What that extra installs."""
     secrets: ClassVar[tuple[str, ...]]
     variables: ClassVar[Mapping[str, str]] = {}
     """Where credentials come from when none is given."""
@@ -51,12 +49,13 @@ class Backend(Model):
 
 class Cloudflare(Backend):
     kind = "cloudflare"
-    library = "pulumi_cloudflare"
     secrets = ("api_token", "api_key")
     variables = cloudflare.VARIABLES
 
     api_token: Deferred[Token] | None = None
+    """By default CLOUDFLARE_API_TOKEN."""
     email: Deferred[Token] | None = None
+    """With `api_key`, in place of a token."""
     api_key: Deferred[Token] | None = None
     account_id: Deferred[Token] | None = None
     """The account that a new zone goes into."""
@@ -79,10 +78,10 @@ class Cloudflare(Backend):
 
 class Route53(Backend):
     kind = "route53"
-    library = "botocore"
     secrets = ("secret_access_key",)
 
     access_key_id: Deferred[Token] | None = None
+    """By default that of your AWS profile."""
     secret_access_key: Deferred[Token] | None = None
     zone_id: Deferred[Token] | None = None
     """Which one, if several zones have the name."""
@@ -110,6 +109,7 @@ class NS1(Backend):
     variables = ns1.VARIABLES
 
     api_key: Deferred[Token] | None = None
+    """By default NS1_APIKEY."""
     endpoint: Url = "https://api.nsone.net/v1"
 
     def lacks(self, *, create: bool, on_host: bool) -> str | None:
@@ -128,13 +128,13 @@ TotpSecret = Annotated[
 
 class Hover(Backend):
     kind = "hover"
-    library = "pyotp"
     secrets = ("password", "totp_secret")
     creates_zones = False
 
     username: Deferred[Line]
     password: Deferred[Line]
     totp_secret: Deferred[TotpSecret]
+    """The key that Hover shows when you add an authenticator app."""
     endpoint: Url = "https://www.hover.com"
 
 
@@ -156,5 +156,7 @@ class Rfc2136(Backend):
     server: Deferred[Domain]
     port: Port = 53
     key_name: ZoneName
+    """Of the TSIG key."""
     secret: Deferred[Annotated[Token, AfterValidator(_base64)]]
+    """In base64."""
     algorithm: Word[Literal["hmac-sha1", "hmac-sha256", "hmac-sha384", "hmac-sha512"]] = "hmac-sha256"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from dns.exception import DNSException
 from pulumi import Input, Output
@@ -29,9 +29,13 @@ _EXAMPLES = {
 
 
 class Record(Model):
+    other_keys: ClassVar[Mapping[str, str]] = {"value": "values"}
+
     name: Line
+    """Short unless it ends with the domain. `@` is the domain itself."""
     type: Annotated[Literal["A", "AAAA", "CNAME", "TXT", "SRV", "MX", "CAA"], _Upper]
     values: Annotated[Many[Deferred[Text]], Field(min_length=1)]
+    """As in a zone file."""
     ttl: Ttl | None = None
     """By default the zone's."""
 
@@ -45,6 +49,7 @@ class Record(Model):
 class DynamicRecord(Model):
     names: Annotated[Many[Line], Field(min_length=1)]
     interface: Interface
+    """Whose address they get."""
     types: Annotated[Many[Annotated[Literal["A", "AAAA"], _Upper]], Field(min_length=1)] = ("A",)
     ttl: Ttl | None = None
     private: bool = False

@@ -43,11 +43,14 @@ class Partition(Model):
 
 class Installer(Model):
     release: Annotated[Text, matching(r"[a-z]+", "Give a code name, such as trixie", str.lower)] = "trixie"
+    """Of Debian."""
     mirror: _Mirror = "https://deb.debian.org/debian"
+    """Of Debian."""
     locale: _Plain = "en_US.UTF-8"
     keyboard: _Plain = "us"
     timezone: _Plain = "Etc/UTC"
     packages: Many[_Plain] = ()
+    """More to install."""
     disk: Disk | None = None
     """By default the only fixed disk."""
     wipe: bool = False
@@ -59,6 +62,7 @@ class Installer(Model):
     preseed: Annotated[Document, AfterValidator(_preseed_lines)] = ""
     """Further lines, which overrule ours."""
     kernel_arguments: Many[KernelArgument] = ()
+    """For the installer."""
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:

@@ -25,7 +25,7 @@ def _object(kind: str, name: str, **content: Any) -> str:
     return yaml.safe_dump({"apiVersion": "v1", "kind": kind, "metadata": metadata, **content})
 
 
-def _flannel(pod_cidr: str) -> list[str]:
+def flannel(pod_cidr: str) -> list[str]:
     files = {
         "net-conf.json": json.dumps({"Network": pod_cidr, "Backend": {"Type": "vxlan"}}),
         "write-cni.sh": source("kubeadm/manifests/write-cni.sh"),
@@ -71,7 +71,7 @@ def _openstack(controller: CloudController, cluster: Cluster, version: Input[str
 def manifests(settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> list[Input[str]]:
     found: list[Input[str]] = [*settings.cni.manifests]
     if settings.cni.kind == "flannel":
-        found.append("---\n".join(_flannel(settings.pod_cidr)))
+        found.append("---\n".join(flannel(settings.pod_cidr)))
     if settings.cloud_controller:
         found.append(_openstack(settings.cloud_controller, cluster, version))
     return found

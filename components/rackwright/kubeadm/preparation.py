@@ -12,7 +12,7 @@ from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.remote import Script
 from rackwright.site import PACKAGES, SOURCES, Site
 
-_PAUSE = "@PAUSE@"
+PAUSE = "@PAUSE@"
 """The script puts in the image that the installed kubeadm asks for."""
 
 
@@ -21,11 +21,11 @@ def containerd_config(own: Mapping[str, Any]) -> str:
     runc = {"runtime_type": "io.containerd.runc.v2", "options": {"SystemdCgroup": True}}
     runtime = {"containerd": {"runtimes": {"runc": runc}}, "cni": {"bin_dir": "/opt/cni/bin"}}
     registry = {"registry": {"config_path": "/etc/containerd/certs.d"}}
-    plugins: dict[str, Any] = {"io.containerd.grpc.v1.cri": {"sandbox_image": _PAUSE, **runtime, **registry}}
+    plugins: dict[str, Any] = {"io.containerd.grpc.v1.cri": {"sandbox_image": PAUSE, **runtime, **registry}}
     if own.get("version") == 3:
         plugins = {
             "io.containerd.cri.v1.runtime": runtime,
-            "io.containerd.cri.v1.images": {"pinned_images": {"sandbox": _PAUSE}, **registry},
+            "io.containerd.cri.v1.images": {"pinned_images": {"sandbox": PAUSE}, **registry},
         }
     return tomli_w.dumps(merge({"version": 2, "plugins": plugins}, own))
 

@@ -115,19 +115,27 @@ class CloudController(Model):
 
 class KubeadmSettings(Model):
     version: Deferred[Version] | None = None
+    """Of Kubernetes. A cluster that took the default keeps it."""
     pod_cidr: Cidr = "10.244.0.0/16"
     service_cidr: Cidr = "10.96.0.0/12"
     service_domain: Domain = "cluster.local"
     api_names: Many[Deferred[Domain]] = ()
+    """More names and addresses for the API's certificate."""
     cni: Cni = Cni()
     cloud_controller: CloudController | None = None
+    """That of OpenStack."""
     cluster_configuration: YamlMapping = Field(default_factory=dict)
+    """Merged into kubeadm's."""
     kubelet_configuration: YamlMapping = Field(default_factory=dict)
+    """Merged into kubeadm's."""
     kube_proxy_configuration: YamlMapping = Field(default_factory=dict)
+    """Merged into kubeadm's."""
     kubelet_args: dict[_Flag, Deferred[Line]] = Field(default_factory=dict)
+    """Flags, by name."""
     containerd_configuration: Annotated[dict[str, Any], BeforeValidator(_toml_mapping)] = Field(
         default_factory=dict
     )
+    """A mapping or TOML, merged into ours."""
     ignore_preflight_errors: Many[Line] = ()
     kubernetes_repository: Url = "https://pkgs.k8s.io"
     containerd_repository: Url = "https://download.docker.com/linux"
@@ -140,6 +148,7 @@ class KubeadmSettings(Model):
     renew_certificates: Line | None = None
     """A new word here renews those of the control plane."""
     delete_volumes_on_destroy: bool = False
+    """Whether `destroy` deletes the persistent volume claims."""
 
     @field_validator("cloud_controller", mode="before")
     @classmethod

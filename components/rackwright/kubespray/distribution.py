@@ -1,10 +1,10 @@
 """The Kubespray distribution, and what it needs of a cloud."""
 
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Unpack
 
-from rackwright.config import parse, refuse
+from rackwright import extras
+from rackwright.config import parse
 from rackwright.distribution import Cluster, Distribution, Formation
 from rackwright.kubespray.formation import KubesprayFormation
 from rackwright.kubespray.settings import KubesprayArgs, KubespraySettings
@@ -20,10 +20,8 @@ class Kubespray(Distribution):
 
     def __init__(self, **arguments: Unpack[KubesprayArgs]) -> None:
         self.settings = parse(KubespraySettings, arguments, "Kubespray")
-        if not self.settings.awx and not find_spec("ansible_runner"):
-            refuse(
-                "Kubespray", "ansible-runner is not installed. Install Rackwright with its extra [kubespray]"
-            )
+        if not self.settings.awx:
+            extras.require("kubespray", "Kubespray")
 
     def needs(self) -> Needs:
         settings = self.settings

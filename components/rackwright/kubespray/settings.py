@@ -56,6 +56,7 @@ class Awx(Model):
     project: Line | None = None
     """One that exists. By default one is made from `repository` and `revision`."""
     execution_environment: Line | None = None
+    """One with the Ansible that Kubespray asks for."""
     ca_certificates: Certificates | None = None
 
 
@@ -72,20 +73,26 @@ class KubespraySettings(Model):
     repository: Annotated[Text, matching(r"[\w/][!-~]*", "Give a git URL")] = (
         "https://github.com/kubernetes-sigs/kubespray.git"
     )
+    """Of Kubespray."""
     revision: Annotated[Text, matching(r"\w[\w./-]*", "Give a tag or a whole commit id")] | None = None
+    """A tag or a commit."""
     pod_cidr: Cidr = "10.233.64.0/18"
     service_cidr: Cidr = "10.233.0.0/18"
     api_names: Many[Deferred[Domain]] = ()
+    """More names for the API's certificate."""
     traffic: Many[TrafficSettings] = ()
     """What the network plugin sends between nodes. By default everything may pass."""
     cloud_controller: bool = False
+    """That of OpenStack."""
     cinder: bool | None = None
     """By default on with the cloud controller."""
     octavia: Octavia = Octavia()
     variables: YamlMapping = Field(default_factory=dict)
     """They overrule ours."""
     secret_variables: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
+    """They reach Ansible through its environment."""
     awx: Awx | None = None
+    """Runs the playbooks there."""
     timeout_seconds: Positive = 14400
     """For one playbook."""
 

@@ -78,6 +78,7 @@ class OpenShiftSettings(Model):
     domain: Domain
     """The cluster's name and its base domain, such as ocp.example.org."""
     pull_secret: Deferred[Annotated[str, BeforeValidator(_one_line_of_json)]] | None = None
+    """OKD needs none."""
     cluster_manager_token: Deferred[Line] | None = None
     """In place of `pull_secret`."""
     sso_url: Url = "https://sso.redhat.com"
@@ -90,13 +91,16 @@ class OpenShiftSettings(Model):
     """A folder that holds CoreOS's files for a network boot, under their own names."""
     pod_cidr: Cidr = "10.128.0.0/14"
     host_prefix: Annotated[int, Field(ge=16, le=28)] = 23
+    """The size of each node's share of `pod_cidr`."""
     service_cidr: Cidr = "172.30.0.0/16"
     install_config: YamlMapping = Field(default_factory=dict)
     """More for install-config.yaml."""
     install_disk: Disk = "/dev/sda"
+    """What a network boot wipes."""
     install_disks: dict[Text, Disk] = Field(default_factory=dict)
     """By node or pool, for those that differ."""
     kernel_arguments: Many[KernelArgument] = ()
+    """For a network boot."""
     bootstrap: bool = True
     """False says that the cluster is installed: no bootstrap node is ever made."""
     ready_timeout_seconds: Positive = 3600

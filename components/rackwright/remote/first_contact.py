@@ -8,20 +8,34 @@ from dataclasses import replace
 from typing import Any
 
 import pulumi_tls as tls
-from pulumi import Output, ResourceOptions
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+from pulumi import Input, Output, ResourceOptions
 
+from rackwright.past import past
 from rackwright.remote.cluster_step import ClusterStep
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script
+from rackwright.seed import Seed
 
 RETIRE_THROWAWAY = Script.packaged("remote/scripts/sshd.sh", "remote/scripts/retire-throwaway.sh")
 
 
 class ThrowawayKey:
-    def __init__(self, name: str, opts: ResourceOptions) -> None:
-        key = tls.PrivateKey(name, algorithm="ECDSA", ecdsa_curve="P256", opts=opts)
-        self.public: Output[str] = key.public_key_openssh.apply(str.strip)
-        self.private = key.private_key_openssh
+    """With a seed it is no resource, unless it is one already."""
+
+    def __init__(self, name: str, opts: ResourceOptions, seed: Seed | None = None) -> None:
+        self.public: Input[str]
+        if seed and not past().has("tls:index/privateKey:PrivateKey", name):
+            # 255 bits lie below the order of the curve.
+            own = ec.derive_private_key(int.from_bytes(seed.derive(name)) >> 1, ec.SECP256R1())
+            self.public = own.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
+            text = own.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
+            self.private = Output.secret(text.decode())
+        else:
+            key = tls.PrivateKey(name, algorithm="ECDSA", ecdsa_curve="P256", opts=opts)
+            self.public = key.public_key_openssh.apply(str.strip)
+            self.private = key.private_key_openssh
         self.cloud_config: dict[str, Any] = {
             "ssh_deletekeys": True,
             "ssh_keys": {"ecdsa_private": self.private, "ecdsa_public": self.public},

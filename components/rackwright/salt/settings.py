@@ -42,18 +42,25 @@ class SaltMasterSettings(MachineSettings):
     node: Name | None = None
     """The machine's name. By default the component's."""
     on_bastion: bool = False
+    """Whether it shares the bastion's machine."""
     dns_name: Line | None = None
+    """Its name in a zone. By default the machine's."""
     allow_from: Many[Deferred[Cidr]] = ()
     """Who may log in, where there is no jump host."""
     minions_from: Many[Deferred[Cidr]] = ()
     """Where minions are, beside the cloud's own network."""
     version: Annotated[int, BeforeValidator(_major), Field(ge=3006, le=3999)] = 3008
+    """The major version that all hosts are held to."""
     repository: Url = "https://packages.broadcom.com/artifactory"
+    """Of Salt's packages."""
     source: Source | None = None
+    """Your states and pillar."""
     roles: Many[Role] = ()
     """Of its own minion, beside salt-masters."""
     master_config: SaltConfig = Field(default_factory=dict)
+    """Merged into ours."""
     minion_config: SaltConfig = Field(default_factory=dict)
+    """Merged into ours."""
     backup: Backup | None = None
 
     @model_validator(mode="after")

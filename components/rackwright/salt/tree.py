@@ -31,8 +31,11 @@ _Inner = Annotated[
 
 class Source(Model):
     git: Deferred[_Repository] | None = None
+    """A repository's URL."""
     ref: _Ref = "HEAD"
+    """A branch, tag or commit."""
     folder: Path | None = None
+    """In place of `git`."""
     states: _Inner = "salt"
     """The part that becomes /srv/salt."""
     pillar: _Inner = "pillar"

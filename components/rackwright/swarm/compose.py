@@ -53,6 +53,7 @@ def _encoded(content: str | bytes) -> str:
 
 class ComposeStack(WithEnvironment):
     compose: Document
+    """The file."""
     folder: Path = Path()
     """Where the files that it names are. By default beside it."""
     files: dict[Annotated[Line, AfterValidator(_relative)], Deferred[Document]] = Field(default_factory=dict)

@@ -50,6 +50,7 @@ class Container(WithEnvironment):
     """Without an image it is a name and an address, for a container that something else starts."""
 
     host: Name
+    """Its node."""
     network: NetworkName | None = None
     """By default the only one that has room for fixed addresses."""
     address: Address | None = None
@@ -57,7 +58,9 @@ class Container(WithEnvironment):
     image: _Image | None = None
     command: Annotated[tuple[Text, ...], BeforeValidator(_words)] = ()
     ports: Many[Published] = ()
+    """As in a compose file's short form."""
     volumes: Many[_Volume] = ()
+    """As in a compose file's short form."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:

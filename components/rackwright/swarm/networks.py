@@ -91,9 +91,11 @@ class Network(Overlay):
     """An overlay that containers can attach to. `subnet` holds the fixed addresses."""
 
     dynamic_subnet: Subnet | None = None
+    """Where Docker takes addresses for services and other containers."""
     ip_range: Cidr | None = None
     """Where Docker takes addresses from: a part of `dynamic_subnet`, or without that, of `subnet`."""
     encrypted: bool = False
+    """With IPsec between the nodes."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:

@@ -59,23 +59,29 @@ class SwarmSettings(Model):
     version: _Version | None = None
     """Of docker-ce, for new nodes and for `updates`. By default the newest."""
     repository: Url = "https://download.docker.com/linux"
+    """Of Docker's packages."""
     daemon_configuration: Annotated[
         dict[str, Any], BeforeValidator(_json_mapping), AfterValidator(_runs_swarm)
     ] = Field(default_factory=dict)
+    """Keys for daemon.json."""
     mtu: Mtu | None = None
     """Of the network between the nodes. By default that of the managers' interfaces."""
     address_pool: Cidr = "10.200.0.0/16"
     """Where networks without a subnet get one."""
     subnet_size: Annotated[int, Field(ge=8, le=29)] = 24
+    """Of networks from `address_pool`."""
     data_path_port: Annotated[int, Field(ge=1024, le=49151)] = 4789
     ingress: Ingress = Ingress()
     networks: dict[NetworkName, Network] = Field(default_factory=dict)
+    """Attachable overlays, by name."""
     tls_api: Feature[TlsApi] = None
+    """Opens the Docker API on 2376."""
     join_timeout_seconds: Positive = 120
     drain_timeout_seconds: Positive = 300
     updates: Line | None = None
     """A new word here, such as a date, has each node update its packages, Docker among them, and reboot."""
     end_adopted_on_destroy: bool = False
+    """Whether `destroy` also ends a swarm that it did not found."""
 
     def ranges(self) -> dict[str, str]:
         """By the setting that gives each."""

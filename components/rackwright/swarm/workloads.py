@@ -34,7 +34,9 @@ class WorkloadSettings(Model):
     domain: ZoneName | None = None
     """Of the containers' names. By default that of the zone `dns`, or swarm.internal."""
     containers: dict[_ContainerName, Container] = Field(default_factory=dict)
+    """With fixed addresses, by name."""
     stacks: dict[DockerName, ComposeStack] = Field(default_factory=dict)
+    """Compose files, by name."""
 
 
 class WorkloadArgs(TypedDict, total=False):

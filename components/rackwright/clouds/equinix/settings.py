@@ -19,7 +19,9 @@ class EquinixSettings(Model):
     project_id: Deferred[Line] | None = None
     """By default a project is made."""
     organization_id: Deferred[Line] | None = None
+    """Where to make a project, if there is no `project_id`."""
     image: Deferred[Line] = "debian_12"
+    """The default for machines."""
     billing_cycle: Word[Literal["hourly", "monthly"]] = "hourly"
     addresses: int = 32
     """The size of the public block that is reserved. Each machine takes two."""

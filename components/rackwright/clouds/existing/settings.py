@@ -34,6 +34,7 @@ class HostOptions(Model):
 class InventoryEntry(Model):
     address: Deferred[Domain]
     host_key: Deferred[HostKey]
+    """Its /etc/ssh/ssh_host_ed25519_key.pub."""
     private_address: Deferred[Address] | None = None
     """As the other hosts reach it. By default `address`."""
     user: User | None = None
@@ -69,6 +70,7 @@ class PhysicalServer(BareMachine):
 
 class InventorySettings(Model):
     hosts: Annotated[dict[Name, InventoryEntry], Field(min_length=1)]
+    """Machines that run already. A node takes the one that has its name."""
     servers: dict[Name, PhysicalServer] = Field(default_factory=dict)
     """Those that a distribution installs its own system on, from the bastion."""
     cidr: Cidr | None = None

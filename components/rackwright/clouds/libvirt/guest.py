@@ -127,7 +127,7 @@ class GuestSeat(Seat):
         in_turn = ResourceOptions(parent=self._request.parent, **self._node.turn.options())
         throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", in_turn)
         # That key is made once for each machine.
-        identity = Output.unsecret(throwaway.public).apply(
+        identity = Output.unsecret(Output.from_input(throwaway.public)).apply(
             lambda key: str(uuid.uuid5(uuid.NAMESPACE_OID, key))
         )
         if isinstance(data, Ipxe):

@@ -21,8 +21,10 @@ _Checksum = Annotated[
 
 class Network(Subnet):
     bridge: Interface
+    """On the hypervisor."""
     open_vswitch: bool = False
     vlan: Annotated[int, Field(ge=1, le=4094)] | None = None
+    """A tag, with `open_vswitch`."""
 
     @model_validator(mode="after")
     def _can_tag(self) -> Self:
@@ -85,11 +87,16 @@ class LibvirtSettings(InventorySettings):
     hypervisor: Name | None = None
     """That of a guest with no `zone`. By default the only host."""
     guests: dict[Name, Guest]
+    """A node becomes the one that has its name."""
     network: Network
     sizes: dict[Line, Size]
+    """For a node's `size`."""
     images: dict[Line, Image] = Field(default_factory=dict)
+    """Cloud images, by name."""
     image: Line | None = None
+    """The default for guests. `pxe` boots from the network."""
     pool: Annotated[Text, matching(r"\w[\w.-]*", "Give the name of a storage pool")] = "default"
+    """The storage pool."""
     prepare: Feature[Preparation] = None
     """None changes nothing on a hypervisor but its pool and guests."""
     kvm: bool = True

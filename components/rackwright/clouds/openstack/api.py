@@ -71,9 +71,17 @@ class Api:
                 refuse(self._path, f"OpenStack does not list {kind} with {dict(query)}: {error}")
         return self._answers[key]
 
+    def read(self, service: str, path: str) -> Record | None:
+        """None if this cloud, or this login, does not offer it."""
+        try:
+            response = getattr(self._connection, service).get(path)
+        except (SDKException, ClientException):
+            return None
+        return response.json() if response.ok else None
+
     @staticmethod
     def _pages(client: Any, kind: str, query: Mapping[str, str]) -> list[Record]:
-        field = kind.rpartition("/")[2].replace("-", "_")
+        field = kind.removesuffix("/detail").rpartition("/")[2].replace("-", "_")
         records: list[Record] = []
         while True:
             response = client.get(f"/{kind}", params=query)

@@ -145,7 +145,7 @@ class Lookup:
         return str(max(found, key=lambda record: record["created_at"])["id"])
 
     def flavor_id(self, size: str, server: str, path: str) -> str:
-        flavors = self._api.find("compute", "flavors", {})
+        flavors = self._api.find("compute", "flavors/detail", {})
         for key in "name", "id":
             for flavor in flavors:
                 if flavor[key] == size:

@@ -8,7 +8,9 @@ from pulumi import Resource, ResourceOptions
 
 from rackwright.clouds.openstack.api import Api, credentials_of
 from rackwright.clouds.openstack.lookup import Lookup
+from rackwright.clouds.openstack.quota import Quota
 from rackwright.clouds.openstack.settings import OpenStackSettings
+from rackwright.seed import Seed
 
 _ANY_TYPE = "openstack:index:Resource"
 
@@ -31,11 +33,12 @@ class Project:
         )
         self.api = Api(name, credentials_of(given) if isinstance(given, pulumi_openstack.Provider) else own)
         self.lookup = Lookup(self.api, self.description)
+        self.seed = Seed(f"{name}:seed", component)
+        self._checks = [Quota(self.api, name).count] if settings.check_quota else []
 
     def options(self, parent: Resource, **others: Any) -> ResourceOptions:
-        return ResourceOptions(
-            parent=parent, provider=parent.get_provider(_ANY_TYPE) or self._provider, **others
-        )
+        provider = parent.get_provider(_ANY_TYPE) or self._provider
+        return ResourceOptions(parent=parent, provider=provider, transformations=[*self._checks], **others)
 
     def tags(self, own: Sequence[str] = ()) -> list[str]:
         return sorted({"rackwright", self.name[:60], *self.settings.tags, *own})

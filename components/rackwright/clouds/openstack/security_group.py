@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from pulumi import Resource
+from pulumi import Alias, Resource
 from pulumi_openstack import networking
 
 from rackwright.clouds.base import Firewall, Peer, Rule
 from rackwright.clouds.openstack.project import Project
+from rackwright.config.secrecy import is_secret
+from rackwright.past import past
 from rackwright.traffic import ANYWHERE, Traffic, tcp
 
+_RULE = "openstack:networking/secGroupRule:SecGroupRule"
 _DEFAULT_EGRESS = Rule(Traffic("any"), ANYWHERE, "egress")
 
 
@@ -26,19 +29,34 @@ class SecurityGroup(Firewall):
         self.rules: dict[str, Resource] = {}
         self._unknown_peers: list[int] = []
 
+    def _hidden(self, cidr: str) -> str:
+        return f"secret.{self._project.seed.derive(cidr)[:6].hex()}"
+
     def _peer_name(self, peer: Peer) -> str:
         if isinstance(peer, Firewall):
             return peer.name
         if isinstance(peer, str):
-            return peer
+            return self._hidden(peer) if is_secret(peer) else peer
         if id(peer) not in self._unknown_peers:
             self._unknown_peers.append(id(peer))
         return f"output.{self._unknown_peers.index(id(peer)) + 1}"
 
     def _rule(self, rule: Rule) -> Resource:
         towards = "from" if rule.direction == "ingress" else "to"
-        name = f"{self._full_name}:{rule.traffic}-{towards}-{self._peer_name(rule.peer)}"
+        start = f"{self._full_name}:{rule.traffic}-{towards}-"
+        name = start + self._peer_name(rule.peer)
         if name not in self.rules:
+            # Under the group, so that it stays the same resource whichever component asks for it.
+            options = self._project.options(self._group, delete_before_replace=True)
+            if isinstance(rule.peer, str):
+                # It stays the same, too, when its range becomes a secret or stops being one.
+                options.aliases = [
+                    Alias(name=start + each)
+                    for each in (rule.peer, self._hidden(rule.peer))
+                    if start + each != name and past().has(_RULE, start + each)
+                ]
+            if is_secret(rule.peer):
+                options.depends_on = [self._project.seed.stored]
             first, last = rule.traffic.ports or (None, None)
             self.rules[name] = networking.SecGroupRule(
                 name,
@@ -50,8 +68,7 @@ class SecurityGroup(Firewall):
                 port_range_max=last,
                 remote_group_id=rule.peer.id if isinstance(rule.peer, SecurityGroup) else None,
                 remote_ip_prefix=None if isinstance(rule.peer, Firewall) else rule.peer,
-                # Under the group, so that it stays the same resource whichever component asks for it.
-                opts=self._project.options(self._group, delete_before_replace=True),
+                opts=options,
             )
         return self.rules[name]
 

@@ -145,6 +145,7 @@ class Server(Seat):
         batch, options = self._batch, self._options
         firewalls = [each for each in batch.request.firewalls if isinstance(each, SecurityGroup)]
         after = [*batch.network.routed, *(rule for firewall in firewalls for rule in firewall.rules.values())]
+        after.append(batch.project.seed.stored)
         # The scheduler weighs a soft policy by the members that it has placed, so it must get one at a time.
         if batch.latest and batch.request.anti_affinity == "soft":
             after.append(batch.latest)
@@ -192,17 +193,21 @@ class Server(Seat):
             refuse(f"{self._node.path}.cloud_init", "Flatcar has no cloud-init. Use before_join")
         return True
 
+    def _throwaway(self) -> first_contact.ThrowawayKey:
+        name, options = f"{self._full_name}:throwaway-key", ResourceOptions(parent=self._parent)
+        return first_contact.ThrowawayKey(name, options, self._batch.project.seed)
+
     def boot(self, data: BootData) -> Machine:
         batch, settings, name = self._batch, self._node.settings, self._full_name
         ssh, child = batch.project.settings.ssh, ResourceOptions(parent=self._parent)
         record, throwaway = self._record(), None
         user = self._options.user or ssh.user or now_or_later(self._image or "", usual_user)
         if is_flatcar := self._is_flatcar(data):
-            throwaway, user = first_contact.ThrowawayKey(f"{name}:throwaway-key", child), ignition.USER
+            throwaway, user = self._throwaway(), ignition.USER
             known = gather([self.name, batch.login.public_keys, throwaway.private])
             user_data: Output[str] = Output.secret(known).apply(lambda parts: ignition.login(*parts))
         elif isinstance(data, CloudInit):
-            throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", child)
+            throwaway = self._throwaway()
             login = login_config(self.name, user, list(batch.login.public_keys))
             user_data = render_cloud_config(
                 login, data.config, settings.cloud_init or {}, throwaway.cloud_config

@@ -54,9 +54,11 @@ class ServerOptions(Model):
     networks: Many[Network] = ()
     """Beside the cloud's own, which comes first."""
     security_groups: Many[SecurityGroup] = ()
+    """Beside ours."""
     tags: Many[Tag] = ()
     metadata: Metadata = Field(default_factory=dict)
     root_volume: RootVolume | None = None
+    """To boot from."""
     floating_ip: bool | Deferred[Address] | None = None
     """True for a new one, or one that exists. By default only machines with no jump host have one."""
     config_drive: bool | None = None
@@ -64,6 +66,7 @@ class ServerOptions(Model):
     key_name: Line | None = None
     """A Nova key pair that may log in too."""
     user: User | None = None
+    """The login, if it is not the cloud's."""
     flatcar: bool | None = None
     """Whether the image is Flatcar. By default its name says so."""
 
@@ -78,11 +81,13 @@ class OpenStackSettings(Model):
     """An entry of clouds.yaml. By default OS_CLOUD, or else the other OS_ variables."""
     region: Line | None = None
     image: Deferred[Line] | None = None
+    """The default for machines."""
     external_network: Line | None = None
     """By default that of the network's router, or the only one."""
     network: Network | None = None
     """One that exists. Otherwise one is made from `cidr` and `dns_servers`."""
     cidr: Cidr = "10.42.0.0/20"
+    """Of the network that is made."""
     dns_servers: Many[Address] = ()
     router: Line | None = None
     """One that exists, for the network that is made."""
@@ -91,9 +96,15 @@ class OpenStackSettings(Model):
     address_pairs_allowed: bool = False
     """Whether the site permits allowed address pairs on a `network` of another project."""
     tags: Many[Tag] = ()
+    """For all that takes tags."""
     disable_server_tags: bool = False
+    """For a Nova older than microversion 2.52."""
     create_timeout_minutes: Positive | None = None
+    """For a server."""
     delete_timeout_minutes: Positive | None = None
+    """For a server."""
+    check_quota: bool = True
+    """Whether to refuse a run that needs more than the project has left."""
     application_credential: ApplicationCredential | None = None
     """For software in the cluster. By default one is made."""
     credential_generation: Positive = 1
@@ -129,6 +140,7 @@ class OpenStackArgs(TypedDict, total=False):
     disable_server_tags: bool
     create_timeout_minutes: int
     delete_timeout_minutes: int
+    check_quota: bool
     application_credential: ApplicationCredential | Mapping[str, Input[str]]
     credential_generation: int
     ssh: Ssh | Mapping[str, Any]

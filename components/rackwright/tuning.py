@@ -1,0 +1,17 @@
+"""Settings of the whole process, which are the program's to make and not a component's."""
+
+import asyncio
+import gc
+import signal
+
+import pulumi
+
+
+def tune_runtime() -> None:
+    """Call it once, first, in a program that does not call `pulumi.run` itself."""
+    # Pulumi interrupts the program when a step fails. As an exception, that buries the cause in tracebacks.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Outputs are many small objects that live on. At the usual threshold, Python keeps looking through them.
+    gc.set_threshold(100_000)
+    # Unless the loop turns once, the SDK waits for all Outputs anew each time that one resolves.
+    pulumi.run(lambda: asyncio.sleep(0))

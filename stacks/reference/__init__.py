@@ -1,0 +1,1 @@
+"""The JSON Schema and the reference page, made from the models by `make reference`."""
