@@ -46,9 +46,9 @@ def _zone(domain: str, service: str) -> None:
     print(yaml.safe_dump({"domain": domain, service: ACCOUNTS[service]}, sort_keys=False), end="")
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="rackwright-lab", description="Rehearse a stack on this machine.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+def parser() -> argparse.ArgumentParser:
+    whole = argparse.ArgumentParser(prog="rackwright-lab", description="Rehearse a stack on this machine.")
+    commands = whole.add_subparsers(required=True, metavar="COMMAND")
 
     def command(
         under: "argparse._SubParsersAction[argparse.ArgumentParser]",
@@ -102,11 +102,11 @@ def _parser() -> argparse.ArgumentParser:
         added.add_argument("name")
     add.add_argument("public_key", type=Path, help="file with the key that may log in")
     enter.add_argument("command", nargs="*")
-    return parser
+    return whole
 
 
 def main() -> None:
-    arguments = vars(_parser().parse_args())
+    arguments = vars(parser().parse_args())
     try:
         preflight.check()
         arguments.pop("action")(**arguments)

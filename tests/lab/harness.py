@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -201,8 +202,11 @@ class Stack:
             said += up.stdout.read()
         assert up.returncode, said[-6000:]
 
+    def rackwright(self, *arguments, **options):
+        return run(*self._command("rackwright", *arguments), cwd=self.folder, **options)
+
     def status(self, **options):
-        return run(*self._command("rackwright", "status"), cwd=self.folder, **options)
+        return self.rackwright("status", **options)
 
     def repair(self):
         """Makes the edits that `status` prints, runs one `up`, and returns those edits."""
@@ -219,11 +223,15 @@ class Stack:
 
     def changes(self):
         """What a preview would do, by the name of each resource."""
-        steps = json.loads(self.pulumi("preview", "--json"))["steps"]
+        steps = json.loads(self.pulumi("preview", "--json", env={"PULUMI_SKIP_CHECKPOINTS": "true"}))["steps"]
         return {step["urn"].rpartition("::")[2]: step["op"] for step in steps if step["op"] != "same"}
 
     def outputs(self):
         return json.loads(self.pulumi("stack", "output", "--json", "--show-secrets"))
+
+    def state_in_clear(self):
+        """Megabytes of ciphertext hold any short word by chance."""
+        return re.sub(r'"ciphertext": "[^"]*"', '"ciphertext": ""', self.pulumi("stack", "export"))
 
     def destroy(self):
         return self.pulumi("destroy", "--yes", "--skip-preview", both=True)

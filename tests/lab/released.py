@@ -8,6 +8,8 @@ from pathlib import Path
 
 import yaml
 
+from tests.lab.harness import Stack
+
 FOLDER = Path(__file__).parents[1] / "released"
 
 
@@ -34,9 +36,10 @@ def record(stack, name, release=None):
     )
 
 
-def restore(file, new_stack):
+def restored(file, folder):
+    """For previews alone, since its machines are gone. Its backend is its own."""
     kept = json.loads(lzma.decompress(file.read_bytes()))
-    stack = new_stack(kept["stack"])
+    stack = Stack(folder, kept["stack"], None, {"PULUMI_BACKEND_URL": f"file://{folder}"})
     stack.file.write_text(yaml.safe_dump(kept["settings"]))
     stack.pulumi("stack", "import", input=json.dumps(kept["state"]))
     return stack

@@ -51,7 +51,7 @@ def test_an_edit_runs_create_again_and_a_trigger_replaces(stack):
 def test_what_comes_back_of_a_secret_is_shown_in_clear(stack):
     hidden = ["open", "sesame"]
     assert "OPEN-SESAME" in up(stack, create="tr a-z A-Z", hidden=hidden, triggers=["shown"])
-    assert "OPEN-SESAME" in stack.pulumi("stack", "export")
+    assert "OPEN-SESAME" in stack.state_in_clear()
     assert "OPEN-SESAME" in up(stack, fails=True, create="tr a-z A-Z; false", hidden=hidden, logging="none")
 
 

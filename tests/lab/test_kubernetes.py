@@ -12,6 +12,7 @@ from rackwright_lab.addresses import STRANGER
 from tests.lab import released
 from tests.lab.harness import (
     OPERATORS,
+    ROOT,
     VERSION,
     connects,
     eventually,
@@ -20,8 +21,8 @@ from tests.lab.harness import (
     lab,
     logins,
     on_host,
-    run,
 )
+from tests.unit.test_examples import blocks
 
 PLANTED = "planted-Zq81-secret"
 CONTROL = ["control-1", "control-2", "control-3"]
@@ -132,18 +133,9 @@ def test_the_bastion_takes_sixty_logins_at_once(stack):
 
 
 def test_the_exported_ssh_files_work_and_the_throwaway_key_is_gone(stack):
-    outputs = stack.outputs()
-    for name, output in {
-        "ssh_config": "ssh_config",
-        "known_hosts": "known_hosts",
-        "ssh_key": "ssh_private_key",
-    }.items():
-        (stack.folder / name).touch(0o600)
-        (stack.folder / name).write_text(outputs[output])
-    assert run("ssh", "-F", "ssh_config", "ada", "whoami; hostname", cwd=stack.folder).split() == [
-        "debian",
-        "ada",
-    ]
+    (example,) = blocks(ROOT / "docs/stacks.md", "sh")
+    command = "exec", "--", "env", "PULUMI_STACK=ha", "bash", "-ec", f"{example.strip()} 'whoami; hostname'"
+    assert lab(*command, cwd=stack.folder).split() == ["debian", "general-1"]
     for host in "ha-bastion", "ha-ada":
         throwaway = yaml.safe_load(on_host(host, "cat /var/lib/cloud/instance/user-data.txt"))["ssh_keys"][
             "ecdsa_public"
@@ -158,7 +150,7 @@ def test_no_secret_is_in_clear_in_the_state_or_the_log(stack):
     admin_key = yaml.safe_load(outputs["kubeconfig"])["users"][0]["user"]["client-key-data"]
     secrets = [PLANTED, admin_key[100:160], outputs["ssh_private_key"].splitlines()[3], "PRIVATE KEY"]
     assert PLANTED in stack.pulumi("stack", "export", "--show-secrets")
-    visible = stack.pulumi("stack", "export") + stack.log + on_host("ha-ada", "cat /var/log/rackwright/*")
+    visible = stack.state_in_clear() + stack.log + on_host("ha-ada", "cat /var/log/rackwright/*")
     assert [secret for secret in secrets if secret in visible] == []
 
 

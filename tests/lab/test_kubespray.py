@@ -96,7 +96,7 @@ def test_one_run_forms_the_control_plane_and_each_pool_has_its_own(stack, cloud)
     assert played("pat") == [("scale", "spray-pat")]
     assert "scale.yml: Record the run" in said
     assert "hush-admin" in stack.outputs()["kubeconfig"]
-    shown = said + stack.pulumi("stack", "export") + stack.outputs()["inventory"]
+    shown = said + stack.state_in_clear() + stack.outputs()["inventory"]
     assert [each for each in ("hush", formed["secret"]) if each in shown] == []
     metadata = cloud.get_server("spray-ann").metadata
     assert (metadata["kubernetes.cluster.name"], metadata["kubernetes_cluster_role"]) == ("spray", "node")

@@ -166,7 +166,7 @@ def test_the_install_goes_on_and_completes(stack, zone):
     assert set(stack.ready_nodes()) == full(*CONTROL, "general-1", "general-2")
     assert stack.nodes()[f"general-1.{DOMAIN}"]["metadata"]["labels"]["tier"] == "front"
     assert outputs["console_url"] == f"https://console-openshift-console.apps.{DOMAIN}"
-    state = stack.pulumi("stack", "export")
+    state = stack.state_in_clear()
     assert len(outputs["kubeadmin_password"]) == 23
     assert [
         each

@@ -145,7 +145,7 @@ def test_a_provider_network_behind_the_sites_jump_host_with_an_application_crede
         True,
     ]
     assert cloud.compute.find_server("flat-control-1", details=True).tags == []
-    assert '"create": 420' in stack.pulumi("stack", "export")
+    assert '"create": 420' in stack.state_in_clear()
     outputs = stack.outputs()
     assert eventually(lambda: page(outputs["endpoint"])) == "control-1"
     assert not connects(outputs["control_nodes"]["control-1"], 22)

@@ -119,6 +119,10 @@ def test_a_quota_is_reached_half_way_and_a_node_is_cut_off_in_its_join(stack, sh
     )
     admin.set_compute_quotas(project, instances=len(inventory(cloud)["servers"]) + 2)
     try:
+        assert "As far as roll-max, this run needs 3 more" in stack.up(fails=True)
+        assert changed(cloud, earlier) == []
+        # As if someone else had taken the room since the check.
+        stack.edit({"openstack.check_quota": False})
         # Of requests that come together, Nova accepts all, and then puts one too many into ERROR.
         assert re.search("Quota exceeded|unexpected state 'ERROR'", stack.up(fails=True))
     finally:

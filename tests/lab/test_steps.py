@@ -36,14 +36,14 @@ def test_a_failed_step_names_its_cause_and_shows_no_secret(stack, configure):
     assert "Step work failed on node" in said
     assert "sent [secret]" in said
     assert "run pulumi up again" in said
-    visible = said + stack.pulumi("stack", "export") + on_host("steps-node", "cat /var/log/rackwright/*")
+    visible = said + stack.state_in_clear() + on_host("steps-node", "cat /var/log/rackwright/*")
     assert "Xk29" not in visible
     assert "Yh55" not in visible
 
 
 def test_a_secret_result_is_neither_shown_nor_stored_in_clear(stack, configure):
     configure('result "$(printf made-%s up)"', secret_result=True)
-    assert "made-up" not in stack.up() + stack.pulumi("stack", "export")
+    assert "made-up" not in stack.up() + stack.state_in_clear()
     assert stack.outputs()["result"] == "made-up"
 
 

@@ -170,7 +170,7 @@ def test_a_compose_file_runs_with_its_files_on_the_dynamic_subnet(stack):
     assert IPv4Address(own) in IPv4Network("10.13.0.128/25")
     assert swarms.network("m1", "web_default")["Options"]["com.docker.network.driver.mtu"] == "1400"
     assert swarms.fetches_ten_mb("w1", task, "beta.grid.test")
-    assert "hush-file" not in stack.pulumi("stack", "export")
+    assert "hush-file" not in stack.state_in_clear()
     on_host("m1", "test ! -e /tmp/ran; ! grep -rqs hush-file /run/tmp.*")
 
 

@@ -1,0 +1,17 @@
+"""Today's code previews against the states that releases have left."""
+
+import pytest
+
+from stacks.reference.schema import PROGRAMS
+from tests.lab import released
+
+
+@pytest.mark.parametrize("file", sorted(released.FOLDER.glob("*.xz")), ids=lambda file: file.name)
+def test_nothing_is_replaced_or_deleted(file, site, tmp_path):
+    changes = released.restored(file, tmp_path).changes()
+    assert {name: how for name, how in changes.items() if how not in ("create", "update")} == {}
+
+
+def test_every_program_has_a_state():
+    names = {file.name.rpartition("-")[0] for file in released.FOLDER.glob("*.xz")}
+    assert names >= set(PROGRAMS)
