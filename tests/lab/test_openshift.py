@@ -30,6 +30,7 @@ pytestmark = pytest.mark.long
 
 DOMAIN = "ocp.shift.test"
 CONTROL = ["control-1", "control-2", "control-3"]
+TAINT = "only=front:PreferNoSchedule"
 SEED = "control-bootstrap-1"
 BOOTSTRAPPER = "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper"
 NFS_CLIENT = "mount -o remount,bind,rw /usr || true; apt-get update -qq; apt-get install -yqq libnfs-utils"
@@ -70,7 +71,9 @@ def stack(before, new_stack, release, zone):
             },
             "openshift": release | own | {"install_config": {"imageDigestSources": sources}},
             "control_plane": {"size": "m1.small", "count": 3},
-            "pools": {"general": {"size": "m1.small", "count": 2, "labels": {"tier": "front"}}},
+            "pools": {
+                "general": {"size": "m1.small", "count": 2, "labels": {"tier": "front"}, "taints": TAINT}
+            },
             "dns": {"main": zone},
             "nfs": True,
             "registry": True,
@@ -165,6 +168,7 @@ def test_the_install_goes_on_and_completes(stack, zone):
     said, outputs = stack.up(), stack.outputs()
     assert set(stack.ready_nodes()) == full(*CONTROL, "general-1", "general-2")
     assert stack.nodes()[f"general-1.{DOMAIN}"]["metadata"]["labels"]["tier"] == "front"
+    assert "only" in [each["key"] for each in stack.nodes()[f"general-2.{DOMAIN}"]["spec"]["taints"]]
     assert outputs["console_url"] == f"https://console-openshift-console.apps.{DOMAIN}"
     state = stack.state_in_clear()
     assert len(outputs["kubeadmin_password"]) == 23

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from tests.lab import released, stores
 from tests.lab import shop as shops
-from tests.lab import stores
 from tests.lab.harness import (
     OPERATORS,
     VERSION,
@@ -71,6 +71,7 @@ def stack(before, new_stack):
     stack = new_stack("roll")
     stack.configure(CONFIG)
     stack.up_as_released()
+    released.record(stack, "kubernetes", "0.1.0")
     return stack
 
 

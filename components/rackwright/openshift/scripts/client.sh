@@ -4,7 +4,10 @@ need_tool openshift-client oc
 OC=$(tools)/oc
 printf '%s' "$ADMIN" >kubeconfig
 
-kube() { "$OC" --kubeconfig "$RW_WORK/kubeconfig" --cache-dir "$RW_WORK/oc-cache" "$@"; }
+kube() {
+  case $1 in cordon | uncordon | drain | taint) set -- adm "$@" ;; esac
+  "$OC" --kubeconfig "$RW_WORK/kubeconfig" --cache-dir "$RW_WORK/oc-cache" "$@"
+}
 in_cluster() { "$@"; }
 find_helper() { kube get --raw /readyz --request-timeout 10s >/dev/null; }
 need_helper() {
