@@ -1,49 +1,103 @@
-"""Ways with Outputs that keep their number down, since it decides how long a preview takes."""
+"""Ways with Outputs that keep their number down, since it decides how long a preview takes.
 
-import inspect
-from collections.abc import Callable, Mapping
+`Output.all` and `Output.from_input` make several Outputs of each item. These make one in all.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Generator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from pulumi import Input, Output
+from pulumi import Input, Output, Resource
+
+_PLAIN = (str, int, type(None))
 
 
-def _with_leaves(value: Any, function: Callable[[Any], Any]) -> Any:
+def is_pending(value: Any) -> bool:
+    if isinstance(value, _PLAIN):
+        return False
     if isinstance(value, Mapping):
-        return {key: _with_leaves(item, function) for key, item in value.items()}
+        return any(map(is_pending, value.values()))
     if isinstance(value, list | tuple):
-        return [_with_leaves(item, function) for item in value]
-    return function(value)
+        return any(map(is_pending, value))
+    return isinstance(value, Output | Awaitable)
+
+
+def _copied(value: Any) -> Any:
+    """As it is now, in dicts and lists."""
+    if isinstance(value, _PLAIN):
+        return value
+    if isinstance(value, Mapping):
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+@dataclass
+class _Reading:
+    """What the Outputs that it has read have in common."""
+
+    is_secret: bool = False
+    is_known: bool = True
+    resources: set[Resource] = field(default_factory=set)
+
+    async def read(self, value: Any) -> Any:
+        while isinstance(value, Output | Awaitable):
+            if isinstance(value, Output):
+                self.resources |= await value.resources()
+                self.is_known &= await value.is_known()
+                self.is_secret |= await value.is_secret()
+                value = value.future()
+            value = await value
+        if isinstance(value, Mapping):
+            return {
+                key: item if isinstance(item, str) else await self.read(item) for key, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [item if isinstance(item, str) else await self.read(item) for item in value]
+        return value
+
+
+@dataclass(frozen=True)
+class Secrecy:
+    """As part of what `derive` is given: whether there is a secret in this value."""
+
+    value: Input[Any]
+
+    def __await__(self) -> Generator[Any, None, bool]:
+        reading = _Reading()
+        yield from reading.read(self.value).__await__()
+        return reading.is_secret
+
+
+def derive(value: Input[Any], function: Callable[[Any], Any], *, secret: bool = False) -> Output[Any]:
+    """As `Output.from_input(value).apply(function)`."""
+    shape, reading = _copied(value), _Reading(secret)
+    result: asyncio.Future[Any] = asyncio.Future()
+    is_known: asyncio.Future[bool] = asyncio.Future()
+    is_secret: asyncio.Future[bool] = asyncio.Future()
+
+    async def resolve() -> set[Resource]:
+        known = await reading.read(shape)
+        answer = function(known) if reading.is_known else None
+        answer = await reading.read(answer) if is_pending(answer) else answer
+        result.set_result(answer if reading.is_known else None)
+        is_known.set_result(reading.is_known)
+        is_secret.set_result(reading.is_secret)
+        return reading.resources
+
+    return Output(resolve(), result, is_known, is_secret)
 
 
 def now_or_later(value: Input[Any], function: Callable[[Any], Any]) -> Any:
-    """Call the function on a value, list or mapping: at once, unless there is an Output in it.
-
-    `Output.from_input` would make several Outputs of each plain item.
-    """
-    pending: dict[int, Any] = {}
-
-    def note(leaf: Any) -> Any:
-        if isinstance(leaf, Output) or inspect.isawaitable(leaf):
-            pending[id(leaf)] = leaf
-        return leaf
-
-    def later(known: list[Any]) -> Any:
-        found = dict(zip(pending, known, strict=True))
-        return function(_with_leaves(shape, lambda leaf: found.get(id(leaf), leaf)))
-
-    shape = _with_leaves(value, note)
-    return Output.all(*pending.values()).apply(later) if pending else function(shape)
+    """Call the function on a value, list or mapping: at once, unless there is an Output in it."""
+    return derive(value, function) if is_pending(value) else function(_copied(value))
 
 
 def once_declared(function: Callable[[], Any]) -> Output[Any]:
     """Call the function when the program has declared all that it declares without waiting."""
-
-    async def later() -> Any:
-        return function()
-
-    return Output.from_input(later())
+    return derive(None, lambda _: function())
 
 
-def gather(value: Input[Any]) -> Output[Any]:
+def gather(value: Input[Any], *, secret: bool = False) -> Output[Any]:
     """One Output of a list or mapping that holds Outputs."""
-    return Output.from_input(now_or_later(value, lambda known: known))
+    return derive(value, lambda known: known, secret=secret)

@@ -171,7 +171,7 @@ class Roll:
         }
         if host:
             record |= {"user": host.user, "host_key": host.host_key, "via": host.via and host.via.name}
-            record["access"] = Output.secret(gather(openssh.files([host])))
+            record["access"] = gather(openssh.files([host]), secret=True)
         published = self._publish(host) if host and publish else None
         if published is not None:
             record["name"] = Output.unsecret(published).apply(lambda _: node.name)

@@ -5,6 +5,8 @@ import gc
 import signal
 
 import pulumi
+from pulumi.runtime import resource
+from pulumi.runtime.proto import source_pb2
 
 
 def tune_runtime() -> None:
@@ -13,5 +15,7 @@ def tune_runtime() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Outputs are many small objects that live on. At the usual threshold, Python keeps looking through them.
     gc.set_threshold(100_000)
+    # The SDK would store the whole call stack of each resource, with this machine's paths.
+    resource._get_stack_trace = source_pb2.StackTrace  # type: ignore[assignment]
     # Unless the loop turns once, the SDK waits for all Outputs anew each time that one resolves.
     pulumi.run(lambda: asyncio.sleep(0))

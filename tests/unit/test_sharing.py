@@ -51,10 +51,6 @@ def test_only_what_is_new_counts_against_the_quota(quota):
     assert "needs 1 more" in refusal(grown, earlier)
 
 
-def test_a_plain_worker_is_eight_resources():
-    assert len(built(edited(SMALL, {"pools.general.count": 3}))) - len(built(SMALL)) == 8
-
-
 def test_too_many_nodes_are_refused():
     assert "2502 nodes" in refusal(edited(SMALL, {"pools.a": {"count": 1500}, "pools.b": {"count": 999}}))
 

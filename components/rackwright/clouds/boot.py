@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from rackwright.config.documents import load_yaml, merge
 from rackwright.config.types import inline
-from rackwright.outputs import gather, now_or_later
+from rackwright.outputs import derive
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]])
             **({"disable_root": False} if name == "root" else {"user": {"name": name}}),
         }
 
-    return gather([user, public_keys]).apply(config)
+    return derive([user, public_keys], config)
 
 
 def render_cloud_config(*layers: Input[Mapping[str, Any]]) -> Output[str]:
@@ -108,4 +108,4 @@ def render_cloud_config(*layers: Input[Mapping[str, Any]]) -> Output[str]:
             config = merge(config, layer)
         return "#cloud-config\n" + yaml.safe_dump(config)
 
-    return Output.secret(now_or_later(layers, render))
+    return derive(layers, render, secret=True)

@@ -6,6 +6,7 @@ from typing import Any
 from pulumi import Input, Output
 
 from rackwright.config.history import digest
+from rackwright.outputs import derive
 
 _UNSET: tuple[object, ...] = (None, [], {})
 
@@ -16,13 +17,11 @@ def record(settings: Mapping[str, Input[Any]]) -> Output[str]:
     digests = {
         name: Output.unsecret(digest(value, 8)) for name, value in settings.items() if value not in _UNSET
     }
-    return Output.from_input(digests).apply(
-        lambda known: " ".join(f"{k}={v}" for k, v in sorted(known.items()))
-    )
+    return derive(digests, lambda known: " ".join(f"{k}={v}" for k, v in sorted(known.items())))
 
 
 def changed(booted: Input[str], wanted: Input[str]) -> Output[list[str]]:
     def compare(pair: Sequence[str]) -> list[str]:
         return sorted({entry.partition("=")[0] for entry in set(pair[0].split()) ^ set(pair[1].split())})
 
-    return Output.unsecret(Output.all(booted, wanted).apply(compare))
+    return Output.unsecret(derive([booted, wanted], compare))

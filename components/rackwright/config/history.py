@@ -9,7 +9,7 @@ import pulumi
 from pulumi import Input, Output
 
 from rackwright.config.errors import refuse
-from rackwright.outputs import now_or_later
+from rackwright.outputs import derive
 
 
 def digest(value: Input[Any], length: int = 16) -> Output[str]:
@@ -18,7 +18,7 @@ def digest(value: Input[Any], length: int = 16) -> Output[str]:
     def of(known: Any) -> str:
         return hashlib.sha256(json.dumps(known, sort_keys=True, default=str).encode()).hexdigest()[:length]
 
-    return Output.from_input(now_or_later(value, of))
+    return derive(value, of)
 
 
 def first_value(

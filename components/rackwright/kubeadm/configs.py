@@ -13,7 +13,7 @@ from rackwright.config.history import digest
 from rackwright.distribution import Cluster
 from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.membership import Taint
-from rackwright.outputs import now_or_later
+from rackwright.outputs import derive, now_or_later
 
 API_PORT = 6443
 _KUBEADM = "kubeadm.k8s.io/v1beta4"
@@ -21,7 +21,7 @@ _DISCOVERY_FILE = "/etc/kubernetes/rackwright-discovery.conf"
 
 
 def to_yaml(documents: Sequence[Input[Mapping[str, Any]]]) -> Output[str]:
-    return Output.from_input(now_or_later(documents, yaml.safe_dump_all))
+    return derive(documents, yaml.safe_dump_all)
 
 
 def machine_label(machine: Machine) -> Output[str]:
@@ -66,7 +66,7 @@ class Configs:
     def _registration(self, machine: Machine, taints: Sequence[Taint]) -> dict[str, Any]:
         flags: dict[str, Any] = {
             "node-ip": machine.address,
-            "node-labels": Output.concat("rackwright/machine=", machine_label(machine)),
+            "node-labels": machine_label(machine).apply("rackwright/machine={}".format),
         }
         if self._settings.cloud_controller:
             flags |= {"cloud-provider": "external", "provider-id": machine.provider_id}

@@ -6,6 +6,7 @@ from typing import Any
 from pulumi import Input, Output, ResourceOptions
 from pulumi_command import local
 
+from rackwright.outputs import gather
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script, program
@@ -23,7 +24,7 @@ def _program(
         SSH_CONFIG=openssh.ssh_config(hosts),
         KNOWN_HOSTS=openssh.known_hosts(hosts),
         KEY_FILES=list(keys),
-        KEYS=[Output.secret(key) for key in keys.values()],
+        KEYS=gather(list(keys.values()), secret=True) if keys else [],
         AS_ROOT=AS_ROOT,
         HANDOVER=hosts[0].handover if hosts else "",
         IS_STORED=stored,

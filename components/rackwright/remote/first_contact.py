@@ -10,8 +10,9 @@ from typing import Any
 import pulumi_tls as tls
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
-from pulumi import Input, Output, ResourceOptions
+from pulumi import Input, ResourceOptions
 
+from rackwright.outputs import gather
 from rackwright.past import past
 from rackwright.remote.cluster_step import ClusterStep
 from rackwright.remote.host import Host
@@ -31,7 +32,7 @@ class ThrowawayKey:
             own = ec.derive_private_key(int.from_bytes(seed.derive(name)) >> 1, ec.SECP256R1())
             self.public = own.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
             text = own.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
-            self.private = Output.secret(text.decode())
+            self.private = gather(text.decode(), secret=True)
         else:
             key = tls.PrivateKey(name, algorithm="ECDSA", ecdsa_curve="P256", opts=opts)
             self.public = key.public_key_openssh.apply(str.strip)

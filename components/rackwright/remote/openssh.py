@@ -1,10 +1,11 @@
 """Hosts, as OpenSSH's files describe them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import starmap
 
 from pulumi import Input, Output
 
-from rackwright.outputs import now_or_later
+from rackwright.outputs import derive
 from rackwright.remote.host import Host
 
 
@@ -18,7 +19,7 @@ def _options(host: Host) -> dict[str, Input[str]]:
         "Port": str(host.port),
         "User": host.user,
         "HostKeyAlias": host.name,
-        "HostKeyAlgorithms": now_or_later(host.host_key, lambda key: key.split()[0]),
+        "HostKeyAlgorithms": host.host_key,
         "StrictHostKeyChecking": "yes",
         "UpdateHostKeys": "no",
         "UserKnownHostsFile": "./known_hosts",
@@ -32,10 +33,10 @@ def _options(host: Host) -> dict[str, Input[str]]:
 
 
 def _sections(hosts: Mapping[str, Mapping[str, str]]) -> str:
-    return "".join(
-        f"Host {name}\n" + "".join(f"  {option} {value}\n" for option, value in options.items())
-        for name, options in hosts.items()
-    )
+    def line(option: str, value: str) -> str:
+        return f"  {option} {value.split()[0] if option == 'HostKeyAlgorithms' else value}\n"
+
+    return "".join(f"Host {name}\n" + "".join(starmap(line, each.items())) for name, each in hosts.items())
 
 
 def _key_lines(keys: Mapping[str, str]) -> str:
@@ -44,16 +45,16 @@ def _key_lines(keys: Mapping[str, str]) -> str:
 
 def section(host: Host) -> Output[str]:
     """Without that of its jump host."""
-    return Output.from_input(now_or_later({host.name: _options(host)}, _sections))
+    return derive({host.name: _options(host)}, _sections)
 
 
 def ssh_config(hosts: Iterable[Host]) -> Output[str]:
     """For use in a folder that also holds known_hosts and the key files."""
-    return Output.from_input(now_or_later({hop.name: _options(hop) for hop in with_jumps(hosts)}, _sections))
+    return derive({hop.name: _options(hop) for hop in with_jumps(hosts)}, _sections)
 
 
 def known_hosts(hosts: Iterable[Host]) -> Output[str]:
-    return Output.from_input(now_or_later({hop.name: hop.host_key for hop in with_jumps(hosts)}, _key_lines))
+    return derive({hop.name: hop.host_key for hop in with_jumps(hosts)}, _key_lines)
 
 
 def private_keys(hosts: Iterable[Host]) -> dict[str, Input[str]]:

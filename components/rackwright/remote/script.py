@@ -11,7 +11,7 @@ from typing import Any, Self
 from pulumi import Input, Output
 
 from rackwright.config import refuse
-from rackwright.outputs import now_or_later
+from rackwright.outputs import Secrecy, derive, is_pending
 
 Value = Input[str] | Input[int] | Input[Sequence[Input[str]]]
 
@@ -67,15 +67,9 @@ def _assignment(name: str, value: object) -> str:
     return f"{name}={shlex.quote(str(value).lower() if isinstance(value, bool) else str(value))}\n"
 
 
-def _variable(name: str, value: Value, export: bool) -> Input[str]:
-    def declare(pair: Sequence[Any]) -> str:
-        known, secret = pair
-        masked = f'secret "${{{name}[@]}}"\n' if secret else ""
-        return _assignment(name, known) + masked + (f"export {name}\n" if export else "")
-
-    whole = now_or_later(value, lambda known: known)
-    declared: Input[str] = now_or_later([whole, isinstance(whole, Output) and whole.is_secret()], declare)
-    return declared
+def _variable(name: str, value: object, is_secret: bool, export: bool) -> str:
+    masked = f'secret "${{{name}[@]}}"\n' if is_secret else ""
+    return _assignment(name, value) + masked + (f"export {name}\n" if export else "")
 
 
 def program(
@@ -83,14 +77,17 @@ def program(
 ) -> Output[str]:
     """What `bash -s` reads. It is one command, so a transfer that is cut short runs nothing."""
 
-    def pieces(script: Script) -> list[Input[str]]:
-        return [
-            *(_variable(name, value, script.export) for name, value in script.values.items()),
-            script.text,
-        ]
+    def declared(name: str, value: Value, export: bool) -> Any:
+        if is_pending(value):
+            return [name, value, Secrecy(value), export]
+        return _variable(name, value, False, export)
 
-    def assemble(parts: Sequence[Sequence[str]]) -> str:
-        call = shlex.join(["run_step", subject, step, str(secret_result).lower(), *map("".join, parts)])
+    def text(pieces: Sequence[Any]) -> str:
+        return "".join(each if isinstance(each, str) else _variable(*each) for each in pieces)
+
+    def assemble(parts: Sequence[Sequence[Any]]) -> str:
+        call = shlex.join(["run_step", subject, step, str(secret_result).lower(), *map(text, parts)])
         return f"{{\n{source('remote/scripts/runtime.sh')}{preamble}{call}\n}} </dev/null\n"
 
-    return Output.secret(now_or_later([pieces(script) for script in scripts], assemble))
+    parts = [[*(declared(*pair, each.export) for pair in each.values.items()), each.text] for each in scripts]
+    return derive(parts, assemble, secret=True)

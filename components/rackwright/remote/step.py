@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pulumi import Output, ResourceOptions
+from pulumi import ResourceOptions
 from pulumi_command import remote
 
 from rackwright.config.history import digest
@@ -57,7 +57,7 @@ class Step(remote.Command):
         settings = [script.tracked for script in scripts if script.tracked not in ((), {})]
         super().__init__(
             name,
-            connection=Output.secret(remote.ConnectionArgs(**_hop(host), proxy=proxy)),
+            connection=remote.ConnectionArgs(**_hop(host), proxy=proxy),  # the SDK makes it a secret
             create=AS_ROOT,
             stdin=program(host.name, name, scripts, secret_result=secret_result, preamble=preamble),
             triggers=[host.id, digest(settings)],

@@ -12,6 +12,7 @@ from rackwright.clouds.openstack.project import Project
 from rackwright.clouds.openstack.security_group import SecurityGroup
 from rackwright.clouds.openstack.settings import ServerOptions
 from rackwright.config import refuse
+from rackwright.outputs import derive
 
 
 def _further(network: NodeNetwork, asked: Sequence[Attachment]) -> dict[str, Attachment]:
@@ -55,9 +56,7 @@ def declare_ports(
             **project.marks(name, options.tags),
             network_id=where.network_id,
             fixed_ips=[{"subnet_id": where.subnet_id}] if where.subnet_id else None,
-            security_group_ids=Output.all(*groups).apply(lambda ids: sorted(set(ids)))
-            if where.port_security
-            else None,
+            security_group_ids=derive(groups, lambda ids: sorted(set(ids))) if where.port_security else None,
             allowed_address_pairs=[{"ip_address": address} for address in pairs],
             opts=project.options(request.parent, ignore_changes=["networkId", "fixedIps"]),
         )

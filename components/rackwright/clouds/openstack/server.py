@@ -242,7 +242,7 @@ class Server(Seat):
             public_address=public_address,
             host=host and host.after(*attachments),
             setup=(first_contact.RETIRE_THROWAWAY, mount),
-            provider_id=Output.concat("openstack:///", instance.id),
+            provider_id=instance.id.apply("openstack:///{}".format),
             out_of_date=boot_record.changed(booted, record),
             lasting_paths=[volume.mount for volume in settings.volumes.values() if volume.mount],
             is_immutable=is_flatcar,
