@@ -14,6 +14,8 @@ dpkg -i 1.deb
   sed 's/^/SHA256: /; s/ *-$//'; } >Packages
 echo 'deb [trusted=yes] file:/srv/updates ./' >/etc/apt/sources.list.d/updates.list
 touch /run/before-update
+# The lab's pause containers ignore SIGTERM, which would hold the reboot up for three minutes.
+printf '[Manager]\nDefaultTimeoutStopSec=15s\n' >>/etc/systemd/system.conf; systemctl daemon-reload
 """
 
 
