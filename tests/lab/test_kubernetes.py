@@ -84,7 +84,26 @@ def stack(before, new_stack):
     return stack
 
 
-def test_three_control_nodes_and_two_pools_come_up(stack):
+def claim_volume(stack, name, node, policy):
+    shape = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
+    on_node = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}]}
+    volume = {
+        "capacity": {"storage": "1Gi"},
+        "hostPath": {"path": f"/tmp/{name}"},
+        "persistentVolumeReclaimPolicy": policy,
+        "nodeAffinity": {"required": {"nodeSelectorTerms": [on_node]}},
+    }
+    claim = {"volumeName": name, "resources": {"requests": {"storage": "1Gi"}}}
+    objects = [
+        {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": shape | spec}
+        for kind, spec in (("PersistentVolume", volume), ("PersistentVolumeClaim", claim))
+    ]
+    stack.kubectl("create", "-f", "-", input=yaml.safe_dump_all(objects))
+    stack.kubectl("wait", "--for=jsonpath={.status.phase}=Bound", f"pvc/{name}", "--timeout=120s")
+
+
+def test_three_control_nodes_and_two_pools_come_up(stack, cloud, before):
+    assert inventory(cloud)["volumes"] != before["volumes"]
     assert stack.ready_nodes() == ["ada", *CONTROL, "general-1"]
     assert stack.etcd_members("control-1") == CONTROL
     assert "The ha stack is up" in stack.log
@@ -212,11 +231,14 @@ def test_a_range_cannot_be_changed(stack):
 
 
 @pytest.mark.long
-def test_a_disruption_budget_keeps_a_node_until_it_is_lifted(stack, cloud):
+def test_a_local_volume_or_a_disruption_budget_keeps_a_node(stack, cloud):
     stack.start_pod("precious", "general-2", "sleep", "3600")
     stack.kubectl("create", "pdb", "keep", "--selector=run=precious", "--min-available=1")
     CONFIG["pools"]["general"]["count"] = 1
     stack.configure(CONFIG, SECRETS)
+    claim_volume(stack, "ledger", "general-2", "Retain")
+    assert "holds the data of these claims: default/ledger" in stack.up(fails=True)
+    stack.kubectl("delete", "pvc", "ledger")
     assert "these pods have not left after 8 seconds: default/precious" in stack.up(fails=True)
     assert not stack.nodes()["general-2"]["spec"].get("unschedulable")
 
@@ -268,8 +290,25 @@ def test_a_pool_whose_node_is_dead_can_be_removed(stack, cloud):
     assert cloud.compute.find_server("ha-ada") is None
 
 
+@pytest.mark.long
+def test_nfs_on_a_server_of_the_users(stack):
+    stack.edit({"nfs": {"server": "files.example.org"}, "kubeadm.delete_volumes_on_destroy": True})
+    stack.edit({"kubeadm.drain_timeout_seconds": 90})
+    stack.up()
+    assert "(default)" in stack.kubectl("get", "storageclass", "nfs")
+    assert "files.example.org" in stack.kubectl("-n", "rackwright-nfs", "get", "deployment", "-o", "yaml")
+    assert on_host("ha-general-1", "command -v mount.nfs")
+
+
+@pytest.mark.long
+def test_destroy_deletes_claims_when_told_to_and_lists_what_stays(stack):
+    claim_volume(stack, "scratch", "general-1", "Delete")
+    stack.destroy()
+    remains = (stack.folder / "rackwright-remains.txt").read_text()
+    assert ("volume ledger" in remains, "volume scratch" in remains) == (True, False)
+
+
 def test_destroy_leaves_nothing(stack, cloud, before):
-    assert inventory(cloud)["volumes"] != before["volumes"]
     stack.destroy()
     eventually(lambda: inventory(cloud) == before, 30)
     assert "ha-" not in lab("hosts")

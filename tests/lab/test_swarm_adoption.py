@@ -133,6 +133,14 @@ def test_destroy_leaves_an_adopted_swarm_running(stack):
     assert on_host("hand", "docker ps -q") == task
 
 
+def test_destroy_ends_an_adopted_swarm_when_told_to(stack):
+    stack.edit({"swarm.end_adopted_on_destroy": True})
+    stack.up()
+    stack.destroy()
+    for host in "old", "hand":
+        assert on_host(host, "docker info -f '{{.Swarm.LocalNodeState}}'") == "inactive"
+
+
 def test_on_openstack(new_stack, cloud):
     before, stack = inventory(cloud), new_stack("cloud-swarm")
     containers = {
