@@ -28,17 +28,18 @@ def _sdk_class(token: str) -> tuple[Any, set[str]]:
     return found, set(inspect.signature(getattr(found, "_internal_init", found)).parameters)
 
 
-def _value(masked: Any, shown: Any, unknown: Any) -> Any:
-    if masked == "[secret]":
-        return pulumi.Output.secret(_value(shown, shown, unknown))
+def _value(shown: Any) -> Any:
+    """A preview hides secrets. In a first one, nearly all of them are unknown anyway."""
     if isinstance(shown, dict):
-        return {key: _value(masked[key], item, unknown) for key, item in shown.items()}
+        return {key: _value(item) for key, item in shown.items()}
     if isinstance(shown, list):
-        return [_value(*pair, unknown) for pair in zip(masked, shown, strict=True)]
-    return unknown if shown == _UNKNOWN else shown
+        return [_value(item) for item in shown]
+    if shown == "[secret]":
+        return pulumi.Output.secret(pulumi.UNKNOWN)
+    return pulumi.Output.from_input(pulumi.UNKNOWN) if shown == _UNKNOWN else shown
 
 
-def _declare(masked: dict[str, Any], shown: dict[str, Any], made: dict[str, Any]) -> pulumi.Resource:
+def _declare(shown: dict[str, Any], made: dict[str, Any]) -> pulumi.Resource:
     token, name = shown["type"], shown["urn"].split("::", 3)[3]
     after = [made[urn] for urn in shown.get("dependencies", ())]
     options = pulumi.ResourceOptions(
@@ -49,7 +50,7 @@ def _declare(masked: dict[str, Any], shown: dict[str, Any], made: dict[str, Any]
     if not shown.get("custom"):
         return pulumi.ComponentResource(token, name, None, options)
     sdk_class, known = _sdk_class(token)
-    inputs = _value(masked.get("inputs", {}), shown.get("inputs", {}), after[0].id if after else None)
+    inputs = _value(shown.get("inputs", {}))
     arguments = {re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", key).lower(): value for key, value in inputs.items()}
     given = {key: value for key, value in arguments.items() if key in known and "providers" not in token}
     resource: pulumi.Resource = sdk_class(name, opts=options, **given)
@@ -59,8 +60,8 @@ def _declare(masked: dict[str, Any], shown: dict[str, Any], made: dict[str, Any]
 def main() -> None:
     tune_runtime()
     made: dict[str, Any] = {}
-    for masked, shown in json.loads(Path("steps.json").read_text()):
-        made[shown["urn"]] = _declare(masked, shown, made)
+    for shown in json.loads(Path("steps.json").read_text()):
+        made[shown["urn"]] = _declare(shown, made)
 
 
 if __name__ == "__main__":

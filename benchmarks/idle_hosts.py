@@ -10,7 +10,7 @@ import asyncssh
 
 BASH = """#!/bin/sh
 # Stands in for the steps that run on the operator's machine. It answers as the program expects.
-case $(grep -m 1 '^run_step') in
+case $(grep -m 1 '^: ') in
   *:kubeconfig*) echo '{"clusters": [{"cluster": {}}]}' ;;
   *) echo $$ ;;
 esac

@@ -33,10 +33,9 @@ def _declared(preview: Run) -> dict[str, Any]:
 def _pair(folder: Path, workers: int) -> tuple[Run, Run, int]:
     with project(folder, f"ours-{workers}") as stack:
         stack.configure(_config(workers))
-        shown = _declared(stack.preview("--show-secrets"))
         ours = stack.preview()
     with project(folder, f"flat-{workers}", ROOT / "benchmarks/flat.py") as stack:
-        steps = [(each, shown[urn]) for urn, each in _declared(ours).items()]
+        steps = list(_declared(ours).values())
         (stack.folder / "steps.json").write_text(json.dumps(steps))
         flat = stack.preview()
     if len(_declared(flat)) != len(steps):

@@ -136,6 +136,6 @@ class Project:
     def up(self, env: Mapping[str, str] | None = None) -> Run:
         return self.pulumi("up", "--yes", "--skip-preview", env=env)
 
-    def preview(self, *arguments: str) -> Run:
+    def preview(self) -> Run:
         """As `rackwright review` runs it."""
-        return self.pulumi("preview", "--json", "--show-sames", *arguments, env=NO_CHECKPOINTS, weigh=True)
+        return self.pulumi("preview", "--json", "--show-sames", env=NO_CHECKPOINTS, weigh=True)

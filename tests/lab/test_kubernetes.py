@@ -168,7 +168,7 @@ def test_no_secret_is_in_clear_in_the_state_or_the_log(stack):
     outputs = stack.outputs()
     admin_key = yaml.safe_load(outputs["kubeconfig"])["users"][0]["user"]["client-key-data"]
     secrets = [PLANTED, admin_key[100:160], outputs["ssh_private_key"].splitlines()[3], "PRIVATE KEY"]
-    assert PLANTED in stack.pulumi("stack", "export", "--show-secrets")
+    assert secrets[2] in stack.pulumi("stack", "export", "--show-secrets")
     visible = stack.state_in_clear() + stack.log + on_host("ha-ada", "cat /var/log/rackwright/*")
     assert [secret for secret in secrets if secret in visible] == []
 

@@ -3,9 +3,11 @@
 import asyncio
 import base64
 import contextvars
+import gzip
 import json
 import logging
 import os
+import re
 import threading
 import zlib
 from dataclasses import dataclass
@@ -66,7 +68,11 @@ class Declared:
 
     @property
     def inputs(self):
-        return revealed(MessageToDict(self.request.object))
+        """With a step's program unpacked."""
+        inputs = revealed(MessageToDict(self.request.object))
+        if packed := re.search(r"printf %s (\S+) \| base64 --decode \| gzip", inputs.get("stdin", "")):
+            inputs["stdin"] = gzip.decompress(base64.b64decode(packed[1])).decode()
+        return inputs
 
     @property
     def visible(self):

@@ -15,7 +15,9 @@ text = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 
 def build(script, values=dict):
     return declare(
-        lambda: program("node", "work", [Script(script, values())], secret_result=False, preamble="")
+        lambda: program(
+            "node", "work", [Script(script, values())], secret_result=False, preamble="", pack=True
+        )
     ).result
 
 
@@ -76,3 +78,7 @@ def test_a_transfer_that_is_cut_short_runs_nothing(tmp_path):
     assert not (tmp_path / "ran").exists()
     bash(whole)
     assert (tmp_path / "ran").exists()
+
+
+def test_a_program_that_cannot_be_unpacked_fails():
+    assert bash("gzip() { return 127; }\n" + build("result ran"))[:2] == (127, "")

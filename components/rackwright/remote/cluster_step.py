@@ -31,7 +31,7 @@ def _program(
     )
     # A script with no host yet can bring its own HANDOVER.
     whole = Script(access.text + script.text, {**access.values, **script.values}, export=False)
-    return program(subject, name, [whole], secret_result=secret_result, preamble="")
+    return program(subject, name, [whole], secret_result=secret_result, preamble="", pack=not stored)
 
 
 class ClusterStep(local.Command):

@@ -1,6 +1,8 @@
 """Bash scripts with their values, and the program that runs them."""
 
+import base64
 import functools
+import gzip
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -72,10 +74,19 @@ def _variable(name: str, value: object, is_secret: bool, export: bool) -> str:
     return _assignment(name, value) + masked + (f"export {name}\n" if export else "")
 
 
+def _packed(step: str, text: str) -> str:
+    data = base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()
+    unpack = f"set -o pipefail; printf %s {data} | base64 --decode | gzip -d"
+    return f': {shlex.quote(step)}\nrw_program=$({unpack}) && eval "$rw_program"'
+
+
 def program(
-    subject: str, step: str, scripts: Sequence[Script], *, secret_result: bool, preamble: str
+    subject: str, step: str, scripts: Sequence[Script], *, secret_result: bool, preamble: str, pack: bool
 ) -> Output[str]:
-    """What `bash -s` reads. It is one command, so a transfer that is cut short runs nothing."""
+    """What `bash -s` reads. It is one command, so a transfer that is cut short runs nothing.
+
+    `pack` halves what the state holds. Its bytes vary with zlib, so it is for text whose changes are ignored.
+    """
 
     def declared(name: str, value: Value, export: bool) -> Any:
         if is_pending(value):
@@ -87,7 +98,8 @@ def program(
 
     def assemble(parts: Sequence[Sequence[Any]]) -> str:
         call = shlex.join(["run_step", subject, step, str(secret_result).lower(), *map(text, parts)])
-        return f"{{\n{source('remote/scripts/runtime.sh')}{preamble}{call}\n}} </dev/null\n"
+        whole = f"{source('remote/scripts/runtime.sh')}{preamble}{call}"
+        return f"{{\n{_packed(step, whole) if pack else whole}\n}} </dev/null\n"
 
     parts = [[*(declared(*pair, each.export) for pair in each.values.items()), each.text] for each in scripts]
     return derive(parts, assemble, secret=True)

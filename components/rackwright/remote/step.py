@@ -59,7 +59,9 @@ class Step(remote.Command):
             name,
             connection=remote.ConnectionArgs(**_hop(host), proxy=proxy),  # the SDK makes it a secret
             create=AS_ROOT,
-            stdin=program(host.name, name, scripts, secret_result=secret_result, preamble=preamble),
+            stdin=program(
+                host.name, name, scripts, secret_result=secret_result, preamble=preamble, pack=True
+            ),
             triggers=[host.id, digest(settings)],
             add_previous_output_in_env=False,
             logging=remote.Logging.STDERR,  # the plugin would show stdout in clear, even if it is a secret
