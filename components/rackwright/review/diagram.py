@@ -30,8 +30,10 @@ def _link(source: Change, target: Change, is_machines: bool) -> str | None:
         return known
     if source.kind == "DnsZone":
         return "names"
+    if (source.kind, target.kind) == ("SaltMaster", "Bastion"):
+        return None if is_machines else "runs on"
     if source.kind == "SaltMaster" and target.kind not in ("MinionPool", "DnsZone"):
-        return "manages" if target.kind != "Bastion" else None
+        return "manages"
     return None if is_machines else "uses"
 
 
@@ -75,7 +77,10 @@ def draw(preview: Preview) -> str:
                 f"  {holders.get((first['cloud'], first.get('via', '')), 'you')} -. SSH .-> {ids[urn]}"
             )
     for source, target in sorted(uses):
-        is_passage = components[target].kind == "Bastion" and components[source].kind != "DnsZone"
+        is_passage = components[target].kind == "Bastion" and components[source].kind not in (
+            "DnsZone",
+            "SaltMaster",
+        )
         is_passage &= any(one == source and other != target and other in records for one, other in uses)
         if not is_passage and (label := _link(components[source], components[target], source in records)):
             lines.append(f"  {ids[source]} -- {label} --> {ids[target]}")

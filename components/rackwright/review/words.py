@@ -63,6 +63,7 @@ _OTHERS = {
     r"SaltMaster Command [^:]+:tree": _always("uploads the states and the pillar"),
     r"SaltMaster Command [^:]+:highstate": _always("applies the highstate on all minions"),
     r"SaltMaster Command [^:]+:removal": _ops(delete="!stops the master"),
+    r"CertBot Command [^:]+:install": _always("sets up certbot"),
     r"CertBot Command [^:]+:certificate:([^:]+)": _always("issues the certificate {}", "!stops renewing {}"),
     r"SwarmWorkloads Command [^:]+:stack:([^:]+)": _always("deploys the stack {}", "!removes the stack {}"),
     r"SwarmWorkloads Command [^:]+:([^:]+):container": _ops(
@@ -102,6 +103,7 @@ _OTHERS = {
     r"\w+ Command [^:]+:addons": _ops(again="applies the CNI and the cloud controller"),
     r"\w+ Command [^:]+:kubeconfig": _ops(again="renews the kubeconfig"),
     r"\w+ Command ([^:]+):(?:hypervisor-)?keys": _ops(again="changes the SSH keys of {}"),
+    r"\w+ Command ([^:]+):keepalived.*": _ops(again="applies keepalived's settings on {}"),
     r"\w+ Command ([^:]+):prepare": _ops(again="applies the host settings on {}"),
     r"\w+ Command ([^:]+):before-join:.+": _always("runs your before_join steps on {}"),
     r"\w+ Command ([^:]+):firewall(?::.+)?": _always("changes the firewall of {}"),
@@ -113,7 +115,7 @@ _OTHERS = {
         "", "", "!detaches a volume from {}", "!detaches a volume from {}"
     ),
     r"\w+ SecGroupRule (.+)": _ops("allows {}", "", "no longer allows {}", "allows {}"),
-    r"\w+ FloatingIp(?:Associate)? (.+?)(?::floating-ip)?": _thing("the floating IP of {}"),
+    r"\w+ FloatingIp(?:Associate)? ([^:]+).*": _thing("the floating IP of {}"),
     r"\w+ Member (.+):member:.+": _ops("balances to {}", "", "no longer balances to {}"),
     r"\w+ LoadBalancer .+": _thing("the load balancer"),
     r"\w+ Network .+": _thing("the network"),
