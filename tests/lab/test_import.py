@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from rackwright_lab.build.pypi import uv
 from tests.lab import swarms, zones
 from tests.lab.harness import ROOT, inventory, run
 from tests.unit.test_examples import blocks
@@ -25,11 +26,11 @@ def installed(tmp_path_factory):
     )
     for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "All"]:
         run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *command, cwd=source)
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, source)
+    uv("build", "--wheel", "--python", sys.executable, "--out-dir", folder, source)
     (wheel,) = folder.glob("*.whl")
     for name, wanted in {"wheel": f"{wheel}[openstack]", "git": f"rackwright @ git+file://{source}"}.items():
-        run(sys.executable, "-m", "venv", folder / name)
-        run(folder / name / "bin/pip", "install", "--no-compile", wanted)
+        uv("venv", "--seed", "--python", sys.executable, folder / name)
+        uv("pip", "install", "--python", folder / name / "bin/python", wanted)
     shutil.rmtree(source)
     return folder
 

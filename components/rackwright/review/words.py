@@ -172,7 +172,7 @@ def _say(change: Change, component: Change | None) -> tuple[str, str, bool]:
 
 
 def effects(preview: Preview) -> Iterator[Effect]:
-    """What follows from a machine's coming or going is left out."""
+    """Nodes come first. What follows from a machine's coming or going is left out."""
     said = [
         (change, component, *_say(change, component))
         for change in preview.changes.values()
@@ -181,6 +181,7 @@ def effects(preview: Preview) -> Iterator[Effect]:
         and not change.type.startswith("pulumi:providers:")
         for component in [preview.component_of(change)]
     ]
+    said.sort(key=lambda each: (not each[0].name.endswith(":leave"), not each[-1]))
     machines = {subject for *_, subject, is_machine in said if is_machine}
     for change, component, sentence, subject, is_machine in said:
         is_implied = subject in machines and not is_machine and not change.name.endswith(":leave")
