@@ -1,7 +1,19 @@
 """Runs the program that the stack's config names."""
 
+import os
+
+import pulumi
+
 import rackwright
 import stacks
 
+_EXPLAINED = 32
+"""Tells Pulumi that the cause has been shown."""
+
 rackwright.tune_runtime()
-stacks.run()
+try:
+    stacks.run()
+except rackwright.ConfigError as error:
+    # After an exception, the SDK would still create all that was declared before it.
+    pulumi.log.error(str(error))
+    os._exit(_EXPLAINED)

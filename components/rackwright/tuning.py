@@ -16,6 +16,6 @@ def tune_runtime() -> None:
     # Outputs are many small objects that live on. At the usual threshold, Python keeps looking through them.
     gc.set_threshold(100_000)
     # The SDK would store the whole call stack of each resource, with this machine's paths.
-    resource._get_stack_trace = source_pb2.StackTrace  # type: ignore[assignment]
+    resource._get_stack_trace = source_pb2.StackTrace
     # Unless the loop turns once, the SDK waits for all Outputs anew each time that one resolves.
     pulumi.run(lambda: asyncio.sleep(0))

@@ -115,15 +115,12 @@ def test_a_quota_is_reached_half_way_and_a_node_is_cut_off_in_its_join(stack, sh
                 "before_join": cut_off("mia", "pki/ca.crt"),
             },
             "pools.last": {"size": "m1.small", "nodes": ["lea", "max"]},
+            "openstack.check_quota": False,  # as if someone had taken the room since the check
             "openstack.ssh": {"public_keys": key.with_suffix(".pub").read_text()},
         }
     )
     admin.set_compute_quotas(project, instances=len(inventory(cloud)["servers"]) + 2)
     try:
-        assert "As far as roll-max, this run needs 3 more" in stack.up(fails=True)
-        assert changed(cloud, earlier) == []
-        # As if someone else had taken the room since the check.
-        stack.edit({"openstack.check_quota": False})
         # Of requests that come together, Nova accepts all, and then puts one too many into ERROR.
         assert re.search("Quota exceeded|unexpected state 'ERROR'", stack.up(fails=True))
     finally:

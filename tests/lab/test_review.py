@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.lab import released
-from tests.lab.harness import OPERATORS, ROOT, Stack
+from tests.lab.harness import OPERATORS, ROOT, Stack, inventory
 
 
 @pytest.fixture(scope="module")
@@ -52,17 +52,22 @@ def test_a_failed_preview_is_reported_as_failed(stack):
     assert "hush" not in said
 
 
-def test_the_quota_is_checked_before_anything_is_made(stack, admin, cloud):
-    stack.edit({"pools.general.count": 4})
-    used = cloud.compute.get_limits().absolute.total_cores_used
-    admin.set_compute_quotas(cloud.current_project_id, cores=used + 5)
-    try:
-        assert "As far as ha-general-4, this run needs 6 more" in stack.rackwright("review", fails=True)
-    finally:
-        admin.set_compute_quotas(cloud.current_project_id, cores=-1)
-
-
-def test_the_readme_shows_the_diagram_of_the_dev_stack(site, tmp_path):
+@pytest.fixture
+def dev(site, tmp_path):
     stack = Stack(tmp_path, "dev", None, {"PULUMI_BACKEND_URL": f"file://{tmp_path}"})
     shutil.copy(ROOT / "Pulumi.dev.yaml", tmp_path)
-    assert f"```mermaid\n{stack.rackwright('diagram')}```" in (ROOT / "README.md").read_text()
+    return stack
+
+
+def test_the_quota_is_checked_before_anything_is_made(dev, admin, cloud):
+    before, used = inventory(cloud), cloud.compute.get_limits().absolute.total_cores_used
+    admin.set_compute_quotas(cloud.current_project_id, cores=used + 7)
+    try:
+        assert "As far as dev-general-2, this run needs 8 more" in dev.up(fails=True)
+    finally:
+        admin.set_compute_quotas(cloud.current_project_id, cores=-1)
+    assert inventory(cloud) == before
+
+
+def test_the_readme_shows_the_diagram_of_the_dev_stack(dev):
+    assert f"```mermaid\n{dev.rackwright('diagram')}```" in (ROOT / "README.md").read_text()
