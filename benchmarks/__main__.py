@@ -10,7 +10,7 @@ os.environ.setdefault("RACKWRIGHT_LAB_INSTANCE", "-benchmark")
 
 from benchmarks import growth, previews, ready, rig
 
-PARTS = {"preview": previews.measure, "growth": growth.measure, "ready": ready.measure}
+PARTS = {"preview": previews.measure, "ready": ready.measure, "growth": growth.measure}
 
 
 def main() -> None:

@@ -101,7 +101,6 @@ def test_one_run_forms_the_control_plane_and_each_pool_has_its_own(stack, cloud)
     metadata = cloud.get_server("spray-ann").metadata
     assert (metadata["kubernetes.cluster.name"], metadata["kubernetes_cluster_role"]) == ("spray", "node")
     assert stack.changes() == {}
-    released.record(stack, "kubespray")
 
 
 def test_flatcar_is_set_up_by_ignition(stack):
@@ -268,6 +267,7 @@ def test_existing_hosts_are_reset_by_destroy(new_stack, new_host, project, key):
     for name in hosts:
         await_boot(name)
     stack.up()
+    released.record(stack, "kubespray")
     stack.destroy()
     assert [[each["playbook"] for each in runs(name)] for name in hosts] == [
         ["cluster", "reset"],

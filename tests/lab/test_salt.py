@@ -14,6 +14,8 @@ from rackwright_lab.site import pki
 from tests.lab.harness import OPERATORS, await_boot, connects, eventually, lab, on_host, run
 from tests.lab.zones import ACME, SERVER, add_by_hand, new_zone, served
 
+pytestmark = pytest.mark.long
+
 TOP = "base:\n  web:\n    - match: nodegroup\n    - site\n"
 SITE = """
 /srv/greeting:
@@ -164,7 +166,6 @@ def test_a_forced_renewal_reaches_the_minion_and_reloads_its_service(stack, acme
     assert pem("two") == other
 
 
-@pytest.mark.long
 def test_the_timer_renews_a_certificate_that_is_due(stack):
     before = pem("two")
     on_host(
@@ -197,7 +198,6 @@ def test_a_failed_state_from_git_is_named_and_a_removed_minion_loses_its_key(sta
     on_host("two", "! systemctl is-active salt-minion")
 
 
-@pytest.mark.long
 def test_a_rebuilt_minion_is_accepted_with_its_new_key(stack, config, new_host, key):
     before = pem("one")
     lab("host", "remove", "one")
@@ -208,7 +208,6 @@ def test_a_rebuilt_minion_is_accepted_with_its_new_key(stack, config, new_host, 
     assert pem("one") == before
 
 
-@pytest.mark.long
 def test_a_challenge_that_cannot_be_published_fails_the_step(stack, config):
     broken = json.loads(json.dumps(config))
     add_by_hand(config["dns"]["main"], "_acme-challenge.salt", "CNAME", "elsewhere.test.")
@@ -217,7 +216,6 @@ def test_a_challenge_that_cannot_be_published_fails_the_step(stack, config):
     assert "_acme-challenge.salt.fleet.test has a CNAME record" in stack.up(fails=True)
 
 
-@pytest.mark.long
 def test_a_private_ca_takes_over(stack, config):
     config["certbot"]["fleet"]["directory"] = "private"
     stack.configure(config)
