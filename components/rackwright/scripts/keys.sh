@@ -22,6 +22,9 @@ edit_key_file() {
 }
 
 $IS_EDITED || exit 0
+# Each call must log in anew.
+# shellcheck disable=SC2034  # ssh.sh reads it
+SHARING=(-o ControlPath=none)
 # The way in may have been the agent so far.
 sed -i.stored /IdentitiesOnly/d ssh_config
 on "$NODE" edit_keys "$LOGIN" "$WANTED" ''

@@ -54,8 +54,8 @@ ExecStart=/usr/local/sbin/rackwright-firewall
 ExecReload=/usr/local/sbin/rackwright-firewall
 [Install]
 WantedBy=multi-user.target $site"
+enable_units rackwright-firewall
 systemctl daemon-reload
-systemctl enable rackwright-firewall
 if ! systemctl reload-or-restart rackwright-firewall; then
   journalctl -u rackwright-firewall -n 10 -o cat --no-pager
   fail 'cannot load the firewall rules' 'Correct what the output below reports'

@@ -18,11 +18,11 @@ say() { printf '%s\n' "$1" | masked >&4; }
 
 # within SECONDS COMMAND...: repeats the command until it succeeds, or fails at the deadline.
 within() {
-  local deadline=$((SECONDS + $1))
+  local deadline=$((SECONDS + $1)) rw_tenths=1
   shift
   until "$@"; do
     ((SECONDS < deadline)) || return 1
-    sleep 0.5
+    sleep "0.$((rw_tenths < 5 ? rw_tenths++ : 5))"
   done
 }
 

@@ -22,6 +22,9 @@ printf '%s\n' "${sections[@]}" "${COMMON[@]}" >ssh_config
 for key in handed/*.key; do [[ ! -e $key ]] || echo "IdentityFile ./$key" >>ssh_config; done
 for ((key = 0; key < ${#KEYS[@]}; key++)); do printf '%s' "${KEYS[key]}" >"${KEY_FILES[key]}"; done
 
+# Calls that follow one another closely share a login. It ends by itself.
+SHARING=(-o ControlMaster=auto -o ControlPersist=2 -o ControlPath=./login-%C)
+
 # try_on HOST FUNCTION ARGUMENT...: runs a function of this script there, as root. Everything
 # travels on standard input, so that no argument shows in a process list.
 try_on() {
@@ -30,7 +33,7 @@ try_on() {
   grep -qxF "Host $host" ssh_config || { : >ssh_errors && return 255; }
   printf -v call '%q ' "$@"
   printf '{\n%s\nstrict\n%s\n} </dev/null\n' "$(declare -f)" "$call" |
-    ssh -F ssh_config "$host" "$AS_ROOT" 2>ssh_errors || status=$?
+    ssh -F ssh_config "${SHARING[@]}" "$host" "$AS_ROOT" 2>ssh_errors || status=$?
   cat ssh_errors >&2
   return $status
 }

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs Docker, unless the host has it.
-ensure_packages curl ca-certificates jq
+ensure_packages curl ca-certificates
 
 release_docker_packages() {
   rm -f /etc/{apt/sources.list.d,apt/keyrings,yum.repos.d}/rackwright-docker.*
@@ -22,6 +22,7 @@ if ! command -v dockerd >/dev/null; then
   fi
   # Where the kernel has AppArmor, no container starts without its parser.
   [[ $FAMILY != debian || ! -d /sys/kernel/security/apparmor ]] || besides=(apparmor)
+  installed jq || besides+=(jq)
   put /var/lib/rackwright/docker-holds ''
   on_release 55-docker-packages release_docker_packages
   if [[ $FAMILY == debian ]]; then
@@ -30,10 +31,12 @@ if ! command -v dockerd >/dev/null; then
     put /var/lib/rackwright/docker-holds "${names[*]}"
     apt-mark hold "${names[@]}"
   else
-    install_packages "${names[@]/%/${VERSION:+-$VERSION}}"
+    install_packages "${names[@]/%/${VERSION:+-$VERSION}}" "${besides[@]}"
   fi
 fi
-if ! systemctl enable --now docker; then
+ensure_packages jq
+enable_units docker
+if ! systemctl start docker; then
   journalctl -u docker -n 15 -o cat --no-pager
   fail 'Docker does not start' 'Correct what the output below reports'
 fi

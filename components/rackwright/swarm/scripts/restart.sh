@@ -59,8 +59,14 @@ start_containers() {
   docker ps -aq --filter label=rackwright.container --filter status=exited | xargs -r docker start
 }
 
+# Most runs find nothing to do, so all nodes are asked at once.
+has_work() { update_wanted "$1" && restart_wanted; }
+note_work() { on "$1" has_work "$UPDATES" >"../work-$1"; }
+in_lanes 8 note_work ${NODES[@]+"${NODES[@]}"}
+
 saved=
 for node in ${NODES[@]+"${NODES[@]}"}; do
+  [[ -s work-$node ]] || continue
   id=$(on "$node" update_wanted "$UPDATES" | tail -n 1)
   [[ $id ]] || continue
   need_helper "$node"
@@ -82,6 +88,7 @@ for node in ${NODES[@]+"${NODES[@]}"}; do
 done
 
 for node in ${NODES[@]+"${NODES[@]}"}; do
+  [[ -s work-$node ]] || continue
   id=$(on "$node" restart_wanted | tail -n 1)
   [[ $id ]] || continue
   need_helper "$node"
