@@ -32,8 +32,10 @@ enrol() {
   run_kubeadm "$1" "$6" join
 }
 
+# takes_pods NODE: watching is cheaper than asking again and again.
 takes_pods() {
-  is_ready "$1" && [[ $(node_field "$1" '{.spec.taints[*].key}') != *cloudprovider.kubernetes.io/uninitialized* ]]
+  kube wait --for condition=Ready --timeout 10s "node/$1" >/dev/null 2>&1 &&
+    [[ $(node_field "$1" '{.spec.taints[*].key}') != *cloudprovider.kubernetes.io/uninitialized* ]]
 }
 
 # settle NODE LABELS TAINTS AWAIT_READY SECONDS TOKEN_ID: on the helper.
