@@ -10,8 +10,6 @@ from typing import Any
 
 import pulumi
 
-from rackwright import tune_runtime
-
 _UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 
 
@@ -58,7 +56,7 @@ def _declare(shown: dict[str, Any], made: dict[str, Any]) -> pulumi.Resource:
 
 
 def main() -> None:
-    tune_runtime()
+    importlib.import_module("tuning").tune_runtime()
     made: dict[str, Any] = {}
     for shown in json.loads(Path("steps.json").read_text()):
         made[shown["urn"]] = _declare(shown, made)

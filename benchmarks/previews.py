@@ -1,12 +1,14 @@
 """The first preview of a Kubernetes cluster on OpenStack, beside that of a flat program."""
 
 import json
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from benchmarks.rig import OPERATORS, ROOT, Figure, Run, project, run
+from rackwright import tuning
 
 _LIFT_QUOTA = "import openstack; openstack.connect('admin').set_network_quotas('lab', port=-1)"
 
@@ -37,6 +39,8 @@ def _pair(folder: Path, workers: int) -> tuple[Run, Run, int]:
     with project(folder, f"flat-{workers}", ROOT / "benchmarks/flat.py") as stack:
         steps = list(_declared(ours).values())
         (stack.folder / "steps.json").write_text(json.dumps(steps))
+        # It gets our settings of the process, without the cost of importing the library.
+        shutil.copy(tuning.__file__, stack.folder)
         flat = stack.preview()
     if len(_declared(flat)) != len(steps):
         raise SystemExit("The flat program declares other resources.")

@@ -1,16 +1,12 @@
 """One program for each kind of environment."""
 
+import importlib
+
 from rackwright.config import refuse
 from rackwright.config.secrecy import keep_secret
-from stacks import config, kubernetes, kubespray, openshift, salt, swarm
+from stacks import config
 
-_PROGRAMS = {
-    "kubernetes": kubernetes.run,
-    "kubespray": kubespray.run,
-    "openshift": openshift.run,
-    "salt": salt.run,
-    "swarm": swarm.run,
-}
+_PROGRAMS = ("kubernetes", "kubespray", "openshift", "salt", "swarm")
 
 
 def run() -> None:
@@ -19,4 +15,4 @@ def run() -> None:
     name = str(settings.pop("program", "kubernetes")).strip().lower()
     if name not in _PROGRAMS:
         refuse(f"{config.root()}program", f"got {name!r}. Use one of: {', '.join(_PROGRAMS)}")
-    _PROGRAMS[name](settings)
+    importlib.import_module(f"{__name__}.{name}").run(settings)

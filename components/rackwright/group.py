@@ -10,7 +10,7 @@ from pulumi import Output, Resource, ResourceOptions
 from rackwright.clouds.base import Machine, Peer, Rule
 from rackwright.config import refuse
 from rackwright.membership import CustomStep, MemberSettings
-from rackwright.outputs import gather
+from rackwright.outputs import derive, gather
 from rackwright.remote import Host, Script, Step
 from rackwright.site import Site
 from rackwright.traffic import FirewallRule
@@ -102,7 +102,7 @@ def report_out_of_date(machines: Iterable[Machine], component: Resource) -> Outp
                 )
             return list(settings)
 
-        return gather(machine.out_of_date).apply(check)
+        return derive(machine.out_of_date, check)
 
     found = gather({machine.name: warn(machine) for machine in machines})
     return found.apply(lambda nodes: {name: settings for name, settings in nodes.items() if settings})

@@ -13,6 +13,15 @@ from pulumi import Input, Output, Resource
 _PLAIN = (str, int, type(None))
 
 
+@dataclass(frozen=True, slots=True)
+class Later:
+    """A `derive` that costs no Output, and so is only for what another `derive` is given."""
+
+    value: Any
+    function: Callable[[Any], Any]
+    secret: bool = False
+
+
 def is_pending(value: Any) -> bool:
     if isinstance(value, _PLAIN):
         return False
@@ -20,7 +29,7 @@ def is_pending(value: Any) -> bool:
         return any(map(is_pending, value.values()))
     if isinstance(value, list | tuple):
         return any(map(is_pending, value))
-    return isinstance(value, Output | Awaitable)
+    return isinstance(value, Output | Later | Awaitable)
 
 
 def _copied(value: Any) -> Any:
@@ -41,6 +50,10 @@ class _Reading:
     resources: set[Resource] = field(default_factory=set)
 
     async def read(self, value: Any) -> Any:
+        if isinstance(value, Later):
+            self.is_secret |= value.secret
+            known = await self.read(value.value)
+            return value.function(known) if self.is_known else None
         while isinstance(value, Output | Awaitable):
             if isinstance(value, Output):
                 self.resources |= await value.resources()
@@ -98,6 +111,6 @@ def once_declared(function: Callable[[], Any]) -> Output[Any]:
     return derive(None, lambda _: function())
 
 
-def gather(value: Input[Any], *, secret: bool = False) -> Output[Any]:
+def gather(value: Input[Any] | Later, *, secret: bool = False) -> Output[Any]:
     """One Output of a list or mapping that holds Outputs."""
     return derive(value, lambda known: known, secret=secret)

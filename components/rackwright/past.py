@@ -53,6 +53,10 @@ class Past:
         """A `ClusterStep` that has succeeded, if only for an earlier machine."""
         return self.has(_COMMAND, name)
 
+    def program(self, name: str) -> str:
+        """What that `ClusterStep` has stored."""
+        return str(self.outputs(_COMMAND, name).get("stdin", ""))
+
     def steps(self, prefix: str) -> list[dict[str, Any]]:
         return [
             self.outputs(*key) for key in self._resources if key[0] == _COMMAND and key[1].startswith(prefix)

@@ -10,7 +10,6 @@ from pulumi import Input, Output, Resource, RunError
 from rackwright.clouds.base import Cloud, Machine
 from rackwright.config import ConfigError, refuse
 from rackwright.node_plan import NodePlan, Turn
-from rackwright.outputs import gather
 from rackwright.past import keep, past
 from rackwright.remote import Host, openssh
 
@@ -171,7 +170,7 @@ class Roll:
         }
         if host:
             record |= {"user": host.user, "host_key": host.host_key, "via": host.via and host.via.name}
-            record["access"] = gather(openssh.files([host]), secret=True)
+            record["access"] = openssh.files([host])
         published = self._publish(host) if host and publish else None
         if published is not None:
             record["name"] = Output.unsecret(published).apply(lambda _: node.name)

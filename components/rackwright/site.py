@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from rackwright.config import Model
 from rackwright.config.keys import Certificates
 from rackwright.config.types import DOMAIN, Deferred, Document, Many, Text, Url, matching
+from rackwright.outputs import now_or_later
 from rackwright.remote import Script
 
 PACKAGES = "scripts/packages.sh"
@@ -64,7 +65,7 @@ class Site(Model):
             PACKAGES,
             "scripts/site.sh",
             settings=self.chosen() if proxy is None else self.chosen() | {"proxy": proxy},
-            CERTIFICATES=Output.concat("", *self.ca_certificates),
+            CERTIFICATES=now_or_later(self.ca_certificates, "".join),
             PROXY="" if proxy is None else proxy,
             PROXY_VARIABLES="" if proxy is None else proxy.apply(self._proxy_variables),
             APT_PROXY="" if proxy is None else proxy.apply(self._apt_proxy),

@@ -1,5 +1,7 @@
 """The program that a step sends, run by this machine's bash."""
 
+import functools
+import gzip
 import json
 import subprocess
 
@@ -13,11 +15,9 @@ from tests.unit.mocks import declare
 text = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 
 
-def build(script, values=dict):
+def build(script, values=dict, earlier=""):
     return declare(
-        lambda: program(
-            "node", "work", [Script(script, values())], secret_result=False, preamble="", pack=True
-        )
+        lambda: program("node", "work", [Script(script, values())], secret_result=False, earlier=earlier)
     ).result
 
 
@@ -82,3 +82,11 @@ def test_a_transfer_that_is_cut_short_runs_nothing(tmp_path):
 
 def test_a_program_that_cannot_be_unpacked_fails():
     assert bash("gzip() { return 127; }\n" + build("result ran"))[:2] == (127, "")
+
+
+def test_another_zlib_changes_no_stored_program(monkeypatch):
+    stored = build("result ran")
+    monkeypatch.setattr(gzip, "compress", functools.partial(gzip.compress, compresslevel=1))
+    assert build("result ran") != stored
+    assert build("result ran", earlier=stored) == stored
+    assert bash(build("result edited", earlier=stored))[1] == "edited\n"

@@ -5,7 +5,7 @@ from typing import Any
 
 from pulumi import Input, Output
 
-from rackwright.config.history import digest
+from rackwright.config.history import plain_digest
 from rackwright.outputs import derive
 
 _UNSET: tuple[object, ...] = (None, [], {})
@@ -13,11 +13,10 @@ _UNSET: tuple[object, ...] = (None, [], {})
 
 def record(settings: Mapping[str, Input[Any]]) -> Output[str]:
     """Those that are unset are left out, so that a release which adds one changes no record."""
+    given = {name: value for name, value in settings.items() if value not in _UNSET}
+    text = derive(given, lambda known: " ".join(f"{k}={plain_digest(known[k], 8)}" for k in sorted(known)))
     # Whoever can read this can read the user data too, so a digest of a secret gives nothing away.
-    digests = {
-        name: Output.unsecret(digest(value, 8)) for name, value in settings.items() if value not in _UNSET
-    }
-    return derive(digests, lambda known: " ".join(f"{k}={v}" for k, v in sorted(known.items())))
+    return Output.unsecret(text)
 
 
 def changed(booted: Input[str], wanted: Input[str]) -> Output[list[str]]:

@@ -12,13 +12,13 @@ from rackwright.config.errors import refuse
 from rackwright.outputs import derive
 
 
+def plain_digest(known: Any, length: int = 16) -> str:
+    return hashlib.sha256(json.dumps(known, sort_keys=True, default=str).encode()).hexdigest()[:length]
+
+
 def digest(value: Input[Any], length: int = 16) -> Output[str]:
     """It is a secret if anything in the value is."""
-
-    def of(known: Any) -> str:
-        return hashlib.sha256(json.dumps(known, sort_keys=True, default=str).encode()).hexdigest()[:length]
-
-    return derive(value, of)
+    return derive(value, lambda known: plain_digest(known, length))
 
 
 def first_value(

@@ -39,6 +39,11 @@ def concealed(value: Any) -> Any:
     return Output.secret(value) if is_secret(value) else value
 
 
+def _conceal_outputs(component: ComponentResource) -> None:
+    register = component.register_outputs
+    vars(component)["register_outputs"] = lambda outputs: register(concealed(outputs))
+
+
 def _conceal_resource(declared: ResourceTransformationArgs) -> None:
     resource = declared.resource
     if is_secret(declared.name):
@@ -46,8 +51,7 @@ def _conceal_resource(declared: ResourceTransformationArgs) -> None:
             f"A secret of the config is part of the name {declared.name}, which Pulumi cannot hide."
         )
     if isinstance(resource, ComponentResource):
-        register = resource.register_outputs
-        vars(resource)["register_outputs"] = lambda outputs: register(concealed(outputs))
+        _conceal_outputs(resource)
     elif not isinstance(resource, pulumi.ProviderResource):
         inputs = cast("dict[str, Any]", declared.props)
         inputs.update({key: concealed(value) for key, value in inputs.items() if key not in _LEFT_ALONE})
@@ -56,8 +60,7 @@ def _conceal_resource(declared: ResourceTransformationArgs) -> None:
 def keep_secret(values: Collection[str]) -> None:
     """From here on, whatever input or output holds one of these is a secret."""
     root = pulumi.runtime.get_root_resource()
-    if root and values:
+    if isinstance(root, ComponentResource) and values:
         _BY_RUN[root] = values
         pulumi.runtime.register_stack_transformation(_conceal_resource)
-        register = root.register_outputs  # type: ignore[attr-defined]
-        vars(root)["register_outputs"] = lambda outputs: register(concealed(outputs))
+        _conceal_outputs(root)

@@ -9,11 +9,11 @@ from pulumi import Input, Output
 
 from rackwright.clouds.base import Machine
 from rackwright.config.documents import merge
-from rackwright.config.history import digest
+from rackwright.config.history import plain_digest
 from rackwright.distribution import Cluster
 from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.membership import Taint
-from rackwright.outputs import derive, now_or_later
+from rackwright.outputs import Later, derive, now_or_later
 
 API_PORT = 6443
 _KUBEADM = "kubeadm.k8s.io/v1beta4"
@@ -24,9 +24,9 @@ def to_yaml(documents: Sequence[Input[Mapping[str, Any]]]) -> Output[str]:
     return derive(documents, yaml.safe_dump_all)
 
 
-def machine_label(machine: Machine) -> Output[str]:
+def machine_label(machine: Machine) -> Later:
     """Tells a node from an earlier or later one of the same name."""
-    return digest(machine.id)
+    return Later(machine.id, plain_digest)
 
 
 def _flags(flags: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -66,7 +66,7 @@ class Configs:
     def _registration(self, machine: Machine, taints: Sequence[Taint]) -> dict[str, Any]:
         flags: dict[str, Any] = {
             "node-ip": machine.address,
-            "node-labels": machine_label(machine).apply("rackwright/machine={}".format),
+            "node-labels": Later(machine_label(machine), "rackwright/machine={}".format),
         }
         if self._settings.cloud_controller:
             flags |= {"cloud-provider": "external", "provider-id": machine.provider_id}

@@ -9,7 +9,7 @@ from pulumi import Input, Output, Resource, ResourceOptions
 from rackwright.config.history import digest
 from rackwright.group import Group
 from rackwright.membership import Taint
-from rackwright.outputs import gather
+from rackwright.outputs import Later
 from rackwright.remote import ClusterStep, Farewell, Host, Script
 from rackwright.remote.script import Value
 
@@ -21,7 +21,7 @@ def marks(group: Group, taints: Sequence[Taint]) -> dict[str, Value]:
     """What `mark_node` takes."""
     labels = {**group.settings.labels, "rackwright/pool": group.name}
     return {
-        "LABELS": gather(labels).apply(lambda known: " ".join(map("=".join, sorted(known.items())))),
+        "LABELS": Later(labels, lambda known: " ".join(map("=".join, sorted(known.items())))),
         "TAINTS": " ".join(sorted(map(str, taints))),
     }
 

@@ -16,7 +16,7 @@ from rackwright.group import Group
 from rackwright.kubeadm.versions import checked_step
 from rackwright.kubespray import variables
 from rackwright.kubespray.settings import DEFAULT_REVISION, KubespraySettings
-from rackwright.outputs import gather, now_or_later
+from rackwright.outputs import derive, now_or_later
 from rackwright.past import past
 from rackwright.remote import Host
 from rackwright.traffic import CONTROL
@@ -82,7 +82,7 @@ class Job:
             "timeout_seconds": settings.timeout_seconds,
             "awx": self._awx(private_key),
         }
-        return Output.secret(gather(job).apply(lambda known: json.dumps(known, sort_keys=True, default=str)))
+        return derive(job, lambda known: json.dumps(known, sort_keys=True, default=str), secret=True)
 
     def inventory(self, groups: Sequence[Group]) -> Output[str]:
         """Of the whole cluster, for playbooks of the user's. It logs in through the SSH agent."""
@@ -114,4 +114,4 @@ class Job:
             for group in groups
             for machine in group.machines
         ]
-        return gather([nodes, self._variables]).apply(render)
+        return derive([nodes, self._variables], render)

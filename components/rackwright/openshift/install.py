@@ -16,7 +16,7 @@ from rackwright.kubernetes.kubeconfig import repointed
 from rackwright.openshift import boot_files
 from rackwright.openshift.boot_server import OFFERS, BootServer
 from rackwright.openshift.settings import OpenShiftSettings
-from rackwright.outputs import gather, now_or_later
+from rackwright.outputs import derive, now_or_later
 from rackwright.past import past
 from rackwright.remote import ClusterStep, Host, Script
 from rackwright.remote.first_contact import ThrowawayKey
@@ -59,7 +59,7 @@ def install_config(settings: OpenShiftSettings, cluster: Cluster) -> Output[str]
     if site.proxy is not None:
         direct = now_or_later([*site.no_proxy, f".{settings.domain}", *cloud.node_ranges()], ",".join)
         config["proxy"] = {"httpProxy": site.proxy, "httpsProxy": site.proxy, "noProxy": direct}
-    return Output.secret(gather(merge(config, settings.install_config)).apply(yaml.safe_dump))
+    return derive(merge(config, settings.install_config), yaml.safe_dump, secret=True)
 
 
 def _decoded(text: str) -> str:

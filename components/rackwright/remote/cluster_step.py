@@ -1,12 +1,14 @@
 """Work that needs several hosts, or whichever of them answers. It runs here, over OpenSSH."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pulumi import Input, Output, ResourceOptions
 from pulumi_command import local
 
-from rackwright.outputs import gather
+from rackwright.outputs import Later
+from rackwright.past import past
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script, program
@@ -21,17 +23,18 @@ def _program(
     keys = openssh.private_keys(hosts)
     access = Script.packaged(
         "remote/scripts/ssh.sh",
-        SSH_CONFIG=openssh.ssh_config(hosts),
-        KNOWN_HOSTS=openssh.known_hosts(hosts),
+        SSH_CONFIG=openssh.sections(hosts),
+        KNOWN_HOSTS=openssh.pins(hosts),
         KEY_FILES=list(keys),
-        KEYS=gather(list(keys.values()), secret=True) if keys else [],
+        KEYS=Later(list(keys.values()), list, secret=True) if keys else [],
         AS_ROOT=AS_ROOT,
         HANDOVER=hosts[0].handover if hosts else "",
         IS_STORED=stored,
     )
     # A script with no host yet can bring its own HANDOVER.
-    whole = Script(access.text + script.text, {**access.values, **script.values}, export=False)
-    return program(subject, name, [whole], secret_result=secret_result, preamble="", pack=not stored)
+    whole = replace(access.then(script), export=False)
+    earlier = past().program(name) if stored else ""
+    return program(subject, name, [whole], secret_result=secret_result, earlier=earlier)
 
 
 class ClusterStep(local.Command):

@@ -5,7 +5,7 @@ from itertools import starmap
 
 from pulumi import Input, Output
 
-from rackwright.outputs import derive
+from rackwright.outputs import Later, derive, gather
 from rackwright.remote.host import Host
 
 
@@ -48,19 +48,29 @@ def section(host: Host) -> Output[str]:
     return derive({host.name: _options(host)}, _sections)
 
 
+def sections(hosts: Iterable[Host]) -> Later:
+    return Later({hop.name: _options(hop) for hop in with_jumps(hosts)}, _sections)
+
+
+def pins(hosts: Iterable[Host]) -> Later:
+    return Later({hop.name: hop.host_key for hop in with_jumps(hosts)}, _key_lines)
+
+
 def ssh_config(hosts: Iterable[Host]) -> Output[str]:
     """For use in a folder that also holds known_hosts and the key files."""
-    return derive({hop.name: _options(hop) for hop in with_jumps(hosts)}, _sections)
+    return gather(sections(hosts))
 
 
 def known_hosts(hosts: Iterable[Host]) -> Output[str]:
-    return derive({hop.name: hop.host_key for hop in with_jumps(hosts)}, _key_lines)
+    return gather(pins(hosts))
 
 
 def private_keys(hosts: Iterable[Host]) -> dict[str, Input[str]]:
     return {hop.key_file: hop.private_key for hop in with_jumps(hosts) if hop.private_key is not None}
 
 
-def files(hosts: Sequence[Host]) -> dict[str, Input[str]]:
+def files(hosts: Sequence[Host]) -> Output[dict[str, str]]:
     """All that `ssh -F ssh_config` needs, by file name."""
-    return {"ssh_config": ssh_config(hosts), "known_hosts": known_hosts(hosts), **private_keys(hosts)}
+    return gather(
+        {"ssh_config": sections(hosts), "known_hosts": pins(hosts), **private_keys(hosts)}, secret=True
+    )

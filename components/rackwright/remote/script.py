@@ -13,9 +13,9 @@ from typing import Any, Self
 from pulumi import Input, Output
 
 from rackwright.config import refuse
-from rackwright.outputs import Secrecy, derive, is_pending
+from rackwright.outputs import Later, Secrecy, derive, is_pending
 
-Value = Input[str] | Input[int] | Input[Sequence[Input[str]]]
+Value = Input[str] | Input[int] | Input[Sequence[Input[str]]] | Later
 
 VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 
@@ -25,6 +25,12 @@ def source(path: str) -> str:
     """A file of this library. Every step stores its scripts in the state, so comments are left out."""
     text = resources.files("rackwright").joinpath(path).read_text(encoding="utf-8")
     return re.sub(r"^ *(#( .*|!.*)?)?\n", "", text, flags=re.MULTILINE)
+
+
+@functools.lru_cache
+def _joined(*texts: str) -> str:
+    """The steps of many nodes share one copy."""
+    return "".join(texts)
 
 
 @dataclass(frozen=True)
@@ -50,11 +56,11 @@ class Script:
     @classmethod
     def packaged(cls, *paths: str, settings: Input[Any] = (), **values: Value) -> Self:
         """A script of this library. A new release of its text alone runs nothing again."""
-        return cls("".join(map(source, paths)), values, export=False, settings=settings)
+        return cls(_joined(*map(source, paths)), values, export=False, settings=settings)
 
     def then(self, other: "Script") -> "Script":
         """One script of both, so that the second can call the functions of the first."""
-        return replace(other, text=self.text + other.text, values={**self.values, **other.values})
+        return replace(other, text=_joined(self.text, other.text), values={**self.values, **other.values})
 
     @property
     def tracked(self) -> Input[Any]:
@@ -74,19 +80,27 @@ def _variable(name: str, value: object, is_secret: bool, export: bool) -> str:
     return _assignment(name, value) + masked + (f"export {name}\n" if export else "")
 
 
-def _packed(step: str, text: str) -> str:
-    data = base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()
+def _packed(step: str, text: str, earlier: str) -> str:
+    """This halves what the state holds. The bytes vary with zlib, so earlier ones for the same text stay."""
+    had = re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", earlier)
+    if had and gzip.decompress(base64.b64decode(had[1])) == text.encode():
+        data = had[1]
+    else:
+        data = base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()
     unpack = f"set -o pipefail; printf %s {data} | base64 --decode | gzip -d"
     return f': {shlex.quote(step)}\nrw_program=$({unpack}) && eval "$rw_program"'
 
 
 def program(
-    subject: str, step: str, scripts: Sequence[Script], *, secret_result: bool, preamble: str, pack: bool
+    subject: str,
+    step: str,
+    scripts: Sequence[Script],
+    *,
+    secret_result: bool,
+    preamble: str = "",
+    earlier: str = "",
 ) -> Output[str]:
-    """What `bash -s` reads. It is one command, so a transfer that is cut short runs nothing.
-
-    `pack` halves what the state holds. Its bytes vary with zlib, so it is for text whose changes are ignored.
-    """
+    """What `bash -s` reads. It is one command, so a transfer that is cut short runs nothing."""
 
     def declared(name: str, value: Value, export: bool) -> Any:
         if is_pending(value):
@@ -99,7 +113,7 @@ def program(
     def assemble(parts: Sequence[Sequence[Any]]) -> str:
         call = shlex.join(["run_step", subject, step, str(secret_result).lower(), *map(text, parts)])
         whole = f"{source('remote/scripts/runtime.sh')}{preamble}{call}"
-        return f"{{\n{_packed(step, whole) if pack else whole}\n}} </dev/null\n"
+        return f"{{\n{_packed(step, whole, earlier)}\n}} </dev/null\n"
 
     parts = [[*(declared(*pair, each.export) for pair in each.values.items()), each.text] for each in scripts]
     return derive(parts, assemble, secret=True)

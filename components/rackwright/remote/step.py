@@ -7,6 +7,7 @@ from pulumi import ResourceOptions
 from pulumi_command import remote
 
 from rackwright.config.history import digest
+from rackwright.outputs import derive
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script, program, source
 
@@ -18,7 +19,7 @@ _DIAL_ATTEMPTS = 20
 def run_once_options(hosts: Sequence[Host], *, secret_result: bool) -> ResourceOptions:
     """A step runs again through its triggers alone: not for a new key, bastion or library release."""
     return ResourceOptions(
-        depends_on=[resource for host in hosts for hop in host.hops for resource in hop.ready],
+        depends_on=list({each: None for host in hosts for hop in host.hops for each in hop.ready}),
         ignore_changes=["connection", "create", "stdin"],
         additional_secret_outputs=["stdin", *(["stdout"] if secret_result else [])],
         # Running again is a replacement, which a protected parent would otherwise forbid.
@@ -37,6 +38,11 @@ def _hop(host: Host) -> dict[str, Any]:
     }
 
 
+def _connection(known: dict[str, Any]) -> remote.ConnectionArgs:
+    proxy = known.pop("proxy", None)
+    return remote.ConnectionArgs(**known, proxy=proxy and remote.ProxyConnectionArgs(**proxy))
+
+
 class Step(remote.Command):
     """Runs scripts on a host, and again when the machine or the scripts' settings change.
 
@@ -52,16 +58,14 @@ class Step(remote.Command):
         secret_result: bool = False,
         opts: ResourceOptions | None = None,
     ) -> None:
-        proxy = remote.ProxyConnectionArgs(**_hop(host.via)) if host.via else None
+        connection = _hop(host) | ({"proxy": _hop(host.via)} if host.via else {})
         preamble = source("remote/scripts/host.sh")
         settings = [script.tracked for script in scripts if script.tracked not in ((), {})]
         super().__init__(
             name,
-            connection=remote.ConnectionArgs(**_hop(host), proxy=proxy),  # the SDK makes it a secret
+            connection=derive(connection, _connection),  # the SDK makes it a secret
             create=AS_ROOT,
-            stdin=program(
-                host.name, name, scripts, secret_result=secret_result, preamble=preamble, pack=True
-            ),
+            stdin=program(host.name, name, scripts, secret_result=secret_result, preamble=preamble),
             triggers=[host.id, digest(settings)],
             add_previous_output_in_env=False,
             logging=remote.Logging.STDERR,  # the plugin would show stdout in clear, even if it is a secret

@@ -32,7 +32,7 @@ class Daemons:
             self._authority = Authority(f"{cluster.name}:docker", "ecdsa", days, cluster.component)
             certificate, _, key = self._authority.issue("client", purposes=["client_auth"])
             files = {"ca.pem": self._authority.certificate, "cert.pem": certificate, "key.pem": key}
-            self.credentials = Output.secret(gather(files))
+            self.credentials = gather(files, secret=True)
 
     @property
     def version_pattern(self) -> str:

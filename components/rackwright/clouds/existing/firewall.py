@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from pulumi import Input, Output, Resource, ResourceOptions
+from pulumi import Input, Resource, ResourceOptions
 
 from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule
-from rackwright.outputs import gather
+from rackwright.outputs import Later, derive
 from rackwright.remote import Host, Script, Step
 from rackwright.remote.script import source
 from rackwright.site import PACKAGES, RANGES
@@ -16,30 +16,31 @@ def _ranges(peer: Peer) -> Sequence[Input[str]]:
     return peer.ranges if isinstance(peer, HostFirewall) else [peer]  # type: ignore[list-item]
 
 
-def _line(verb: str, traffic: Traffic, ranges: Sequence[Input[str]] = ()) -> Output[str]:
-    return gather(list(ranges)).apply(
-        lambda known: " ".join([verb, traffic.protocol, traffic.port_text or "-", *sorted(known)])
+def _line(verb: str, traffic: Traffic, ranges: Sequence[Input[str]] = ()) -> Later:
+    return Later(
+        list(ranges),
+        lambda known: " ".join([verb, traffic.protocol, traffic.port_text or "-", *sorted(known)]),
     )
 
 
-def _guard_lines(traffic: Sequence[Traffic]) -> list[Output[str]]:
+def _guard_lines(traffic: Sequence[Traffic]) -> list[Later]:
     return [_line("guard", each) for each in traffic if each.ports]
 
 
-def _trust_lines(ranges: Sequence[str]) -> list[Output[str]]:
+def _trust_lines(ranges: Sequence[str]) -> list[Later]:
     return [_line("trust", Traffic("any"), [each]) for each in ranges]
 
 
-def _rule_lines(rules: Sequence[Rule]) -> list[Output[str]]:
+def _rule_lines(rules: Sequence[Rule]) -> list[Later]:
     """Nothing limits what leaves a host, so egress rules hold already."""
     inward = [rule for rule in rules if rule.direction == "ingress"]
     allowed = [_line("allow", rule.traffic, _ranges(rule.peer)) for rule in inward if _ranges(rule.peer)]
     return [*allowed, *_guard_lines([rule.traffic for rule in inward])]
 
 
-def share_script(share: str, lines: Sequence[Output[str]], inventory: Sequence[Input[str]] = ()) -> Script:
+def share_script(share: str, lines: Sequence[Later], inventory: Sequence[Input[str]] = ()) -> Script:
     """The lines are in the format that apply-firewall.sh describes. `inventory` holds the hosts' ranges."""
-    text = gather(list(lines)).apply(lambda known: "\n".join(sorted(set(known))))
+    text = derive(lines, lambda known: "\n".join(sorted(set(known))))
     return Script.packaged(
         PACKAGES,
         RANGES,
@@ -57,7 +58,7 @@ class HostFirewall(Firewall):
         super().__init__(name)
         self._cloud = cloud
         self.ranges = ranges
-        self.lines: list[Output[str]] = []
+        self.lines: list[Later] = []
         self.hosts: list[Host] = []
         """Those that have their rules already, and need a step for each further share."""
 
