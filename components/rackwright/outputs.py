@@ -4,7 +4,7 @@
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Generator, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,13 @@ class Later:
     secret: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class WithSecrecy:
+    """As part of what `derive` is given, it stands for the value and whether there is a secret in it."""
+
+    value: Any
+
+
 def is_pending(value: Any) -> bool:
     if isinstance(value, _PLAIN):
         return False
@@ -29,7 +36,7 @@ def is_pending(value: Any) -> bool:
         return any(map(is_pending, value.values()))
     if isinstance(value, list | tuple):
         return any(map(is_pending, value))
-    return isinstance(value, Output | Later | Awaitable)
+    return isinstance(value, Output | Later | WithSecrecy | Awaitable)
 
 
 def _copied(value: Any) -> Any:
@@ -41,7 +48,7 @@ def _copied(value: Any) -> Any:
     return [_copied(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-@dataclass
+@dataclass(slots=True)
 class _Reading:
     """What the Outputs that it has read have in common."""
 
@@ -50,6 +57,11 @@ class _Reading:
     resources: set[Resource] = field(default_factory=set)
 
     async def read(self, value: Any) -> Any:
+        if isinstance(value, WithSecrecy):
+            before, self.is_secret = self.is_secret, False
+            pair = [await self.read(value.value), self.is_secret]
+            self.is_secret |= before
+            return pair
         if isinstance(value, Later):
             self.is_secret |= value.secret
             known = await self.read(value.value)
@@ -68,18 +80,6 @@ class _Reading:
         if isinstance(value, list | tuple):
             return [item if isinstance(item, str) else await self.read(item) for item in value]
         return value
-
-
-@dataclass(frozen=True)
-class Secrecy:
-    """As part of what `derive` is given: whether there is a secret in this value."""
-
-    value: Input[Any]
-
-    def __await__(self) -> Generator[Any, None, bool]:
-        reading = _Reading()
-        yield from reading.read(self.value).__await__()
-        return reading.is_secret
 
 
 def derive(value: Input[Any], function: Callable[[Any], Any], *, secret: bool = False) -> Output[Any]:

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import signal
+from types import SimpleNamespace
 
 import pulumi
 from pulumi.runtime import resource
@@ -17,5 +18,7 @@ def tune_runtime() -> None:
     gc.set_threshold(100_000)
     # The SDK would store the whole call stack of each resource, with this machine's paths.
     resource._get_stack_trace = source_pb2.StackTrace
+    # It would also tell the engine four times of each resource, for --debug, and wait for each answer.
+    vars(resource)["log"] = SimpleNamespace(**vars(pulumi.log) | {"debug": lambda *_: None})
     # Unless the loop turns once, the SDK waits for all Outputs anew each time that one resolves.
     pulumi.run(lambda: asyncio.sleep(0))

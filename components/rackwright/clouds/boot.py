@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from rackwright.config.documents import load_yaml, merge
 from rackwright.config.types import inline
-from rackwright.outputs import derive
+from rackwright.outputs import Later, derive
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def usual_user(image: str) -> str:
     return next((user for word, user in _USERS.items() if word in image.lower()), "cloud-user")
 
 
-def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]]) -> Output[dict[str, Any]]:
+def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]]) -> Later:
     """Names the login user outright, so that it is right whatever the image's own is."""
 
     def config(known: list[Any]) -> dict[str, Any]:
@@ -98,10 +98,10 @@ def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]])
             **({"disable_root": False} if name == "root" else {"user": {"name": name}}),
         }
 
-    return derive([user, public_keys], config)
+    return Later([user, public_keys], config)
 
 
-def render_cloud_config(*layers: Input[Mapping[str, Any]]) -> Output[str]:
+def render_cloud_config(*layers: Input[Mapping[str, Any]] | Later) -> Output[str]:
     def render(known: list[Any]) -> str:
         config: dict[str, Any] = {}
         for layer in known:

@@ -13,15 +13,15 @@ from rackwright.config.history import plain_digest
 from rackwright.distribution import Cluster
 from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.membership import Taint
-from rackwright.outputs import Later, derive, now_or_later
+from rackwright.outputs import Later, gather, now_or_later
 
 API_PORT = 6443
 _KUBEADM = "kubeadm.k8s.io/v1beta4"
 _DISCOVERY_FILE = "/etc/kubernetes/rackwright-discovery.conf"
 
 
-def to_yaml(documents: Sequence[Input[Mapping[str, Any]]]) -> Output[str]:
-    return derive(documents, yaml.safe_dump_all)
+def to_yaml(documents: Sequence[Input[Mapping[str, Any]]]) -> Later:
+    return Later(documents, yaml.safe_dump_all)
 
 
 def machine_label(machine: Machine) -> Later:
@@ -59,9 +59,8 @@ class Configs:
 
     def images(self) -> Output[str]:
         """As much as decides which images are used. It waits for no address."""
-        return to_yaml(
-            [self._head | {k: v for k, v in self._own.items() if k in ("imageRepository", "etcd", "dns")}]
-        )
+        own = {key: value for key, value in self._own.items() if key in ("imageRepository", "etcd", "dns")}
+        return gather(to_yaml([self._head | own]))
 
     def _registration(self, machine: Machine, taints: Sequence[Taint]) -> dict[str, Any]:
         flags: dict[str, Any] = {
@@ -96,7 +95,7 @@ class Configs:
         flags: Input[str] = now_or_later(self._settings.kubelet_args, render)
         return flags
 
-    def founding(self, machine: Machine, taints: Sequence[Taint]) -> Output[str]:
+    def founding(self, machine: Machine, taints: Sequence[Taint]) -> Later:
         init = {
             "apiVersion": _KUBEADM,
             "kind": "InitConfiguration",
@@ -132,7 +131,7 @@ class Configs:
             merge(proxy, settings.kube_proxy_configuration),
         ]
 
-    def joining(self, machine: Machine, taints: Sequence[Taint], *, control: bool) -> Output[str]:
+    def joining(self, machine: Machine, taints: Sequence[Taint], *, control: bool) -> Later:
         join: dict[str, Any] = {
             "apiVersion": _KUBEADM,
             "kind": "JoinConfiguration",

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
-from pulumi import Input, Output, ResourceOptions
+from pulumi import Input, Output, ResourceOptions, ResourceTransformationArgs
 from pulumi_command import local
 
 from rackwright.outputs import Later
@@ -15,6 +15,30 @@ from rackwright.remote.script import Script, program
 from rackwright.remote.step import AS_ROOT, run_once_options
 
 _COMMAND = "bash -s"
+_UNUSED = (
+    "archive",
+    "archive_paths",
+    "asset_paths",
+    "assets",
+    "create",
+    "delete",
+    "dir",
+    "interpreter",
+    "update",
+)
+
+
+def _drop_unused(declared: ResourceTransformationArgs) -> None:
+    """The SDK would make an Output of each, which is a tenth of the memory of a large preview."""
+    properties = cast("dict[str, Any]", declared.props)
+    for name in _UNUSED:
+        if properties.get(name) is None:
+            properties.pop(name, None)
+
+
+def _options(own: ResourceOptions, given: ResourceOptions | None) -> ResourceOptions:
+    own.transformations = [_drop_unused]
+    return ResourceOptions.merge(own, given)
 
 
 def _program(
@@ -61,7 +85,7 @@ class ClusterStep(local.Command):
             triggers=triggers if isinstance(triggers, Output) else list(triggers),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
-            opts=ResourceOptions.merge(run_once_options(hosts, secret_result=secret_result), opts),
+            opts=_options(run_once_options(hosts, secret_result=secret_result), opts),
         )
 
 
@@ -89,7 +113,7 @@ class Farewell(local.Command):
             triggers=list(triggers),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
-            opts=ResourceOptions.merge(own, opts),
+            opts=_options(own, opts),
         )
 
 

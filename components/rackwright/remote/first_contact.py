@@ -58,5 +58,6 @@ def pin(name: str, host: Host, timeout_seconds: int, opts: ResourceOptions) -> H
     )
     step = ClusterStep(name, host.name, [host], script, triggers=[host.id], opts=opts)
     # The login is kept with the key, so that an edit which changes it leaves this machine reachable.
-    answer = step.stdout.apply(lambda line: line.split(" ", 1))
-    return replace(host, user=answer[0], host_key=answer[1], ready=(step,))
+    user = step.stdout.apply(lambda line: line.partition(" ")[0])
+    key = step.stdout.apply(lambda line: line.partition(" ")[2])
+    return replace(host, user=user, host_key=key, ready=(step,))

@@ -13,7 +13,7 @@ from typing import Any, Self
 from pulumi import Input, Output
 
 from rackwright.config import refuse
-from rackwright.outputs import Later, Secrecy, derive, is_pending
+from rackwright.outputs import Later, WithSecrecy, derive, is_pending
 
 Value = Input[str] | Input[int] | Input[Sequence[Input[str]]] | Later
 
@@ -75,7 +75,8 @@ def _assignment(name: str, value: object) -> str:
     return f"{name}={shlex.quote(str(value).lower() if isinstance(value, bool) else str(value))}\n"
 
 
-def _variable(name: str, value: object, is_secret: bool, export: bool) -> str:
+def _variable(name: str, export: bool, known: Sequence[object]) -> str:
+    value, is_secret = known
     masked = f'secret "${{{name}[@]}}"\n' if is_secret else ""
     return _assignment(name, value) + masked + (f"export {name}\n" if export else "")
 
@@ -104,8 +105,8 @@ def program(
 
     def declared(name: str, value: Value, export: bool) -> Any:
         if is_pending(value):
-            return [name, value, Secrecy(value), export]
-        return _variable(name, value, False, export)
+            return [name, export, WithSecrecy(value)]
+        return _variable(name, export, [value, False])
 
     def text(pieces: Sequence[Any]) -> str:
         return "".join(each if isinstance(each, str) else _variable(*each) for each in pieces)
