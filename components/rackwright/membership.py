@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from rackwright.config import Model
 from rackwright.config.types import DOMAIN, Deferred, Document, Many, Name, Text, Word, matching
-from rackwright.node_plan import GroupSettings, MachineArgs, refuse_repeats
+from rackwright.node_plan import GroupArgs, GroupSettings, refuse_repeats
 from rackwright.remote import Script
 from rackwright.remote.script import VARIABLE
 
@@ -97,13 +97,7 @@ class MemberSettings(GroupSettings):
         return taints
 
 
-class MemberArgs(MachineArgs, total=False):
-    count: int
-    nodes: Sequence[str] | Mapping[str, Mapping[str, Any] | None]
-    zones: Sequence[str]
-    anti_affinity: Literal["soft", "hard", "none"]
-    replace: Sequence[str] | Mapping[str, int]
-    max_unavailable: int
+class MemberArgs(GroupArgs, total=False):
     labels: Mapping[str, Input[str]]
     taints: Sequence[str | Taint | Mapping[str, str]]
     availability: str | Mapping[str, str]

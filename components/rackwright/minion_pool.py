@@ -1,10 +1,9 @@
 """Machines that exist to be minions."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self, Unpack
+from typing import Any, Unpack
 
 from pulumi import ComponentResource, Output, ResourceOptions
-from pydantic import model_validator
 
 from rackwright import group
 from rackwright.clouds.base import Request
@@ -13,33 +12,21 @@ from rackwright.config import parse
 from rackwright.config.types import Many
 from rackwright.dns_zone import DnsZone
 from rackwright.membership import CustomStep, Steps
-from rackwright.node_plan import GroupSettings, MachineArgs, checked_name, plan_nodes
+from rackwright.node_plan import GroupArgs, SizedGroup, checked_name, plan_nodes
 from rackwright.remote import Host
 from rackwright.roll import Roll
 from rackwright.salt.settings import Role
 from rackwright.salt_master import SaltMaster
 
 
-class MinionPoolSettings(GroupSettings):
+class MinionPoolSettings(SizedGroup):
     roles: Many[Role] = ()
     """Each is a nodegroup."""
     before_join: Steps = ()
     """Your own steps."""
 
-    @model_validator(mode="after")
-    def _has_a_size(self) -> Self:
-        if self.count is None and self.nodes is None:
-            raise ValueError("Give count or nodes")
-        return self
 
-
-class MinionPoolArgs(MachineArgs, total=False):
-    count: int
-    nodes: Sequence[str] | Mapping[str, Mapping[str, Any] | None]
-    zones: Sequence[str]
-    anti_affinity: Literal["soft", "hard", "none"]
-    replace: Sequence[str] | Mapping[str, int]
-    max_unavailable: int
+class MinionPoolArgs(GroupArgs, total=False):
     roles: Sequence[str]
     before_join: Sequence[CustomStep | Mapping[str, Any]]
 

@@ -142,6 +142,24 @@ class GroupSettings(MachineSettings):
         return self
 
 
+class SizedGroup(GroupSettings):
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        # With a default, a line lost in an edit would shrink the pool.
+        if self.count is None and self.nodes is None:
+            raise ValueError("Give count or nodes")
+        return self
+
+
+class GroupArgs(MachineArgs, total=False):
+    count: int
+    nodes: Sequence[str] | Mapping[str, Mapping[str, Any] | None]
+    zones: Sequence[str]
+    anti_affinity: Literal["soft", "hard", "none"]
+    replace: Sequence[str] | Mapping[str, int]
+    max_unavailable: int
+
+
 @dataclass(frozen=True)
 class Turn:
     """When a machine is replaced."""

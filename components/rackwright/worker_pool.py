@@ -1,27 +1,21 @@
 """A set of like workers."""
 
 from collections.abc import Mapping
-from typing import Self, Unpack
+from typing import Unpack
 
 from pulumi import ComponentResource, Output, ResourceOptions
-from pydantic import model_validator
 
 from rackwright import group
 from rackwright.config import parse
 from rackwright.control_plane import ControlPlane
 from rackwright.dns_zone import DnsZone
 from rackwright.membership import MemberArgs, MemberSettings
-from rackwright.node_plan import checked_name
+from rackwright.node_plan import SizedGroup, checked_name
 from rackwright.remote import Host
 
 
-class PoolSettings(MemberSettings):
-    @model_validator(mode="after")
-    def _has_a_size(self) -> Self:
-        # With a default, a line lost in an edit would shrink the pool.
-        if self.count is None and self.nodes is None:
-            raise ValueError("Give count or nodes")
-        return self
+class PoolSettings(MemberSettings, SizedGroup):
+    pass
 
 
 class WorkerPool(ComponentResource):

@@ -9,7 +9,7 @@ from rackwright.clouds.openstack.references import Filter, NetworkFilter
 from rackwright.clouds.openstack.settings import Metadata, Tag
 from rackwright.config import Model
 from rackwright.config.types import Address, Cidr, Domain, Line, Many, Name, Text, User, matching
-from rackwright.kubeadm.settings import Version
+from rackwright.kubernetes.versions import Version
 from rackwright.membership import LabelKey, LabelValue, Taint
 from rackwright.node_plan import MOST_NODES
 

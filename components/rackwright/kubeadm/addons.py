@@ -10,7 +10,8 @@ from pulumi import Input, Output
 
 from rackwright.config.documents import merge
 from rackwright.distribution import Cluster
-from rackwright.kubeadm.settings import CloudController, KubeadmSettings, minor
+from rackwright.kubeadm.settings import CloudController, KubeadmSettings
+from rackwright.kubernetes.versions import minor
 from rackwright.remote.script import source
 
 _NEWEST_CONTROLLER = 36

@@ -15,7 +15,6 @@ from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.membership import Taint
 from rackwright.outputs import Later, gather, now_or_later
 
-API_PORT = 6443
 _KUBEADM = "kubeadm.k8s.io/v1beta4"
 _DISCOVERY_FILE = "/etc/kubernetes/rackwright-discovery.conf"
 

@@ -4,13 +4,12 @@ from typing import Unpack
 
 from rackwright.config import parse
 from rackwright.distribution import Cluster, Distribution, Formation
-from rackwright.kubeadm.configs import API_PORT
 from rackwright.kubeadm.formation import KubeadmFormation
 from rackwright.kubeadm.settings import KubeadmArgs, KubeadmSettings
+from rackwright.kubernetes.ports import API_PORT, NODE_PORTS
 from rackwright.needs import MEMBERS, NODE_NETWORK, Flow, Listener, Needs
 from rackwright.traffic import CONTROL, Traffic, tcp, udp
 
-_NODE_PORTS = (tcp(30000, 32767), udp(30000, 32767))
 _KUBE_PROXY_HEALTH = tcp(10256)
 
 
@@ -37,12 +36,12 @@ class Kubeadm(Distribution):
         if settings.cni.routed:
             flows.append(Flow(Traffic("any"), [settings.pod_cidr], MEMBERS))
         if settings.cloud_controller:
-            flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in _NODE_PORTS]
+            flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in NODE_PORTS]
         return Needs(
             flows=flows,
             listeners=[Listener("api", API_PORT, API_PORT, health_path="/readyz")],
             inner_ranges=[settings.pod_cidr, settings.service_cidr],
-            closed=[*_NODE_PORTS, _KUBE_PROXY_HEALTH],
+            closed=[*NODE_PORTS, _KUBE_PROXY_HEALTH],
             address_pairs=[settings.pod_cidr] if settings.cni.routed else [],
             cloud_api="OpenStack" if settings.cloud_controller else None,
         )

@@ -28,11 +28,8 @@ from rackwright.config.types import (
     matching,
     overlap,
 )
+from rackwright.kubernetes.versions import Release, Version
 from rackwright.traffic import TrafficSettings
-
-DEFAULT_VERSION = "1.36.2"
-_OLDEST_MINOR = 31
-"""The first that reads kubeadm.k8s.io/v1beta4."""
 
 _OURS = {
     "kubernetesVersion": "version",
@@ -41,25 +38,6 @@ _OURS = {
 }
 
 
-def minor(version: str) -> int:
-    return int(version.split(".")[1])
-
-
-def _recent(version: str) -> str:
-    if minor(version) < _OLDEST_MINOR:
-        raise ValueError(f"Use 1.{_OLDEST_MINOR} or later, such as {DEFAULT_VERSION}")
-    return version
-
-
-_Release = Annotated[
-    Text,
-    matching(
-        r"1\.\d+\.\d+",
-        f"Give a full version, such as {DEFAULT_VERSION}",
-        lambda v: v.lower().removeprefix("v"),
-    ),
-]
-Version = Annotated[_Release, AfterValidator(_recent)]
 _Flag = Annotated[
     Text, matching(r"[a-z][\w-]*", "Give a flag's name, such as max-pods", lambda v: v.lstrip("-"))
 ]
@@ -101,7 +79,7 @@ class Cni(Model):
 
 
 class CloudController(Model):
-    version: _Release | None = None
+    version: Release | None = None
     """By default the release for this Kubernetes."""
     cinder: bool = False
     """Adds the Cinder CSI driver and a default StorageClass."""

@@ -2,30 +2,14 @@
 
 from pulumi import Input, Resource
 
-from rackwright.config import refuse
 from rackwright.config.history import first_value
 from rackwright.distribution import Cluster
-from rackwright.kubeadm.settings import DEFAULT_VERSION, KubeadmSettings, minor
+from rackwright.kubeadm.settings import KubeadmSettings
+from rackwright.kubernetes.versions import DEFAULT_VERSION, checked_step
 from rackwright.outputs import now_or_later
 from rackwright.past import keep, past
 
 _RESTORE = ". To return to a snapshot of that version, set restore"
-
-
-def checked_step(path: str, reached: str, wanted: str, way_back: str = "") -> str:
-    if [int(part) for part in wanted.split(".")] < [int(part) for part in reached.split(".")]:
-        refuse(
-            path,
-            f"got {wanted!r}, but the cluster runs {reached}, and Kubernetes cannot be downgraded. "
-            f"Put it back{way_back}",
-        )
-    if minor(wanted) > minor(reached) + 1:
-        refuse(
-            path,
-            f"got {wanted!r}, but the cluster runs {reached}, and an upgrade cannot skip a minor release. "
-            f"Go to 1.{minor(reached) + 1} first",
-        )
-    return wanted
 
 
 class Versions:

@@ -6,13 +6,11 @@ from typing import Unpack
 from rackwright import extras
 from rackwright.config import parse
 from rackwright.distribution import Cluster, Distribution, Formation
+from rackwright.kubernetes.ports import API_PORT, NODE_PORTS
 from rackwright.kubespray.formation import KubesprayFormation
 from rackwright.kubespray.settings import KubesprayArgs, KubespraySettings
 from rackwright.needs import MEMBERS, NODE_NETWORK, Flow, Listener, Needs
-from rackwright.traffic import CONTROL, WORKERS, Traffic, tcp, udp
-
-_API_PORT = 6443
-_NODE_PORTS = (tcp(30000, 32767), udp(30000, 32767))
+from rackwright.traffic import CONTROL, WORKERS, Traffic, tcp
 
 
 class Kubespray(Distribution):
@@ -28,19 +26,19 @@ class Kubespray(Distribution):
         between = [traffic for each in settings.traffic for traffic in each.traffic] or [Traffic("any")]
         ranges = [settings.service_cidr, settings.pod_cidr]
         flows = [
-            Flow(tcp(_API_PORT), MEMBERS, [CONTROL]),
+            Flow(tcp(API_PORT), MEMBERS, [CONTROL]),
             Flow(tcp(2379, 2380), [CONTROL], [CONTROL]),
             Flow(tcp(10250), MEMBERS, MEMBERS),
             *(Flow(traffic, MEMBERS, MEMBERS) for traffic in between),
             Flow(Traffic("any"), [settings.pod_cidr], MEMBERS),
         ]
         if settings.cloud_controller:
-            flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in _NODE_PORTS]
+            flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in NODE_PORTS]
         return Needs(
             flows=flows,
-            listeners=[Listener("api", _API_PORT, _API_PORT, health_path="/readyz")],
+            listeners=[Listener("api", API_PORT, API_PORT, health_path="/readyz")],
             inner_ranges=ranges,
-            closed=[*_NODE_PORTS, tcp(10256, 10259)],
+            closed=[*NODE_PORTS, tcp(10256, 10259)],
             address_pairs=ranges,
             cloud_api="OpenStack" if settings.cloud_controller else None,
         )

@@ -13,7 +13,7 @@ from rackwright.config import refuse
 from rackwright.config.history import digest, first_value
 from rackwright.distribution import Cluster
 from rackwright.group import Group
-from rackwright.kubeadm.versions import checked_step
+from rackwright.kubernetes.versions import checked_step
 from rackwright.kubespray import variables
 from rackwright.kubespray.settings import DEFAULT_REVISION, KubespraySettings
 from rackwright.outputs import derive, now_or_later

@@ -23,7 +23,7 @@ from rackwright.config.types import (
     matching,
     overlap,
 )
-from rackwright.kubeadm.settings import Version
+from rackwright.kubernetes.versions import Version
 from rackwright.membership import Variable
 from rackwright.traffic import TrafficSettings
 

@@ -6,9 +6,10 @@ from typing import Unpack
 from rackwright.clouds.boot import Ignition, Ipxe
 from rackwright.config import parse, refuse
 from rackwright.distribution import Cluster, Distribution, Formation
+from rackwright.kubernetes.ports import API_PORT
 from rackwright.needs import MEMBERS, Flow, Listener, Needs
 from rackwright.openshift.formation import OpenShiftFormation
-from rackwright.openshift.install import API_PORT, BOOTSTRAP, is_bootstrapped
+from rackwright.openshift.install import BOOTSTRAP, is_bootstrapped
 from rackwright.openshift.settings import OVN_RANGES, OpenShiftArgs, OpenShiftSettings
 from rackwright.traffic import CONTROL, Traffic
 

@@ -13,9 +13,10 @@ from rackwright.config.history import digest
 from rackwright.distribution import Cluster, Formation, Founding
 from rackwright.group import Group
 from rackwright.kubernetes.client import APPLY, MARKS, Client, marks
+from rackwright.kubernetes.ports import API_PORT
 from rackwright.maintenance import host_library
 from rackwright.openshift.boot_server import OFFERS, BootServer
-from rackwright.openshift.install import API_PORT, BOOTSTRAP, Install, paths
+from rackwright.openshift.install import BOOTSTRAP, Install, paths
 from rackwright.openshift.settings import OpenShiftSettings
 from rackwright.outputs import gather, once_declared
 from rackwright.past import past

@@ -13,6 +13,7 @@ from rackwright.distribution import Cluster
 from rackwright.group import Group
 from rackwright.kubernetes.client import Client
 from rackwright.kubernetes.kubeconfig import repointed
+from rackwright.kubernetes.ports import API_PORT
 from rackwright.openshift import boot_files
 from rackwright.openshift.boot_server import OFFERS, BootServer
 from rackwright.openshift.settings import OpenShiftSettings
@@ -22,7 +23,6 @@ from rackwright.remote import ClusterStep, Host, Script
 from rackwright.remote.first_contact import ThrowawayKey
 from rackwright.remote.script import Value
 
-API_PORT = 6443
 BOOTSTRAP = "bootstrap"
 
 

@@ -1,0 +1,49 @@
+"""Releases of Kubernetes, and the steps between them that it allows."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from rackwright.config import refuse
+from rackwright.config.types import Text, matching
+
+DEFAULT_VERSION = "1.36.2"
+_OLDEST_MINOR = 31
+"""The first that reads kubeadm.k8s.io/v1beta4."""
+
+
+def minor(version: str) -> int:
+    return int(version.split(".")[1])
+
+
+def _recent(version: str) -> str:
+    if minor(version) < _OLDEST_MINOR:
+        raise ValueError(f"Use 1.{_OLDEST_MINOR} or later, such as {DEFAULT_VERSION}")
+    return version
+
+
+Release = Annotated[
+    Text,
+    matching(
+        r"1\.\d+\.\d+",
+        f"Give a full version, such as {DEFAULT_VERSION}",
+        lambda v: v.lower().removeprefix("v"),
+    ),
+]
+Version = Annotated[Release, AfterValidator(_recent)]
+
+
+def checked_step(path: str, reached: str, wanted: str, way_back: str = "") -> str:
+    if [int(part) for part in wanted.split(".")] < [int(part) for part in reached.split(".")]:
+        refuse(
+            path,
+            f"got {wanted!r}, but the cluster runs {reached}, and Kubernetes cannot be downgraded. "
+            f"Put it back{way_back}",
+        )
+    if minor(wanted) > minor(reached) + 1:
+        refuse(
+            path,
+            f"got {wanted!r}, but the cluster runs {reached}, and an upgrade cannot skip a minor release. "
+            f"Go to 1.{minor(reached) + 1} first",
+        )
+    return wanted
