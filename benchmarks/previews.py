@@ -3,11 +3,12 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-from benchmarks.rig import OPERATORS, ROOT, Figure, Run, project, run
+from benchmarks.rig import OPERATORS, ROOT, RUNS, Figure, Run, project, run
 from rackwright import tuning
 
 _LIFT_QUOTA = "import openstack; openstack.connect('admin').set_network_quotas('lab', port=-1)"
@@ -47,17 +48,24 @@ def _pair(folder: Path, workers: int) -> tuple[Run, Run, int]:
     return ours, flat, len(steps)
 
 
+def _median(runs: Iterable[Run]) -> Run:
+    seconds, gib = zip(*((each.seconds, each.gib) for each in runs), strict=True)
+    return Run(median(seconds), median(gib), "")
+
+
 def measure(folder: Path) -> Iterator[Figure]:
     run(sys.executable, "-c", _LIFT_QUOTA)
     pairs = {}
     for workers in 50, 500:
-        ours, flat, _ = pairs[workers] = _pair(folder, workers)
+        all_ours, all_flat, counts = zip(*(_pair(folder, workers) for _ in range(RUNS)), strict=True)
+        ours, flat = _median(all_ours), _median(all_flat)
+        pairs[workers] = ours, counts[0]
         yield Figure(f"preview of {workers} workers, s", ours.seconds)
         yield Figure("  of the flat program, s", flat.seconds)
         yield Figure("  ratio", ours.seconds / flat.seconds, at_most=1.2)
         yield Figure("  memory, GiB", ours.gib, below=1 if workers == 500 else None)
         yield Figure("  memory of the flat program, GiB", flat.gib)
-    (few, _, fewer), (many, _, more) = pairs.values()
+    (few, fewer), (many, more) = pairs.values()
     yield Figure("time at 500 over that at 50", many.seconds / few.seconds, at_most=10)
     yield Figure("memory at 500 over that at 50", many.gib / few.gib, at_most=10)
     yield Figure("resources for each worker", (more - fewer) / 450, at_most=8)

@@ -5,15 +5,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 import yaml
 
-from benchmarks.rig import OPERATORS, ROOT, Figure, project, run
+from benchmarks.rig import OPERATORS, ROOT, RUNS, Figure, project, run
 from rackwright.kubeadm import addons, preparation
 from rackwright_lab import access, control, metal
 from rackwright_lab.build.conda import KUBERNETES_VERSION
 
 Hosts = dict[str, dict[str, str]]
+Way = Callable[[str, Hosts, Path], float]
 
 _BY_HAND = ROOT / "benchmarks/by_hand"
 _PODS = "10.244.0.0/16"
@@ -112,12 +114,11 @@ def _playbook(kind: str, hosts: Hosts, folder: Path) -> float:
 def measure(folder: Path) -> Iterator[Figure]:
     _write_files(folder)
     for kind, managers in _CONTROL.items():
-        seconds = []
-        # Ours goes first, so that any cold cache counts against it.
-        for way in _ours, _script, _playbook:
+        seconds: dict[Way, list[float]] = {_ours: [], _script: [], _playbook: []}
+        for way in [*seconds] * RUNS:
             with _fresh([*managers, *_WORKERS], folder) as hosts:
-                seconds.append(way(kind, hosts, folder))
-        ours, script, playbook = seconds
+                seconds[way].append(way(kind, hosts, folder))
+        ours, script, playbook = map(median, seconds.values())
         yield Figure(f"{kind}, {len(managers)}+{len(_WORKERS)} nodes, to Ready, s", ours)
         yield Figure("  by the script, s", script)
         yield Figure("  by the playbook, s", playbook)

@@ -20,6 +20,8 @@ from rackwright_lab.wishes import Wishes
 
 ROOT = Path(__file__).parents[1]
 OPERATORS = "198.51.100.0/24"
+RUNS = 3
+"""Of each time that a ratio is made of. Those that are compared take turns, and the median counts."""
 NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true"}
 
 
@@ -111,6 +113,7 @@ def project(folder: Path, name: str, program: Path = ROOT / "__main__.py") -> It
         yield made
     finally:
         made.pulumi("stack", "rm", "--yes", "--force")
+        shutil.rmtree(made.folder)
 
 
 class Project:
