@@ -2,8 +2,6 @@
 
 import hashlib
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -11,9 +9,11 @@ import yaml
 from rackwright_lab import paths
 from rackwright_lab.build import boot_media
 from tests.lab import hypervisors
-from tests.lab.harness import OPERATORS, eventually, lab, on_host, run
+from tests.lab.harness import OPERATORS, ROOT, eventually, lab, on_host, run
+from tests.unit.test_examples import blocks
 
 pytestmark = pytest.mark.scenario
+INSTALL, WRITE = blocks(ROOT / "docs/installer.md", "sh")[0].replace("sudo ", "").splitlines()
 MIRROR = "http://198.51.100.1/debian"
 INSTALLER = {"release": "bookworm", "mirror": MIRROR, "kernel_arguments": "console=ttyS0"}
 
@@ -21,6 +21,7 @@ INSTALLER = {"release": "bookworm", "mirror": MIRROR, "kernel_arguments": "conso
 @pytest.fixture(scope="module", autouse=True)
 def _media():
     """Before this process enters the lab, from which it cannot download."""
+    run("dpkg", "--status", *INSTALL.split()[2:])
     boot_media.installer.get()
     boot_media.guest_image.get()
 
@@ -88,12 +89,11 @@ def stick(site, key, tmp_path_factory):
         "partitions": [{"mount": "/", "filesystem": "xfs"}],
         "preseed": f"d-i preseed/early_command string {report}",
     }
-    (folder / "usb.yaml").write_text(yaml.safe_dump(settings))
+    (folder / "metal.yaml").write_text(yaml.safe_dump(settings))
     run("truncate", "--size=128M", folder / "stick")
     device = run("losetup", "--find", "--show", folder / "stick").strip()
     try:
-        command = Path(sys.executable).parent / "rackwright", "usb-installer", folder / "usb.yaml", device
-        lab("exec", "--", *command, input="yes\n")
+        lab("exec", "--", "bash", "-c", WRITE.replace("/dev/sdX", device), input="yes\n", cwd=folder)
     finally:
         run("losetup", "--detach", device)
     return folder / "stick"

@@ -14,6 +14,7 @@ from tests.unit.test_examples import blocks
 
 PROGRAM, FOLLOWER = blocks(ROOT / "docs/library.md", "python")
 (PROJECT,) = blocks(ROOT / "docs/library.md", "yaml")
+FROM_GIT, FROM_WHEEL = blocks(ROOT / "docs/library.md", "text")[0].splitlines()
 STAGES = "staging", "production"
 
 
@@ -26,11 +27,22 @@ def installed(tmp_path_factory):
     )
     for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "All"]:
         run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *command, cwd=source)
-    uv("build", "--wheel", "--python", sys.executable, "--out-dir", folder, source)
-    (wheel,) = folder.glob("*.whl")
-    for name, wanted in {"wheel": f"{wheel}[openstack]", "git": f"rackwright @ git+file://{source}"}.items():
+    uv("build", "--wheel", "--python", sys.executable, "--out-dir", folder / "wheels", source)
+    commit = run("git", "rev-parse", "HEAD", cwd=source).strip()
+    from_git = FROM_GIT.replace("https://git.example.org/rackwright.git@COMMIT", f"file://{source}@{commit}")
+    for name, wanted in {"wheel": FROM_WHEEL, "git": from_git.replace("[openstack]", "")}.items():
+        (folder / "requirements.txt").write_text(wanted)
         uv("venv", "--seed", "--python", sys.executable, folder / name)
-        uv("pip", "install", "--python", folder / name / "bin/python", wanted)
+        uv(
+            "pip",
+            "install",
+            "--python",
+            folder / name / "bin/python",
+            "--directory",
+            folder,
+            "-r",
+            "requirements.txt",
+        )
     shutil.rmtree(source)
     return folder
 
@@ -60,7 +72,7 @@ def stages(new_project, cloud):
 
 
 def test_the_wheel_holds_every_file_of_the_library(installed):
-    (wheel,) = installed.glob("*.whl")
+    (wheel,) = installed.glob("wheels/*.whl")
     files = (each for each in (ROOT / "components").glob("*/**/*") if each.is_file())
     wanted = {str(each.relative_to(ROOT / "components")) for each in files if each.suffix != ".pyc"}
     assert (

@@ -8,6 +8,7 @@ from tests.lab import released, stores
 from tests.lab import shop as shops
 from tests.lab.harness import (
     OPERATORS,
+    ROOT,
     VERSION,
     eventually,
     floating_address,
@@ -19,6 +20,7 @@ from tests.lab.harness import (
     server_ids,
 )
 from tests.lab.watching import Watch, serving_api
+from tests.unit.test_examples import blocks
 
 pytestmark = pytest.mark.scenario
 
@@ -212,6 +214,8 @@ def test_a_pool_rolls_with_its_volumes_although_it_is_interrupted(stack, shop, c
 def test_the_first_control_node_is_killed(stack, shop, cloud):
     earlier = servers(cloud)
     lab("host", "kill", "roll-control-2")
+    (example,) = blocks(ROOT / "docs/day-two.md", "text")
+    assert example in stack.status(fails=True).replace(f" --stack={stack.name}", "")
     assert stack.repair() == {"control_plane.replace.control-2": "1"}
     assert changed(cloud, earlier) == ["control-2"]
     assert stack.etcd_members("control-2") == CONTROL

@@ -1,5 +1,7 @@
 """Two people share a stack whose state is in S3, and rotate its DNS credentials."""
 
+import re
+import shlex
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,11 +11,13 @@ import requests
 from flask import Flask, request
 
 from tests.lab import stores
-from tests.lab.harness import eventually
+from tests.lab.harness import ROOT, eventually, lab
 from tests.lab.zones import new_zone, served
+from tests.unit.test_examples import blocks
 
 pytestmark = pytest.mark.scenario
 
+(LOGIN,) = blocks(ROOT / "docs/day-two.md", "sh")
 RECORDS = [{"name": name, "type": "A", "value": "192.0.2.1"} for name in ("kept", "dropped")]
 
 
@@ -49,7 +53,7 @@ def gate(site):
 def backend(site):
     with stores.s3("state", {"TEAM"}) as endpoint:
         yield {
-            "PULUMI_BACKEND_URL": f"s3://state?endpoint={endpoint}&s3ForcePathStyle=true&region=us-east-1",
+            "PULUMI_BACKEND_URL": shlex.split(LOGIN.replace("https://s3.example.org", endpoint))[-1],
             "AWS_ACCESS_KEY_ID": "TEAM",
             "AWS_SECRET_ACCESS_KEY": "hush",
             "AWS_EC2_METADATA_DISABLED": "true",
@@ -80,6 +84,13 @@ def test_a_second_person_is_locked_out_during_an_up_and_then_sees_no_changes(sta
         "stack", "export", env={"PULUMI_BACKEND_URL": f"file://{tmp_path}"}, fails=True
     )
     eventually(lambda: served("dropped.team.test", "A"), 15)
+
+
+def test_the_documented_login_finds_the_stack(stack, backend, tmp_path):
+    login = re.sub("s3://[^']*", backend["PULUMI_BACKEND_URL"], LOGIN)
+    variables = backend | {"PULUMI_BACKEND_URL": "", "PULUMI_HOME": tmp_path}
+    command = "env", *(f"{name}={value}" for name, value in variables.items()), "bash", "-ec"
+    assert "team" in lab("exec", "--", *command, f"{login}pulumi stack ls", cwd=stack.folder).split("NAME")[1]
 
 
 def test_a_record_is_dropped_and_the_rest_destroyed_after_the_old_key_is_revoked(stack, gate):

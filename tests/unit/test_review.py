@@ -1,6 +1,7 @@
 """A preview as a comment. tests/lab/test_review.py has the real engine's previews."""
 
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -8,7 +9,7 @@ from markdown_it import MarkdownIt
 from rackwright.review.comment import DESTRUCTIVE, FAILED, GITHUB_LIMIT, render
 from rackwright.review.preview import Preview
 from tests.unit.mocks import built
-from tests.unit.test_examples import CONFIGS, example_config
+from tests.unit.test_examples import CONFIGS, ROOT, example_config
 
 HOSTILE = "x` <img src=x>\n\n# @everyone ``` [a](https://example.org) {0} <!-- *b*"
 POOL = "rackwright:index:WorkerPool"
@@ -33,6 +34,19 @@ def markup(text):
     """The kinds of element in it, and the text outside code."""
     tokens = [each for token in MarkdownIt().parse(text) for each in token.children or [token]]
     return {each.type for each in tokens}, " ".join(each.content for each in tokens if each.type == "text")
+
+
+def test_the_example_in_the_docs_is_what_it_prints():
+    rule = "openstack:networking/secGroupRule:SecGroupRule"
+    text, _ = comment(
+        step("same", POOL, "general"),
+        step("delete", SERVER, "general-3", "general"),
+        step("delete", "command:local:Command", "general-3:leave", "general"),
+        step("same", POOL, "bastion", type="rackwright:index:Bastion"),
+        step("create", rule, "bastion:tcp-22-from-192.0.2.0/24", "bastion"),
+    )
+    quoted = re.findall("^> ?(.*)", (ROOT / "docs/review.md").read_text(), re.MULTILINE)
+    assert text.splitlines() == quoted
 
 
 def test_users_text_stays_text():

@@ -1,0 +1,62 @@
+"""The README's commands, as it has them, in a copy of the checkout."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from rackwright_lab import lifecycle
+from rackwright_lab.wishes import Wishes
+from tests.lab.harness import ROOT, VERSION, lab, run
+from tests.unit.configs import edited
+from tests.unit.test_examples import blocks
+
+pytestmark = pytest.mark.long
+
+IN_THE_LAB, ON_OPENSTACK = (
+    each.replace("sudo ", "").splitlines() for each in blocks(ROOT / "README.md", "sh")
+)
+SMALLER = {
+    "rackwright:openstack.image": "debian-12",
+    "rackwright:kubeadm": {"version": VERSION},
+    "rackwright:control_plane": {"size": "m1.large"},
+    "rackwright:pools": {"general": {"size": "m1.large", "count": 1}},
+}
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    copy = shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".venv", ".git", ".*cache"))
+    (copy / ".venv").symlink_to(Path(sys.prefix))
+    return copy
+
+
+def ready_nodes(*options):
+    lines = lab("exec", "--", "kubectl", *options, "get", "nodes").splitlines()
+    return [line.split()[0] for line in lines if " Ready " in line]
+
+
+def test_a_cluster_on_an_openstack_of_ones_own(checkout):
+    lifecycle.start(Wishes(clouds=("mycloud",)))
+    shell = "exec", "--", "env", "PULUMI_SKIP_CONFIRMATIONS=true", "bash", "-ec"
+    choose, copy, *rest = ON_OPENSTACK
+    lab(*shell, copy, cwd=checkout)
+    file = checkout / "Pulumi.prod.yaml"
+    file.write_text(yaml.safe_dump({"config": edited(yaml.safe_load(file.read_text())["config"], SMALLER)}))
+    lab(*shell, "\n".join([choose, *rest]), cwd=checkout)
+    assert ready_nodes("--kubeconfig", checkout / "kubeconfig") == ["control-1", "general-1"]
+    lab("down", "--stack", "prod", cwd=checkout)
+
+
+def test_the_dev_stack_comes_up_and_leaves_the_checkout_as_it_was(checkout):
+    up, down, *tests = IN_THE_LAB
+    lab("stop")
+    assert "The dev stack is up" in run("bash", "-c", up, cwd=checkout)
+    assert ready_nodes() == ["control-1", "general-1", "general-2"]
+    run("bash", "-c", down, cwd=checkout)
+    assert not lifecycle.process()
+    assert (checkout / "Pulumi.dev.yaml").read_text() == (ROOT / "Pulumi.dev.yaml").read_text()
+    for command in tests:
+        assert "pytest" in run("bash", "-c", command, cwd=checkout, env={"MAKEFLAGS": "--dry-run"})
