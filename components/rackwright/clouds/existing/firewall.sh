@@ -54,7 +54,7 @@ ExecStart=/usr/local/sbin/rackwright-firewall
 ExecReload=/usr/local/sbin/rackwright-firewall
 [Install]
 WantedBy=multi-user.target $site"
-enable_units rackwright-firewall
+systemctl enable --no-reload rackwright-firewall
 systemctl daemon-reload
 if ! systemctl reload-or-restart rackwright-firewall; then
   journalctl -u rackwright-firewall -n 10 -o cat --no-pager

@@ -27,7 +27,7 @@ put /etc/systemd/system/containerd.service.d/rackwright.conf "# $site
 [Service]
 EnvironmentFile=-/etc/rackwright/proxy.env" 600
 
-enable_units containerd
+systemctl enable --no-reload containerd
 if $CHANGED || ! systemctl is-active -q containerd; then
   containerd config dump >/dev/null || fail 'containerd refuses its configuration' 'Correct containerd_configuration'
   systemctl daemon-reload

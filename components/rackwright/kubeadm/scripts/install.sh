@@ -56,4 +56,4 @@ fi
 command -v conntrack >/dev/null || [[ ${VERSION%.*} != 1.31 ]] || wanted+=(conntrack)
 ((${#wanted[@]} == 0)) || install_packages "${wanted[@]}"
 [[ $FAMILY != debian ]] || apt-mark hold kubeadm kubelet kubectl
-enable_units kubelet
+systemctl enable --no-reload kubelet

@@ -17,8 +17,5 @@ put() {
 # drop FILE: removes the file if it is there, and then sets CHANGED.
 drop() { [[ ! -e $1 ]] || { rm "$1" && CHANGED=true; }; }
 
-# enable_units UNIT...: for the next boot. Otherwise systemd reads all its units again, up to three times.
-enable_units() { SYSTEMCTL_SKIP_SYSV=1 systemctl enable --no-reload "$@"; }
-
 # on_release NAME FUNCTION: has the function run when a machine that we did not create is given back.
 on_release() (put "/etc/rackwright/release.d/$1" "$(declare -f "$2")"$'\n'"$2")

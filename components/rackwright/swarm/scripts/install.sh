@@ -35,8 +35,8 @@ if ! command -v dockerd >/dev/null; then
   fi
 fi
 ensure_packages jq
-enable_units docker
-if ! systemctl start docker; then
+# Enabling its SysV script too would have systemd read all units twice more.
+if ! SYSTEMCTL_SKIP_SYSV=1 systemctl enable --now docker; then
   journalctl -u docker -n 15 -o cat --no-pager
   fail 'Docker does not start' 'Correct what the output below reports'
 fi
