@@ -206,19 +206,19 @@ def test_addresses_stay_when_containers_come_go_and_move(stack, config):
     config["swarm"]["networks"]["tiny"] = {"subnet": "10.14.0.0/29", "ip_range": "10.14.0.4/31"}
     for each in containers.values():
         each["network"] = "site"
-    containers |= {name: {"host": "w1", "network": "tiny"} for name in "abc"}
+    containers |= {name: {"host": "w1", "network": "tiny"} for name in ("aa", "bb", "cc")}
     untouched = swarms.running("w2", "beta")
     apply(stack, config)
     first = {name: each["address"] for name, each in stack.outputs()["containers"].items()}
-    assert {first[name] for name in "abc"} == {"10.14.0.2", "10.14.0.3", "10.14.0.6"}
-    assert f"{first['a']} a.grid.test" in on_host("w2", "docker exec beta cat /etc/hosts")
+    assert {first[name] for name in ("aa", "bb", "cc")} == {"10.14.0.2", "10.14.0.3", "10.14.0.6"}
+    assert f"{first['aa']} aa.grid.test" in on_host("w2", "docker exec beta cat /etc/hosts")
 
-    del containers["a"]
+    del containers["aa"]
     containers["alpha"]["host"] = "w2"
     apply(stack, config)
-    containers["aa"] = {"host": "w1", "network": "tiny"}
+    containers["dd"] = {"host": "w1", "network": "tiny"}
     apply(stack, config)
-    first["aa"] = first.pop("a")
+    first["dd"] = first.pop("aa")
     assert {name: each["address"] for name, each in stack.outputs()["containers"].items()} == first
     assert first["alpha"] == before["alpha"]["address"]
     assert not swarms.running("w1", "alpha")
@@ -310,7 +310,7 @@ def test_a_worker_stays_if_its_service_has_nowhere_to_go(stack, config):
     on_host("m5", f"{create} --constraint node.labels.rackwright.node==w1 {IMAGE} sleep 86400")
     config["pools"]["work"]["nodes"] = ["w2"]
     containers = config["workloads"]["containers"]
-    for name in "aa", "b", "c":
+    for name in "dd", "bb", "cc":
         del containers[name]
     del config["swarm"]["networks"]["tiny"]
     assert "it stays, since these services do not come up on other nodes: tied" in apply(
