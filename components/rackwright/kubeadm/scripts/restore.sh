@@ -27,6 +27,8 @@ restore() {
   within 60 kube delete nodes -l node-role.kubernetes.io/control-plane --ignore-not-found
   systemctl restart kubelet
   within 120 kube get node "$5"
+  # It had begun to start the lost machine's pods. The restart cuts off a hook, such as flannel's, for good.
+  within 60 kube delete pods --all-namespaces --field-selector "spec.nodeName=$5" --wait=false
   kubeadm init phase mark-control-plane --config /var/lib/rackwright/kubeadm.yaml
 }
 is_restoring() { [[ -e /var/lib/rackwright/restoring ]]; }
