@@ -36,10 +36,11 @@ def record(stack, name, release=None):
     )
 
 
-def restored(file, folder):
+def restored(file, folder, with_state=True):
     """For previews alone, since its machines are gone. Its backend is its own."""
     kept = json.loads(lzma.decompress(file.read_bytes()))
     stack = Stack(folder, kept["stack"], None, {"PULUMI_BACKEND_URL": f"file://{folder}"})
     stack.file.write_text(yaml.safe_dump(kept["settings"]))
-    stack.pulumi("stack", "import", input=json.dumps(kept["state"]))
+    if with_state:
+        stack.pulumi("stack", "import", input=json.dumps(kept["state"]))
     return stack

@@ -55,6 +55,11 @@ def test_what_comes_back_of_a_secret_is_shown_in_clear(stack):
     assert "OPEN-SESAME" in up(stack, fails=True, create="tr a-z A-Z; false", hidden=hidden, logging="none")
 
 
+def test_a_secret_trigger_that_is_not_known_yet_fails_a_preview(stack):
+    stack.configure({"arguments": {"create": "true", "awaited": "earlier"}})
+    assert "triggers[0]: malformed secret" in stack.pulumi("preview", fails=True)
+
+
 def test_a_remote_command_loses_one_newline(stack, connection):
     stack.destroy()
     up(stack, connection=connection | {"proxy": connection}, create="cat", stdin="text\n\n")

@@ -12,6 +12,7 @@ from rackwright.outputs import now_or_later
 from rackwright.past import past
 from rackwright.remote.handover import hand_over
 from rackwright.remote.script import source
+from rackwright.remote.triggers import previewable
 
 
 def as_json(value: Input[Any]) -> Any:
@@ -55,7 +56,7 @@ class DnsCommand(local.Command):
             delete=delete,
             stdin=Output.secret(as_json(access)),
             environment={"RACKWRIGHT_DNS": as_json(wanted)},
-            triggers=triggers,
+            triggers=previewable(list(triggers)),
             logging=local.Logging.NONE,
             opts=ResourceOptions.merge(ResourceOptions(additional_secret_outputs=["stdin"]), opts),
         )

@@ -13,6 +13,7 @@ from rackwright.remote import openssh
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script, program
 from rackwright.remote.step import AS_ROOT, run_once_options
+from rackwright.remote.triggers import previewable
 
 _COMMAND = "bash -s"
 _UNUSED = (
@@ -82,7 +83,7 @@ class ClusterStep(local.Command):
             name,
             create=_COMMAND,
             stdin=_program(name, subject, hosts, script, secret_result=secret_result, stored=False),
-            triggers=triggers if isinstance(triggers, Output) else list(triggers),
+            triggers=triggers if isinstance(triggers, Output) else previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
             opts=_options(run_once_options(hosts, secret_result=secret_result), opts),
@@ -110,7 +111,7 @@ class Farewell(local.Command):
             name,
             delete=_COMMAND,
             stdin=_program(name, subject, hosts, script, secret_result=False, stored=True),
-            triggers=list(triggers),
+            triggers=previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
             opts=_options(own, opts),

@@ -10,6 +10,7 @@ from rackwright.config.history import digest
 from rackwright.outputs import derive
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script, program, source
+from rackwright.remote.triggers import previewable
 
 AS_ROOT = """sh -c '[ "$(id -u)" = 0 ] || set -- sudo -n; exec "$@" bash -s -- $SSH_CONNECTION'"""
 
@@ -66,7 +67,7 @@ class Step(remote.Command):
             connection=derive(connection, _connection),  # the SDK makes it a secret
             create=AS_ROOT,
             stdin=program(host.name, name, scripts, secret_result=secret_result, preamble=preamble),
-            triggers=[host.id, digest(settings)],
+            triggers=previewable([host.id, digest(settings)]),
             add_previous_output_in_env=False,
             logging=remote.Logging.STDERR,  # the plugin would show stdout in clear, even if it is a secret
             opts=ResourceOptions.merge(run_once_options([host], secret_result=secret_result), opts),

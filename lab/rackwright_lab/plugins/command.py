@@ -14,6 +14,7 @@ from rackwright_lab.plugins.protocol import Failure, Properties, ResourceType, s
 
 class Command(ResourceType):
     outputs = ("stdout", "stderr")
+    untyped_lists = ("triggers",)
 
     async def execute(self, command: str, state: Properties) -> tuple[str | None, bytes, bytes]:
         """Return how it failed, if it did, and both streams."""

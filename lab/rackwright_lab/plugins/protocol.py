@@ -15,6 +15,7 @@ from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc, plugin_pb2, provid
 Properties = dict[str, Any]
 _SIGNATURE = "4dabf18193072939515e22adb298388d"
 _SECRET = "1b47061264138c4ac30d75fd1eb44270"
+_UNKNOWN_SECRET = {_SIGNATURE: _SECRET, "value": rpc.UNKNOWN}
 _UNLIMITED = [("grpc.max_receive_message_length", -1), ("grpc.max_send_message_length", -1)]
 
 
@@ -41,6 +42,8 @@ class ResourceType:
     outputs: ClassVar[tuple[str, ...]]
     """The properties that it adds to its inputs."""
     always_secret: ClassVar[tuple[str, ...]] = ()
+    untyped_lists: ClassVar[tuple[str, ...]] = ()
+    """In one of these, pulumi-go-provider drops the value of a secret that is not known yet."""
 
     def with_defaults(self, inputs: Properties) -> Properties:
         return inputs
@@ -120,9 +123,14 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
 
     async def Check(self, request: Any, context: Any) -> Any:
         kind = await self._kind(request, context)
-        return provider_pb2.CheckResponse(
-            inputs=_wire(kind, kind.with_defaults(_plain(request.news)), request.news)
-        )
+        inputs = _wire(kind, kind.with_defaults(_plain(request.news)), request.news)
+        given = json_format.MessageToDict(request.news)
+        for name in kind.untyped_lists:
+            if isinstance(given.get(name), list) and _UNKNOWN_SECRET in given[name]:
+                inputs[name] = [
+                    {_SIGNATURE: _SECRET} if each == _UNKNOWN_SECRET else each for each in given[name]
+                ]
+        return provider_pb2.CheckResponse(inputs=inputs)
 
     async def Diff(self, request: Any, context: Any) -> Any:
         kind = await self._kind(request, context)
