@@ -49,6 +49,16 @@ def test_the_example_in_the_docs_is_what_it_prints():
     assert text.splitlines() == quoted
 
 
+def test_the_order_of_the_engines_steps_does_not_show():
+    steps = [
+        *(step("same", POOL, pool) for pool in "ab"),
+        *(step("create", SERVER, f"{pool}-1", pool) for pool in "ab"),
+        step("create", "openstack:networking/router:Router", "one", "a"),
+        step("create", "openstack:networking/subnet:Subnet", "one", "a"),
+    ]
+    assert comment(*steps) == comment(*reversed(steps))
+
+
 def test_users_text_stays_text():
     def both(text):
         steps = step("same", POOL, text), step("delete", "aws:s3:Bucket", text, text)

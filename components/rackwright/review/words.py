@@ -181,7 +181,8 @@ def effects(preview: Preview) -> Iterator[Effect]:
         and not change.type.startswith("pulumi:providers:")
         for component in [preview.component_of(change)]
     ]
-    said.sort(key=lambda each: (not each[0].name.endswith(":leave"), not each[-1]))
+    # The engine's own order differs from run to run.
+    said.sort(key=lambda each: (not each[0].name.endswith(":leave"), not each[-1], each[0].name, each[0].urn))
     machines = {subject for *_, subject, is_machine in said if is_machine}
     for change, component, sentence, subject, is_machine in said:
         is_implied = subject in machines and not is_machine and not change.name.endswith(":leave")
