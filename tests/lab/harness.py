@@ -23,6 +23,8 @@ LAB = Path(sys.executable).parent / "rackwright-lab"
 VERSION = "1.34.3"
 RELEASED = "cbd6572"
 """The commit of the first release, whose stacks every later one must open."""
+RELEASED_0_2 = "8a62f4e"
+"""The commit of release 0.2.0, the last whose cluster steps stored shell programs."""
 OPERATORS = "198.51.100.0/24"
 
 
@@ -135,6 +137,14 @@ def inventory(cloud):
     return {kind: sorted(each.id for each in found) for kind, found in listings.items()}
 
 
+def _pod(name, command):
+    container = {"name": name, "image": "registry.k8s.io/busybox:1", "args": list(command)}
+    return {
+        "metadata": {"labels": {"run": name}},
+        "spec": {"containers": [container], "terminationGracePeriodSeconds": 0},
+    }
+
+
 class Stack:
     """The root program, or one from `programs`, in a folder of its own."""
 
@@ -172,13 +182,16 @@ class Stack:
         self.configure(edited({key.partition(":")[2]: value for key, value in stored.items()}, edits))
 
     def up(self, *arguments, **options):
-        return self.pulumi("up", "--yes", "--skip-preview", *arguments, both=True, **options)
+        """Previews and then updates, as `pulumi up` does for a user."""
+        return self.pulumi("up", "--yes", *arguments, both=True, **options)
 
-    def up_as_released(self):
-        old = self.folder / "released"
-        old.mkdir()
-        run("git", "-C", ROOT, "archive", "-o", old / "all.tar", RELEASED)
-        run("tar", "-xf", "all.tar", cwd=old)
+    def up_as_released(self, commit=RELEASED):
+        """Runs `pulumi up` with the library and the root program of that commit."""
+        old = self.folder / f"released-{commit}"
+        if not old.exists():
+            old.mkdir()
+            run("git", "-C", ROOT, "archive", "-o", old / "all.tar", commit)
+            run("tar", "-xf", "all.tar", cwd=old)
         shutil.copy(self.file, old)
         shutil.copy(self.folder / "Pulumi.yaml", old)
         return self.pulumi(
@@ -234,7 +247,7 @@ class Stack:
         return re.sub(r'"ciphertext": "[^"]*"', '"ciphertext": ""', self.pulumi("stack", "export"))
 
     def destroy(self):
-        return self.pulumi("destroy", "--yes", "--skip-preview", both=True)
+        return self.pulumi("destroy", "--yes", both=True)
 
     def kubectl(self, *arguments, **options):
         file = self.folder / "kubeconfig"
@@ -265,13 +278,49 @@ class Stack:
         )
         return sorted(line.split(", ")[2] for line in members.splitlines())
 
-    def start_pod(self, name, node, *command):
-        spec = {"spec": {"nodeName": node, "terminationGracePeriodSeconds": 0}}
-        image = "--image=registry.k8s.io/busybox:1"
-        eventually(
-            lambda: self.kubectl("run", name, image, f"--overrides={json.dumps(spec)}", "--", *command)
-        )
+    def create(self, *objects):
+        self.kubectl("create", "-f", "-", input=yaml.safe_dump_all(objects))
+
+    def start_bare_pod(self, name, node, *command):
+        """Starts a pod with no controller, which a drain would delete for good."""
+        pod = _pod(name, command)
+        pod["metadata"]["name"], pod["spec"]["nodeName"] = name, node
+        # A new cluster refuses pods until it has made the default service account.
+        eventually(lambda: self.kubectl("get", "serviceaccount", "default"))
+        self.create({"apiVersion": "v1", "kind": "Pod", **pod})
         self.kubectl("wait", "--for=condition=Ready", f"pod/{name}", "--timeout=120s")
+
+    def start_pod(self, name, node, *command):
+        """Starts a pod on that node. A ReplicaSet adopts it, and makes another elsewhere after a drain."""
+        self.start_bare_pod(name, node, *command)
+        spec = {"selector": {"matchLabels": {"run": name}}, "template": _pod(name, command)}
+        self.create({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": name}, "spec": spec})
+        owner = "--for=jsonpath={.metadata.ownerReferences[0].kind}=ReplicaSet"
+        self.kubectl("wait", owner, f"pod/{name}", "--timeout=120s")
+
+    def stop_pod(self, name):
+        """Deletes what `start_pod` made, wherever it runs by now."""
+        self.kubectl("delete", "replicaset", name, "--cascade=foreground")
+
+    def nodes_running(self, name):
+        """The nodes that have a running pod of `start_pod`."""
+        running = f"--selector=run={name}", "--field-selector=status.phase=Running"
+        return self.kubectl("get", "pods", *running, "-o", "jsonpath={.items[*].spec.nodeName}").split()
+
+    def claim_volume(self, name, node, policy="Retain"):
+        """Binds a claim to the folder /tmp/NAME on that node's root disk."""
+        shape = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
+        on_node = {"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}
+        volume = {
+            "capacity": {"storage": "1Gi"},
+            "hostPath": {"path": f"/tmp/{name}"},
+            "persistentVolumeReclaimPolicy": policy,
+            "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [on_node]}]}},
+        }
+        claim = {"volumeName": name, "resources": {"requests": {"storage": "1Gi"}}}
+        for kind, spec in ("PersistentVolume", volume), ("PersistentVolumeClaim", claim):
+            self.create({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": shape | spec})
+        self.kubectl("wait", "--for=jsonpath={.status.phase}=Bound", f"pvc/{name}", "--timeout=120s")
 
     def check_service(self, server, client, domain="cluster.local"):
         """A pod on one node gets two megabytes from a pod on another, through a Service name."""

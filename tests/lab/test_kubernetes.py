@@ -84,24 +84,6 @@ def stack(before, new_stack):
     return stack
 
 
-def claim_volume(stack, name, node, policy):
-    shape = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
-    on_node = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}]}
-    volume = {
-        "capacity": {"storage": "1Gi"},
-        "hostPath": {"path": f"/tmp/{name}"},
-        "persistentVolumeReclaimPolicy": policy,
-        "nodeAffinity": {"required": {"nodeSelectorTerms": [on_node]}},
-    }
-    claim = {"volumeName": name, "resources": {"requests": {"storage": "1Gi"}}}
-    objects = [
-        {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": shape | spec}
-        for kind, spec in (("PersistentVolume", volume), ("PersistentVolumeClaim", claim))
-    ]
-    stack.kubectl("create", "-f", "-", input=yaml.safe_dump_all(objects))
-    stack.kubectl("wait", "--for=jsonpath={.status.phase}=Bound", f"pvc/{name}", "--timeout=120s")
-
-
 def test_three_control_nodes_and_two_pools_come_up(stack, cloud, before):
     assert inventory(cloud)["volumes"] != before["volumes"]
     assert stack.ready_nodes() == ["ada", *CONTROL, "general-1"]
@@ -236,7 +218,7 @@ def test_a_local_volume_or_a_disruption_budget_keeps_a_node(stack, cloud):
     stack.kubectl("create", "pdb", "keep", "--selector=run=precious", "--min-available=1")
     CONFIG["pools"]["general"]["count"] = 1
     stack.configure(CONFIG, SECRETS)
-    claim_volume(stack, "ledger", "general-2", "Retain")
+    stack.claim_volume("ledger", "general-2", "Retain")
     assert "holds the data of these claims: default/ledger" in stack.up(fails=True)
     stack.kubectl("delete", "pvc", "ledger")
     assert "these pods have not left after 8 seconds: default/precious" in stack.up(fails=True)
@@ -245,6 +227,8 @@ def test_a_local_volume_or_a_disruption_budget_keeps_a_node(stack, cloud):
     stack.kubectl("delete", "pdb", "keep")
     stack.up()
     assert "general-2" not in stack.nodes()
+    eventually(lambda: stack.nodes_running("precious"))
+    stack.stop_pod("precious")
     assert cloud.compute.find_server("ha-general-2") is None
 
 
@@ -302,7 +286,7 @@ def test_nfs_on_a_server_of_the_users(stack):
 
 @pytest.mark.long
 def test_destroy_deletes_claims_when_told_to_and_lists_what_stays(stack):
-    claim_volume(stack, "scratch", "general-1", "Delete")
+    stack.claim_volume("scratch", "general-1", "Delete")
     stack.destroy()
     remains = (stack.folder / "rackwright-remains.txt").read_text()
     assert ("volume ledger" in remains, "volume scratch" in remains) == (True, False)

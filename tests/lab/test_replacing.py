@@ -94,6 +94,12 @@ def changed(cloud, earlier):
     return sorted(name for name in now.keys() | earlier.keys() if now.get(name) != earlier.get(name))
 
 
+def assert_guest_has_moved(stack, old_node):
+    (node,) = eventually(lambda: stack.nodes_running("guest"))
+    assert node != old_node
+    stack.stop_pod("guest")
+
+
 def assert_data_is_there():
     assert [on_host(f"roll-{node}", "cat /srv/data/owner") for node in GENERAL] == GENERAL
 
@@ -150,7 +156,7 @@ def test_a_pool_is_dropped_along_with_a_new_bastion_and_new_keys(stack, shop, cl
         }
     )
     assert "removing mia" in stack.up()
-    assert "guest" not in stack.kubectl("get", "pods")
+    assert_guest_has_moved(stack, "mia")
     assert changed(cloud, earlier) == ["bastion", "mia"]
     for node in "bastion", "control-2", "ann":
         (allowed,) = on_host(f"roll-{node}", "cat ~debian/.ssh/authorized_keys").splitlines()
@@ -183,7 +189,7 @@ def test_control_nodes_roll_one_at_a_time_past_one_that_is_given_up(stack, shop,
     assert changed(cloud, earlier) == [*FIRST, "control-4", "max"]
     assert {cloud.get_server(f"roll-{node}").flavor.original_name for node in CONTROL} == {"m1.medium"}
     assert stack.etcd_members("control-4") == CONTROL
-    assert "guest" not in stack.kubectl("get", "pods")
+    assert_guest_has_moved(stack, "max")
     assert logins("roll-ann") == worker_logins
     shop.assert_whole(*CONTROL, *GENERAL, "lea")
 
