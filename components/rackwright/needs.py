@@ -35,6 +35,21 @@ class Listener:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PodNetwork:
+    """Where a node sees packets from pods. A firewall on the node trusts the pods' CIDR only there."""
+
+    cidr: str
+    interfaces: Sequence[str]
+    """The names of the CNI's interfaces. A final `*` stands for any ending."""
+    tunnels: Sequence[Traffic] = ()
+    """The CNI's encapsulation. Whoever may send it can put packets on those interfaces."""
+    routed: bool = False
+    """Whether pods' packets also arrive unencapsulated, on the node's own interface."""
+    node_services: Sequence[Traffic] = ()
+    """What such packets may reach on the node itself."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Needs:
     flows: Sequence[Flow] = ()
     listeners: Sequence[Listener] = ()
@@ -49,6 +64,8 @@ class Needs:
     """With one, the listeners' names and each node's name in it must resolve before the cluster forms."""
     inner_ranges: Sequence[str] = ()
     """The ranges of containers and services, which must not overlap the nodes'."""
+    pod_network: PodNetwork | None = None
+    """Without it, a firewall on the nodes trusts `inner_ranges` on the interfaces of well-known CNIs."""
     enclosed_ranges: Sequence[str] = ()
     """Like `inner_ranges`, but no node sees a packet from them, so no firewall need trust them."""
     closed: Sequence[Traffic] = ()
