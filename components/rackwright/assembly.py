@@ -18,10 +18,12 @@ from rackwright.endpoints.delegated import CloudBalancer, External, NoEndpoint
 from rackwright.endpoints.haproxy import BastionBalancer
 from rackwright.endpoints.keepalived import FloatingAddress
 from rackwright.entry import JumpHost
+from rackwright.forcing import declare_force
 from rackwright.group import Group, prepare, resolve_rules
 from rackwright.membership import MemberSettings
 from rackwright.needs import NODE_NETWORK
 from rackwright.node_plan import NodePlan, plan_nodes
+from rackwright.preflight import Preflights
 from rackwright.remote import Host
 from rackwright.roll import Roll, refuse_lost_cluster
 from rackwright.traffic import BASTION, CONTROL, WORKERS
@@ -247,6 +249,7 @@ class Assembly:
     def _boot(
         self, name: str, role: str, parent: Resource, settings: MemberSettings, seats: list[Seat]
     ) -> Group:
+        self._check_before_roll(name, role, parent)
         machines = [seat.boot(self.formation.boot_data(role, seat.name, seat.address)) for seat in seats]
         scripts = self.formation.preparation(role)
         hosts = {}
@@ -281,7 +284,7 @@ class Assembly:
             self._groups.append(group)
             for follower in self._followers:
                 follower(group)
-        return [
+        records = [
             self._rolls[group.name].record(
                 machine,
                 group.hosts.get(machine.name),
@@ -294,9 +297,25 @@ class Assembly:
                 role=group.role,
                 cluster=self.cluster.name,
                 probe=list(self.formation.probe_scripts),
+                probe_kind=self.formation.probe_kind,
+                lasting_paths=list(machine.lasting_paths),
             )
             for machine in group.machines
         ]
+        if group.role == CONTROL:
+            self._preflights.before_drops(
+                records, lambda: [machine for each in self._groups for machine in each.machines]
+            )
+        return records
+
+    def _check_before_roll(self, name: str, role: str, parent: Resource) -> None:
+        """Have the guards asked before any machine of the group is replaced."""
+        roll, is_control = self._rolls[name], role == CONTROL
+        if is_control and self._backups:
+            roll.wait_for(self._preflights.before_restore(self._backups))
+        replaced = [] if is_control and self._is_restoring else roll.due
+        control = [] if is_control else list(self._rolls[self._name].records.values())
+        roll.wait_for(self._preflights.before_roll(name, parent, replaced, control))
 
     def boot_control_plane(
         self, names: Sequence[str] = (), backups: Backups | None = None
@@ -325,6 +344,8 @@ class Assembly:
             withdraw=self.endpoint.withdraw,
         )
         self.formation = self._distribution.plan(self.cluster)
+        self._preflights = Preflights(self._cloud, self.cluster, self.formation, self._entry.jump)
+        declare_force(self._cloud, self._name, self._component, self._settings.force)
         if backups and not self.formation.backup_scripts:
             refuse(
                 f"{self._name}.backup", f"{type(self._distribution).__name__} has no backups. Leave it out"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self, Unpack
 
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
-from pydantic import field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from rackwright import group
 from rackwright.assembly import Assembly
@@ -18,6 +18,7 @@ from rackwright.distribution import Distribution
 from rackwright.dns_zone import DnsZone, add_own_record
 from rackwright.endpoints.base import EndpointSettings
 from rackwright.entry import JumpHost
+from rackwright.forcing import Force
 from rackwright.membership import MemberArgs, MemberSettings
 from rackwright.node_plan import AntiAffinity, checked_name
 from rackwright.outputs import gather
@@ -39,6 +40,8 @@ class ControlPlaneSettings(MemberSettings):
     backup: Backup | None = None
     restore: Snapshot | None = None
     """Founds the cluster anew, from this snapshot."""
+    force: Force = Field(default_factory=dict)
+    """For any node of the cluster, the guards that may not stop its removal. A refusal names them."""
 
     @model_validator(mode="after")
     def _is_safe(self) -> Self:
@@ -67,6 +70,7 @@ class ControlPlaneArgs(MemberArgs, total=False):
     dns_name: str
     backup: Backup | Mapping[str, Any]
     restore: str
+    force: Mapping[str, str | Sequence[str]]
 
 
 class ControlPlane(ComponentResource):

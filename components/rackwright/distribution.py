@@ -19,6 +19,7 @@ from rackwright.group import Group
 from rackwright.kubernetes.client import Client
 from rackwright.needs import Listener, Needs
 from rackwright.remote import Script
+from rackwright.remote.controller_step import Request
 from rackwright.site import Site
 
 
@@ -73,6 +74,16 @@ class Formation(ABC):
     """The library's files that say what a control node backs up. See backup/program.sh."""
     probe_scripts: Sequence[str] = ()
     """Those that define `probe`, which `rackwright status` runs on each node. The state holds their paths."""
+
+    probe_kind = ""
+    """Which of the controller's own probes `rackwright status` runs on each node."""
+
+    def preflight(self, control_nodes: Sequence[str]) -> Request | None:
+        """The operation that asks the guards before a node is deleted, through these control nodes.
+
+        It gets one more argument, `preflight`. It may wait for no machine, since the machines wait for it.
+        """
+        return None
 
     def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
         return CloudInit()

@@ -127,6 +127,10 @@ class Roll:
             *(each for name, each in self.records.items() if name in before or name not in self.due),
         ]
 
+    def wait_for(self, resources: Sequence[Resource]) -> None:
+        """Replace no machine before these are done."""
+        self._after = [*self._after, *resources]
+
     def hand_over(self, files: Mapping[str, Input[str]]) -> None:
         self._handed.append(self._cloud.login.handover.add(files))
 

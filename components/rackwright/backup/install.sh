@@ -1,26 +1,15 @@
 #!/bin/bash
 # Installs a host's backup program, which is the functions above with their settings, and its timer.
 check_schedule "$SCHEDULE"
-command -v restic >/dev/null || install_packages restic
 FOLDER=/var/lib/rackwright/$UNIT program=/usr/local/sbin/rackwright-$UNIT
 install -d -m 700 "$FOLDER"
 
-export RESTIC_REPOSITORY=$REPOSITORY
-if [[ $HOST_KEY ]]; then
-  command -v ssh >/dev/null || install_packages openssh-client
-  put "$FOLDER/key" "${KEY%$'\n'}" 600
-  put "$FOLDER/known_hosts" "store $HOST_KEY"
-  put "$FOLDER/ssh_config" "$(printf '%s\n' "$SSH_CONFIG_TEXT" 'HostKeyAlias store' 'StrictHostKeyChecking yes' 'BatchMode yes' \
-    'ConnectTimeout 20' 'ServerAliveInterval 20' 'IdentitiesOnly yes' "IdentityFile $FOLDER/key" "UserKnownHostsFile $FOLDER/known_hosts")"
-  KEY=
-fi
-
-# A changed password becomes the store's. Of several hosts, the first to come changes it.
+# Earlier passwords stay until the new one has made a snapshot. See retire_passwords.
 if [[ -x $program && $(<"$FOLDER/repository") == "$REPOSITORY" && $(<"$FOLDER/password") != "$PASSWORD" ]]; then
-  mv "$FOLDER/password" "$FOLDER/earlier-password"
+  cp "$FOLDER/password" "$(mktemp "$FOLDER/earlier-password.XXXXXX")"
 fi
-put "$FOLDER/repository" "$REPOSITORY" 600
-put "$FOLDER/password" "$PASSWORD" 600
+write_store_files
+export RESTIC_REPOSITORY=$REPOSITORY
 put "$program" "#!/bin/bash
 $(declare -p FOLDER KEEP SOURCE RESTIC_REPOSITORY)
 export RESTIC_PASSWORD_FILE=\${RESTIC_PASSWORD_FILE:-$FOLDER/password}
@@ -28,13 +17,19 @@ $(printf 'export AWS_ACCESS_KEY_ID=%q AWS_SECRET_ACCESS_KEY=%q AWS_DEFAULT_REGIO
 $(declare -f)
 backup_main \"\$@\"" 700
 
-takes_password() {
-  "$program" cat config >/dev/null || ! RESTIC_PASSWORD_FILE=$FOLDER/earlier-password "$program" cat config >/dev/null ||
-    RESTIC_PASSWORD_FILE=$FOLDER/earlier-password "$program" key passwd --new-password-file "$FOLDER/password"
+# A changed password is added to the store's. Of several hosts, the first to come adds it.
+add_password() {
+  local earlier
+  ! "$program" cat config >/dev/null || return 0
+  for earlier in "$FOLDER"/earlier-password*; do
+    RESTIC_PASSWORD_FILE=$earlier "$program" cat config >/dev/null || continue
+    RESTIC_PASSWORD_FILE=$earlier "$program" key add --new-password-file "$FOLDER/password"
+    return
+  done
 }
-if [[ -e $FOLDER/earlier-password ]]; then
-  within 60 takes_password || fail 'the store does not take the new password' 'Correct what the output below reports'
-  ! "$program" cat config >/dev/null || rm "$FOLDER/earlier-password"
+# During a restore, a password that does not open the store is a mistake.
+if ! $IS_RESTORING && compgen -G "$FOLDER/earlier-password*" >/dev/null; then
+  within 60 add_password || fail 'the store does not take the new password' 'Correct what the output below reports'
 fi
 
 "$program" recover

@@ -18,6 +18,21 @@ open_store() {
     fail "cannot open the backups at $RESTIC_REPOSITORY" 'Check that this host reaches them, the credentials, and the password'
 }
 
+# The present password has made a snapshot, so the earlier ones are no longer needed.
+retire_passwords() {
+  local earlier key
+  for earlier in "$FOLDER"/earlier-password*; do
+    [[ -e $earlier ]] || continue
+    if [[ $(<"$earlier") != "$(<"$RESTIC_PASSWORD_FILE")" ]]; then
+      # restic marks the key that it was opened with. Several hosts may each have added one.
+      while key=$(RESTIC_PASSWORD_FILE=$earlier store key list 2>/dev/null | sed -n 's/^ *\*\([0-9a-f]*\) .*/\1/p') && [[ $key ]]; do
+        store key remove "$key" >&2 || continue 2
+      done
+    fi
+    rm "$earlier"
+  done
+}
+
 # snapshot KIND: each kind keeps its own newest ones. So do a lost cluster's, beside those of its successor.
 snapshot() {
   local origin
@@ -25,14 +40,17 @@ snapshot() {
   origin=$(collect "$FOLDER/data" | tail -n 1)
   open_store
   (cd "$FOLDER" && store backup --quiet --host rackwright --tag "$1,of-$origin" data)
+  retire_passwords
   store unlock --quiet
-  store forget --quiet --group-by tags --keep-last "$KEEP" --prune || echo 'Older snapshots stay for now.' >&2
+  store forget --quiet --host rackwright --group-by tags --keep-last "$KEEP" --prune || echo 'Older snapshots stay for now.' >&2
 }
 
 # fetch SNAPSHOT FOLDER: its files end up in FOLDER/data.
 fetch() {
+  local only=()
+  [[ $1 != latest ]] || only=(--host rackwright)
   rm -rf "$2"
-  store restore --quiet "$1" --target "$2" >&2 && [[ -d $2/data ]] ||
+  store restore --quiet "${only[@]}" "$1" --target "$2" >&2 && [[ -d $2/data ]] ||
     fail "cannot read the snapshot $1 at $RESTIC_REPOSITORY" "Check the backup settings. ${0##*/} snapshots on $HOSTNAME lists them"
 }
 

@@ -64,7 +64,7 @@ class Backup(Model):
         return self
 
     def place(self, name: str) -> dict[str, Input[str]]:
-        """The values of install.sh that describe the repository of this name."""
+        """The variables of store.sh that describe the repository of this name."""
         unused: dict[str, Input[str]] = dict.fromkeys(
             ("KEY_ID", "KEY", "REGION", "SSH_CONFIG_TEXT", "HOST_KEY"), ""
         )

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import pulumi
-from pulumi import Output, Resource, ResourceOptions
+from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.backup.settings import Backup
 from rackwright.config.history import digest
 from rackwright.past import keep, past
-from rackwright.remote import ClusterStep, Host, Script, Step
+from rackwright.remote import Host, Script, Step
+from rackwright.remote.controller_step import ControllerStep, Request
 from rackwright.site import PACKAGES
 from rackwright.timers import TIMERS, removal
 
@@ -18,7 +19,9 @@ class Backups:
     program: str
     """Its name on each host."""
     restore: str
-    """The snapshot to restore in this run, if any."""
+    """The snapshot to restore in this run, if any, as the config names it."""
+    snapshot: Input[str]
+    """The same, as the id that the preflight has verified. The step that restores takes this."""
 
     def __init__(self, name: str, parent: Resource, settings: Backup, restore: str | None = None) -> None:
         self._name, self._parent, self._settings, self._asked = name, parent, settings, restore or ""
@@ -26,6 +29,8 @@ class Backups:
         self.program = f"rackwright-{self._unit}"
         done = past().record(f"{name}:restored") or {"snapshot": "", "count": 0}
         self.restore = self._asked if self._asked != done["snapshot"] else ""
+        self.snapshot = self.restore
+        self._verification: list[Resource] = []
         self._restores = int(done["count"]) + bool(self.restore)
         if self._asked and not self.restore:
             pulumi.log.warn(
@@ -38,29 +43,46 @@ class Backups:
         """For the step that founds the cluster."""
         return [self._restores] if self._restores else []
 
+    @property
+    def restore_attempt(self) -> Output[str]:
+        """A word that stays the same while one restore is tried again with the same settings."""
+        return digest([self._restores, self.restore, self._digest])
+
+    @property
+    def store(self) -> dict[str, Input[str]]:
+        """The variables that store.sh reads."""
+        return self._settings.place(self._name) | {"PASSWORD": Output.secret(self._settings.password)}
+
+    def verified_by(self, step: Resource, snapshot: Output[str]) -> None:
+        """Restore the snapshot that this step has verified, and change no host's settings before it."""
+        self._verification.append(step)
+        self.snapshot = Output.unsecret(snapshot).apply(str.strip)
+
     def install(self, host: Host, scripts: Sequence[str], folder: str = "") -> Host:
         """`scripts` say what to keep, and may read `folder` as SOURCE."""
         name, settings = f"{self._name}:backup:{host.name}", self._settings
         options = ResourceOptions(parent=self._parent)
         script = Script.packaged(
-            *(PACKAGES, TIMERS, "backup/program.sh", *scripts, "backup/install.sh"),
+            *(PACKAGES, TIMERS, "backup/store.sh", "backup/program.sh", *scripts, "backup/install.sh"),
             settings=self._digest,
             UNIT=self._unit,
             SOURCE=folder,
-            PASSWORD=Output.secret(settings.password),
+            IS_RESTORING=bool(self.restore),
             SCHEDULE=settings.schedule,
             KEEP=settings.keep,
-            **settings.place(self._name),
+            **self.store,
         )
         host = host.after(removal(name, host, self._unit, options))
-        return host.after(Step(name, host, script, opts=options))
+        return host.after(Step(name, host.after(*self._verification), script, opts=options))
 
     def begin(self, hosts: Sequence[Host], after: Sequence[Resource], contents: Any = None) -> None:
         """Take a snapshot now, and when the settings or `contents` change, so that mistakes show."""
         name = self._name
         keep(f"{name}:restored", {"snapshot": self._asked, "count": self._restores}, self._parent, *after)
-        script = Script.packaged("backup/first.sh", NODES=[host.name for host in hosts], PROGRAM=self.program)
+        request = Request(
+            "backup.snapshot", {"nodes": [host.name for host in hosts], "program": self.program}
+        )
         options = ResourceOptions(parent=self._parent, depends_on=after)
-        ClusterStep(
-            f"{name}:backup", name, hosts, script, triggers=[self._digest, digest(contents)], opts=options
+        ControllerStep(
+            f"{name}:backup", name, hosts, request, triggers=[self._digest, digest(contents)], opts=options
         )

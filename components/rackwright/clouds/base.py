@@ -188,6 +188,10 @@ class Cloud(ComponentResource, ABC):
     ) -> Balancer:
         refuse(f"{name}.endpoint", f"{self.kind} has no load balancer. Use floating-ip, bastion or external")
 
+    def is_off(self, machine_id: str) -> bool:
+        """Whether the cloud itself says that this machine is switched off or gone. In doubt, it is not."""
+        return False
+
     def api_login(self) -> Mapping[str, str]:
         """The operator's own, as clouds.yaml names it, for a service that takes only a password."""
         return {}

@@ -12,8 +12,9 @@ from rackwright.past import past
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script, program
-from rackwright.remote.step import AS_ROOT, run_once_options
+from rackwright.remote.step import run_once_options
 from rackwright.remote.triggers import previewable
+from rackwright_controller.ssh import AS_ROOT
 
 _COMMAND = "bash -s"
 _UNUSED = (
@@ -37,7 +38,7 @@ def _drop_unused(declared: ResourceTransformationArgs) -> None:
             properties.pop(name, None)
 
 
-def _options(own: ResourceOptions, given: ResourceOptions | None) -> ResourceOptions:
+def local_options(own: ResourceOptions, given: ResourceOptions | None) -> ResourceOptions:
     own.transformations = [_drop_unused]
     return ResourceOptions.merge(own, given)
 
@@ -86,7 +87,7 @@ class ClusterStep(local.Command):
             triggers=triggers if isinstance(triggers, Output) else previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
-            opts=_options(run_once_options(hosts, secret_result=secret_result), opts),
+            opts=local_options(run_once_options(hosts, secret_result=secret_result), opts),
         )
 
 
@@ -114,7 +115,7 @@ class Farewell(local.Command):
             triggers=previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
-            opts=_options(own, opts),
+            opts=local_options(own, opts),
         )
 
 

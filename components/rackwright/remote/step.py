@@ -11,8 +11,7 @@ from rackwright.outputs import derive
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script, program, source
 from rackwright.remote.triggers import previewable
-
-AS_ROOT = """sh -c '[ "$(id -u)" = 0 ] || set -- sudo -n; exec "$@" bash -s -- $SSH_CONNECTION'"""
+from rackwright_controller.ssh import AS_ROOT
 
 _DIAL_ATTEMPTS = 20
 

@@ -109,7 +109,7 @@ _OTHERS = {
     r"\w+ Command ([^:]+):firewall(?::.+)?": _always("changes the firewall of {}"),
     r"\w+ Command ([^:]+):haproxy(?::standby)?": _always("updates the balancer for {}"),
     r"\w+ Command ([^:]+):backup": _always("takes a snapshot, and schedules more", "!stops the backups"),
-    r"\w+ Command .+:(?:removal|notice|release|teardown|first-contact|power-off|reset|awx)": _QUIET,
+    r"\w+ Command .+:(?:removal|notice|release|teardown|first-contact|power-off|reset|awx|preflight)": _QUIET,
     r"\w+ Volume (.+)": _thing("the volume {}") | {"delete": "!deletes the volume {} and its data"},
     r"\w+ VolumeAttach (.+):attachment:.+": _ops(
         "", "", "!detaches a volume from {}", "!detaches a volume from {}"

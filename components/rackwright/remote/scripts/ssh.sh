@@ -5,10 +5,19 @@ mkdir handed
 handover=${TMPDIR:-/tmp}/rackwright-$UID-$HANDOVER
 [[ ! -O $handover || -L $handover ]] || cp "$handover"/* handed/ || true
 
-# handed PATTERN: what the running program has handed over. Without one, as in a destroy, there is nothing.
+# handed PATTERN: what the running program has handed over. Nothing may be concluded if there is nothing.
 handed() { (cd handed && find . -name "$1" -exec cat {} +); }
 
-is_destroy() { [[ $HANDOVER && ! -d $handover ]]; }
+# Whether the Pulumi command that runs this step is known to destroy the whole stack.
+is_destroy() {
+  local pid=$PPID command
+  while read -r pid command < <(ps -ww -o ppid= -o args= -p "$pid" 2>/dev/null); do
+    [[ ${command%% *} == pulumi || ${command%% *} == */pulumi ]] || continue
+    [[ "$command " =~ \ (destroy|down|dn)\  && ! "$command " =~ \ (up\ |update\ |-t|--target|-x|--exclude) ]]
+    return
+  done
+  return 1
+}
 
 # The first entry for a host counts. What a dropped step has stored may be out of date.
 if $IS_STORED; then
@@ -113,8 +122,8 @@ remains() {
   echo "$(date '+%F %R') $1" >>"$RW_PROJECT/rackwright-remains.txt" || true
 }
 
-# Whether the operator has named this one in RACKWRIGHT_FORCE_REMOVE.
+# is_forced NAME [GUARD]: whether RACKWRIGHT_FORCE_REMOVE names it, or the force setting does for that guard.
 is_forced() {
   local names=${RACKWRIGHT_FORCE_REMOVE:-}
-  [[ " ${names//,/ } " == *" $1 "* ]]
+  [[ " ${names//,/ } " == *" $1 "* ]] || { [[ ${2:-} ]] && grep -qxF "$1 $2" <<<"$(handed '*.force')"; }
 }

@@ -1,0 +1,140 @@
+"""Declares the steps that ask the guards before Pulumi deletes anything of a node."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.backup import Backups
+from rackwright.clouds.base import Cloud, Machine
+from rackwright.distribution import Cluster, Formation
+from rackwright.migrations import lasting_paths_of_0_2
+from rackwright.outputs import derive, gather
+from rackwright.past import past
+from rackwright.remote import Host
+from rackwright.remote.controller_step import ControllerStep
+from rackwright.roll import RECORD
+from rackwright.traffic import CONTROL
+
+Record = Mapping[str, Any]
+_SPARE_READERS = 3
+"""How many workers are asked to read a snapshot, if no control node and no bastion can."""
+
+
+def _machine_of(record: Record) -> dict[str, Any]:
+    """A node's record, as the controller takes a machine."""
+    lasting = record["lasting_paths"] if "lasting_paths" in record else lasting_paths_of_0_2(record)
+    return {key: record[key] for key in ("name", "group", "id", "address")} | {
+        "is_control": record["role"] == CONTROL,
+        "lasting_paths": lasting,
+    }
+
+
+class Preflights:
+    """The preflight steps of one cluster. They reach its nodes as the previous run left them."""
+
+    def __init__(self, cloud: Cloud, cluster: Cluster, formation: Formation, jump: Host | None) -> None:
+        self._cloud, self._cluster, self._formation, self._jump = cloud, cluster, formation, jump
+        records = past().records(f"{cloud.name}-", RECORD)
+        self._records: list[Record] = [each for each in records if each.get("cluster") == cluster.name]
+        self._control = [each for each in self._records if each["role"] == CONTROL]
+
+    def before_roll(
+        self, group: str, parent: Resource, replaced: Collection[str], after: Sequence[Resource]
+    ) -> Sequence[Resource]:
+        """Check the nodes of a group that this run replaces. Their machines must wait for the result."""
+        records = [each for each in self._records if each["name"] in replaced]
+        name = f"{self._cluster.name}:{group}:preflight"
+        # Once it exists it stays, so that the preview after a roll is empty.
+        if not records and not past().has_step(name):
+            return []
+        check = {"machines": list(map(_machine_of, records))}
+        return self._declare(name, group, parent, check, self._triggers(name, bool(records)), records, after)
+
+    def before_restore(self, backups: Backups) -> Sequence[Resource]:
+        """Verify the snapshot and save the survivors' data, and pin the restore to that snapshot."""
+        cluster, name = self._cluster, f"{self._cluster.name}:restore:preflight"
+        is_due = bool(backups.restore and self._control)
+        if not is_due and not past().has_step(name):
+            return []
+        if not is_due:
+            return self._declare(name, cluster.path, cluster.component, {}, self._triggers(name, False), [])
+        workers = [each for each in self._records if each["role"] != CONTROL][:_SPARE_READERS]
+        bastion = [self._jump.name] if cluster.bastion and self._jump else []
+        previous = past().outputs("command:local:Command", name)
+        attempt = backups.restore_attempt
+        restore = {
+            "snapshot": backups.restore,
+            "store": backups.store,
+            "scripts": list(self._formation.backup_scripts),
+            "nodes": [each["name"] for each in self._control],
+            "off": [each["name"] for each in self._control if self._cloud.is_off(each["id"])],
+            "others": [*bastion, *(each["name"] for each in workers)],
+            "verified": attempt.apply(
+                lambda now: previous["stdout"].strip() if previous.get("triggers", [])[1:] == [now] else ""
+            ),
+        }
+        triggers = [*self._triggers(name, True), attempt]
+        steps = self._declare(name, cluster.path, cluster.component, {"restore": restore}, triggers, workers)
+        for step in steps:
+            backups.verified_by(step, step.stdout)
+        return steps
+
+    def before_drops(self, after: Sequence[Resource], declared: Callable[[], Sequence[Machine]]) -> None:
+        """Check the nodes that the program no longer declares. Pulumi deletes those last, if nothing failed.
+
+        `declared` is called once `after` is registered, by when the program has declared its pools.
+        """
+        cluster, name = self._cluster, f"{self._cluster.name}:preflight"
+        is_restoring = bool(cluster.backups and cluster.backups.restore)
+
+        def plan(_: object) -> dict[str, Any]:
+            staying = {machine.name for machine in declared()}
+            dropped = [
+                each
+                for each in self._records
+                if each["name"] not in staying and not (is_restoring and each["role"] == CONTROL)
+            ]
+            # New nodes may not have joined yet, so then only the removal itself can tell what fits.
+            is_growing = not staying <= {each["name"] for each in self._records}
+            for_good = [] if is_growing else [each["name"] for each in dropped]
+            return {"machines": list(map(_machine_of, dropped)), "leaving_for_good": for_good}
+
+        check = derive([each.urn for each in after], plan)
+        triggers = check.apply(lambda known: self._triggers(name, bool(known["machines"])))
+        by_name = {each["name"]: each for each in self._records}
+        logins = check.apply(lambda known: [by_name[each["name"]] for each in known["machines"]])
+        self._declare(name, cluster.path, cluster.component, check, triggers, logins, after)
+
+    @staticmethod
+    def _triggers(name: str, is_due: bool) -> list[Any]:
+        """Count the checks, so that each run which deletes a node has one, and no other run does."""
+        previous = past().outputs("command:local:Command", name).get("triggers") or [0]
+        return [int(previous[0]) + is_due]
+
+    def _declare(
+        self,
+        name: str,
+        subject: str,
+        parent: Resource,
+        check: Input[Mapping[str, Any]],
+        triggers: Sequence[Input[Any]] | Output[list[Any]],
+        records: Input[Sequence[Record]],
+        after: Sequence[Resource] = (),
+    ) -> list[ControllerStep]:
+        request = self._formation.preflight([each["name"] for each in self._control])
+        if request is None:
+            return []
+        logins = derive(
+            records, lambda known: [each["access"] for each in (*self._control, *known) if "access" in each]
+        )
+        whole = replace(
+            request,
+            arguments={**request.arguments, "preflight": Output.unsecret(gather(check))},
+            handover=self._cluster.handover,
+            logins=logins,
+        )
+        options = ResourceOptions(parent=parent, depends_on=list(after))
+        hosts = [self._jump] if self._jump else []
+        return [ControllerStep(name, subject, hosts, whole, triggers=triggers, opts=options)]

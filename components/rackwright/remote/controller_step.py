@@ -1,0 +1,130 @@
+"""Steps that the controller carries out. See the package `rackwright_controller`."""
+
+import json
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pulumi import Input, Output, ResourceOptions
+from pulumi_command import local
+
+from rackwright.outputs import WithSecrecy, derive
+from rackwright.remote import openssh
+from rackwright.remote.cluster_step import local_options
+from rackwright.remote.host import Host
+from rackwright.remote.script import source
+from rackwright.remote.step import run_once_options
+from rackwright.remote.triggers import previewable
+from rackwright_controller.request import VERSION
+
+_COMMAND = "exec " + shlex.join(["sh", "-c", source("remote/scripts/locate.sh"), "rackwright_controller"])
+
+
+@dataclass(frozen=True)
+class Request:
+    """An operation of the controller, such as `kubeadm.join`, with its arguments.
+
+    An argument that holds a Pulumi secret is masked in all that the step prints.
+    """
+
+    operation: str
+    arguments: Mapping[str, Input[Any]] = field(default_factory=dict)
+    handover: Input[str] | None = None
+    """The cloud's handover. By default it is that of the step's first host."""
+    logins: Input[Sequence[Mapping[str, str]]] = ()
+    """More hosts, each as `openssh.files` gave it in an earlier run."""
+
+
+def _access(files: Mapping[str, str]) -> dict[str, Any]:
+    keys = dict(files)
+    return {"ssh_config": keys.pop("ssh_config"), "known_hosts": keys.pop("known_hosts"), "keys": keys}
+
+
+def _stdin(
+    name: str, subject: str, hosts: Sequence[Host], request: Request, *, is_stored: bool
+) -> Output[str]:
+    def render(known: Mapping[str, Any]) -> str:
+        arguments = known["arguments"]
+        whole = {
+            "version": VERSION,
+            "operation": request.operation,
+            "step": name,
+            "subject": subject,
+            "access": known["access"],
+            "earlier_access": list(map(_access, known["logins"])),
+            "handover": known["handover"],
+            "is_stored": is_stored,
+            "arguments": {key: value for key, (value, _) in arguments.items()},
+            "secret_arguments": sorted(key for key, (_, is_secret) in arguments.items() if is_secret),
+        }
+        return json.dumps(whole, sort_keys=True, separators=(",", ":"))
+
+    first_handover = hosts[0].handover if hosts else ""
+    parts = {
+        "access": {
+            "ssh_config": openssh.sections(hosts),
+            "known_hosts": openssh.pins(hosts),
+            "keys": openssh.private_keys(hosts),
+        },
+        "logins": request.logins,
+        "handover": first_handover if request.handover is None else request.handover,
+        "arguments": {key: WithSecrecy(value) for key, value in request.arguments.items()},
+    }
+    return derive(parts, render, secret=True)
+
+
+class ControllerStep(local.Command):
+    """Has the controller carry out a request, and again when `triggers` change.
+
+    `subject` is what an error says that the step failed on. `stdout` is what the operation returns.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        subject: str,
+        hosts: Sequence[Host],
+        request: Request,
+        *,
+        triggers: Sequence[Input[Any]] | Output[list[Any]] = (),
+        secret_result: bool = False,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        super().__init__(
+            name,
+            create=_COMMAND,
+            stdin=_stdin(name, subject, hosts, request, is_stored=False),
+            triggers=triggers if isinstance(triggers, Output) else previewable(list(triggers)),
+            add_previous_output_in_env=False,
+            logging=local.Logging.STDERR,
+            opts=local_options(run_once_options(hosts, secret_result=secret_result), opts),
+        )
+
+
+class ControllerDeleteStep(local.Command):
+    """Has the controller carry out a request when it is deleted. Until then, each `up` refreshes it."""
+
+    def __init__(
+        self,
+        name: str,
+        subject: str,
+        hosts: Sequence[Host],
+        request: Request,
+        *,
+        triggers: Sequence[Input[Any]] = (),
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        own = ResourceOptions(
+            depends_on=run_once_options(hosts, secret_result=False).depends_on,
+            additional_secret_outputs=["stdin"],
+        )
+        super().__init__(
+            name,
+            delete=_COMMAND,
+            stdin=_stdin(name, subject, hosts, request, is_stored=True),
+            triggers=previewable(list(triggers)),
+            add_previous_output_in_env=False,
+            logging=local.Logging.STDERR,
+            opts=local_options(own, opts),
+        )

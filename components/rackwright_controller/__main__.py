@@ -1,0 +1,62 @@
+"""Carries out the request on standard input."""
+
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from rackwright_controller.errors import Failure
+from rackwright_controller.handover import Handover
+from rackwright_controller.log import Log
+from rackwright_controller.operations import operation_of
+from rackwright_controller.request import Access, Request, read_request
+from rackwright_controller.ssh import Hosts
+from rackwright_controller.step import Step
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _carry_out(request: Request, log: Log) -> str | None:
+    for name in request.secret_arguments:
+        log.hide(*_texts(request.arguments[name]))
+    operation, handover = operation_of(request), Handover.read(request.handover)
+    current = Access(
+        ssh_config="".join(handover.ending_in(".config").values()),
+        known_hosts="".join(handover.ending_in(".known").values()),
+        keys={f"handed-{name}": text for name, text in handover.ending_in(".key").items()},
+    )
+    sources = [current, request.access] if request.is_stored else [request.access, current]
+    with (
+        tempfile.TemporaryDirectory(prefix="rackwright-step-") as folder,
+        closing(Hosts(Path(folder), [*sources, *request.earlier_access], log)) as hosts,
+    ):
+        return operation.run(Step(hosts, handover, log))
+
+
+def main() -> None:
+    # So that locks are freed and keys removed when Pulumi stops the step.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    log, heading = Log(), "The step failed"
+    try:
+        request = read_request(sys.stdin.buffer.read().decode())
+        heading = f"Step {request.step} failed on {request.subject}"
+        result = _carry_out(request, log)
+    except Failure as failure:
+        log.say(f"{heading}: {failure.cause}.\nWhat to do: {failure.advice}. Then run pulumi up again.")
+        for line in log.tail():
+            log.say(f"  | {line}")
+        sys.exit(1)
+    if result is not None:
+        print(result)
+
+
+if __name__ == "__main__":
+    main()

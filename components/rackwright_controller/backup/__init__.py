@@ -1,0 +1,1 @@
+"""Taking snapshots, and the checks before a restore."""

@@ -1,0 +1,66 @@
+"""Facts that may be unknown, and the ways to look for them."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NoReturn, TypeAlias, TypeVar
+
+from rackwright_controller.errors import Failure
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Stands for a fact that could not be observed."""
+
+    reason: str
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(f"An unknown fact is neither true nor false: {self.reason}")
+
+
+Fact: TypeAlias = T | Unknown
+
+
+def look(observe: Callable[[], T]) -> Fact[T]:
+    """Return what `observe` sees, or `Unknown` with the reason that it failed."""
+    try:
+        return observe()
+    except Failure as failure:
+        return Unknown(failure.cause)
+
+
+def _pauses(seconds: float) -> Callable[[], bool]:
+    """Return a function that sleeps a little longer each time, and returns False once the time is up."""
+    deadline, pause = time.monotonic() + seconds, 0.1
+
+    def wait() -> bool:
+        nonlocal pause
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(pause)
+        pause = min(pause * 1.5, 1)
+        return True
+
+    return wait
+
+
+def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    """Ask until the condition holds, and return False at the deadline. A failure counts as "not yet"."""
+    wait = _pauses(seconds)
+    while look(condition) is not True:
+        if not wait():
+            return False
+    return True
+
+
+def retry(action: Callable[[], T], seconds: float) -> T:
+    """Repeat an action that is safe to run twice until it succeeds. At the deadline, raise its failure."""
+    wait = _pauses(seconds)
+    while True:
+        try:
+            return action()
+        except Failure:
+            if not wait():
+                raise

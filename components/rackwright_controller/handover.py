@@ -1,0 +1,53 @@
+"""Reads what the running Pulumi program has left for the steps of its run.
+
+A step that was dropped from the program knows only what it stored. Nothing may be concluded from a file that
+is missing here: there is none in a destroy, nor when the step has another TMPDIR than the program.
+"""
+
+import os
+import stat
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+
+def handover_folder(key: str) -> Path:
+    return Path(os.environ.get("TMPDIR") or "/tmp") / f"rackwright-{os.getuid()}-{key}"
+
+
+def is_private(folder: Path) -> bool:
+    found = folder.lstat()
+    return found.st_uid == os.getuid() and found.st_mode == stat.S_IFDIR | 0o700
+
+
+@dataclass(frozen=True)
+class Handover:
+    files: Mapping[str, str]
+
+    @classmethod
+    def read(cls, key: str) -> "Handover":
+        folder = handover_folder(key)
+        if not key or not folder.exists() or not is_private(folder):
+            return cls({})
+        # A name that starts with a dot is still being written.
+        return cls({file.name: file.read_text(encoding="utf-8") for file in folder.glob("[!.]*")})
+
+    def ending_in(self, suffix: str) -> dict[str, str]:
+        return {name: text for name, text in sorted(self.files.items()) if name.endswith(suffix)}
+
+    def nodes(self, group: str) -> list[str] | None:
+        """The nodes that the program declares in a group, or None if it has not said."""
+        text = self.files.get(f"{group}.nodes")
+        return None if text is None else text.split()
+
+    def max_unavailable(self, group: str) -> int | None:
+        text = self.files.get(f"{group}.limit")
+        return None if text is None else int(text)
+
+    def is_restoring(self, group: str) -> bool:
+        return bool(self.files.get(f"{group}.restoring"))
+
+    def forced(self, node: str) -> set[str]:
+        """The guards that the `force` setting names for a node."""
+        lines = [line.split() for text in self.ending_in(".force").values() for line in text.splitlines()]
+        return {guard for name, guard in lines if name == node}

@@ -1,0 +1,52 @@
+"""Running a program on the operator's machine."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rackwright_controller.errors import CommandFailed, Failure
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+
+    def error(self, what: str) -> CommandFailed:
+        """Describe the failure. A script of ours names its own cause and advice."""
+
+        def reported(kind: str) -> str:
+            found = re.findall(rf"^rackwright-{kind}: (.*)$", self.stderr, re.MULTILINE)
+            return str(found[-1]) if found else ""
+
+        lines = [line for line in self.stderr.splitlines() if line and not line.startswith("rackwright-")]
+        detail = lines[-1][:300] if lines else reported("command") or f"it exited with {self.status}"
+        return CommandFailed(
+            reported("cause") or f"{what} failed: {detail.rstrip('.')}",
+            reported("advice") or "Correct what the output below reports",
+            status=self.status,
+            stderr=self.stderr,
+        )
+
+
+def run_process(command: Sequence[str], what: str, *, folder: Path, stdin: str, seconds: float) -> Outcome:
+    """Run a command to its end. Its output goes to files, since a shared SSH login would hold a pipe open."""
+    with (
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=folder) as stdout,
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=folder) as stderr,
+    ):
+        try:
+            ended = subprocess.run(
+                command, cwd=folder, input=stdin.encode(), stdout=stdout, stderr=stderr, timeout=seconds
+            )
+        except subprocess.TimeoutExpired:
+            raise Failure(f"{what} has not ended after {seconds:.0f} seconds", "Check why it hangs") from None
+        except FileNotFoundError:
+            raise Failure(f"this machine has no {command[0]}", "Install it") from None
+        stdout.seek(0)
+        stderr.seek(0)
+        return Outcome(ended.returncode, stdout.read(), stderr.read())
