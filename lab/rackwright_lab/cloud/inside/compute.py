@@ -9,7 +9,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from nova import context, service
 from nova.compute import rpcapi
 from nova.objects import host_mapping
-from nova.virt import driver, fake
+from nova.virt import block_device, driver, fake
 
 from rackwright_lab.control import call
 
@@ -57,6 +57,23 @@ class Driver(fake.FakeDriver):
         call("detach_volume", name=instance.uuid, volume_id=connection["serial"])
 
 
+def _detach_on_every_hypervisor() -> None:
+    """Make Nova ask the driver to detach a volume, whichever hypervisor has the server.
+
+    Nova skips the driver unless the server's host is `CONF.host`. The lab's hypervisors share one
+    process and one config, so that is true of none of them.
+    """
+    detach_in_cinder = block_device.DriverVolumeBlockDevice.detach
+
+    def detach(
+        device: Any, request: Any, instance: Any, cinder: Any, hypervisor: Any, *others: Any, **named: Any
+    ) -> None:
+        device.driver_detach(request, instance, cinder, hypervisor)
+        detach_in_cinder(device, request, instance, cinder, hypervisor, *others, **named)
+
+    block_device.DriverVolumeBlockDevice.detach = detach
+
+
 def _add_hypervisors(names: Iterable[str]) -> None:
     for name in names:
         service.Service.create(
@@ -68,6 +85,7 @@ def _add_hypervisors(names: Iterable[str]) -> None:
 def start(api: WSGIApplication) -> WSGIApplication:
     """Start Nova's other parts, and return its API with one more call: adding a hypervisor."""
     sys.modules["nova.virt.lab"] = sys.modules[__name__]  # Nova loads drivers from nowhere else
+    _detach_on_every_hypervisor()
     for part in "conductor", "scheduler":
         service.Service.create(binary=f"nova-{part}", topic=part).start()
     _add_hypervisors(f"hypervisor-{number + 1}" for number in range(HYPERVISORS))
