@@ -2,9 +2,12 @@
 
 import hmac
 import secrets
+from typing import Any
 
-from pulumi import Output, Resource
+from pulumi import Input, Output, Resource
 
+from rackwright.config.history import plain_digest
+from rackwright.outputs import derive
 from rackwright.past import keep, past
 
 
@@ -18,3 +21,15 @@ class Seed:
 
     def derive(self, purpose: str) -> bytes:
         return hmac.digest(self._value.encode(), purpose.encode(), "sha256")
+
+    def digest(self, value: Input[Any]) -> Output[str]:
+        """A digest that may be stored in clear, because nobody can test a guess against it without the seed.
+
+        A resource that takes it as an input waits until the seed is stored.
+        """
+        keyed = derive([value, self.stored.urn], lambda known: self.rekey(plain_digest(known[0])))
+        return Output.unsecret(keyed)
+
+    def rekey(self, unkeyed: str) -> str:
+        """Turn a digest from `config.history` into the one that `digest` gives for the same value."""
+        return self.derive(f"digest {unkeyed}")[:10].hex()
