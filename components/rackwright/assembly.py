@@ -240,6 +240,7 @@ class Assembly:
                 anti_affinity=settings.anti_affinity,
                 address_pairs=pairs,
                 inner_ranges=self._needs.inner_ranges,
+                pod_network=self._needs.pod_network,
                 closed=self._needs.closed,
                 survey=self._distribution.survey(role, self._cloud.node_ranges()),
                 metadata=self._needs.metadata.get(role, {}),

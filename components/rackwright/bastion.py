@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Unpack
 
-from pulumi import ComponentResource, Input, Output, ResourceOptions
+from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 from pydantic import Field
 
 from rackwright import group
@@ -154,6 +154,16 @@ class Bastion(ComponentResource):
     def private_key(self) -> Output[str] | None:
         """A secret, or None if logins go through an SSH agent."""
         return self.cloud.login.private_key
+
+    def open_ports(self, share: str, rules: Sequence[Rule], parent: Resource, advice: str) -> list[Resource]:
+        """Open the TCP ports of a service that is about to be set up on the bastion.
+
+        A host's own firewall also closes them to everyone else. So it first checks that no other service
+        has them, and fails with `advice` if one does.
+        """
+        ports = sorted({rule.traffic.port_text for rule in rules})
+        check = Script.packaged("scripts/ports-free.sh", PORTS=ports, ADVICE=advice)
+        return self.firewall.allow(share, rules, parent, [check])
 
     def claim_port(self, port: int, cluster: str) -> None:
         if (owner := self._listeners.setdefault(port, cluster)) != cluster or port == self.host.port:

@@ -15,6 +15,7 @@ from rackwright.membership import CustomStep, Steps
 from rackwright.node_plan import GroupArgs, SizedGroup, checked_name, plan_nodes
 from rackwright.remote import Host
 from rackwright.roll import Roll
+from rackwright.salt import programs
 from rackwright.salt.settings import Role
 from rackwright.salt_master import SaltMaster
 
@@ -66,6 +67,7 @@ class MinionPool(ComponentResource):
             firewalls=[master.guard(name, self, nodes, [])],
             via=master.entry.jump,
             anti_affinity=settings.anti_affinity,
+            survey=[programs.check_minion(master.address)],
         )
         machines = [seat.boot(CloudInit()) for seat in cloud.reserve(request)]
         self.hosts = {

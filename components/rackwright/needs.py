@@ -10,6 +10,17 @@ MEMBERS = (CONTROL, WORKERS)
 NODE_NETWORK = "node-network"
 """As a source: the whole network of the nodes, where the cloud's own balancers live."""
 
+FLANNEL_INTERFACES = ("cni0", "flannel*")
+CNI_INTERFACES = (
+    *FLANNEL_INTERFACES,
+    *("cali*", "tunl0", "vxlan.calico", "wireguard.cali"),  # Calico
+    *("cilium_*", "lxc*"),  # Cilium
+    *("kube-bridge", "tun-*"),  # kube-router
+    *("ovn0", "ovn-k8s-mp*"),  # Kube-OVN and OVN-Kubernetes
+    *("antrea-*", "weave", "mac0"),  # Antrea, Weave Net, and Kubespray's macvlan
+)
+"""The interfaces through which pods reach a node, under the well-known CNIs."""
+
 
 @dataclass(frozen=True)
 class Flow:
@@ -39,10 +50,8 @@ class PodNetwork:
     """Where a node sees packets from pods. A firewall on the node trusts the pods' CIDR only there."""
 
     cidr: str
-    interfaces: Sequence[str]
+    interfaces: Sequence[str] = CNI_INTERFACES
     """The names of the CNI's interfaces. A final `*` stands for any ending."""
-    tunnels: Sequence[Traffic] = ()
-    """The CNI's encapsulation. Whoever may send it can put packets on those interfaces."""
     routed: bool = False
     """Whether pods' packets also arrive unencapsulated, on the node's own interface."""
     node_services: Sequence[Traffic] = ()

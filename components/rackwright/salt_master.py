@@ -65,7 +65,8 @@ class SaltMaster(ComponentResource):
         self.in_service = list(self.entry.ready)
         options = ResourceOptions(parent=self)
 
-        rules = [Rule(tcp(*_PORTS), peer) for peer in (*cloud.node_ranges(), *settings.minions_from)]
+        self._admitted: list[Input[str]] = [*cloud.node_ranges(), *settings.minions_from]
+        rules = [Rule(tcp(*_PORTS), peer) for peer in self._admitted]
         machines: list[Machine] = []
         if settings.on_bastion:
             host, address = self._share(bastion, rules)
@@ -110,8 +111,11 @@ class SaltMaster(ComponentResource):
     def _boot(self, nodes: Sequence[NodePlan], rules: Sequence[Rule]) -> Machine:
         name = self._name
         firewalls = [self.guard(name, self, nodes, rules)]
+        checks = [programs.check_master(self._admitted), programs.check_minion("127.0.0.1")]
         (seat,) = self.cloud.reserve(
-            Request(name=name, parent=self, nodes=nodes, firewalls=firewalls, via=self.entry.jump)
+            Request(
+                name=name, parent=self, nodes=nodes, firewalls=firewalls, via=self.entry.jump, survey=checks
+            )
         )
         return seat.boot(CloudInit())
 
@@ -120,7 +124,8 @@ class SaltMaster(ComponentResource):
             refuse(f"{self._name}.on_bastion", "there is no Bastion. Add one, or leave this out")
         for port in _PORTS:
             bastion.claim_port(port, self._name)
-        host = bastion.host.after(*bastion.firewall.allow(self._name, rules, self))
+        checks = [programs.check_master(self._admitted), programs.check_minion(bastion.private_address)]
+        host = bastion.host.after(*bastion.firewall.allow(self._name, rules, self, checks))
         script = Script.packaged("salt/scripts/stop-master.sh", MASTER=host.name)
         options = ResourceOptions(parent=self)
         removal = Cleanup(f"{self._name}:removal", host, script, options)

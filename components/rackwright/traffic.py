@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from rackwright.config import Model
-from rackwright.config.types import Deferred, Many, Text, Word, cidr
+from rackwright.config.types import Deferred, Many, Text, Word, cidr, matching
 
 ANYWHERE = "0.0.0.0/0"
 BASTION, CONTROL, WORKERS = "bastion", "control", "workers"
@@ -32,6 +32,13 @@ class Traffic:
 
 
 VRRP = Traffic("112")
+
+InterfacePattern = Annotated[
+    Text,
+    matching(
+        r"[A-Za-z0-9][A-Za-z0-9_.-]{0,13}[A-Za-z0-9*]", "Give an interface's name, such as cni0 or cali*"
+    ),
+]
 
 
 def tcp(first: int, last: int | None = None) -> Traffic:

@@ -28,7 +28,8 @@ kept = [socket.create_server(("", port), backlog=500) for port in {}]
 signal.pause()'"""
 FOREIGN_NODE = f"""
 mkdir -p /etc/kubernetes /var/lib/etcd/member /etc/salt/pki/minion /etc/salt/minion.d
-echo theirs | tee /etc/kubernetes/kubelet.conf /var/lib/etcd/member/data /etc/salt/pki/minion/minion_master.pub
+echo theirs | tee /etc/kubernetes/kubelet.conf /var/lib/etcd/member/data
+echo theirs >/etc/salt/pki/minion/minion_master.pub
 echo 'master: 192.0.2.250' >/etc/salt/minion.d/master.conf
 systemd-run -u salt-minion sleep infinity
 {LISTEN.format(PORTS)}
@@ -112,7 +113,8 @@ sysctl -qw net.ipv4.ip_forward=1
 ip netns add pod
 ip link add "$interface" type veth peer name eth0 netns pod
 ip address add 10.244.0.1/24 dev "$interface"; ip link set "$interface" up
-ip -n pod address add {POD}/24 dev eth0; ip -n pod link set eth0 up; ip -n pod route add default via 10.244.0.1
+ip -n pod address add {POD}/24 dev eth0; ip -n pod link set eth0 up
+ip -n pod route add default via 10.244.0.1
 ip netns exec pod python3 -m http.server 8080 </dev/null >/dev/null 2>&1 &
 """
 PROBE = """python3 -c '
@@ -177,7 +179,7 @@ def test_an_upgrade_shuts_out_neighbours_with_addresses_in_the_clusters_cidrs(st
     from_services = {name: reached("theirs", IN_SERVICE_CIDR, each) for name, each in running.items()}
     assert from_services == {name: {SITE_ALLOWS} for name in CLUSTERS}
     from_pods = {name: reached("theirs", IN_POD_CIDR, each) for name, each in running.items()}
-    # A routed CNI's pods do arrive that way. firewalld cannot hold these to the site's rules, so all are dropped.
+    # A routed CNI's pods do arrive that way. Beside firewalld, such an address reaches nothing.
     assert from_pods == {"flannel": {SITE_ALLOWS}, "routed": {SITE_ALLOWS, API, KUBELET}, "calico": set()}
 
 

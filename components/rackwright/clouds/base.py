@@ -11,7 +11,7 @@ from rackwright.clouds.boot import BootData
 from rackwright.config import refuse
 from rackwright.installer.netboot import Netboot
 from rackwright.login import Login
-from rackwright.needs import Listener
+from rackwright.needs import Listener, PodNetwork
 from rackwright.node_plan import MOST_NODES, NodePlan, too_many
 from rackwright.remote import Host, Script
 from rackwright.site import Site
@@ -33,8 +33,13 @@ class Firewall(ABC):
         self.name = name
 
     @abstractmethod
-    def allow(self, share: str, rules: Sequence[Rule], parent: Resource) -> list[Resource]:
-        """Add a component's share of the rules. Machines that boot later wait for it by themselves."""
+    def allow(
+        self, share: str, rules: Sequence[Rule], parent: Resource, checks: Sequence[Script] = ()
+    ) -> list[Resource]:
+        """Add a component's share of the rules. Machines that boot later wait for it by themselves.
+
+        A firewall that closes the rules' ports to everyone else runs `checks` on its hosts first.
+        """
 
     @abstractmethod
     def allow_ssh(self, peers: Sequence["Peer"], parent: Resource, *, is_entry: bool) -> None:
@@ -97,6 +102,7 @@ class Request:
     """Addresses beside their own that they may use."""
     inner_ranges: Sequence[str] = ()
     """The ranges of containers on them."""
+    pod_network: PodNetwork | None = None
     closed: Sequence[Traffic] = ()
     """What they listen on that no rule may mention."""
     survey: Sequence[Script] = ()

@@ -40,7 +40,8 @@ class BastionBalancer(Endpoint):
         if bastion.shared:
             # What runs on the first reaches the API at the shared address, which the standby may hold.
             rules.append(Rule(tcp(commission.listeners[0].port), bastion.firewall))
-        opened = bastion.firewall.allow(commission.name, rules, commission.parent)
+        advice = "Choose another endpoint.port, or use that service as an external endpoint"
+        opened = bastion.open_ports(commission.name, rules, commission.parent, advice)
         self._hosts = [host for _, host in bastion.machines]
         self.frontage = Frontage(bastion.private_address, bastion.address, opened)
         if shared := bastion.shared:

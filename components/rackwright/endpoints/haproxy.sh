@@ -9,7 +9,8 @@ if [[ ! -d $shares ]] && systemctl is-active -q haproxy; then
 fi
 mkdir -p $shares
 stop_haproxy() {
-  systemctl disable --now haproxy
+  [[ -e /etc/haproxy/haproxy.cfg.before-rackwright ]] || return 0
+  systemctl disable --now haproxy || return
   mv /etc/haproxy/haproxy.cfg{.before-rackwright,}
 }
 on_release 60-haproxy stop_haproxy

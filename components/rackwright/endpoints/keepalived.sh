@@ -12,8 +12,8 @@ check="/usr/bin/bash -c ': </dev/tcp/$OWN/$PORT'"
 [[ -z $HEALTH_PATH ]] || check="/usr/bin/curl -fsk -m 2 -o /dev/null https://$OWN:$PORT$HEALTH_PATH"
 
 stop_keepalived() {
-  systemctl disable --now keepalived
-  rm /etc/keepalived/keepalived.conf /usr/libexec/keepalived/rackwright-check
+  systemctl disable --now keepalived || return
+  rm -f /etc/keepalived/keepalived.conf /usr/libexec/keepalived/rackwright-check
 }
 on_release 60-keepalived stop_keepalived
 

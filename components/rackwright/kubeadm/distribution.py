@@ -1,15 +1,30 @@
 """The Kubeadm distribution, and what it needs of a cloud."""
 
+from collections.abc import Sequence
 from typing import Unpack
+
+from pulumi import Input
 
 from rackwright.config import parse
 from rackwright.distribution import Cluster, Distribution, Formation
 from rackwright.kubeadm.formation import KubeadmFormation
 from rackwright.kubeadm.settings import KubeadmArgs, KubeadmSettings
+from rackwright.kubernetes import foreign_node
 from rackwright.kubernetes.ports import API_PORT, NODE_PORTS
-from rackwright.needs import MEMBERS, NODE_NETWORK, Flow, Listener, Needs
+from rackwright.needs import (
+    CNI_INTERFACES,
+    FLANNEL_INTERFACES,
+    MEMBERS,
+    NODE_NETWORK,
+    Flow,
+    Listener,
+    Needs,
+    PodNetwork,
+)
+from rackwright.remote import Script
 from rackwright.traffic import CONTROL, Traffic, tcp, udp
 
+_KUBELET = tcp(10250)
 _KUBE_PROXY_HEALTH = tcp(10256)
 
 
@@ -25,12 +40,21 @@ class Kubeadm(Distribution):
             return [udp(8472)]
         return [traffic for each in cni.traffic for traffic in each.traffic] or [Traffic("any")]
 
+    def _pod_network(self) -> PodNetwork:
+        cni = self.settings.cni
+        return PodNetwork(
+            cidr=self.settings.pod_cidr,
+            interfaces=FLANNEL_INTERFACES if cni.kind == "flannel" else [*CNI_INTERFACES, *cni.interfaces],
+            routed=cni.routed,
+            node_services=[tcp(API_PORT), _KUBELET],
+        )
+
     def needs(self) -> Needs:
         settings = self.settings
         flows = [
             Flow(tcp(API_PORT), MEMBERS, [CONTROL]),
             Flow(tcp(2379, 2380), [CONTROL], [CONTROL]),
-            Flow(tcp(10250), [CONTROL], MEMBERS),
+            Flow(_KUBELET, [CONTROL], MEMBERS),
             *(Flow(traffic, MEMBERS, MEMBERS) for traffic in self._pod_traffic()),
         ]
         if settings.cni.routed:
@@ -41,10 +65,14 @@ class Kubeadm(Distribution):
             flows=flows,
             listeners=[Listener("api", API_PORT, API_PORT, health_path="/readyz")],
             inner_ranges=[settings.pod_cidr, settings.service_cidr],
+            pod_network=self._pod_network(),
             closed=[*NODE_PORTS, _KUBE_PROXY_HEALTH],
             address_pairs=[settings.pod_cidr] if settings.cni.routed else [],
             cloud_api="OpenStack" if settings.cloud_controller else None,
         )
+
+    def survey(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+        return [foreign_node.check(role)]
 
     def plan(self, cluster: Cluster) -> Formation:
         return KubeadmFormation(self.settings, cluster)

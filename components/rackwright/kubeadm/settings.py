@@ -29,7 +29,7 @@ from rackwright.config.types import (
     overlap,
 )
 from rackwright.kubernetes.versions import Release, Version
-from rackwright.traffic import TrafficSettings
+from rackwright.traffic import InterfacePattern, TrafficSettings
 
 _OURS = {
     "kubernetesVersion": "version",
@@ -62,6 +62,8 @@ class Cni(Model):
     """What a CNI of the user's sends between nodes. By default everything may pass."""
     routed: bool = False
     """Whether packets leave a node with a pod's own address."""
+    interfaces: Many[InterfacePattern] = ()
+    """Those through which pods reach a node, beside the well-known CNIs'. A final `*` matches any ending."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -73,8 +75,8 @@ class Cni(Model):
     def _fits_its_kind(self) -> Self:
         if (self.kind == "manifests") != bool(self.manifests):
             raise ValueError("Give manifests, or a kind of flannel or none")
-        if self.kind == "flannel" and (self.traffic or self.routed):
-            raise ValueError("Leave out traffic and routed: they are for a CNI of your own")
+        if self.kind == "flannel" and (self.traffic or self.routed or self.interfaces):
+            raise ValueError("Leave out traffic, routed and interfaces: they are for a CNI of your own")
         return self
 
 

@@ -1,15 +1,21 @@
 """The Kubespray distribution, and what it needs of a cloud."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
+
+from pulumi import Input
 
 from rackwright import extras
 from rackwright.config import parse
 from rackwright.distribution import Cluster, Distribution, Formation
+from rackwright.kubernetes import foreign_node
 from rackwright.kubernetes.ports import API_PORT, NODE_PORTS
 from rackwright.kubespray.formation import KubesprayFormation
+from rackwright.kubespray.network import pod_network
 from rackwright.kubespray.settings import KubesprayArgs, KubespraySettings
 from rackwright.needs import MEMBERS, NODE_NETWORK, Flow, Listener, Needs
+from rackwright.remote import Script
 from rackwright.traffic import CONTROL, WORKERS, Traffic, tcp
 
 
@@ -30,14 +36,17 @@ class Kubespray(Distribution):
             Flow(tcp(2379, 2380), [CONTROL], [CONTROL]),
             Flow(tcp(10250), MEMBERS, MEMBERS),
             *(Flow(traffic, MEMBERS, MEMBERS) for traffic in between),
-            Flow(Traffic("any"), [settings.pod_cidr], MEMBERS),
         ]
+        # Only the setting takes this away, since an upgrade must delete no rule of a security group.
+        if settings.routed is not False:
+            flows.append(Flow(Traffic("any"), [settings.pod_cidr], MEMBERS))
         if settings.cloud_controller:
             flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in NODE_PORTS]
         return Needs(
             flows=flows,
             listeners=[Listener("api", API_PORT, API_PORT, health_path="/readyz")],
             inner_ranges=ranges,
+            pod_network=pod_network(settings),
             closed=[*NODE_PORTS, tcp(10256, 10259)],
             address_pairs=ranges,
             cloud_api="OpenStack" if settings.cloud_controller else None,
@@ -49,6 +58,9 @@ class Kubespray(Distribution):
             for role, word in ((CONTROL, "control_plane"), (WORKERS, "node"))
         }
         return replace(self.needs(), metadata=metadata)
+
+    def survey(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+        return [foreign_node.check(role)]
 
     def plan(self, cluster: Cluster) -> Formation:
         return KubesprayFormation(self.settings, cluster)

@@ -25,7 +25,7 @@ from rackwright.config.types import (
 )
 from rackwright.kubernetes.versions import Version
 from rackwright.membership import Variable
-from rackwright.traffic import TrafficSettings
+from rackwright.traffic import InterfacePattern, TrafficSettings
 
 DEFAULT_REVISION = "v2.31.0"
 _REMOVED_GATES = ("CSIMigration", "CSIMigrationOpenStack", "ExpandCSIVolumes")
@@ -82,6 +82,10 @@ class KubespraySettings(Model):
     """More names for the API's certificate."""
     traffic: Many[TrafficSettings] = ()
     """What the network plugin sends between nodes. By default everything may pass."""
+    routed: bool | None = None
+    """Whether packets leave a node with a pod's own address. By default it follows from `variables`."""
+    interfaces: Many[InterfacePattern] = ()
+    """Those through which pods reach a node, beside the well-known CNIs'. A final `*` matches any ending."""
     cloud_controller: bool = False
     """That of OpenStack."""
     cinder: bool | None = None
@@ -144,6 +148,8 @@ class KubesprayArgs(TypedDict, total=False):
     service_cidr: str
     api_names: Sequence[Input[str]]
     traffic: Sequence[TrafficSettings | Mapping[str, Any]]
+    routed: bool
+    interfaces: Sequence[str]
     cloud_controller: bool
     cinder: bool
     octavia: Octavia | Mapping[str, Input[str]]

@@ -24,7 +24,8 @@ class Exports:
         bastion.claim_port(_PORT, name)
         bastion.cloud.login.handover.add({f"{name}.nfs": "declared"})
         rules = [Rule(tcp(_PORT), firewall) for firewall in cluster.firewalls]
-        host = bastion.host.after(*bastion.firewall.allow(name, rules, parent))
+        advice = "If it serves NFS already, export the folder there, and name it as the server"
+        host = bastion.host.after(*bastion.open_ports(name, rules, parent, advice))
         script = Script.packaged("nfs/stop.sh", BASTION=host.name, FOLDER=path)
         removal = Cleanup(f"{name}:server:removal", host, script, options)
         script = Script.packaged(PACKAGES, _EXPORTS, "nfs/serve.sh", FOLDER=path)

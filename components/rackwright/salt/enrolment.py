@@ -32,7 +32,8 @@ def enrol(
     name, options = f"{component}:{host.name}", ResourceOptions(parent=parent)
     # A minion must not be newer than its master. At first, both install at the same time.
     first = ResourceOptions(parent=parent, depends_on=master.ready if past().has_step(f"{name}:join") else ())
-    installed = host.after(Step(f"{name}:minion", host, programs.minion(settings), opts=first))
+    scripts = programs.check_minion(address), programs.minion(settings)
+    installed = host.after(Step(f"{name}:minion", host, *scripts, opts=first))
     hosts = [master, installed]
     values: dict[str, Any] = {
         "MASTER": master.name,

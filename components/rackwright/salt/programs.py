@@ -1,6 +1,6 @@
 """The scripts that install and configure Salt."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any
 
@@ -12,7 +12,7 @@ from rackwright.outputs import now_or_later
 from rackwright.remote import Script
 from rackwright.remote.script import Value
 from rackwright.salt.settings import SaltMasterSettings
-from rackwright.site import PACKAGES, SOURCES
+from rackwright.site import PACKAGES, RANGES, SOURCES
 
 ROLES = "salt/scripts/roles.sh"
 
@@ -64,6 +64,16 @@ def master(settings: SaltMasterSettings) -> Script:
 
 def minion(settings: SaltMasterSettings) -> Script:
     return _installing(settings, "salt/scripts/minion.sh", tracked=())
+
+
+def check_master(admitted: Sequence[Input[str]]) -> Script:
+    """A script that fails on a running master whose minions are not all in these CIDRs."""
+    return Script.packaged(RANGES, "salt/scripts/check-master.sh", ADMITTED=list(admitted))
+
+
+def check_minion(master_address: Input[str]) -> Script:
+    """A script that fails on a running minion of any other master."""
+    return Script.packaged("salt/scripts/check-minion.sh", MASTER_ADDRESS=master_address)
 
 
 def minion_config(settings: SaltMasterSettings, name: str, master_address: Input[str]) -> Output[str]:

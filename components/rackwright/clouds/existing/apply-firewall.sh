@@ -3,12 +3,16 @@
 # VERB PROTOCOL PORTS RANGE..., with - for no ports. The verbs:
 #   allow  lets this in, also past the site's own firewall
 #   guard  drops what no allow line lets in
-#   trust  lets a range of containers in and through
+#   pods   lets the pods' range in and through, from the one interface that follows the range
+#   route  lets packets within the pods' range through, from any interface
 #   ssh    limits SSH to these ranges. Without it, nothing here can block SSH
 set -euo pipefail
 exec 9>/run/rackwright-firewall.lock
 flock 9
-rules=$(cat /etc/rackwright/firewall.d/* /run/rackwright-firewall.d/* 2>/dev/null || true)
+# Rules that cannot be read must not pass for none, which would take the firewall down.
+shopt -s nullglob
+rules=$(cat /dev/null /etc/rackwright/firewall.d/* /run/rackwright-firewall.d/*)
+firewalld_record=/etc/rackwright/firewalld-entries
 ssh_port=$(</etc/rackwright/ssh-port)
 # An accept in one table does not stop a drop in another. So what we allow gets this bit in its
 # connection's mark, and each of the site's chains gets one rule that accepts the bit.
@@ -22,11 +26,21 @@ nft_rules() {
     [[ $ports == - ]] || match+=" th dport $ports"
     case $verb in
       allow) echo "fib daddr type local ip saddr { ${ranges// /, } } $match ct mark set ct mark or $bit accept" ;;
-      trust) echo "ip saddr $ranges ct mark set ct mark or $bit accept" ;;
+      pods) echo "iifname \"${ranges#* }\" ip saddr ${ranges% *} ct mark set ct mark or $bit accept" ;;
+      route) echo "ip saddr $ranges ip daddr $ranges fib daddr type != local ct mark set ct mark or $bit accept" ;;
       guard) echo "fib daddr type local $match drop" ;;
       ssh) echo "fib daddr type local tcp dport $ssh_port ip saddr { ${ranges// /, } } accept" ;;
     esac
   done < <(grep "^$1 " <<<"$rules")
+}
+
+pod_ranges() { awk '$1 == "pods" && !seen[$4]++ { print $4 }' <<<"$rules"; }
+
+# firewalld trusts a range on every interface, so what the rules before these have not accepted is dropped.
+drop_false_pods() {
+  local range
+  [[ -e $firewalld_record ]] || systemctl is-active -q firewalld || return 0
+  for range in $(pod_ranges); do echo "ip saddr $range drop"; done
 }
 
 # It comes before address translation, which would lead a node port past an input chain.
@@ -35,9 +49,11 @@ own_table() {
   [[ $rules ]] || return 0
   echo 'table inet rackwright { chain guard { type filter hook prerouting priority -150;'
   printf '%s\n' 'iif lo accept' 'ct state established,related accept'
-  nft_rules trust
+  nft_rules pods
+  nft_rules route
   nft_rules allow
   nft_rules ssh
+  drop_false_pods
   if grep -q '^ssh ' <<<"$rules"; then
     echo "fib daddr type local tcp dport $ssh_port drop"
   else
@@ -76,15 +92,16 @@ pass_iptables() {
 firewalld_entries() {
   local verb protocol ports ranges range what zone zones
   zones=$({ firewall-cmd --get-default-zone && firewall-cmd --get-active-zones; } | grep -o '^[^ ]\+' | grep -vx trusted)
+  for range in $(pod_ranges); do echo "trusted source=$range"; done
   while read -r verb protocol ports ranges; do
+    [[ $verb == allow ]] || continue
     what="port port=$ports protocol=$protocol "
     [[ $ports != - ]] || what="protocol value=$protocol "
     [[ $protocol != any ]] || what=
     for range in $ranges; do
-      [[ $verb != trust ]] || echo "trusted source=$range"
-      [[ $verb != allow ]] || for zone in $zones; do echo "$zone rich-rule=rule family=ipv4 source address=$range ${what}accept"; done
+      for zone in $zones; do echo "$zone rich-rule=rule family=ipv4 source address=$range ${what}accept"; done
     done
-  done <<<"$rules" | sort -u
+  done <<<"$rules"
 }
 
 # change_firewalld add|remove ENTRIES. No reload, which would lose what the site set at run time.
@@ -98,8 +115,8 @@ change_firewalld() {
 }
 
 pass_firewalld() {
-  local wanted record=/etc/rackwright/firewalld-entries
-  wanted=$(firewalld_entries)
+  local wanted record=$firewalld_record
+  wanted=$(firewalld_entries | sort -u)
   touch $record
   change_firewalld add "$(comm -13 $record - <<<"$wanted")"
   change_firewalld remove "$(comm -23 $record - <<<"$wanted")"

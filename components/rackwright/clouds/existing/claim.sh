@@ -1,16 +1,24 @@
 #!/bin/bash
 # Marks a host as one node's, and returns the id that it keeps for as long as it is.
+# The checks run first, so a host that one of them refuses has not been changed, and is never released.
 
+# claim OWNER VARIABLES CHECK...: on the host. VARIABLES is the text that declares those of the checks.
 claim() {
-  local owner
-  owner=$(cat /etc/rackwright/owner 2>/dev/null || echo "$1")
-  [[ $owner == "$1" ]] || fail "it is in use as $owner" \
-    'Take it out there, and run pulumi up there first. If that stack is gone, delete /etc/rackwright/owner on the host'
+  local owner check
+  if [[ -e /etc/rackwright/owner ]]; then
+    owner=$(cat /etc/rackwright/owner)
+    [[ $owner == "$1" ]] || fail "it is in use as $owner" \
+      'Take it out there, and run pulumi up there first. If that stack is gone, delete /etc/rackwright/owner on the host'
+  else
+    for check in "${@:3}"; do with_library "$2"$'\n'"$check" true; done
+  fi
   mkdir -p /etc/rackwright
   echo "$1" >/etc/rackwright/owner
   [[ -s /etc/rackwright/id ]] || cat /proc/sys/kernel/random/uuid >/etc/rackwright/id
   cat /etc/rackwright/id
 }
 
-id=$(on "$NODE" claim "$OWNER" | tail -n 1)
+variables=''
+((${#CHECK_VARIABLES[@]} == 0)) || variables=$(declare -p "${CHECK_VARIABLES[@]}")
+id=$(on "$CLAIMED_NODE" claim "$CLAIM_OWNER" "$variables" ${CHECKS[@]+"${CHECKS[@]}"} | tail -n 1)
 result "$id"

@@ -112,6 +112,19 @@ class ExistingHosts(InventoryCloud):
         )
 
 
+def _claim_script(node: str, owner: str, checks: Sequence[Script]) -> Script:
+    """A script that runs the checks on a host, and claims it only if they all pass."""
+    values = {name: value for check in checks for name, value in check.values.items()}
+    claim = Script.packaged(
+        "clouds/existing/claim.sh",
+        CLAIMED_NODE=node,
+        CLAIM_OWNER=owner,
+        CHECKS=[check.text for check in checks],
+        CHECK_VARIABLES=list(values),
+    )
+    return Script("", values).then(claim)
+
+
 class _Claim(Seat):
     def __init__(self, cloud: InventoryCloud, request: Request, node: NodePlan) -> None:
         parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
@@ -120,6 +133,8 @@ class _Claim(Seat):
         self._cloud, self._request, self._entry = cloud, request, cloud.settings.hosts[node.name]
         self.name, self.address = node.name, self._entry.private
         self._turn = node.turn
+        inventory = Script.packaged(INVENTORY=list(cloud.addresses.values()))
+        self._checks = [replace(inventory.then(check), settings=check.tracked) for check in request.survey]
 
     def _claimed(self, name: str, options: ResourceOptions) -> Host:
         """The host keeps a random id, so a new key or address does not make it another machine."""
@@ -128,7 +143,7 @@ class _Claim(Seat):
         owner = "/".join(
             [pulumi.get_project(), pulumi.get_stack(), cloud.name, self._request.name, self.name]
         )
-        script = Script.packaged("clouds/existing/claim.sh", NODE=self.name, OWNER=owner)
+        script = _claim_script(self.name, owner, self._checks)
         in_turn = ResourceOptions(parent=options.parent, **self._turn.options())
         claim = ClusterStep(f"{name}:claim", self.name, [host], script, triggers=[host.id], opts=in_turn)
         host = replace(host, id=claim.stdout).after(claim)
@@ -144,7 +159,8 @@ class _Claim(Seat):
                 "this distribution installs its own system. To have that disk wiped, move it to servers",
             )
         claimed = self._claimed(name, ResourceOptions(parent=request.parent))
-        host = self._cloud.guard(claimed, request, *request.survey)
+        # An earlier release claimed before it checked, so a claim alone does not show that a host has passed.
+        host = self._cloud.guard(claimed, request, *self._checks)
         self._cloud.claimed[self.name] = host
         return Machine(
             name=self.name,

@@ -1,10 +1,12 @@
 """A firewall on the hosts themselves. It guards the cluster's ports, and leaves the rest to the site."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from pulumi import Input, Resource, ResourceOptions
 
 from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule
+from rackwright.needs import PodNetwork
 from rackwright.outputs import Later, derive
 from rackwright.remote import Host, Script, Step
 from rackwright.remote.script import source
@@ -27,8 +29,18 @@ def _guard_lines(traffic: Sequence[Traffic]) -> list[Later]:
     return [_line("guard", each) for each in traffic if each.ports]
 
 
-def _trust_lines(ranges: Sequence[str]) -> list[Later]:
-    return [_line("trust", Traffic("any"), [each]) for each in ranges]
+def _pod_lines(network: PodNetwork) -> list[str]:
+    lines = [f"pods any - {network.cidr} {interface}" for interface in network.interfaces]
+    if network.routed:
+        lines.append(f"route any - {network.cidr}")
+        lines += [
+            f"allow {each.protocol} {each.port_text or '-'} {network.cidr}" for each in network.node_services
+        ]
+    return lines
+
+
+def _text(lines: Iterable[str]) -> str:
+    return "\n".join(sorted(set(lines)))
 
 
 def _rule_lines(rules: Sequence[Rule]) -> list[Later]:
@@ -38,9 +50,11 @@ def _rule_lines(rules: Sequence[Rule]) -> list[Later]:
     return [*allowed, *_guard_lines([rule.traffic for rule in inward])]
 
 
-def share_script(share: str, lines: Sequence[Later], inventory: Sequence[Input[str]] = ()) -> Script:
-    """The lines are in the format that apply-firewall.sh describes. `inventory` holds the hosts' ranges."""
-    text = derive(lines, lambda known: "\n".join(sorted(set(known))))
+def share_script(share: str, text: Input[str], inventory: Sequence[Input[str]] = ()) -> Script:
+    """A script that installs one set of rules, in the format that apply-firewall.sh describes.
+
+    `inventory` holds the hosts' CIDRs.
+    """
     return Script.packaged(
         PACKAGES,
         RANGES,
@@ -62,12 +76,15 @@ class HostFirewall(Firewall):
         self.hosts: list[Host] = []
         """Those that have their rules already, and need a step for each further share."""
 
-    def allow(self, share: str, rules: Sequence[Rule], parent: Resource) -> list[Resource]:
+    def allow(
+        self, share: str, rules: Sequence[Rule], parent: Resource, checks: Sequence[Script] = ()
+    ) -> list[Resource]:
         lines = _rule_lines(rules)
         self.lines += lines
-        script, options = share_script(f"share-{share}", lines), ResourceOptions(parent=parent)
+        script = share_script(f"share-{share}", derive(lines, _text))
+        options = ResourceOptions(parent=parent)
         return [
-            Step(f"{self._cloud}-{host.name}:firewall:{share}", host, script, opts=options)
+            Step(f"{self._cloud}-{host.name}:firewall:{share}", host, *checks, script, opts=options)
             for host in self.hosts
         ]
 
@@ -79,16 +96,37 @@ class HostFirewall(Firewall):
             )
 
 
+def _pod_networks(request: Request) -> list[PodNetwork]:
+    if request.pod_network:
+        return [request.pod_network]
+    return [PodNetwork(cidr=cidr, routed=cidr in request.address_pairs) for cidr in request.inner_ranges]
+
+
 def guard(
     cloud: Cloud, host: Host, request: Request, first: Sequence[Script], inventory: Sequence[Input[str]] = ()
 ) -> Host:
     """Give a node its firewall."""
     firewalls = [each for each in request.firewalls if isinstance(each, HostFirewall)]
     lines = [line for firewall in firewalls for line in firewall.lines]
-    lines += [*_guard_lines(request.closed), *_trust_lines(request.inner_ranges)]
-    rules = share_script("own", lines, inventory)
+    lines += _guard_lines(request.closed)
+    networks = _pod_networks(request)
+    pod_lines = [line for network in networks for line in _pod_lines(network)]
+    # A security group knows no interfaces, so a distribution may ask to admit its pods from anywhere.
+    too_wide = {f"allow any - {network.cidr}" for network in networks}
+    rules = share_script(
+        "own", derive(lines, lambda known: _text({*known, *pod_lines} - too_wide)), inventory
+    )
+
+    # Release 0.2.0 had these lines for the pods. They stay in the first step's trigger, so that an upgrade
+    # does not replace that step. The second step brings the same rules to hosts that already run.
+    released_lines = [f"trust any - {cidr}" for cidr in request.inner_ranges]
+    trigger = derive(lines, lambda known: _text([*known, *released_lines]))
     name, options = f"{cloud.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)
-    host = host.after(Step(name, host, *first, cloud.site.script(), rules, opts=options))
+    host = host.after(
+        Step(name, host, *first, cloud.site.script(), replace(rules, settings=trigger), opts=options)
+    )
+    if pod_lines:
+        host = host.after(Step(f"{name}:pods", host, replace(rules, settings=pod_lines), opts=options))
     for firewall in firewalls:
         firewall.hosts.append(host)
     return host

@@ -4,16 +4,21 @@
 if read -ra ssh < <(grep '^ssh ' <<<"$RULES") && ! lies_in "$RW_CLIENT" "${ssh[@]:3}"; then
   fail "its firewall would lock out $RW_CLIENT, where this login comes from" 'Add that address to allow_from'
 fi
+if read -ra pods < <(grep '^pods ' <<<"$RULES") && lies_in "$RW_CLIENT" "${pods[3]}" && systemctl is-active -q firewalld; then
+  fail "its firewall would lock out $RW_CLIENT, where this login comes from, since that is in the pods' CIDR" \
+    "Log in from an address outside ${pods[3]}, or choose another pod_cidr"
+fi
 
 exec 9>/run/rackwright-firewall-step.lock
 flock -w 600 9
 command -v nft >/dev/null || install_packages nftables
 
 remove_firewall() {
+  [[ -e /usr/local/sbin/rackwright-firewall ]] || return 0
   systemctl disable rackwright-firewall
   systemctl stop 'rackwright-firewall-*.timer'
   rm -rf /etc/rackwright/firewall.d/* /run/rackwright-firewall.d
-  /usr/local/sbin/rackwright-firewall
+  /usr/local/sbin/rackwright-firewall || return
   rm /usr/local/sbin/rackwright-firewall /etc/systemd/system/rackwright-firewall.service
   systemctl stop rackwright-firewall
   systemctl daemon-reload

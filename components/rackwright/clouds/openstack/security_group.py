@@ -9,6 +9,7 @@ from rackwright.clouds.base import Firewall, Peer, Rule
 from rackwright.clouds.openstack.project import Project
 from rackwright.config.secrecy import is_secret
 from rackwright.past import past
+from rackwright.remote import Script
 from rackwright.traffic import ANYWHERE, Traffic, tcp
 
 _RULE = "openstack:networking/secGroupRule:SecGroupRule"
@@ -72,7 +73,9 @@ class SecurityGroup(Firewall):
             )
         return self.rules[name]
 
-    def allow(self, share: str, rules: Sequence[Rule], parent: Resource) -> list[Resource]:
+    def allow(
+        self, share: str, rules: Sequence[Rule], parent: Resource, checks: Sequence[Script] = ()
+    ) -> list[Resource]:
         return [self._rule(rule) for rule in rules if rule != _DEFAULT_EGRESS]
 
     def allow_ssh(self, peers: Sequence[Peer], parent: Resource, *, is_entry: bool) -> None:

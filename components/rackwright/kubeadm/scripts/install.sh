@@ -1,20 +1,25 @@
 #!/bin/bash
 # Installs containerd and Kubernetes, and sets the kernel up for them.
 [[ ! -e /etc/kubernetes/kubelet.conf || $(membership) != none ]] ||
-  fail 'it is a node of another Kubernetes cluster' 'Take it out of that one, and run kubeadm reset on it'
+  fail 'it is a node of another Kubernetes cluster' \
+    'Take it out of this config, which gives it back. Or take it out of that cluster, and run kubeadm reset on it'
 mkdir -p /var/lib/rackwright /var/log/rackwright
 
 reset_node() {
   # With the control plane going too, there may be no API to tell.
   rm -f /etc/kubernetes/admin.conf
-  ! command -v kubeadm || kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock
+  ! command -v kubeadm || kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock || return
   systemctl disable --now kubelet
   rm -f /etc/cni/net.d/10-rackwright.conflist /var/lib/rackwright/kubeadm{,.yaml} /etc/{sysctl,modules-load}.d/*rackwright*
   rm -f /etc/{apt/sources.list.d,apt/keyrings,yum.repos.d}/rackwright-{kubernetes,containerd}.*
   ! command -v apt-mark || apt-mark unhold kubeadm kubelet kubectl
   ip link delete cni0
   ip link delete flannel.1
-  iptables-save | grep -v -e KUBE- -e FLANNEL- -e CNI- | iptables-restore
+  command -v iptables-save || return 0
+  # A listing that broke off would be restored as the site's whole firewall.
+  local listed
+  listed=$(iptables-save) || return
+  grep -v -e KUBE- -e FLANNEL- -e CNI- <<<"$listed" | iptables-restore
 }
 on_release 40-kubeadm reset_node
 
