@@ -49,6 +49,14 @@ def parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--stack", "-s", help="by default the selected one, of the project in this folder"
         )
+        if action is status:
+            command.add_argument(
+                "--lost",
+                action="append",
+                default=[],
+                metavar="NODE",
+                help="your word that this node will not come back: print the edit that replaces it",
+            )
         if action is review:
             command.add_argument(
                 "--max-bytes", type=_size, default=GITHUB_LIMIT, help="by default GitHub's limit"

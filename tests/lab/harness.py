@@ -218,14 +218,23 @@ class Stack:
     def rackwright(self, *arguments, **options):
         return run(*self._command("rackwright", *arguments), cwd=self.folder, **options)
 
-    def status(self, **options):
-        return self.rackwright("status", **options)
+    def status(self, *lost, **options):
+        """`lost` are the nodes that the operator gives up."""
+        return self.rackwright("status", *(f"--lost={node}" for node in lost), **options)
 
-    def repair(self):
-        """Makes the edits that `status` prints, runs one `up`, and returns those edits."""
-        said = self.status(fails=True)
-        edits = [shlex.split(line) for line in said.splitlines() if line.startswith("  pulumi config set ")]
-        assert edits, said
+    def repair(self, *lost):
+        """Makes the edits that `status` prints, runs one `up`, and returns those edits.
+
+        It waits for them, since a cluster takes up to a minute to notice that a node has stopped.
+        """
+
+        def advised():
+            said = self.status(*lost, fails=True)
+            lines = [line for line in said.splitlines() if line.startswith("  pulumi config set ")]
+            assert lines, said
+            return list(map(shlex.split, lines))
+
+        edits = eventually(advised, 180)
         for each in edits:
             self.pulumi(*each[1:])
         self.up()

@@ -19,6 +19,7 @@ from tests.lab.harness import (
     reboot_at_once,
     server_ids,
 )
+from tests.lab.outages import power_off
 from tests.lab.watching import Watch, serving_api
 from tests.unit.test_examples import blocks
 
@@ -221,8 +222,11 @@ def test_the_first_control_node_is_killed(stack, shop, cloud):
     earlier = servers(cloud)
     lab("host", "kill", "roll-control-2")
     (example,) = blocks(ROOT / "docs/day-two.md", "text")
-    assert example in stack.status(fails=True).replace(f" --stack={stack.name}", "")
-    assert stack.repair() == {"control_plane.replace.control-2": "1"}
+    assert "pulumi config set" not in stack.status(fails=True)
+    eventually(
+        lambda: example in stack.status("control-2", fails=True).replace(f" --stack={stack.name}", ""), 180
+    )
+    assert stack.repair("control-2") == {"control_plane.replace.control-2": "1"}
     assert changed(cloud, earlier) == ["control-2"]
     assert stack.etcd_members("control-2") == CONTROL
     shop.assert_whole(*CONTROL, *GENERAL)
@@ -231,7 +235,7 @@ def test_the_first_control_node_is_killed(stack, shop, cloud):
 def test_the_bastion_is_killed(stack, shop, cloud):
     earlier, worker_logins = servers(cloud), logins("roll-ann")
     lab("host", "kill", "roll-bastion")
-    assert stack.repair() == {"bastion.generation": "3"}
+    assert stack.repair("bastion") == {"bastion.generation": "3"}
     assert changed(cloud, earlier) == ["bastion"]
     assert logins("roll-ann") == worker_logins
     shop.assert_whole(*CONTROL, *GENERAL)
@@ -240,6 +244,7 @@ def test_the_bastion_is_killed(stack, shop, cloud):
 def test_a_server_is_deleted_behind_pulumis_back(stack, shop, cloud, key_ids):
     earlier = servers(cloud)
     cloud.delete_server("roll-cat", wait=True)
+    assert "Run pulumi refresh, and then pulumi up" in stack.status(fails=True)
     stack.pulumi("refresh", "--yes", "--skip-preview")
     key_ids ^= {"FIRST", "SECOND"}
     stack.edit(
@@ -283,7 +288,11 @@ def test_all_control_nodes_are_lost_and_restored(stack, shop, cloud):
     earlier = servers(cloud)
     for node in CONTROL:
         lab("host", "kill", f"roll-{node}")
-    assert stack.repair() == {"control_plane.generation": "3", "control_plane.restore": "latest"}
+        power_off(cloud, f"roll-{node}")
+    advice = stack.status(fails=True)
+    assert "Start it in the cloud" in advice
+    assert "pulumi config set" not in advice
+    assert stack.repair(*CONTROL) == {"control_plane.generation": "3", "control_plane.restore": "latest"}
     assert changed(cloud, earlier) == CONTROL
     assert stack.etcd_members("control-3") == CONTROL
     assert stack.kubectl("get", "configmap", "late")

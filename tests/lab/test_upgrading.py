@@ -8,7 +8,7 @@ import yaml
 from rackwright_lab.build.conda import EARLIER_VERSION
 from tests.lab import released, stores
 from tests.lab import shop as shops
-from tests.lab.harness import OPERATORS, VERSION, await_boot, lab, new_key, on_host, run
+from tests.lab.harness import OPERATORS, VERSION, await_boot, eventually, lab, new_key, on_host, run
 from tests.lab.updates import offer_update, updated
 from tests.lab.watching import Watch, serving_api
 
@@ -183,7 +183,8 @@ def test_a_dead_control_node_is_swapped_for_another_host(stack, shop, new_host, 
     await_boot("c4")
     on_host("c4", "cat >>~debian/.ssh/authorized_keys", input=next_key.with_suffix(".pub").read_text())
     lab("host", "kill", "c1")
-    assert "Start c1, or take it out" in stack.status(fails=True)
+    assert "take it out" not in stack.status(fails=True)
+    eventually(lambda: "Start c1, or take it out" in stack.status("c1", fails=True), 180)
     stack.edit(
         {
             "control_plane.nodes": ["c2", "c3", "c4"],

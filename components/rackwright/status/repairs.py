@@ -1,98 +1,83 @@
-"""What is wrong with each node, and the edit that repairs it."""
+"""Wording the edits that `status` advises.
+
+In a stack of ours an edit is a command. In a program of the user's it is an argument of a component.
+"""
 
 import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
 
-from rackwright.config.model import spelling
-from rackwright.status.live import Live
-from rackwright.traffic import BASTION, CONTROL
+from rackwright.status.settings import Setting, of_group
+from rackwright.traffic import BASTION
+from rackwright_controller.status.advice import Edit, Replace, Restore, TrustKey
+from rackwright_controller.status.model import Node
 
-Node = Mapping[str, Any]
-
-_SECTIONS = {BASTION: "bastion", CONTROL: "control_plane", "salt-master": "salt_master", "minion": "minions"}
 _SINGLE = (BASTION, "salt-master")
+"""The roles that have no `replace`."""
 
 
-@dataclass(frozen=True)
-class Finding:
-    state: str
-    is_healthy: bool = False
-    is_lost: bool = False
-    """Only another machine, or a new start on this one, helps."""
-
-
-def examine(node: Node, live: Live, way_in: Live | None, views: Mapping[str, str] | None) -> Finding:
-    """`views` has each node as its cluster sees it, and is None if that does not answer."""
-    if live.login == "other key" or (
-        live.login == "works" and node["is_given"] and live.one("claim") != node["id"]
-    ):
-        return Finding("reinstalled", is_lost=True)
-    if way_in and way_in.login != "works":
-        return Finding(f"behind {node['via']}")
-    if live.login == "refused":
-        return Finding("refuses the login")
-    if live.login == "silent":
-        is_working = (views or {}).get(node["name"], "").startswith("ready")
-        return Finding("no answer" if is_working else "dead", is_lost=True)
-    if not node.get("probe"):
-        return Finding("up", is_healthy=True)
-    if "version" not in live.facts:
-        return Finding("not a member", is_lost=True)
-    if views is None:
-        return Finding("up, no quorum")
-    state = views.get(node["name"], "not a member")
-    return Finding(state, is_healthy=state.startswith("ready"), is_lost=not state.startswith("ready"))
+def loss(edit: Edit) -> str:
+    """Say what an edit loses."""
+    if isinstance(edit, Restore):
+        return f"Restoring {edit.control[0].group} from its backup loses {edit.loses}"
+    if isinstance(edit, TrustKey):
+        return f"With a new key, {edit.node.name} is set up anew, which loses {edit.loses}"
+    return f"Replacing {edit.node.name} loses {edit.loses}"
 
 
 class Repairs:
-    """In a stack of ours an edit is a command. In a program of the user's it is an argument."""
-
-    def __init__(self, sections: set[str], stack: str | None) -> None:
-        self._sections = {spelling(key): key for key in sections}
+    def __init__(self, config: Setting, stack: str | None) -> None:
+        self._config = config
         self._stack = [f"--stack={stack}"] if stack else []
 
-    def _edit(self, section: str, inside: str, component: str, key: str, value: object) -> str:
-        if typed := self._sections.get(spelling(section)):
-            path = ".".join(filter(None, (typed, inside, key)))
-            return shlex.join(
-                ["pulumi", "config", "set", *self._stack, "--plaintext", "--path", path, str(value)]
-            )
-        return f"Give {component} {key} = {value!r}"
+    def lines(self, edit: Edit) -> list[str]:
+        """Say how to make an edit."""
+        if isinstance(edit, Replace):
+            return [self._replace(edit.node)]
+        return self._trust_key(edit) if isinstance(edit, TrustKey) else self._restore(edit)
 
-    def _of_group(self, node: Node, key: str, value: object) -> str:
-        section = _SECTIONS.get(node["role"], "pools")
-        return self._edit(
-            section, node["group"] if section in ("pools", "minions") else "", node["group"], key, value
+    def _command(self, path: str, value: object) -> str:
+        return shlex.join(
+            ["pulumi", "config", "set", *self._stack, "--plaintext", "--path", path, str(value)]
         )
 
-    def _new_key(self, node: Node, live: Live) -> list[str]:
-        section = "libvirt" if "libvirt" in self._sections else "existing_hosts"
-        edit = self._edit(section, "", node["cloud"], f"hosts.{node['name']}.host_key", live.host_key)
-        return [f"Check on its console that this is the key of {node['name']}:", edit]
+    def _set(self, section: Setting, component: str, key: str, value: object) -> str:
+        if not section.exists:
+            return f"Give {component} {key} = {value!r}"
+        first, dot, rest = key.partition(".")
+        return self._command(section[first].path + dot + rest, value)
 
-    def of_node(self, node: Node, live: Live) -> list[str]:
-        name = node["name"]
-        if node["is_given"] and live.login == "silent":
-            return [f"Start {name}, or take it out of the nodes of {node['group']}, or swap it for another."]
-        if node["is_given"] and live.host_key:
-            return self._new_key(node, live)
-        if node["role"] in _SINGLE:
-            return [self._of_group(node, "generation", int(node["generation"]) + 1)]
-        return [self._of_group(node, f"replace.{name}", int(node["replace"]) + 1)]
+    def _replace(self, node: Node) -> str:
+        group = of_group(self._config, node.role, node.group)
+        if node.role in _SINGLE:
+            return self._set(group, node.group, "generation", node.generation + 1)
+        replace, number = group["replace"], node.replace + 1
+        if not replace.exists or isinstance(replace.value, Mapping):
+            return self._set(group, node.group, f"replace.{node.name}", number)
+        if isinstance(replace.value, list) and number == 1:
+            return self._command(f"{replace.path}[{len(replace.value)}]", node.name)
+        numbers = dict.fromkeys(replace.as_list(), 1) | {node.name: number}
+        return f"Change {replace.path} to {{{', '.join(f'{name}: {n}' for name, n in numbers.items())}}}"
 
-    def of_lost_quorum(self, control: Sequence[tuple[Node, Live]]) -> list[str]:
-        first = control[0][0]
-        generation = max(int(node["generation"]) for node, _ in control) + 1
+    def _trust_key(self, edit: TrustKey) -> list[str]:
+        name, libvirt = edit.node.name, self._config["libvirt"]
+        cloud = libvirt if libvirt.exists else self._config["existing_hosts"]
         return [
-            f"{first['group']} has lost its quorum. Start its nodes, or else restore its backup:",
-            *(
-                line
-                for node, live in control
-                if node["is_given"] and live.host_key
-                for line in self._new_key(node, live)
-            ),
-            self._of_group(first, "generation", generation),
-            self._of_group(first, "restore", "latest"),
+            f"Only if its console shows that {name} was reinstalled, and has this key:",
+            self._set(cloud, edit.node.cloud, f"hosts.{name}.host_key", edit.key),
         ]
+
+    def _restore(self, edit: Restore) -> list[str]:
+        name = edit.control[0].group
+        group = of_group(self._config, edit.control[0].role, name)
+        generation, lines = max(node.generation for node in edit.control), []
+        if group["generation"].number() <= generation:
+            lines.append(self._set(group, name, "generation", generation + 1))
+        if edit.needs_id:
+            lines.append(f"Give {name} a snapshot's id as restore, since the last restore has used 'latest'")
+        else:
+            lines.append(self._set(group, name, "restore", "latest"))
+        for node in edit.unreachable:
+            forced = group["force"].named(node.name).as_list()
+            if "unreachable" not in forced:
+                lines.append(self._set(group, name, f"force.{node.name}[{len(forced)}]", "unreachable"))
+        return lines

@@ -1,85 +1,79 @@
-"""The table of nodes, and the repairs below it."""
+"""The table of nodes, and the advice below it."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
+from rackwright.config import refuse
 from rackwright.status import declared
-from rackwright.status.live import Live, probe
-from rackwright.status.repairs import Node, Repairs, examine
-from rackwright.traffic import CONTROL
+from rackwright.status.live import look_at
+from rackwright.status.repairs import Repairs, loss
+from rackwright_controller.facts import Unknown
+from rackwright_controller.status.advice import Advice, Finding, advise
 
-_LOGINS = 32
-_SOON = timedelta(days=14)
 _HEADS = ("NODE", "GROUP", "ADDRESS", "DECLARED", "LIVE", "STATE", "CERTIFICATES")
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _views(pairs: Sequence[tuple[Node, Live]]) -> dict[str, dict[str, str]]:
-    return {
-        node["cluster"]: {each[0]: each[-1] for each in live.facts.get("node", ())}
-        for node, live in pairs
-        if "quorum" in live.facts
-    }
-
-
-def _expiry(node: Node, live: Live, notes: list[str]) -> tuple[str, bool]:
-    """The first date, and whether it is still to come."""
-    found = [
-        (datetime.fromtimestamp(int(each[0]), UTC), each[1])
-        for each in live.facts.get("expires", ())
-        if len(each) == 2
-    ]
-    if not found:
-        return "", True
-    when, file = min(found)
-    if when < datetime.now(UTC) + _SOON:
-        advice = (
-            "Give the distribution's renew_certificates a new word."
-            if file.startswith("/etc/kubernetes")
-            else ""
-        )
-        notes.append(f"{node['name']}: {file} is valid until {when:%F}. {advice}".strip())
-    return f"until {when:%F}", when > datetime.now(UTC)
-
-
-def status(stack: str | None) -> None:
+def status(stack: str | None, lost: Sequence[str] = ()) -> None:
+    """Print the state of every node, and exit with 1 if one needs repair. The operator gives up on `lost`."""
     stated = declared.read(stack)
-    with ThreadPoolExecutor(_LOGINS) as pool:
-        pairs = list(zip(stated.nodes, pool.map(probe, stated.nodes), strict=True))
-    views, by_name = _views(pairs), {(node["cloud"], node["name"]): live for node, live in pairs}
-    repairs, rows, healthy = Repairs(stated.sections, stack), [_HEADS], True
-    notes: list[str] = []
-    edits: list[str] = []
-    lost: dict[str, list[tuple[Node, Live]]] = {}
-    for node, live in pairs:
-        cluster = node.get("cluster", "")
-        finding = examine(node, live, by_name.get((node["cloud"], node["via"])), views.get(cluster))
-        expiry, is_valid = _expiry(node, live, notes)
-        notes += [
-            f"{node['name']}: {unit[0]} has failed. See its journal." for unit in live.facts.get("failed", ())
-        ]
-        healthy &= finding.is_healthy and is_valid
-        wanted = " ".join(filter(None, (node["role"].removesuffix("s"), stated.versions.get(cluster))))
-        rows.append(
-            (node["name"], node["group"], node["address"], wanted, live.one("version"), finding.state, expiry)
-        )
-        if node["role"] == CONTROL and node["probe"] and cluster not in views:
-            lost.setdefault(cluster, []).extend([(node, live)] * finding.is_lost)
-        elif finding.is_lost:
-            edits += repairs.of_node(node, live)
-    for cluster, gone in lost.items():
-        control = [pair for pair in pairs if pair[0].get("cluster") == cluster and pair[0]["role"] == CONTROL]
-        edits += repairs.of_lost_quorum(control) if 2 * len(gone) > len(control) else []
-    print(_table(rows))
-    for block in (
-        notes,
-        edits and ["To repair, make these edits and run pulumi up:", *(f"  {each}" for each in edits)],
-    ):
-        if block:
-            print("", *block, sep="\n")
-    raise SystemExit(0 if healthy else 1)
+    names = [each.node.name for each in stated.targets]
+    for name in lost:
+        if name not in names:
+            refuse("--lost", f"got {name!r}, which is none of these: {', '.join(names)}")
+        if names.count(name) > 1:
+            refuse("--lost", f"several clouds of this stack have a node {name}. Make its edit yourself")
+    advice = advise(look_at(stated.targets), stated.backups, lost, datetime.now(UTC))
+    print(render(advice, stated, stack))
+    raise SystemExit(0 if advice.is_healthy else 1)
+
+
+def render(advice: Advice, stated: declared.Declared, stack: str | None) -> str:
+    """Return the whole report."""
+    repairs = Repairs(stated.config, stack)
+    edits = [f"  {line}" for edit in advice.edits for line in repairs.lines(edit)]
+    blocks = [
+        _table([_HEADS, *(_row(each, stated) for each in advice.findings)]),
+        advice.notes,
+        _steps(advice),
+        _how_to_give_up(advice),
+        [loss(edit) for edit in advice.edits],
+        ["To repair, make these edits and run pulumi up:", *edits] if edits else [],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _row(finding: Finding, stated: declared.Declared) -> Sequence[str]:
+    node, seen = finding.node, finding.seen
+    wanted = " ".join(filter(None, (node.role.removesuffix("s"), stated.versions.get(node.cluster))))
+    version = "" if isinstance(seen.version, Unknown) else seen.version
+    expiries = () if isinstance(seen.expiries, Unknown) else seen.expiries
+    expiry = f"until {min(expiries).when:%F}" if expiries else ""
+    return node.name, node.group, node.address, wanted, version, finding.diagnosis.state, expiry
+
+
+def _steps(advice: Advice) -> list[str]:
+    """List what to try. Nodes that get the same advice share it."""
+    by_name: dict[str, list[str]] = {}
+    for name, step in advice.steps:
+        by_name.setdefault(name, []).append(step)
+    shared: dict[tuple[str, ...], list[str]] = {}
+    for name, steps in by_name.items():
+        shared.setdefault(tuple(steps), []).append(name)
+    lines = []
+    for same_steps, names in shared.items():
+        lines += [f"{', '.join(names)}:", *(f"  {step}" for step in same_steps)]
+    return lines
+
+
+def _how_to_give_up(advice: Advice) -> list[str]:
+    if not advice.can_be_given_up:
+        return []
+    return [
+        "If none of that can bring a node back, run status again with --lost NODE for each such node. "
+        "It then says what would be lost, and how to repair the rest."
+    ]

@@ -1,0 +1,66 @@
+"""Looking at one node over SSH."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from rackwright_controller.errors import Failure
+from rackwright_controller.facts import look
+from rackwright_controller.log import Log
+from rackwright_controller.process import run_process
+from rackwright_controller.request import Access
+from rackwright_controller.ssh import Hosts
+from rackwright_controller.status.host import HostProbe
+from rackwright_controller.status.kubernetes import KubeadmProbe, KubesprayProbe
+from rackwright_controller.status.model import Observation
+from rackwright_controller.status.replies import Replies, script
+from rackwright_controller.status.swarm import SwarmProbe
+
+PROBES: dict[str, type[KubeadmProbe | SwarmProbe]] = {
+    "kubeadm": KubeadmProbe,
+    "kubespray": KubesprayProbe,
+    "swarm": SwarmProbe,
+}
+"""By the kind that a node's record names."""
+
+
+def observe(name: str, access: Access, probe: HostProbe) -> Observation:
+    """Log in to a node once, and return what the probe finds, or why there was no login."""
+    log, commands = Log(), probe.commands()
+    seconds = probe.seconds * (len(commands) + 1)
+    with tempfile.TemporaryDirectory() as folder:
+        hosts = Hosts(Path(folder), [access], log)
+        try:
+            output = hosts.run(
+                name, "bash", stdin=script(commands, probe.seconds), seconds=seconds, patient=False
+            )
+        except Failure as failure:
+            return _without_login(name, hosts.folder, [failure.cause, *log.tail()])
+        finally:
+            hosts.close()
+    return probe.read(Replies(output))
+
+
+def _without_login(name: str, folder: Path, errors: list[str]) -> Observation:
+    """Tell from what OpenSSH has printed how far the login got."""
+    text = "\n".join(errors)
+    if f"Host key for {name} has changed" in text:
+        return Observation("other key", offered_key=_offered_key(name, folder))
+    # After a failure on the jump host, the last line says only that the connection has closed.
+    last = [line.strip() for line in errors if "UNKNOWN port" not in line][-1]
+    is_refused = re.search("Permission denied|^sudo:", text, re.MULTILINE)
+    return Observation("refused" if is_refused else "silent", ssh_error=last)
+
+
+def _offered_key(name: str, folder: Path) -> str:
+    """Fetch the host key that answers. No login is tried, so a stranger learns nothing."""
+    options = (
+        "StrictHostKeyChecking=accept-new",
+        "UserKnownHostsFile=./offered",
+        "PreferredAuthentications=none",
+        "HostKeyAlgorithms=ssh-ed25519",
+    )
+    (folder / "offered").touch()
+    command = ["ssh", "-F", "ssh_config", *(f"-o{each}" for each in options), name, "true"]
+    look(lambda: run_process(command, "ssh", folder=folder, stdin="", seconds=60))
+    return " ".join((folder / "offered").read_text(encoding="utf-8").split()[1:3])
