@@ -1,0 +1,81 @@
+"""`rackwright status` on a swarm of existing hosts behind a bastion. The last test reinstalls a host."""
+
+import re
+
+import pytest
+import yaml
+
+from tests.lab import swarms
+from tests.lab.harness import OPERATORS, await_boot, eventually, lab, on_host
+from tests.lab.outages import stopped
+
+pytestmark = pytest.mark.long
+
+EDIT = "pulumi config set"
+
+
+@pytest.fixture(scope="module")
+def stack(new_host, new_stack, key):
+    hosts = {name: new_host(name) for name in ("door", "boss", "hand")}
+    stack = new_stack("seen")
+    stack.configure(
+        {
+            "program": "swarm",
+            "name": "seen",
+            "existing_hosts": {"hosts": hosts, "ssh": {"user": "debian", "private_key": {"file": str(key)}}},
+            "bastion": {"node": "door", "allow_from": OPERATORS},
+            "control_plane": {"nodes": ["boss"]},
+            "pools": {"work": {"nodes": ["hand"]}},
+        }
+    )
+    for name in hosts:
+        await_boot(name)
+    stack.up()
+    return stack
+
+
+def row(said, node):
+    return next(line for line in said.splitlines() if line.startswith(f"{node} "))
+
+
+def test_a_swarm_that_is_well_shows_its_versions_and_certificates(stack):
+    said = stack.status()
+    version = on_host("hand", "docker version -f '{{.Server.Version}}'")
+    for node in "boss", "hand":
+        assert re.search(rf"{re.escape(version)} +ready\S* +until \d{{4}}-", row(said, node)), said
+    assert row(said, "door").endswith(" up")
+
+
+def test_a_stopped_docker_is_named_and_left_stopped(stack):
+    with stopped("hand", "docker"):
+        said = stack.status("hand", fails=True)
+        assert on_host("hand", "systemctl is-active docker || true") == "inactive"
+    assert "sudo systemctl start docker" in said
+    assert EDIT not in said
+
+
+def test_a_refused_login_is_told_from_silence(stack):
+    on_host("hand", "mv ~debian/.ssh ~debian/away")
+    try:
+        said = stack.status(fails=True)
+    finally:
+        on_host("hand", "mv ~debian/away ~debian/.ssh")
+    assert "refuses the login" in row(said, "hand")
+    assert EDIT not in said
+
+
+def test_nodes_behind_a_silent_bastion_are_not_given_up(stack):
+    with stopped("door", "ssh"):
+        said = stack.status("boss", "hand", fails=True)
+    assert "behind door" in row(said, "boss")
+    assert "allow_from" in said
+    assert EDIT not in said
+
+
+def test_a_reinstalled_host_is_repaired_by_the_edit_that_is_printed(stack, key):
+    lab("host", "remove", "hand")
+    fresh = yaml.safe_load(lab("host", "add", "hand", f"{key}.pub"))["hand"]
+    await_boot("hand")
+    assert stack.repair() == {"existing_hosts.hosts.hand.host_key": fresh["host_key"]}
+    assert swarms.roles("boss") == {"boss": "manager", "hand": "worker"}
+    eventually(stack.status)
