@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import pulumi_tls as tls
 from pulumi import Input, Output, Resource, ResourceOptions
@@ -10,7 +10,14 @@ from pydantic import model_validator
 
 from rackwright.config import Model, refuse
 from rackwright.config.history import digest
-from rackwright.config.keys import PrivateKey, PublicKey, public_half
+from rackwright.config.keys import (
+    SPLIT_KEY_FILES,
+    AuthorizedKey,
+    PrivateKey,
+    RevokedKey,
+    public_half,
+    without_options,
+)
 from rackwright.config.types import Deferred, Many, Positive, User
 from rackwright.outputs import gather, now_or_later
 from rackwright.past import keep, past
@@ -26,9 +33,9 @@ class Ssh(Model):
     """Without a passphrase."""
     agent: bool = False
     """Whether to log in through the SSH agent."""
-    public_keys: Many[Deferred[PublicKey]] = ()
-    """More keys that machines let in. With `agent`, one of them is the agent's."""
-    revoked_keys: Many[Deferred[PublicKey]] = ()
+    public_keys: Annotated[Many[Deferred[AuthorizedKey]], SPLIT_KEY_FILES] = ()
+    """More keys that machines let in, with their options. With `agent`, one of them is the agent's."""
+    revoked_keys: Many[Deferred[RevokedKey]] = ()
     """Those to remove, whoever has put them there."""
     generation: Positive = 1
     """Changing it rotates a generated key."""
@@ -40,7 +47,8 @@ class Ssh(Model):
         if self.agent and self.private_key is not None:
             raise ValueError("Give private_key or agent, not both")
         own = [public_half(self.private_key)] if isinstance(self.private_key, str) else []
-        if any(key in (*own, *self.public_keys) for key in self.revoked_keys):
+        others = [without_options(key) for key in self.public_keys if isinstance(key, str)]
+        if any(key in (*own, *others, *self.public_keys) for key in self.revoked_keys):
             raise ValueError("A revoked key is still in private_key or public_keys. Take it out there")
         return self
 
@@ -49,15 +57,39 @@ _REMEMBERED = 3
 """Private keys, for a rotation that is edited again before it has reached every machine."""
 
 
+def _has_options(key: str) -> bool:
+    return key != without_options(key)
+
+
+def _rewritten(history: Mapping[str, Any]) -> str:
+    """The keys whose lines on a host give way to the declared ones: those that have options, or had some."""
+    declared = {without_options(key) for key in history["declared"]}
+    restricted = {
+        without_options(key) for key in (*history["declared"], *history["retired"]) if _has_options(key)
+    }
+    return "\n".join(sorted(declared & restricted))
+
+
+def _dropped(history: Mapping[str, Any]) -> list[str]:
+    """The keys that were declared once, and are not now, with whatever options."""
+    declared = {without_options(key) for key in history["declared"]}
+    return sorted({without_options(key) for key in history["retired"]} - declared)
+
+
 def _history(had: Mapping[str, Any], private_key: str | None, public_keys: Sequence[str]) -> dict[str, Any]:
     private = dict.fromkeys(key for key in (private_key, *had.get("private", ())) if key)
     retired = {*had.get("retired", ()), *had.get("declared", ())} - set(public_keys)
+    if had:
+        is_edited = had["is_edited"] or had["declared"] != sorted(public_keys)
+    else:
+        # A stack from before this record has machines that got these keys without their options.
+        is_edited = bool(past()) and any(map(_has_options, public_keys))
     return {
         "private": list(private)[:_REMEMBERED],
         "first": had.get("first", list(public_keys)),
         "declared": sorted(public_keys),
         "retired": sorted(retired),
-        "is_edited": bool(had) and (had["is_edited"] or had["declared"] != sorted(public_keys)),
+        "is_edited": is_edited,
     }
 
 
@@ -82,6 +114,11 @@ class Login:
         elif settings.private_key is not None:
             self.private_key = Output.secret(settings.private_key)
             self.public_keys = (Output.unsecret(self.private_key.apply(public_half)), *settings.public_keys)
+        else:
+            # Equinix takes the first as the project's key, which can have no options.
+            self.public_keys = tuple(
+                sorted(self.public_keys, key=lambda key: isinstance(key, str) and _has_options(key))
+            )
 
         had = past().record(f"{name}:login") or {}
         self.first_keys = had.get("first", self.public_keys)
@@ -96,10 +133,11 @@ class Login:
     def _values(self, booted: bool) -> Mapping[str, Value]:
         if booted not in self._scripts:
             history = Output.unsecret(self._history.apply(lambda known: {**known, "private": None}))
-            retired: Input[list[str]] = history["retired"] if booted else []
+            retired: Input[list[str]] = history.apply(_dropped) if booted else []
             self._scripts[booted] = {
                 "IS_EDITED": True if self._revoked else history["is_edited"],
                 "WANTED": history["declared"].apply("\n".join),
+                "REWRITTEN": history.apply(_rewritten),
                 "REVOKED": now_or_later(
                     [retired, self._revoked], lambda both: "\n".join([*both[0], *both[1]])
                 ),

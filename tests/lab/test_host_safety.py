@@ -3,6 +3,8 @@
 No cluster is formed. Listeners and files stand for one, and a network namespace behind a bridge for a pod.
 """
 
+import subprocess
+
 import pytest
 
 from tests.lab.harness import (
@@ -159,12 +161,17 @@ def stack(new_stack, nodes, ssh):
 
 
 @pytest.fixture(scope="module")
-def running(stack, nodes, tmp_path_factory):
-    """As release 0.2.0 has set them up."""
+def as_released(tmp_path_factory):
+    """The variables with which a program of these tests gets the library of release 0.2.0."""
     old = tmp_path_factory.mktemp("released")
     run("git", "-C", ROOT, "archive", "-o", old / "all.tar", RELEASED_0_2, "components")
     run("tar", "-xf", "all.tar", cwd=old)
-    stack.up(env={"PYTHONPATH": old / "components"})
+    return {"PYTHONPATH": old / "components"}
+
+
+@pytest.fixture(scope="module")
+def running(stack, nodes, as_released):
+    stack.up(env=as_released)
     for name, (*_, interface) in CLUSTERS.items():
         on_host(name, f"interface={interface}\n{ADD_POD}\n{LISTEN.format(PORTS)}")
     return {name: entry["address"] for name, entry in nodes.items()}
@@ -211,3 +218,38 @@ def test_a_host_keeps_its_claim_and_its_firewall_until_every_undo_script_has_wor
             )
             == ""
         )
+
+
+def test_the_options_of_keys_reach_a_running_server_and_a_new_one(new_stack, as_released, tmp_path):
+    free, backup, elsewhere, former = keys = [new_key(tmp_path / name) for name in "abcd"]
+    before = ["", 'command="echo backup only" ', 'from="192.0.2.0/24" ', "# "]
+    lines = [text + key.with_suffix(".pub").read_text() for text, key in zip(before, keys, strict=True)]
+    stack = new_stack("keys", "bastions")
+    stack.configure({"bastions": ["old"], "public_keys": lines, "allow_from": OPERATORS})
+
+    def answers(bastion):
+        options = [
+            "IdentitiesOnly=yes",
+            "BatchMode=yes",
+            "StrictHostKeyChecking=no",
+            "UserKnownHostsFile=/dev/null",
+        ]
+        ssh = [
+            "ssh",
+            "-F",
+            "/dev/null",
+            *(f"-o{each}" for each in options),
+            f"debian@{stack.outputs()[bastion]}",
+        ]
+        tries = {
+            key: subprocess.run([*ssh, "-i", key, "echo shell"], capture_output=True, text=True)
+            for key in keys
+        }
+        return {key: done.stdout.strip() for key, done in tries.items() if done.returncode == 0}
+
+    stack.up(env=as_released)
+    assert answers("old") == dict.fromkeys([free, backup, elsewhere, former], "shell")
+    stack.edit({"bastions": ["old", "new"]})
+    stack.up()
+    for bastion in "old", "new":
+        assert answers(bastion) == {free: "shell", backup: "backup only"}

@@ -1,26 +1,114 @@
 """SSH keys and certificates in settings."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
-from rackwright.config.types import Document
+from rackwright.config.types import Document, inline, listed
+
+_KEY = re.compile(r"(?<!\S)((?:ssh|ecdsa|sk)-\S+)\s+(AAAA\S+)")
+_EXPECTED = "Give one public key, as in a .pub file: ssh-ed25519 AAAA..."
+
+# The options of an authorized_keys line, from sshd(8).
+_FLAGS = (
+    *(
+        "cert-authority",
+        "restrict",
+        "no-touch-required",
+        "touch-required",
+        "no-verify-required",
+        "verify-required",
+    ),
+    *("agent-forwarding", "port-forwarding", "pty", "user-rc", "x11-forwarding"),
+    *("no-agent-forwarding", "no-port-forwarding", "no-pty", "no-user-rc", "no-x11-forwarding"),
+)
+_WITH_VALUES = (
+    *("command", "environment", "expiry-time", "from"),
+    *("permitlisten", "permitopen", "principals", "tunnel"),
+)
+_QUOTED = r'"(?:\\"|[^"])*+"'
+_OPTION = rf"(?:{'|'.join(_FLAGS)}|(?:{'|'.join(_WITH_VALUES)})={_QUOTED})"
+_OPTIONS = re.compile(rf"{_OPTION}(?:,{_OPTION})*(?=\s)", re.IGNORECASE)
+
+
+def _key_lines(text: str) -> list[str]:
+    """The lines that are neither blank nor comments."""
+    lines = [line.strip() for line in text.splitlines()]
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def _only_line(text: str) -> str:
+    lines = _key_lines(text)
+    if not lines and _KEY.search(text):
+        raise ValueError(f"This key is commented out. {_EXPECTED}")
+    if len(lines) > 1:
+        raise ValueError(f"This has {len(lines)} lines. {_EXPECTED}")
+    if not lines:
+        raise ValueError(_EXPECTED)
+    return lines[0]
+
+
+def _checked(found: re.Match[str] | None) -> str:
+    if found is None:
+        raise ValueError(_EXPECTED)
+    key = f"{found[1]} {found[2]}"
+    try:
+        serialization.load_ssh_public_key(key.encode())
+    except (ValueError, UnsupportedAlgorithm):
+        raise ValueError(_EXPECTED) from None
+    return key
+
+
+def _split_options(line: str) -> tuple[str, str]:
+    """The options at the start of an authorized_keys line, if it has any, and the rest of it."""
+    found = _OPTIONS.match(line)
+    return (found[0], line[found.end() :].lstrip()) if found else ("", line)
 
 
 def _public_key(text: str) -> str:
-    """Finds the key in a line of a .pub file, of known_hosts or of `ssh-keyscan`."""
-    found = [" ".join(key) for key in re.findall(r"(?<!\S)((?:ssh|ecdsa|sk)-\S+)\s+(AAAA\S+)", text)]
-    try:
-        (key,) = found
-        serialization.load_ssh_public_key(key.encode())
-    except (ValueError, UnsupportedAlgorithm):
-        raise ValueError("Give one public key, as in a .pub file: ssh-ed25519 AAAA...") from None
-    return key
+    """Find the key in a line of a .pub file, of known_hosts or of `ssh-keyscan`."""
+    line = _only_line(text)
+    if line.startswith("@") or _split_options(line)[0]:
+        raise ValueError(f"What stands before this key cannot be honoured here. {_EXPECTED}")
+    return _checked(_KEY.search(line))
+
+
+def _authorized_key(text: str) -> str:
+    """Normalise a line of authorized_keys: its options and its key stay, and its comment goes."""
+    options, rest = _split_options(_only_line(text))
+    if not _KEY.match(rest) and _KEY.search(rest):
+        raise ValueError(
+            "sshd would not understand what stands before this key. "
+            'Give options as authorized_keys takes them: from="192.0.2.0/24",no-pty ssh-ed25519 AAAA...'
+        )
+    return f"{options} {_checked(_KEY.match(rest))}".lstrip()
+
+
+def without_options(authorized_key: str) -> str:
+    """The type and the data of a key that `AuthorizedKey` has normalised."""
+    return " ".join(authorized_key.split()[-2:])
+
+
+def _each_authorized_key(value: Any) -> list[Any]:
+    """Split each text into its keys, since a file may hold several, or only ones that are commented out."""
+    keys: list[Any] = []
+    for item in map(inline, listed(value)):
+        has_keys = isinstance(item, str) and _KEY.search(item)
+        keys += _key_lines(item) if has_keys else [item]
+    return keys
+
+
+def _revoked_key(text: str) -> str:
+    """Find the key in a text, whatever surrounds it. A key that is commented out is still revoked."""
+    found = list(_KEY.finditer(text))
+    if len(found) > 1:
+        raise ValueError(f"This has {len(found)} keys. {_EXPECTED}")
+    return _checked(found[0] if found else None)
 
 
 def _pinnable(key: str) -> str:
@@ -63,6 +151,12 @@ def _certificates(text: str) -> str:
 
 
 PublicKey = Annotated[Document, AfterValidator(_public_key)]
+"""A bare key, such as a host's."""
+AuthorizedKey = Annotated[Document, AfterValidator(_authorized_key)]
+"""A key that may log in, with the options that restrict it."""
+RevokedKey = Annotated[Document, AfterValidator(_revoked_key)]
+SPLIT_KEY_FILES = BeforeValidator(_each_authorized_key)
+"""For a list of `AuthorizedKey`, so that an item may be a whole authorized_keys file."""
 HostKey = Annotated[PublicKey, AfterValidator(_pinnable)]
 PrivateKey = Annotated[Document, AfterValidator(_private_key)]
 Certificates = Annotated[Document, AfterValidator(_certificates)]

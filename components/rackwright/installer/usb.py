@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from rackwright.config import parse, refuse
 from rackwright.config.documents import load_yaml
-from rackwright.config.keys import PublicKey
+from rackwright.config.keys import SPLIT_KEY_FILES, AuthorizedKey
 from rackwright.config.types import Address, Many, Name, User, read_file
 from rackwright.installer import preseed
 from rackwright.installer.settings import NETBOOT_FOLDER, Installer
@@ -26,7 +26,7 @@ _PLATFORMS = {"i386-pc": "grub-pc-bin", "x86_64-efi": "grub-efi-amd64-bin"}
 class UsbSettings(Installer):
     hostname: Name
     user: User = "debian"
-    public_keys: Annotated[Many[PublicKey], Field(min_length=1)]
+    public_keys: Annotated[Many[AuthorizedKey], Field(min_length=1), SPLIT_KEY_FILES]
     address: Address | None = None
     """By default DHCP gives one."""
     network: Subnet | None = None

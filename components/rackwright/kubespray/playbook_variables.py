@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from rackwright.config import Model, parse
-from rackwright.config.keys import PublicKey
+from rackwright.config.keys import AuthorizedKey
 from rackwright.config.types import Line, Name, Positive
 from rackwright.kubespray.settings import Octavia
 
@@ -46,7 +46,7 @@ class _OpenStack(Model):
 
 
 class _Keypair(Model):
-    public_key: PublicKey
+    public_key: AuthorizedKey
     name: Line | None = None
 
 

@@ -3,19 +3,23 @@
 
 # edit_keys LOGIN ADDED REMOVED: Flatcar keeps keys in a folder too.
 edit_keys() {
-  local file main
-  main=$(getent passwd "$1" | cut -d : -f 6)/.ssh/authorized_keys
-  for file in "$main" "$main".d/*; do [[ $file != "$main" && ! -f $file ]] || edit_key_file "$@" "$file"; done
+  local file home
+  home=$(getent passwd "$1" | cut -d : -f 6)
+  edit_key_file "$@" "$home/.ssh/authorized_keys"
+  for file in "$home"/.ssh/authorized_keys.d/*; do [[ ! -f $file ]] || edit_key_file "$@" "$file"; done
 }
 
-# edit_key_file LOGIN ADDED REMOVED FILE: a key that is there keeps its options.
+# edit_key_file LOGIN ADDED REMOVED FILE: takes out each line with a REMOVED key, and then adds each of
+# the ADDED lines whose key is missing. So a key that is there and is not removed keeps its options.
 edit_key_file() {
-  local file=$4 key kept
+  local file=$4 key before kept in_force
   [[ -f $file ]] || { install -d -m 700 -o "$1" "${file%/*}" && install -m 600 -o "$1" /dev/null "$file"; }
-  kept=$(<"$file")
-  while read -r key; do [[ -z $key || $kept == *"${key#* }"* ]] || kept+=$'\n'$key; done <<<"$2"
-  while read -r key; do [[ -z $key ]] || kept=$(grep -vF "${key#* }" <<<"$kept" || true); done <<<"$3"
-  [[ $kept != "$(<"$file")" ]] || return 0
+  before=$(cat "$file")
+  kept=$before
+  while read -r key; do [[ -z $key ]] || kept=$(awk -v data="${key##* }" '!index($0, data)' <<<"$kept"); done <<<"$3"
+  in_force=$(sed '/^[[:space:]]*#/d' <<<"$kept")
+  while read -r key; do [[ -z $key || $in_force == *"${key##* }"* ]] || kept+=$'\n'$key; done <<<"$2"
+  [[ $kept != "$before" ]] || return 0
   cp -a "$file" "$file.new"
   printf '%s\n' "$kept" >"$file.new"
   mv "$file.new" "$file"
@@ -29,4 +33,5 @@ SHARING=(-o ControlPath=none)
 sed -i.stored /IdentitiesOnly/d ssh_config
 on "$NODE" edit_keys "$LOGIN" "$WANTED" ''
 printf '%s\n' "$SSH_CONFIG" "${COMMON[@]}" >ssh_config
+[[ -z $REWRITTEN ]] || on "$NODE" edit_keys "$LOGIN" "$WANTED" "$REWRITTEN"
 on "$NODE" edit_keys "$LOGIN" '' "$REVOKED"
