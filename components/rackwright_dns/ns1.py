@@ -44,7 +44,8 @@ class Client(Api):
         if not reply.ok:
             raise self._web.refusal(reply, self._web.document(reply).get("message"))
         records = {(each["domain"], each["type"]) for each in self._web.document(reply)["records"]}
-        if records - {(self.domain, "NS")} or "next" in reply.links:
+        # Every zone has these, so a list without them is not the whole zone.
+        if records != {(self.domain, "NS")} or "next" in reply.links:
             return False
         self._call("DELETE", "")
         return True

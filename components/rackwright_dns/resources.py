@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from rackwright_dns.api import Api, DnsError
@@ -63,8 +65,23 @@ def set_record(api: Api, wanted: State, earlier: State) -> State:
     return {"type": kind, "ours": [_mark(value) for value in new], "others": len(foreign)}
 
 
-def remove_record(api: Api, wanted: State, earlier: State) -> None:
+def _has_zone(api: Api, name: str, kind: str) -> bool:
+    """Whether the service shows the zone. If it does not, the record is noted as one that may remain.
+
+    A service hides a zone from credentials that may not see it, just as if it had been deleted.
+    """
     if api.find_zone():
+        return True
+    with Path("rackwright-remains.txt").open("a", encoding="utf-8") as remains:
+        remains.write(
+            f"{time.strftime('%Y-%m-%d %H:%M')} {api.title} shows no zone {api.domain} to these credentials. "
+            f"If it still exists, delete the record {name} {kind} there.\n"
+        )
+    return False
+
+
+def remove_record(api: Api, wanted: State, earlier: State) -> None:
+    if _has_zone(api, wanted["name"], earlier["type"]):
         settle(api, wanted["name"], earlier["type"], [], wanted["ttl"], _marked(earlier))
 
 
@@ -81,5 +98,5 @@ def claim(api: Api, wanted: State, earlier: State) -> State:
 
 
 def release(api: Api, wanted: State, earlier: State) -> None:
-    if api.find_zone():
+    if _has_zone(api, wanted["name"], wanted["type"]):
         settle(api, wanted["name"], wanted["type"], [], 0, lambda _: True)

@@ -20,6 +20,7 @@ from rackwright_dns import values
 from rackwright_dns.api import Api, Change, DnsError, Entry, Zone
 
 _KEY_ADVICE = "Check key_name, secret and algorithm, the clocks, and that the key may update this zone"
+_QUERY_ADVICE = "Let the key query the zone, and check that the name is not delegated to another server"
 
 
 class Client(Api):
@@ -39,8 +40,17 @@ class Client(Api):
             raise DnsError(f"{server} answered {dns.rcode.to_text(reply.rcode())}", _KEY_ADVICE)
         return reply
 
+    def _has_zone(self) -> bool:
+        """Ask with an update that changes nothing, which a server answers even where it refuses queries."""
+        probe = dns.update.UpdateMessage(self.domain)
+        probe.present(f"{self.domain}.", "SOA")
+        return self._send(probe, dns.rcode.NOTAUTH).rcode() != dns.rcode.NOTAUTH
+
     def _ask(self, name: str, kind: str) -> Any:
+        """The records, or None if there are none. A server refuses a query for a zone that it lacks too."""
         reply = self._send(dns.message.make_query(name, kind), dns.rcode.NXDOMAIN, dns.rcode.REFUSED)
+        if reply.rcode() == dns.rcode.REFUSED and self._has_zone():
+            raise DnsError(f"{self.settings['server']} refuses queries for {self.domain}", _QUERY_ADVICE)
         return reply.get_rrset(
             reply.answer, dns.name.from_text(name), dns.rdataclass.IN, dns.rdatatype.from_text(kind)
         )
@@ -57,7 +67,9 @@ class Client(Api):
         if self._send(probe, dns.rcode.NXRRSET).rcode() == dns.rcode.NXRRSET:
             return []
         found = self._ask(name, kind)
-        return [Entry(values.reported(kind, each.to_text()), found.ttl, each) for each in found or []]
+        if not found:
+            raise DnsError(f"{name} has {kind} records that the server does not show", _QUERY_ADVICE)
+        return [Entry(values.reported(kind, each.to_text()), found.ttl, each) for each in found]
 
     def write(self, change: Change) -> None:
         update, name = dns.update.UpdateMessage(self.domain), f"{change.name}."

@@ -18,7 +18,8 @@ list-devices() { ls ROOT/sys/block | sed 's,^,/dev/,'; }
 debconf-set() { echo "$1=$2"; }
 logger() { echo "stopped: $3"; }
 sleep() { false; }
-blkid() { false; }
+dd() { [ ! -e "ROOT/sys/block/${1##*/}/unreadable" ]; }
+blkid() { return "$(cat "ROOT/sys/block/${2##*/}/blkid")"; }
 chroot() { :; }
 """
 
@@ -34,11 +35,14 @@ def run_script(name, root, keys=(HOST_KEY,), **settings):
     return subprocess.run(["bash", "-c", script], capture_output=True, text=True, cwd=root).stdout
 
 
-def add_disk(root, name, ro=0, removable=0, used=False):
+def add_disk(root, name, ro=0, removable=0, used=False, blkid=2, readable=True):
     folder = root / "sys/block" / name
     (folder / f"{name}1").mkdir(parents=True)
     (folder / "ro").write_text(f"{ro}\n")
     (folder / "removable").write_text(f"{removable}\n")
+    (folder / "blkid").write_text(str(blkid))
+    if not readable:
+        (folder / "unreadable").touch()
     if used:
         (folder / f"{name}1/partition").touch()
 
@@ -52,6 +56,11 @@ def add_disk(root, name, ro=0, removable=0, used=False):
         ({"sda": {"used": True}}, {}, "stopped: /dev/sda is not blank"),
         ({"sda": {"used": True}}, {"wipe": True}, "partman-auto/disk=/dev/sda"),
         ({"sda": {"removable": 1}}, {}, "stopped: there is no fixed disk"),
+        ({"sda": {"blkid": 0}}, {}, "stopped: /dev/sda is not blank"),
+        ({"sda": {"blkid": 8}}, {}, "stopped: /dev/sda is not blank"),
+        ({"sda": {"blkid": 127}}, {}, "stopped: blkid cannot tell"),
+        ({"sda": {"readable": False}}, {}, "stopped: /dev/sda cannot be read"),
+        ({"sda": {"ro": ""}, "sdb": {}}, {"wipe": True}, "stopped: it is not known whether /dev/sda"),
     ],
 )
 def test_only_a_disk_that_is_meant_is_overwritten(tmp_path, disks, settings, outcome):

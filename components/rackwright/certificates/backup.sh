@@ -8,5 +8,11 @@ collect() {
   echo certbot
 }
 
-is_empty() { [[ -z $(accounts) ]]; }
+is_empty() {
+  local found
+  [[ -e $SOURCE ]] || return 0
+  found=$(accounts) || fail "cannot read $SOURCE, so no backup is put over it" 'Check its disk'
+  [[ -z $found ]]
+}
+
 put_back() { find "$1" -mindepth 1 -maxdepth 1 -exec cp -a -t "$SOURCE" {} +; }

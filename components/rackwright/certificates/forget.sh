@@ -13,4 +13,4 @@ forget() {
 }
 
 within 5 try_on "$NODE" forget "$UNIT" "$NAME" ||
-  say "$NODE does not let us in. If it still runs, remove /var/lib/rackwright/$UNIT/certificates/$NAME there"
+  remains "$NODE does not let us in. If it still runs, remove /var/lib/rackwright/$UNIT/certificates/$NAME there"

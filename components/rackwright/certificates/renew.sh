@@ -58,6 +58,15 @@ deliver_to_minion() {
   [[ ! -e $FOLDER/undelivered/$NAME ]] || /usr/local/sbin/rackwright-salt-apply --state ssl "$NAME"
 }
 
+# A service keeps the certificate that it has, unless the new one is whole.
+check_whole() {
+  local file
+  for file in {cert,chain,fullchain,privkey}.pem; do
+    [[ -s $LIVE/$file ]] || fail "$LIVE/$file is missing or empty, so nothing is delivered" \
+      "Check its disk, and run $0 --force-renewal $NAME"
+  done
+}
+
 when=--keep-until-expiring status=0
 if [[ ${1:-} == --force-renewal ]]; then when=$1 && shift; fi
 exec 9>"$FOLDER/lock"
@@ -77,6 +86,7 @@ for NAME; do
     issued=$?
     set -e
     if [[ -e $LIVE/cert.pem ]]; then
+      check_whole
       if $TO_MINION; then deliver_to_minion; else deliver_here; fi
       rm -f "$FOLDER/undelivered/$NAME"
     fi

@@ -9,7 +9,8 @@ reloaded() {
 }
 
 load_shares() {
-  local earlier
+  local earlier shares_text
+  shares_text=$(cat /etc/rackwright/haproxy.d/*/*) || fail 'the lists of its servers cannot be read' 'Check its disk'
   # Watches stay open and silent for a long time.
   printf '%s\n' "global
   user haproxy
@@ -22,7 +23,7 @@ defaults
   timeout check 3s
   timeout client 4h
   timeout server 4h
-$(cat /etc/rackwright/haproxy.d/*/*)" >/etc/haproxy/haproxy.cfg.next
+$shares_text" >/etc/haproxy/haproxy.cfg.next
   haproxy -c -f /etc/haproxy/haproxy.cfg.next
   mv /etc/haproxy/haproxy.cfg{.next,}
   systemctl enable haproxy

@@ -8,6 +8,6 @@ drop_share() {
 }
 
 for bastion in "${BASTIONS[@]}"; do
-  try_on "$bastion" true || { say "$bastion does not answer, and keeps $SHARE in its HAProxy" && continue; }
+  try_on "$bastion" true || { remains "$bastion does not answer, and keeps $SHARE in its HAProxy" && continue; }
   on "$bastion" drop_share "$SHARE"
 done

@@ -3,6 +3,9 @@
 if installed keepalived && systemctl is-active -q keepalived && [[ ! -e /etc/rackwright/release.d/60-keepalived ]]; then
   fail 'keepalived is already in use here' 'Add the address to that keepalived, and use an external endpoint'
 fi
+# The site may have settings for a keepalived that is only stopped.
+config=/etc/keepalived/keepalived.conf
+[[ -e /etc/rackwright/release.d/60-keepalived || ! -e $config ]] || cp -p $config $config.before-rackwright
 ensure_packages keepalived
 
 interface=$(ip -o -4 address show to "$OWN" | awk '{ print $2; exit }')
@@ -14,6 +17,7 @@ check="/usr/bin/bash -c ': </dev/tcp/$OWN/$PORT'"
 stop_keepalived() {
   systemctl disable --now keepalived || return
   rm -f /etc/keepalived/keepalived.conf /usr/libexec/keepalived/rackwright-check
+  [[ ! -e /etc/keepalived/keepalived.conf.before-rackwright ]] || mv /etc/keepalived/keepalived.conf{.before-rackwright,}
 }
 on_release 60-keepalived stop_keepalived
 
@@ -21,7 +25,7 @@ on_release 60-keepalived stop_keepalived
 put /usr/libexec/keepalived/rackwright-check "#!/bin/sh"$'\n'"exec $check" 755
 peers=$(printf '%s\n' "${EVERYONE[@]}" | grep -vxF "$OWN" || echo 127.0.0.1)
 # Adverts go by unicast, since many networks drop multicast. A node alone sends them to itself.
-put /etc/keepalived/keepalived.conf "global_defs {
+put $config "global_defs {
   enable_script_security
   script_user nobody $(id -gn nobody)
   vrrp_garp_master_refresh 5

@@ -13,7 +13,11 @@ if [ -z "$DISK" ]; then
   for found in $(list-devices disk); do
     about=/sys/block/${found##*/}
     case $(readlink -f "$about") in */usb*) continue ;; esac
-    [ "$(cat "$about/ro" "$about/removable" | tr -d '\n')" = 00 ] || continue
+    case $(cat "$about/ro" "$about/removable" | tr -d '\n') in
+      00) ;;
+      01 | 10 | 11) continue ;;
+      *) stop "it is not known whether $found is a fixed disk. Set disk." ;;
+    esac
     [ -z "$DISK" ] || stop "there are several disks. Set disk, to $DISK or $found for one."
     DISK=$found
   done
@@ -22,8 +26,16 @@ fi
 DISK=$(readlink -f "$DISK")
 about=/sys/block/${DISK##*/}
 [ -e "$about" ] || stop "there is no disk $DISK."
-if ! $WIPE && { ls "$about"/*/partition || blkid "$DISK"; } >/dev/null 2>&1; then
-  stop "$DISK is not blank. Set wipe to overwrite it."
+if ! $WIPE; then
+  ! ls "$about"/*/partition >/dev/null 2>&1 || stop "$DISK is not blank. Set wipe to overwrite it."
+  # blkid exits with 2 both if it finds nothing and if it cannot read.
+  dd if="$DISK" of=/dev/null bs=1024 count=4096 2>/dev/null || stop "$DISK cannot be read, so it may not be blank."
+  blkid -p "$DISK" >/dev/null 2>&1
+  case $? in
+    2) ;;
+    0 | 8) stop "$DISK is not blank. Set wipe to overwrite it." ;;
+    *) stop "blkid cannot tell whether $DISK is blank. Set wipe to overwrite it." ;;
+  esac
 fi
 
 firmware='1 1 1 free method{ biosgrub } .'

@@ -56,6 +56,17 @@ def _boot_script(installer: Installer, target: preseed.Target, mac: str) -> str:
     return f"#!ipxe\nkernel {_SERVER}/linux {' '.join(arguments)}\ninitrd {_SERVER}/initrd.gz\nboot"
 
 
+def _offer_script(name: str, machine: BareMachine, files: Any, settings: Any) -> Script:
+    return Script.packaged(
+        "installer/offer.sh",
+        settings=settings,
+        MACHINE=name,
+        MAC=machine.mac.replace(":", "-"),
+        ADDRESS=machine.address,
+        FILES=files,
+    )
+
+
 class Netboot:
     def __init__(
         self, name: str, parent: Resource, host: Host, settings: NetbootSettings, subnet: Subnet
@@ -114,7 +125,10 @@ class Netboot:
         own = self._settings.chosen(*Installer.model_fields)
         settings = [own, self._subnet.chosen(), machine.chosen(), user, list(public_keys)]
         files = now_or_later([user, list(public_keys)], render)
-        return self._make_known(name, machine, parent, files, settings, self._debian)
+        offered = self._make_known(name, machine, parent, files, settings, self._debian)
+        # A step of its own, so that it also renews the disk check that an earlier release put on the bastion.
+        step, script = f"{self._name}:machine:{name}:disk-check", _offer_script(name, machine, files, ())
+        return Step(step, self.host.after(offered), script, opts=ResourceOptions(parent=parent))
 
     def offer_script(self, name: str, machine: BareMachine, parent: Resource, script: Input[str]) -> Resource:
         """Give a machine its address, and an iPXE script in place of the installer."""
@@ -133,13 +147,6 @@ class Netboot:
                 refuse(path, f"{each} is {self._taken[each]}'s already")
             self._taken[each] = name
         step, options = f"{self._name}:machine:{name}", ResourceOptions(parent=parent)
-        script = Script.packaged(
-            "installer/offer.sh",
-            settings=settings,
-            MACHINE=name,
-            MAC=machine.mac.replace(":", "-"),
-            ADDRESS=machine.address,
-            FILES=files,
-        )
+        script = _offer_script(name, machine, files, settings)
         host = self.host.after(self._removal(f"{step}:removal", self.host, name, options), *after)
         return Step(step, host, script, opts=options)

@@ -5,8 +5,9 @@ lock_exports() { exec 9>/run/rackwright-nfs.lock && flock -w 600 9; }
 
 write_exports() {
   local home=/etc/rackwright/nfs folder clients
-  folder=$(<$home/path)
-  clients=$(find $home/clients -type f -exec cat {} + | sort -u | paste -sd ,)
+  # A list that could not be read would shut every node out.
+  folder=$(cat $home/path) || return
+  clients=$(find $home/clients -type f -exec cat {} + | sort -u | paste -sd ,) || return
   echo "NFS_CORE_PARAM { Protocols = 4; Enable_NLM = false; Enable_RQUOTA = false; Enable_UDP = false; }
 NFSV4 { Only_Numeric_Owners = true; }
 EXPORT {
@@ -14,7 +15,7 @@ EXPORT {
   Access_Type = None; Squash = No_Root_Squash;
   FSAL { Name = VFS; }
   ${clients:+"CLIENT { Clients = $clients; Access_Type = RW; }"}
-}" >$home/ganesha.conf
+}" >$home/ganesha.conf.new && mv $home/ganesha.conf{.new,}
 }
 
 reload_exports() { write_exports && systemctl reload-or-restart rackwright-nfs; }

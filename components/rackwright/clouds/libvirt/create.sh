@@ -45,7 +45,9 @@ make_seed() (
   virsh attach-disk "$UUID" "$home/$UUID.iso" vdb --config --subdriver raw --mode readonly
 )
 
-present=$(virsh domuuid "$DOMAIN" 2>/dev/null || true)
+present=''
+guests=$(virsh list --all --name)
+! grep -qxF "$DOMAIN" <<<"$guests" || present=$(virsh domuuid "$DOMAIN")
 [[ -z $present || $present == "$UUID" ]] ||
   fail "it has another guest named $DOMAIN" 'Rename the node. If that guest is of no use, remove it with virsh'
 mkdir -p $home

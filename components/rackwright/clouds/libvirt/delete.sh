@@ -3,23 +3,28 @@
 
 # delete_guest DOMAIN UUID
 delete_guest() {
-  local home=/var/lib/libvirt/rackwright pool
+  local home=/var/lib/libvirt/rackwright pool guests pools volumes
   export LIBVIRT_DEFAULT_URI=qemu:///system LC_ALL=C
-  virsh version >/dev/null
-  if virsh dominfo "$2" >/dev/null 2>&1; then
+  # Only a list that libvirt has given shows that something is gone. Asking for one thing fails for other reasons too.
+  guests=$(virsh list --all --uuid)
+  if [[ $guests == *"$2"* ]]; then
     [[ $(virsh domstate "$2") == 'shut off' ]] || virsh destroy "$2"
     virsh undefine "$2" --managed-save --snapshots-metadata
   fi
   if [[ -e $home/$2.pool ]]; then
-    pool=$(<"$home/$2.pool")
-    ! virsh vol-info "$1-$2" "$pool" || virsh vol-delete "$1-$2" "$pool"
+    pool=$(cat "$home/$2.pool")
+    pools=$(virsh pool-list --all --name | sed 's/ *$//')
+    if grep -qxF "$pool" <<<"$pools"; then
+      volumes=$(virsh vol-list "$pool")
+      [[ $volumes != *"$1-$2"* ]] || virsh vol-delete "$1-$2" "$pool"
+    fi
   fi
   rm -f "$home/$2".*
 }
 
-if is_forced "$NODE" || is_forced "$HYPERVISOR"; then
-  try_on "$HYPERVISOR" delete_guest "$DOMAIN" "$UUID" || true
+if is_forced "$NODE" unreachable || is_forced "$HYPERVISOR"; then
+  try_on "$HYPERVISOR" delete_guest "$DOMAIN" "$UUID" || remains "The guest $DOMAIN and its disk may still be on $HYPERVISOR."
 else
   within 10 try_on "$HYPERVISOR" delete_guest "$DOMAIN" "$UUID" || fail "$HYPERVISOR cannot delete it" \
-    "Start the hypervisor and its libvirt. To forget the guest regardless, set RACKWRIGHT_FORCE_REMOVE=$NODE"
+    "Start the hypervisor, its libvirt and its storage pool. To forget the guest regardless, set RACKWRIGHT_FORCE_REMOVE=$NODE"
 fi

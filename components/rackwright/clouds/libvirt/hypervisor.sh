@@ -17,12 +17,13 @@ install_libvirt() {
 
 # A unit makes it again at each boot, before the guests start. A bridge of the site's own is left alone.
 make_bridge() {
-  local unit=rackwright-bridge-$BRIDGE commands=("-ip link add $BRIDGE type bridge")
+  local addresses unit=rackwright-bridge-$BRIDGE commands=("-ip link add $BRIDGE type bridge")
   ! has_bridge || [[ $UPLINK || -e /etc/systemd/system/$unit.service ]] || return 0
   ! $OPEN_VSWITCH || commands=("ovs-vsctl --may-exist add-br $BRIDGE")
   if [[ $UPLINK ]]; then
     [[ -e /sys/class/net/$UPLINK ]] || fail "it has no interface $UPLINK" 'Correct prepare.uplink'
-    [[ -z $(ip -o address show dev "$UPLINK" scope global) ]] ||
+    addresses=$(ip -o address show dev "$UPLINK" scope global)
+    [[ -z $addresses ]] ||
       fail "$UPLINK has an address, which would stop working in a bridge" \
         "Name a spare interface, or make the bridge in the hypervisor's own network settings"
     if $OPEN_VSWITCH; then

@@ -2,4 +2,4 @@
 # Stops the master on a machine that stays. Its keys and /srv are kept.
 hook=/etc/rackwright/release.d/30-salt-master
 within 5 try_on "$MASTER" bash $hook ||
-  say "$MASTER does not let us in. If it still runs, run $hook there with bash"
+  remains "$MASTER does not let us in. If it still runs, run $hook there with bash"
