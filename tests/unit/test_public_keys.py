@@ -15,12 +15,12 @@ from tests.unit.mocks import declare_stack
 from tests.unit.sandbox import Sandbox
 
 
-def new_key():
-    key = Ed25519PrivateKey.generate().public_key()
+def public_key(number):
+    key = Ed25519PrivateKey.from_private_bytes(bytes([number]) * 32).public_key()
     return key.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
 
 
-BACKUP, CA, FORMER = new_key(), new_key(), new_key()
+BACKUP, CA, FORMER = map(public_key, range(3))
 RESTRICTED = f'from="192.0.2.0/24",command="backup --to \\"a b\\"" {BACKUP}'
 FILE = f"{RESTRICTED} backup\n\ncert-authority {CA} ca\n  # {FORMER} has left\n"
 KEPT = (RESTRICTED, f"cert-authority {CA}")
