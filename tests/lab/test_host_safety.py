@@ -34,6 +34,7 @@ echo theirs | tee /etc/kubernetes/kubelet.conf /var/lib/etcd/member/data
 echo theirs >/etc/salt/pki/minion/minion_master.pub
 echo 'master: 192.0.2.250' >/etc/salt/minion.d/master.conf
 systemd-run -u salt-minion sleep infinity
+runuser -u debian sudo true  # its first use leaves a file of its own
 {LISTEN.format(PORTS)}
 """
 EVERYTHING = """
