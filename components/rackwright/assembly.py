@@ -305,7 +305,8 @@ class Assembly:
         ]
         if group.role == CONTROL:
             self._preflights.before_drops(
-                records, lambda: [machine for each in self._groups for machine in each.machines]
+                records,
+                lambda: {node: each for roll in self._rolls.values() for node, each in roll.records.items()},
             )
         return records
 

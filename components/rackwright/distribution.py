@@ -78,6 +78,9 @@ class Formation(ABC):
     probe_kind = ""
     """Which of the controller's own probes `rackwright status` runs on each node."""
 
+    placement_steps: Sequence[Resource] = ()
+    """The steps beside the joins that decide where workloads may run. The check of dropped nodes waits."""
+
     def preflight(self, control_nodes: Sequence[str]) -> Request | None:
         """The operation that asks the guards before a node is deleted, through these control nodes.
 

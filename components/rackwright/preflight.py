@@ -9,6 +9,7 @@ from pulumi import Input, Output, Resource, ResourceOptions
 from rackwright.backup import Backups
 from rackwright.clouds.base import Cloud, Machine
 from rackwright.distribution import Cluster, Formation
+from rackwright.group import Group
 from rackwright.migrations import lasting_paths_of_0_2
 from rackwright.outputs import derive, gather
 from rackwright.past import past
@@ -22,8 +23,20 @@ _SPARE_READERS = 3
 """How many workers are asked to read a snapshot, if no control node and no bastion can."""
 
 
+def describe_machine(group: Group, machine: Machine) -> dict[str, Any]:
+    """A node's machine, as the controller takes it."""
+    return {
+        "name": machine.name,
+        "group": group.name,
+        "id": machine.id,
+        "address": machine.address,
+        "is_control": group.role == CONTROL,
+        "lasting_paths": list(machine.lasting_paths),
+    }
+
+
 def _machine_of(record: Record) -> dict[str, Any]:
-    """A node's record, as the controller takes a machine."""
+    """The same, from the record that the node has left."""
     lasting = record["lasting_paths"] if "lasting_paths" in record else lasting_paths_of_0_2(record)
     return {key: record[key] for key in ("name", "group", "id", "address")} | {
         "is_control": record["role"] == CONTROL,
@@ -81,31 +94,35 @@ class Preflights:
             backups.verified_by(step, step.stdout)
         return steps
 
-    def before_drops(self, after: Sequence[Resource], declared: Callable[[], Sequence[Machine]]) -> None:
+    def before_drops(self, first: Sequence[Resource], records: Callable[[], Mapping[str, Resource]]) -> None:
         """Check the nodes that the program no longer declares. Pulumi deletes those last, if nothing failed.
 
-        `declared` is called once `after` is registered, by when the program has declared its pools.
+        `records` gives the record of each declared node, which exists once the node is in service. It is
+        called when `first` is registered, by when the program has declared its pools.
         """
         cluster, name = self._cluster, f"{self._cluster.name}:preflight"
         is_restoring = bool(cluster.backups and cluster.backups.restore)
 
-        def plan(_: object) -> dict[str, Any]:
-            staying = {machine.name for machine in declared()}
-            dropped = [
-                each
-                for each in self._records
-                if each["name"] not in staying and not (is_restoring and each["role"] == CONTROL)
-            ]
-            # New nodes may not have joined yet, so then only the removal itself can tell what fits.
-            is_growing = not staying <= {each["name"] for each in self._records}
-            for_good = [] if is_growing else [each["name"] for each in dropped]
-            return {"machines": list(map(_machine_of, dropped)), "leaving_for_good": for_good}
+        async def declared() -> list[str]:
+            for each in first:
+                await each.urn.future()
+            return list(records())
 
-        check = derive([each.urn for each in after], plan)
-        triggers = check.apply(lambda known: self._triggers(name, bool(known["machines"])))
-        by_name = {each["name"]: each for each in self._records}
-        logins = check.apply(lambda known: [by_name[each["name"]] for each in known["machines"]])
-        self._declare(name, cluster.path, cluster.component, check, triggers, logins, after)
+        def dropped(staying: Collection[str]) -> list[Record]:
+            gone = [each for each in self._records if each["name"] not in staying]
+            return [each for each in gone if not (is_restoring and each["role"] == CONTROL)]
+
+        staying = gather(declared())
+        leaving = staying.apply(dropped)
+        check = leaving.apply(
+            lambda known: {
+                "machines": list(map(_machine_of, known)),
+                "leaving_for_good": [each["name"] for each in known],
+            }
+        )
+        triggers = leaving.apply(lambda known: self._triggers(name, bool(known)))
+        after = staying.apply(lambda _: [*records().values(), *self._formation.placement_steps])
+        self._declare(name, cluster.path, cluster.component, check, triggers, leaving, after)
 
     @staticmethod
     def _triggers(name: str, is_due: bool) -> list[Any]:
@@ -121,7 +138,7 @@ class Preflights:
         check: Input[Mapping[str, Any]],
         triggers: Sequence[Input[Any]] | Output[list[Any]],
         records: Input[Sequence[Record]],
-        after: Sequence[Resource] = (),
+        after: Input[Sequence[Resource]] = (),
     ) -> list[ControllerStep]:
         request = self._formation.preflight([each["name"] for each in self._control])
         if request is None:
@@ -135,6 +152,6 @@ class Preflights:
             handover=self._cluster.handover,
             logins=logins,
         )
-        options = ResourceOptions(parent=parent, depends_on=list(after))
+        options = ResourceOptions(parent=parent, depends_on=after)
         hosts = [self._jump] if self._jump else []
         return [ControllerStep(name, subject, hosts, whole, triggers=triggers, opts=options)]

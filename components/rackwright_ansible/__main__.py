@@ -1,4 +1,4 @@
-"""WORK ACTION: WORK is the folder of a step, with its ssh_config. See kubespray/scripts/plays.sh."""
+"""WORK ACTION: WORK is the folder of a step, with its ssh_config. See rackwright_controller/kubespray."""
 
 import argparse
 import fcntl
@@ -13,7 +13,7 @@ from rackwright_ansible import inventory
 from rackwright_ansible.play import Failure, Play
 
 _LOCK = 8
-"""The step holds this file open, and so keeps the lock when we have ended."""
+"""A step that 0.2.0 stored holds this file open, and so keeps the lock when we have ended."""
 
 
 def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:

@@ -23,14 +23,15 @@ def is_private(folder: Path) -> bool:
 @dataclass(frozen=True)
 class Handover:
     files: Mapping[str, str]
+    key: str = ""
 
     @classmethod
     def read(cls, key: str) -> "Handover":
         folder = handover_folder(key)
         if not key or not folder.exists() or not is_private(folder):
-            return cls({})
+            return cls({}, key)
         # A name that starts with a dot is still being written.
-        return cls({file.name: file.read_text(encoding="utf-8") for file in folder.glob("[!.]*")})
+        return cls({file.name: file.read_text(encoding="utf-8") for file in folder.glob("[!.]*")}, key)
 
     def ending_in(self, suffix: str) -> dict[str, str]:
         return {name: text for name, text in sorted(self.files.items()) if name.endswith(suffix)}

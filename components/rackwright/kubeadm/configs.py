@@ -9,11 +9,11 @@ from pulumi import Input, Output
 
 from rackwright.clouds.base import Machine
 from rackwright.config.documents import merge
-from rackwright.config.history import plain_digest
 from rackwright.distribution import Cluster
 from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.membership import Taint
 from rackwright.outputs import Later, gather, now_or_later
+from rackwright_controller.kubernetes.names import label_of_machine
 
 _KUBEADM = "kubeadm.k8s.io/v1beta4"
 _DISCOVERY_FILE = "/etc/kubernetes/rackwright-discovery.conf"
@@ -25,7 +25,7 @@ def to_yaml(documents: Sequence[Input[Mapping[str, Any]]]) -> Later:
 
 def machine_label(machine: Machine) -> Later:
     """Tells a node from an earlier or later one of the same name."""
-    return Later(machine.id, plain_digest)
+    return Later(machine.id, label_of_machine)
 
 
 def _flags(flags: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -82,6 +82,23 @@ class Configs:
             "dataDir", "/var/lib/etcd"
         )
         return folder
+
+    def component_flags(self) -> Later:
+        """The user's flags for each program of the control plane that has any."""
+        sections = {
+            "kube-apiserver": self._own.get("apiServer"),
+            "kube-controller-manager": self._own.get("controllerManager"),
+            "kube-scheduler": self._own.get("scheduler"),
+        }
+
+        def render(known: Mapping[str, Any]) -> dict[str, list[str]]:
+            return {
+                program: [f"--{flag.get('name')}={flag.get('value', '')}" for flag in section["extraArgs"]]
+                for program, section in known.items()
+                if section and section.get("extraArgs")
+            }
+
+        return Later(sections, render)
 
     def kubelet_flags(self) -> Input[str]:
         """The user's, as they stand between the quotes of kubeadm-flags.env."""

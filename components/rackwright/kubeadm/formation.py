@@ -11,31 +11,26 @@ from rackwright.distribution import Cluster, Formation, Founding
 from rackwright.group import Group
 from rackwright.kubeadm import addons, preparation
 from rackwright.kubeadm.aspects import Aspects
-from rackwright.kubeadm.configs import Configs, machine_label, to_yaml
+from rackwright.kubeadm.configs import Configs, to_yaml
 from rackwright.kubeadm.settings import KubeadmSettings
 from rackwright.kubeadm.versions import Versions
-from rackwright.kubernetes.client import Client, marks
+from rackwright.kubernetes.client import Client
 from rackwright.kubernetes.kubeconfig import repointed
-from rackwright.maintenance import MAINTENANCE, host_library
+from rackwright.kubernetes.labels import keep_labels, labels_and_taints
 from rackwright.membership import Taint
 from rackwright.outputs import gather
 from rackwright.past import past
-from rackwright.remote import ClusterStep, Farewell, Host, Script
-from rackwright.remote.script import Value
+from rackwright.preflight import describe_machine
+from rackwright.remote import Host, Script
+from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.traffic import CONTROL
 
 _CONTROL_TAINT = Taint(key="node-role.kubernetes.io/control-plane", effect="NoSchedule")
-_SHARED = ("apply", "downtime", "helper", "marks", "teardown")
-
-
-def _paths(*names: str) -> list[str]:
-    folders = {name: "kubernetes" if name in _SHARED else "kubeadm/scripts" for name in names}
-    return [name if "/" in name else f"{folders[name]}/{name}.sh" for name in names]
 
 
 class KubeadmFormation(Formation):
-    backup_scripts = _paths("api", "etcd", "backup")
-    probe_scripts = _paths("api", "member", "probe")
+    backup_scripts = tuple(f"kubeadm/scripts/{name}.sh" for name in ("api", "etcd", "backup"))
+    probe_kind = "kubeadm"
     _control: Group
     _networked: Resource
 
@@ -56,21 +51,20 @@ class KubeadmFormation(Formation):
     def _helpers(self) -> list[Host]:
         return list(self._control.hosts.values())
 
-    def _script(self, *names: str, **values: Value) -> Script:
-        return Script.packaged(
-            *_paths("api", "helper", *names),
-            HANDOVER=self._cluster.handover,
-            CONTROL_PLANE=self._cluster.path,
-            CONTROL=list(self._control.hosts),
-            **values,
-        )
+    def _request(self, operation: str, **arguments: Any) -> Request:
+        cluster = {"control_plane": self._cluster.path, "control_nodes": list(self._control.hosts)}
+        return Request(operation, cluster | arguments, self._cluster.handover)
 
     def _cluster_step(
-        self, name: str, hosts: Sequence[Host], script: Script, after: Sequence[Resource], **others: Any
-    ) -> ClusterStep:
+        self, name: str, hosts: Sequence[Host], request: Request, after: Sequence[Resource], **others: Any
+    ) -> ControllerStep:
         cluster = self._cluster
         options = ResourceOptions(parent=cluster.component, depends_on=after)
-        return ClusterStep(f"{cluster.name}:{name}", cluster.path, hosts, script, opts=options, **others)
+        return ControllerStep(f"{cluster.name}:{name}", cluster.path, hosts, request, opts=options, **others)
+
+    def preflight(self, control_nodes: Sequence[str]) -> Request:
+        arguments = {"control_plane": self._cluster.path, "control_nodes": control_nodes}
+        return Request("kubeadm.preflight", {**arguments, "version": self._version})
 
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> Founding:
         settings, control = self._settings, groups[CONTROL]
@@ -85,9 +79,9 @@ class KubeadmFormation(Formation):
         renewals: Output[list[Any]] = gather(
             [self._versions.first, self._version, settings.renew_certificates]
         ).apply(lambda known: [] if known[0] == known[1] and not known[2] else [known[1], known[2] or ""])
-        script = self._script("kubeconfig")
+        request = self._request("kubeadm.kubeconfig")
         admin = self._cluster_step(
-            "kubeconfig", self._helpers, script, joins, secret_result=True, triggers=renewals
+            "kubeconfig", self._helpers, request, joins, secret_result=True, triggers=renewals
         )
 
         path = f"{self._cluster.path}.distribution"
@@ -112,25 +106,31 @@ class KubeadmFormation(Formation):
         self._converge(pool, [*self._helpers, *pool.hosts.values()], [self._networked, *joins])
 
     def client(self) -> Client:
-        return Client(self._helpers, self._script(), list(self._control.joined.values()))
+        script = Script.packaged(
+            *("kubeadm/scripts/api.sh", "kubernetes/helper.sh"),
+            HANDOVER=self._cluster.handover,
+            CONTROL_PLANE=self._cluster.path,
+            CONTROL=list(self._control.hosts),
+        )
+        return Client(self._helpers, script, list(self._control.joined.values()))
 
     def _found(self, after: Sequence[Resource]) -> Resource:
         """Only a restore triggers it: whatever happens to the first node, no second cluster is founded."""
         control, backups = self._control, self._cluster.backups
         first = control.machines[0]
-        script = self._script(
-            *("member", "restore", "found"),
+        request = self._request(
+            "kubeadm.found",
             # In a roll it does not run, and must not wait for the machines.
-            CONFIG="" if control.due else self._configs.founding(first, self._taints(control)),
-            APPLIED=self._aspects.wanted[True],
-            SNAPSHOT=backups.restore if backups else "",
-            BACKUP=self._backup,
-            ADDRESS=first.address,
-            ETCD_FOLDER=self._configs.etcd_folder,
-            VERSION=self._version,
+            config="" if control.due else self._configs.founding(first, self._taints(control)),
+            applied=self._aspects.wanted[True],
+            snapshot=backups.snapshot if backups else "",
+            backup_program=self._backup,
+            address=first.address,
+            etcd_folder=self._configs.etcd_folder,
+            version=self._version,
         )
         triggers = backups.restore_triggers if backups else []
-        return self._cluster_step("found", control.reachable(), script, after, triggers=triggers)
+        return self._cluster_step("found", control.reachable(), request, after, triggers=triggers)
 
     def _converge(self, group: Group, hosts: Sequence[Host], after: Sequence[Resource]) -> Resource:
         """The old step goes first, so that after a failure it runs again even if the edit is taken back."""
@@ -139,55 +139,55 @@ class KubeadmFormation(Formation):
         baseline = self._aspects.baseline[control]
         # A release that made no such step made none for keys either.
         is_inherited = not any(past().has_step(f"{each.resource_name}:keys") for each in group.machines)
-        script = self._script(
-            *(MAINTENANCE, "member", "etcd", "backup", "downtime", "packages", "applied", "converge"),
-            LIBRARY=host_library(),
-            GROUP=group.name,
-            NODES=[each.name for each in group.machines if past().has_step(f"{each.resource_name}:join")],
-            IS_UNCHANGED=is_inherited and gather([wanted, baseline]).apply(lambda both: both[0] == both[1]),
-            IS_CONTROL=control,
-            LIMIT=group.settings.max_unavailable,
-            WANTED=wanted,
-            BASELINE=baseline,
-            VERSION=self._version,
-            REPOSITORY=settings.kubernetes_repository,
-            IGNORED=",".join(settings.ignore_preflight_errors),
-            DOCUMENTS=to_yaml(self._configs.shared()) if control else "",
-            FLAGS=self._configs.kubelet_flags(),
-            BACKUP=self._backup,
-            AWAIT_READY=settings.cni.kind != "none",
-            READY_TIMEOUT=settings.ready_timeout_seconds,
-            DRAIN_TIMEOUT=settings.drain_timeout_seconds,
+        request = self._request(
+            "kubeadm.converge",
+            group=group.name,
+            nodes=[each.name for each in group.machines if past().has_step(f"{each.resource_name}:join")],
+            is_unchanged=is_inherited and gather([wanted, baseline]).apply(lambda both: both[0] == both[1]),
+            is_control=control,
+            max_unavailable=group.settings.max_unavailable,
+            wanted=wanted,
+            baseline=baseline,
+            version=self._version,
+            repository=settings.kubernetes_repository,
+            ignored_errors=list(settings.ignore_preflight_errors),
+            documents=to_yaml(self._configs.shared()) if control else "",
+            component_flags=self._configs.component_flags() if control else {},
+            kubelet_flags=self._configs.kubelet_flags(),
+            backup_program=self._backup,
+            await_ready=settings.cni.kind != "none",
+            ready_seconds=settings.ready_timeout_seconds,
+            drain_seconds=settings.drain_timeout_seconds,
         )
         options = ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True)
-        return ClusterStep(name, group.name, hosts, script, triggers=[wanted], opts=options)
+        return ControllerStep(name, group.name, hosts, request, triggers=[wanted], opts=options)
 
     def _addons(self, after: Resource) -> Resource:
         settings, cluster = self._settings, self._cluster
         controller = settings.cloud_controller
-        script = self._script(
-            *("apply", "addons"),
-            MANIFESTS=addons.manifests(settings, cluster, self._version),
-            CONTROLLER=controller is not None,
-            CINDER=bool(controller and controller.cinder),
+        request = self._request(
+            "kubeadm.addons",
+            manifests=addons.manifests(settings, cluster, self._version),
+            has_cloud_controller=controller is not None,
+            has_cinder=bool(controller and controller.cinder),
         )
         inputs = digest([settings.chosen("cni", "cloud_controller"), dict(cluster.cloud_api)])
         # The controllers follow the version of Kubernetes.
         trigger = gather([inputs, self._versions.first, self._version]).apply(
             lambda known: f"{known[0]} {known[2]}" if controller and known[1] != known[2] else known[0]
         )
-        return self._cluster_step("addons", self._control.reachable(), script, [after], triggers=[trigger])
+        return self._cluster_step("addons", self._control.reachable(), request, [after], triggers=[trigger])
 
     def _teardown(self, after: Sequence[Resource]) -> None:
         settings, cluster = self._settings, self._cluster
-        script = self._script(
-            "teardown",
-            CONTROLLER=settings.cloud_controller is not None,
-            DELETE_VOLUMES=settings.delete_volumes_on_destroy,
-            TIMEOUT=settings.drain_timeout_seconds,
+        request = self._request(
+            "kubernetes.teardown",
+            has_cloud_controller=settings.cloud_controller is not None,
+            delete_volumes=settings.delete_volumes_on_destroy,
+            timeout_seconds=settings.drain_timeout_seconds,
         )
         options = ResourceOptions(parent=cluster.component, depends_on=after)
-        Farewell(f"{cluster.name}:teardown", cluster.path, self._helpers, script, opts=options)
+        ControllerDeleteStep(f"{cluster.name}:teardown", cluster.path, self._helpers, request, opts=options)
 
     def _taints(self, group: Group) -> list[Taint]:
         reserved = group.role == CONTROL and not self._cluster.run_workloads
@@ -204,46 +204,41 @@ class KubeadmFormation(Formation):
             leaves.append(self._leave(group, machine, [self._networked, *(leaves if chained else [])]))
             joins.append(self._join(group, machine, [leaves[-1], *(joins if chained else [])]))
             group.joined[machine.name] = joins[-1]
-        client = Client(self._helpers, self._script(), [self._networked])
-        client.relabel(self._cluster.name, group, list(group.hosts), marks(group, self._taints(group)))
+        request = self._request("kubernetes.relabel", nodes=list(group.hosts))
+        labelled = keep_labels(
+            self._cluster.name, group, self._taints(group), self._helpers, request, [self._networked]
+        )
+        self.placement_steps = [*self.placement_steps, labelled]
         return joins
 
     def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
         control = group.role == CONTROL
-        script = self._script(
-            *("member", "marks", *(["etcd"] if control else []), "join"),
-            NODE=machine.name,
-            ADDRESS=machine.address,
-            IS_CONTROL=control,
-            STAYING=[host.name for host in self._control.reachable(machine.name)],
-            ENDPOINT=self._configs.endpoint,
-            CONFIG=self._configs.joining(machine, self._taints(group), control=control),
-            APPLIED=self._aspects.wanted[control],
-            AWAIT_READY=self._settings.cni.kind != "none",
-            TIMEOUT=self._settings.ready_timeout_seconds,
-            **marks(group, self._taints(group)),
+        request = self._request(
+            "kubeadm.join",
+            machine=describe_machine(group, machine),
+            staying=[host.name for host in self._control.reachable(machine.name)],
+            endpoint=self._configs.endpoint,
+            config=self._configs.joining(machine, self._taints(group), control=control),
+            applied=self._aspects.wanted[control],
+            wanted=labels_and_taints(group, self._taints(group)),
+            await_ready=self._settings.cni.kind != "none",
+            timeout_seconds=self._settings.ready_timeout_seconds,
         )
-        return ClusterStep(
+        return ControllerStep(
             f"{machine.resource_name}:join",
             machine.name,
             group.reachable(machine.name) if control else [*self._helpers, group.hosts[machine.name]],
-            script,
+            request,
             triggers=[machine.id],
             opts=ResourceOptions(parent=group.component, depends_on=list(after)),
         )
 
     def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
-        control = group.role == CONTROL
-        script = self._script(
-            *(["etcd"] if control else []),
-            *("downtime", "leave"),
-            NODE=machine.name,
-            GROUP=group.name,
-            LASTING=" ".join(machine.lasting_paths),
-            MACHINE=machine_label(machine),
-            ADDRESS=machine.address,
-            IS_CONTROL=control,
-            TIMEOUT=self._settings.drain_timeout_seconds,
+        request = self._request(
+            "kubeadm.leave",
+            machine=describe_machine(group, machine),
+            max_unavailable=group.settings.max_unavailable,
+            drain_seconds=self._settings.drain_timeout_seconds,
         )
         options = ResourceOptions(
             parent=group.component,
@@ -252,5 +247,5 @@ class KubeadmFormation(Formation):
         )
         name = f"{machine.resource_name}:leave"
         # A control node's comes before the others are replaced, and gets them from the handover.
-        hosts = [group.hosts[machine.name]] if control else self._helpers
-        return Farewell(name, machine.name, hosts, script, triggers=[machine.id], opts=options)
+        hosts = [group.hosts[machine.name]] if group.role == CONTROL else self._helpers
+        return ControllerDeleteStep(name, machine.name, hosts, request, triggers=[machine.id], opts=options)

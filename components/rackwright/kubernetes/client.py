@@ -1,29 +1,15 @@
 """Steps that talk to the API of a Kubernetes cluster, whichever distribution it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.config.history import digest
-from rackwright.group import Group
-from rackwright.membership import Taint
-from rackwright.outputs import Later
 from rackwright.remote import ClusterStep, Farewell, Host, Script
-from rackwright.remote.script import Value
 
 APPLY = "kubernetes/apply.sh"
-MARKS = "kubernetes/marks.sh"
-
-
-def marks(group: Group, taints: Sequence[Taint]) -> dict[str, Value]:
-    """What `mark_node` takes."""
-    labels = {**group.settings.labels, "rackwright/pool": group.name}
-    return {
-        "LABELS": Later(labels, lambda known: " ".join(map("=".join, sorted(known.items())))),
-        "TAINTS": " ".join(sorted(map(str, taints))),
-    }
 
 
 @dataclass(frozen=True)
@@ -66,11 +52,3 @@ class Client:
         options = options.merge(ResourceOptions(depends_on=list(self.ready)))
         whole = self.script.then(script)
         return Farewell(name, subject, [*self.hosts, *hosts], whole, triggers=triggers, opts=options)
-
-    def relabel(
-        self, cluster: str, group: Group, nodes: Sequence[str], wanted: Mapping[str, Value]
-    ) -> Resource:
-        """Keep the labels and taints of a group that has been enlisted."""
-        script = Script.packaged(MARKS, "kubernetes/relabel.sh", settings=(), NODES=nodes, **wanted)
-        name, joins = f"{cluster}:{group.name}:labels", list(group.joined.values())
-        return self.step(name, group.name, script, group.component, joins, [digest(wanted)])

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions
 
@@ -9,7 +10,6 @@ from rackwright.clouds.base import Machine
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.config.history import digest
 from rackwright.distribution import Cluster, Formation, Founding
-from rackwright.dns.command import as_json
 from rackwright.group import Group
 from rackwright.kubernetes.client import Client
 from rackwright.kubernetes.kubeconfig import repointed
@@ -18,14 +18,17 @@ from rackwright.kubespray.settings import KubespraySettings
 from rackwright.kubespray.variables import CA_ON_NODES
 from rackwright.outputs import gather, once_declared
 from rackwright.past import keep, past
-from rackwright.remote import ClusterStep, Farewell, Host, Script
+from rackwright.preflight import describe_machine
+from rackwright.remote import Host, Script
+from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.remote.handover import hand_over
-from rackwright.remote.script import Value, source
 from rackwright.roll import RECORD
+from rackwright.seed import Seed
 from rackwright.traffic import CONTROL
 
 
 class KubesprayFormation(Formation):
+    probe_kind = "kubespray"
     _control: Group
     _text: Output[str]
     _after: list[Resource]
@@ -34,6 +37,7 @@ class KubesprayFormation(Formation):
     def __init__(self, settings: KubespraySettings, cluster: Cluster) -> None:
         self._settings, self._cluster, self._job = settings, cluster, Job(settings, cluster)
         self._groups: list[Group] = []
+        self._seed = Seed(f"{cluster.name}:seed", cluster.component)
 
     def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
         return CloudInit(or_flatcar=True)
@@ -58,18 +62,24 @@ class KubesprayFormation(Formation):
     def _hand_over(self, name: str, text: Input[str]) -> None:
         gather([self._cluster.handover, text]).apply(lambda known: hand_over(known[0], {name: known[1]}))
 
-    def _script(self, name: str, **values: Value) -> Script:
-        return Script.packaged(
-            "kubespray/scripts/plays.sh",
-            f"kubespray/scripts/{name}.sh",
-            settings=(),
-            HANDOVER=self._cluster.handover,
-            CONTROL_PLANE=self._cluster.path,
-            CONTROL=list(self._control.hosts),
-            LOCATE=source("remote/scripts/locate.sh"),
-            JOB=self._text,
-            **values,
-        )
+    def _request(self, operation: str, **arguments: Any) -> Request:
+        cluster = self._cluster
+        shared = {
+            "control_plane": cluster.path,
+            "control_nodes": list(self._control.hosts),
+            "prefix": cluster.name.removesuffix(cluster.path),
+            "job": self._text,
+        }
+        return Request(f"kubespray.{operation}", shared | arguments, cluster.handover)
+
+    def preflight(self, control_nodes: Sequence[str]) -> Request:
+        cluster = self._cluster
+        arguments = {
+            "control_plane": cluster.path,
+            "control_nodes": control_nodes,
+            "prefix": cluster.name.removesuffix(cluster.path),
+        }
+        return Request("kubespray.preflight", arguments)
 
     def client(self) -> Client:
         cluster = self._cluster
@@ -90,11 +100,11 @@ class KubesprayFormation(Formation):
         if awx := settings.awx:
             place = [awx.address, awx.organization]
             self._after.append(
-                Farewell(
+                ControllerDeleteStep(
                     f"{cluster.name}:awx",
                     cluster.path,
                     [],
-                    self._script("forget", OWN_JOB=self._text),
+                    self._request("forget"),
                     triggers=place,
                     opts=options,
                 )
@@ -104,18 +114,19 @@ class KubesprayFormation(Formation):
             keep(f"{cluster.name}:version", self._job.version, cluster.component, formed)
 
         client = self.client()
-        values = {"CONTROLLER": settings.cloud_controller, "DELETE_VOLUMES": False, "TIMEOUT": 0}
-        client.farewell(
+        reach = {"control_plane": cluster.path, "control_nodes": list(control.hosts)}
+        ControllerDeleteStep(
             f"{cluster.name}:teardown",
             cluster.path,
-            Script.packaged("kubernetes/teardown.sh", settings=(), **values),
-            options,
+            client.hosts,
+            Request("kubernetes.teardown", {**reach, "has_cloud_controller": settings.cloud_controller}),
+            opts=options.merge(ResourceOptions(depends_on=list(client.ready))),
         )
-        admin = ClusterStep(
+        admin = ControllerStep(
             f"{cluster.name}:kubeconfig",
             cluster.path,
             client.hosts,
-            Script.packaged("kubespray/scripts/kubeconfig.sh", CONTROL=list(control.hosts)),
+            Request("kubespray.kubeconfig", {"control_nodes": list(control.hosts)}),
             triggers=[self._job.state],
             secret_result=True,
             opts=options.merge(ResourceOptions(depends_on=[formed, *client.ready])),
@@ -135,7 +146,7 @@ class KubesprayFormation(Formation):
     def _hosts(self, group: Group, own: Sequence[Host], node: str | None = None) -> list[Host]:
         return group.reachable(node) if group.role == CONTROL else [*self._control.hosts.values(), *own]
 
-    def _run(self, group: Group, machines: Sequence[Machine], **values: Value) -> Script:
+    def _run(self, group: Group, machines: Sequence[Machine], **arguments: Any) -> Request:
         def lost(machine: Machine) -> Output[str]:
             """Its predecessor went without leaving."""
             had = past().record(machine.resource_name + RECORD)
@@ -144,17 +155,28 @@ class KubesprayFormation(Formation):
                 lambda now: machine.name if is_lost and had["id"] != now else ""
             )
 
-        return self._script(
+        return self._request(
             "run",
-            IS_CONTROL=group.role == CONTROL,
-            IS_FOUNDED=any(past().steps(f"{self._cluster.name}:kubeconfig")),
-            NODES=[machine.name for machine in machines],
-            LOST=gather([lost(machine) for machine in machines]).apply(" ".join),
-            STATE=Output.unsecret(self._job.state),
-            MARKS=as_json(marks(group)),
-            MARKS_STATE=Output.unsecret(digest(marks(group))),
-            **values,
+            is_control=group.role == CONTROL,
+            is_founded=any(past().steps(f"{self._cluster.name}:kubeconfig")),
+            nodes=[machine.name for machine in machines],
+            lost=gather([lost(machine) for machine in machines]).apply(
+                lambda names: list(filter(None, names))
+            ),
+            variables_digest=Output.unsecret(self._job.state),
+            labels=marks(group),
+            labels_digest=Output.unsecret(digest(marks(group))),
+            **arguments,
         )
+
+    def _run_trigger(self, name: str, wanted: Output[str]) -> Output[str]:
+        """A keyed digest, since it covers secret variables and lies in the state in clear.
+
+        A step of 0.2.0 keeps its unkeyed one, as a secret, until an edit runs it again.
+        """
+        stored = past().outputs("command:local:Command", name).get("triggers", [None])[0]
+        keyed = self._seed.digest(wanted)
+        return Output.unsecret(wanted).apply(lambda now: Output.secret(now) if now == stored else keyed)
 
     def _enlist(self, group: Group) -> Resource:
         """One run takes all nodes but those that are replaced. Each of those gets one from its own step."""
@@ -164,38 +186,37 @@ class KubesprayFormation(Formation):
         staying = [machine for machine in group.machines if machine.name not in group.due]
         hosts = self._hosts(group, group.reachable())
         if any(machine.is_given for machine in group.machines):
-            script = self._script("reset", NODES=list(group.hosts), IS_CONTROL=is_control)
+            request = self._request("reset", nodes=list(group.hosts), is_control=is_control)
             after.append(
-                Farewell(
+                ControllerDeleteStep(
                     f"{name}:reset",
                     group.name,
                     hosts,
-                    script,
+                    request,
                     opts=ResourceOptions(parent=group.component, depends_on=list(after)),
                 )
             )
         leaves = {machine.name: self._leave(group, machine, after) for machine in group.machines}
 
-        wanted = Output.unsecret(digest([self._job.state, marks(group)]))
+        wanted = self._run_trigger(f"{name}:run", digest([self._job.state, marks(group)]))
         reached = past().record(f"{name}:reached")
         fresh = [machine.name for machine in staying if not past().has_step(f"{machine.resource_name}:join")]
-        script = self._run(
-            group, staying, FRESH=" ".join(fresh), IS_EDITED=wanted.apply(lambda now: now != reached)
-        )
+        is_edited = Output.unsecret(wanted.apply(lambda now: now != reached))
+        request = self._run(group, staying, fresh=fresh, is_edited=is_edited)
         # The old step goes first, so that after a failure it runs again even if the edit is taken back.
         waits = [*after, *(leaves[machine.name] for machine in staying)]
         options = ResourceOptions(parent=group.component, depends_on=waits, delete_before_replace=True)
-        run = ClusterStep(
-            f"{name}:run", group.name, hosts, script, triggers=[wanted, sorted(group.hosts)], opts=options
+        run = ControllerStep(
+            f"{name}:run", group.name, hosts, request, triggers=[wanted, sorted(group.hosts)], opts=options
         )
         keep(f"{name}:reached", wanted, group.component, run)
         for machine in group.machines:
             self._hand_over(f"{machine.resource_name}.machine", digest(machine.id))
-            group.joined[machine.name] = ClusterStep(
+            group.joined[machine.name] = ControllerStep(
                 f"{machine.resource_name}:join",
                 machine.name,
                 self._hosts(group, [group.hosts[machine.name]], machine.name),
-                self._run(group, [machine], FRESH=machine.name, IS_EDITED=False),
+                self._run(group, [machine], fresh=[machine.name], is_edited=False),
                 triggers=[machine.id],
                 opts=ResourceOptions(parent=group.component, depends_on=[run, leaves[machine.name]]),
             )
@@ -204,18 +225,22 @@ class KubesprayFormation(Formation):
     def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
         """It comes before the run, so that a node on which that failed half-way is still removed."""
         is_control, own = group.role == CONTROL, group.hosts[machine.name]
-        script = self._script(
+        request = self._request(
             "leave",
-            NODE=machine.name,
-            IDENTITY=self._identity(machine),
-            MACHINE=digest(machine.id),
-            IS_CONTROL=is_control,
+            machine=describe_machine(group, machine),
+            identity=self._identity(machine),
+            max_unavailable=group.settings.max_unavailable,
         )
         options = ResourceOptions(
             parent=group.component, depends_on=list(after), deleted_with=self._cluster.component
         )
         # A control node's comes before the others are replaced, and gets them from the handover.
         hosts = [own] if is_control else self._hosts(group, [own])
-        return Farewell(
-            f"{machine.resource_name}:leave", machine.name, hosts, script, triggers=[machine.id], opts=options
+        return ControllerDeleteStep(
+            f"{machine.resource_name}:leave",
+            machine.name,
+            hosts,
+            request,
+            triggers=[machine.id],
+            opts=options,
         )

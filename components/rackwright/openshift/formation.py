@@ -2,26 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine
 from rackwright.clouds.boot import BootData
 from rackwright.config import refuse
-from rackwright.config.history import digest
 from rackwright.distribution import Cluster, Formation, Founding
 from rackwright.group import Group
-from rackwright.kubernetes.client import APPLY, MARKS, Client, marks
+from rackwright.kubernetes.client import APPLY, Client
+from rackwright.kubernetes.labels import keep_labels, labels_and_taints
 from rackwright.kubernetes.ports import API_PORT
 from rackwright.maintenance import host_library
-from rackwright.openshift.boot_server import OFFERS, BootServer
+from rackwright.openshift.boot_server import BootServer
 from rackwright.openshift.install import BOOTSTRAP, Install, paths
 from rackwright.openshift.settings import OpenShiftSettings
 from rackwright.outputs import gather, once_declared
 from rackwright.past import past
+from rackwright.preflight import describe_machine
 from rackwright.remote import Script
-from rackwright.remote.script import Value, source
+from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.remote.script import source
 from rackwright.timers import TIMERS, removal
 from rackwright.traffic import CONTROL
 
@@ -80,6 +82,7 @@ class OpenShiftFormation(Formation):
         self._enlist(control)
         script = Script.packaged(*paths("scheduling"), IS_SCHEDULABLE=self._is_schedulable)
         scheduled = self._client.step(f"{cluster.name}:scheduling", cluster.path, script, cluster.component)
+        self.placement_steps = [*self.placement_steps, scheduled]
         waits = [] if past().has_step(f"{cluster.name}:install-complete") else self._groups
         self._complete = self._install.complete(
             once_declared(lambda: [scheduled, *(join for group in waits for join in group.joined.values())])
@@ -123,49 +126,53 @@ class OpenShiftFormation(Formation):
         stopped = removal(name, bastion, "openshift", ResourceOptions(parent=cluster.component))
         return self._client.step(name, cluster.path, script, cluster.component, [stopped], [bastion.id])
 
+    def _request(self, operation: str, **arguments: Any) -> Request:
+        return Request(f"openshift.{operation}", self._install.access | arguments, self.cluster.handover)
+
+    def preflight(self, control_nodes: Sequence[str]) -> Request:
+        return self._request("preflight")
+
     def _enlist(self, group: Group) -> None:
         self._groups.append(group)
-        wanted = marks(group, group.settings.taints)
+        hosts, ready = self._client.hosts, self._client.ready
         for machine in group.machines:
-            own: dict[str, Value] = {
-                "NODE": machine.name,
-                "FULL_NAME": self.full_name(machine.name),
-                "MACHINE": digest(machine.id),
-            }
-            after = [self._agent, *machine.ready, *self._install.mirrored]
+            self.full_name(machine.name)  # refuses one that is too long
+            after = [*ready, self._agent, *machine.ready, *self._install.mirrored]
             if group.role != CONTROL:
                 # It comes first, so that a node whose join failed half-way is still removed.
-                after.append(self._leave(group, machine, own))
-            script = Script.packaged(
-                *paths(OFFERS, MARKS, "join"),
-                settings=(),
-                ROLE="master" if group.role == CONTROL else "worker",
-                FILES=self._server.files(group, machine),
-                TIMEOUT=self.settings.ready_timeout_seconds,
-                **own,
-                **wanted,
+                after.append(self._leave(group, machine))
+            request = self._request(
+                "join",
+                machine=describe_machine(group, machine),
+                boot_files=self._server.files(group, machine),
+                wanted=labels_and_taints(group, group.settings.taints),
+                timeout_seconds=self.settings.ready_timeout_seconds,
             )
-            group.joined[machine.name] = self._client.step(
-                f"{machine.resource_name}:join", machine.name, script, group.component, after, [machine.id]
+            group.joined[machine.name] = ControllerStep(
+                f"{machine.resource_name}:join",
+                machine.name,
+                hosts,
+                request,
+                triggers=[machine.id],
+                opts=ResourceOptions(parent=group.component, depends_on=after),
             )
-        self._client.relabel(
-            self.cluster.name, group, [self.full_name(each.name) for each in group.machines], wanted
-        )
+        request = self._request("relabel", nodes=[each.name for each in group.machines])
+        labelled = keep_labels(self.cluster.name, group, group.settings.taints, hosts, request, ready)
+        self.placement_steps = [*self.placement_steps, labelled]
 
-    def _leave(self, group: Group, machine: Machine, own: Mapping[str, Value]) -> Resource:
-        script = Script.packaged(
-            *paths(OFFERS, "kubernetes/downtime.sh", "leave"),
-            settings=(),
-            GROUP=group.name,
-            DOMAIN=self.settings.domain,
-            ADDRESS=machine.address,
-            ID=machine.id,
-            TIMEOUT=self.settings.drain_timeout_seconds,
-            **own,
+    def _leave(self, group: Group, machine: Machine) -> Resource:
+        request = self._request(
+            "leave",
+            machine=describe_machine(group, machine),
+            max_unavailable=group.settings.max_unavailable,
+            drain_seconds=self.settings.drain_timeout_seconds,
         )
-        options = ResourceOptions(parent=group.component, deleted_with=self.cluster.component)
-        return self._client.farewell(
-            f"{machine.resource_name}:leave", machine.name, script, options, [machine.id]
+        options = ResourceOptions(
+            parent=group.component, deleted_with=self.cluster.component, depends_on=list(self._client.ready)
+        )
+        name = f"{machine.resource_name}:leave"
+        return ControllerDeleteStep(
+            name, machine.name, self._client.hosts, request, triggers=[machine.id], opts=options
         )
 
 

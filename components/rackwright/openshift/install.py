@@ -88,6 +88,17 @@ class Install:
             **self._release(Output.unsecret(answer[0])),
             ADMIN=self.kubeconfig,
         )
+        self.access: dict[str, Any] = {
+            "release": {
+                "url": settings.release_url,
+                "version": settings.version,
+                "checksum": Output.unsecret(answer[0]),
+            },
+            "kubeconfig": self.kubeconfig,
+            "bastion": server.host.name,
+            "domain": settings.domain,
+        }
+        """How the controller reaches the cluster."""
 
     def _release(self, pin: Input[str]) -> dict[str, Value]:
         settings = self._settings

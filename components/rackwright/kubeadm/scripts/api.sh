@@ -5,10 +5,20 @@
 kube() { kubectl --kubeconfig /etc/kubernetes/admin.conf --server "https://${API_ADDRESS:-$(own_address)}:6443" "$@"; }
 own_address() { sed -n 's/.*--advertise-address=//p' /etc/kubernetes/manifests/kube-apiserver.yaml; }
 
+# run_kubectl INPUT ARGUMENT...
+run_kubectl() { printf '%s' "$1" | kube "${@:2}"; }
+
 serves_api() { [[ -e /etc/kubernetes/admin.conf ]] && kube get --raw /readyz --request-timeout 5s >/dev/null; }
 
 # shellcheck disable=SC2016  # the inner shell expands it
 listens() { timeout 5 bash -c ': <"/dev/tcp/$1/$2"' - "$1" "$2" 2>/dev/null; }
+
+# listening PORT ADDRESS...: prints those that do.
+listening() {
+  local address
+  for address in "${@:2}"; do { ! listens "$address" "$1" || echo "$address"; } & done
+  wait
+}
 
 # node_field NODE JSONPATH: prints nothing if there is no such node.
 node_field() { kube get node "$1" --ignore-not-found -o "jsonpath=$2"; }

@@ -4,13 +4,23 @@
 
 # behind WANTED BASELINE: prints the aspects to apply. A node of an earlier release has no such file.
 behind() {
-  local pair applied=/var/lib/rackwright/applied
-  [[ $(membership) == joined ]] || return 0
+  local pair state applied=/var/lib/rackwright/applied
+  state=$(membership)
+  [[ $state == joined ]] || return 0
   [[ -e $applied ]] || note_applied "$2 version=$(kubelet --version | sed 's/.* v//')"
   for pair in $1; do grep -qxF "$pair" $applied || printf '%s ' "${pair%%=*}"; done
   echo
 }
-has_begun() { grep -q '=begun$' /var/lib/rackwright/applied; }
+has_begun() { [[ -e /var/lib/rackwright/applied ]] && grep -q '=begun$' /var/lib/rackwright/applied; }
+
+# save_before_upgrade BACKUP_PROGRAM: without one, the snapshot stays on this node.
+save_before_upgrade() {
+  if [[ $1 ]]; then "/usr/local/sbin/$1" now before-upgrade; else
+    rm -rf /var/backups/rackwright.new && install -d -m 700 /var/backups/rackwright.new
+    collect /var/backups/rackwright.new
+    rm -rf /var/backups/rackwright && mv /var/backups/rackwright{.new,}
+  fi
+}
 
 # logged WHAT KUBEADM_ARGUMENT...: into a file, so that a lost connection does not end it half-way.
 logged() {
@@ -26,8 +36,10 @@ cluster_version() {
 
 # upgrade_kubeadm REPOSITORY VERSION IS_CONTROL IGNORED_ERRORS
 upgrade_kubeadm() {
+  local live=$2
   install_kubernetes "$1" "$2" kubeadm
-  if $3 && [[ $(cluster_version) != "$2" ]]; then
+  ! $3 || live=$(cluster_version)
+  if [[ $live != "$2" ]]; then
     logged 'upgrade the cluster' upgrade apply --yes "v$2" --ignore-preflight-errors "$4"
   else
     logged 'upgrade the node' upgrade node --ignore-preflight-errors "$4"
@@ -67,6 +79,30 @@ rewrite_static_pod() {
   [[ $(<"$manifest") == "$before" ]] || within 60 has_restarted "$1" "$pid" || true
 }
 
+# check_flags PROGRAM FLAG...: has the binary that runs now parse them. With --help it starts nothing.
+check_flags() {
+  local pid said
+  pid=$(static_pid "$1")
+  [[ -x /proc/$pid/exe ]] || return 0
+  said=$("/proc/$pid/exe" "${@:2}" --help 2>&1) && return
+  # Any other trouble shows when it restarts, and is rolled back then.
+  said=$(grep -m 1 -E 'unknown flag|invalid argument|not defined' <<<"$said") || return 0
+  fail "$1 does not take its new flags: ${said#Error: }" 'Correct extraArgs in cluster_configuration'
+}
+
+# keep_manifests: those of a control plane that works, for roll_back_manifests.
+keep_manifests() {
+  is_healthy 2>/dev/null || return 0
+  rm -rf /var/lib/rackwright/working-manifests
+  cp -a /etc/kubernetes/manifests /var/lib/rackwright/working-manifests
+}
+
+# roll_back_manifests SECONDS
+roll_back_manifests() {
+  cp -a /var/lib/rackwright/working-manifests/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml /etc/kubernetes/manifests/
+  await_control_plane "$1"
+}
+
 # apply_cluster SECONDS
 apply_cluster() {
   local part pki=/etc/kubernetes/pki
@@ -79,6 +115,7 @@ apply_cluster() {
   await_control_plane "$1"
   phase upload-config kubeadm
   phase addon coredns
+  rm -rf /var/lib/rackwright/working-manifests
 }
 
 # apply_proxy SECONDS: its pods read their settings only when they start.

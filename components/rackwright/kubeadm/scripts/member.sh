@@ -2,7 +2,7 @@
 # Making a host a member. These run on that host.
 
 # Prints none, joining or joined.
-membership() { cat /var/lib/rackwright/kubeadm 2>/dev/null || echo none; }
+membership() { if [[ -e /var/lib/rackwright/kubeadm ]]; then cat /var/lib/rackwright/kubeadm; else echo none; fi; }
 
 # An earlier attempt outlives a `pulumi up` that was interrupted, and may yet succeed.
 final_membership() { flock -w 600 /run/rackwright-kubeadm.lock true && membership; }
@@ -11,8 +11,12 @@ final_membership() { flock -w 600 /run/rackwright-kubeadm.lock true && membershi
 begin_kubeadm() {
   exec 9>/run/rackwright-kubeadm.lock
   flock -w 600 9
-  [[ $(membership) != joined ]] || exit 0
-  [[ $(membership) == none ]] || kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock
+  case $(membership) in
+    none) ;;
+    joined) exit 0 ;;
+    joining) kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock ;;
+    *) fail 'it is unknown whether this host is a member' 'Check /var/lib/rackwright/kubeadm there' ;;
+  esac
   echo joining >/var/lib/rackwright/kubeadm
 }
 
@@ -29,6 +33,12 @@ run_kubeadm() {
     fail "kubeadm $1 failed" 'Correct what it reports below. All of its output is in /var/log/rackwright/kubeadm.log there'
   fi
   echo joined >/var/lib/rackwright/kubeadm
+}
+
+# found CONFIG APPLIED
+found() {
+  begin_kubeadm
+  run_kubeadm "$1" "$2" init --skip-token-print
 }
 
 # note_applied PAIRS: see applied.sh.

@@ -3,7 +3,7 @@
 
 # restore CONFIG APPLIED PROGRAM SNAPSHOT NODE ADDRESS DATA_FOLDER VERSION
 restore() {
-  local image work=/var/lib/rackwright/restore
+  local image database=(/work/data/etcd.db) work=/var/lib/rackwright/restore
   if [[ $(membership) != joined ]]; then
     begin_kubeadm
     touch /var/lib/rackwright/restoring
@@ -13,9 +13,10 @@ restore() {
     tar -C /etc/kubernetes/pki -xf $work/data/keys.tar
     printf '%s' "$1" >$work/config.yaml
     image=$(kubeadm config images list --config $work/config.yaml | grep etcd:)
+    [[ -e $work/data/etcd.db ]] || database=(/work/data/member/snap/db --skip-hash-check)
     # Revisions must not go back, or whatever watches the API would trust its cache.
     ctr -n k8s.io run --rm --mount "type=bind,src=$work,dst=/work,options=rbind:rw" "$image" "rackwright-restore-$$" \
-      etcdutl snapshot restore /work/data/etcd.db --data-dir /work/etcd --name "$5" --bump-revision 1000000000 --mark-compacted \
+      etcdutl snapshot restore "${database[@]}" --data-dir /work/etcd --name "$5" --bump-revision 1000000000 --mark-compacted \
       --initial-cluster "$5=https://$6:2380" --initial-advertise-peer-urls "https://$6:2380" >&2 ||
       fail 'etcd cannot read the snapshot' 'Set restore to an earlier one'
     rm -rf "${7:?}/member"

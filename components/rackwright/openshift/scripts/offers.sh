@@ -26,10 +26,3 @@ withdraw() {
   rm -rf "$root/nodes/$1"
   [[ -z ${3:-} ]] || rm -f "$root/fetched/$1" "$root/offers/$1"
 }
-
-# admit NODE [ENTRY]: here, not on the bastion. It tells the approver of a node, or with no entry to forget it.
-admit() {
-  local entry=null
-  [[ -z ${2:-} ]] || entry=\"$2\"
-  within 60 kube -n rackwright patch configmap nodes --type merge -p "{\"data\": {\"$1\": $entry}}"
-}

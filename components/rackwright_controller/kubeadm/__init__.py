@@ -1,0 +1,1 @@
+"""Founding, joining, upgrading and leaving with kubeadm."""

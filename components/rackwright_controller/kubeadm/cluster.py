@@ -1,0 +1,118 @@
+"""A kubeadm cluster, whose control nodes are also the members of its etcd."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, Field
+
+from rackwright_controller.cluster import Machine
+from rackwright_controller.errors import Failure
+from rackwright_controller.facts import retry
+from rackwright_controller.kubernetes.cluster import KubernetesCluster
+from rackwright_controller.kubernetes.kubectl import KubectlOverSsh
+from rackwright_controller.kubernetes.objects import Node
+from rackwright_controller.parsing import parse_json
+from rackwright_controller.step import Step
+
+
+def scripts(*names: str) -> list[str]:
+    return [f"kubeadm/scripts/{name}.sh" for name in names]
+
+
+class _EtcdMember(BaseModel):
+    id: int = Field(alias="ID")
+    name: str = ""
+    """One that never started has none."""
+    peer_urls: list[str] = Field(alias="peerURLs", min_length=1)
+
+    @property
+    def address(self) -> str:
+        return urlsplit(self.peer_urls[0]).hostname or ""
+
+
+class _EtcdMembers(BaseModel):
+    members: list[_EtcdMember] = Field(min_length=1)
+
+
+class KubeadmCluster(KubernetesCluster):
+    kubectl: KubectlOverSsh
+
+    def __init__(self, step: Step, kubectl: KubectlOverSsh, version: str = "") -> None:
+        super().__init__(step, kubectl)
+        self._version = version
+
+    def _etcdctl(self, *arguments: str, avoid: Sequence[str] = ()) -> str:
+        """Run etcdctl in the etcd pod of a control node that works."""
+        pki = "/etc/kubernetes/pki/etcd"
+        login = (
+            f"--cacert={pki}/ca.crt",
+            f"--cert={pki}/healthcheck-client.crt",
+            f"--key={pki}/healthcheck-client.key",
+        )
+        candidates = [each for each in self.nodes() if each.is_control and each.name not in avoid]
+        candidates.sort(key=lambda each: (each.name != self.kubectl.api_node, not each.is_ready))
+        failure = Failure("no other control node runs etcd", "Bring the other control nodes back")
+        for node in candidates:
+            try:
+                return self.kubectl.run(
+                    "exec", "-n", "kube-system", f"etcd-{node.name}", "--", "etcdctl", *login, *arguments
+                )
+            except Failure as latest:
+                failure = latest
+        raise failure
+
+    def _etcd_members(self) -> list[_EtcdMember]:
+        return parse_json(_EtcdMembers, self._etcdctl("member", "list", "-w", "json"), "etcd").members
+
+    def voter_addresses(self, control: Sequence[Node]) -> Mapping[str, str]:
+        names = {each.address: each.name for each in control}
+        return {
+            each.name or names.get(each.address, each.address): each.address for each in self._etcd_members()
+        }
+
+    def drop_member(self, name: str, address: str) -> None:
+        """Remove the member with this name or address. etcd refuses if it would lose its quorum."""
+
+        def attempt() -> None:
+            for member in self._etcd_members():
+                if name in (member.name, member.address) or member.address == address:
+                    self._etcdctl("member", "remove", f"{member.id:x}", avoid=[name])
+
+        try:
+            retry(attempt, 120)
+        except Failure:
+            raise Failure(
+                f"etcd does not let {name} go",
+                "Bring the other control nodes back, so that it keeps its quorum",
+            ) from None
+
+    def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
+        if machine.is_control:
+            if self.kubectl.api_node == machine.name:  # its API server stops with its etcd
+                others = [
+                    each.address for each in self.nodes() if each.is_control and each.name != machine.name
+                ]
+                self.kubectl.server = next(filter(self.kubectl.serves_at, others), "")
+            for name in silent_voters:
+                self.drop_member(name, "")
+            self.drop_member(machine.name, machine.address)
+        self.delete_node(machine.name)
+
+    def serves(self, node: str) -> bool:
+        return self.kubectl.serves(node)
+
+    def check_snapshot(self, description: str) -> None:
+        if description != self._version:
+            raise Failure(f"it is of Kubernetes {description or 'unknown'}, and version is {self._version}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnCluster:
+    """The arguments that every operation on a kubeadm cluster has."""
+
+    control_plane: str
+    control_nodes: list[str]
+
+    def cluster(self, step: Step, version: str = "") -> KubeadmCluster:
+        return KubeadmCluster(step, KubectlOverSsh(step, self.control_plane, self.control_nodes), version)

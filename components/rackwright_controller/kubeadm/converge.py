@@ -1,0 +1,206 @@
+"""Bringing a group's running nodes in line with the version and the settings, in turn."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from rackwright_controller.errors import Failure
+from rackwright_controller.facts import Unknown, look, retry, wait_until
+from rackwright_controller.guards import Guard, guard_unmanaged, refuse_on, unforced
+from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
+from rackwright_controller.library import HOST_LIBRARY
+from rackwright_controller.maintenance import update_and_reboot
+from rackwright_controller.removal import Downtime, back_in_service_on_failure, drain, take_down
+from rackwright_controller.step import Step, in_parallel
+
+_LIBRARY = [*HOST_LIBRARY, *scripts("api", "member", "etcd", "backup", "packages", "applied")]
+_NEED_A_DRAIN = {"version", "updates", "kubelet"}
+_ROLLBACK_SECONDS = 180
+"""How long a control plane may stay down with new settings, before the earlier ones are put back."""
+
+
+def check_upgrade(live: str, wanted: str) -> None:
+    """Refuse any version but a later patch or one of the next minor release.
+
+    A preview knows what earlier runs have asked for, but not all that they have reached.
+    """
+    if not re.fullmatch(r"\d+\.\d+\.\d+", live):
+        raise Failure("the cluster does not say which version it runs", "Check the ConfigMap kubeadm-config")
+    (_, minor, patch), (_, to_minor, to_patch) = (map(int, each.split(".")) for each in (live, wanted))
+    if to_minor != minor + 1 and (to_minor != minor or to_patch < patch):
+        raise Failure(
+            f"the cluster runs {live}, and cannot go to {wanted}",
+            f"Set version to {live}, or to one of the next minor release",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Converge(OnCluster):
+    """A node that fails stops the rest. applied.sh explains `wanted` and `baseline`."""
+
+    group: str
+    nodes: list[str]
+    is_control: bool
+    is_unchanged: bool
+    max_unavailable: int
+    wanted: str
+    baseline: str
+    version: str
+    repository: str
+    ignored_errors: list[str]
+    documents: str
+    component_flags: dict[str, list[str]] = field(default_factory=dict)
+    """The user's flags for each program of the control plane."""
+    kubelet_flags: str
+    backup_program: str
+    await_ready: bool
+    ready_seconds: int
+    drain_seconds: int
+
+    def run(self, step: Step) -> None:
+        if not self.nodes or self.is_unchanged:
+            return
+        if self.is_control:
+            self._prepare_upgrade(step)
+        in_parallel(self.max_unavailable, lambda node: _Update(self, step, node).run(), self.nodes)
+
+    def _prepare_upgrade(self, step: Step) -> None:
+        cluster = self.cluster(step)
+        has_begun = any(step.hosts.succeeds(node, _LIBRARY, "has_begun") for node in self.nodes)
+        try:
+            cluster.connect(0 if has_begun else 60)
+        except Failure:
+            if has_begun:  # an only control node that was left broken must be mended without the API
+                return
+            raise
+        live = cluster.kubectl.call(scripts("applied"), "cluster_version").strip()
+        check_upgrade(live, self.version)
+        if live != self.version and not has_begun:
+            step.say(f"taking a snapshot before the upgrade from {live}")
+            step.hosts.call(cluster.kubectl.api_node, _LIBRARY, "save_before_upgrade", self.backup_program)
+
+
+class _Update:
+    """The update of one node."""
+
+    def __init__(self, asked: Converge, step: Step, node: str) -> None:
+        self._asked, self._step, self._node = asked, step, node
+        self._cluster: KubeadmCluster = asked.cluster(step)
+        self._timeout = str(asked.ready_seconds)
+
+    def _call(self, function: str, *arguments: str) -> str:
+        return self._step.hosts.call(self._node, _LIBRARY, function, *arguments)
+
+    def run(self) -> None:
+        asked = self._asked
+        pending = self._call("behind", asked.wanted, asked.baseline).split()
+        if not pending:
+            return
+        self._step.say(f"updating {self._node}: {' '.join(pending)}")
+        if "version" not in pending:
+            self._check_flags(pending)
+        self._take_out_of_service(drains=bool(_NEED_A_DRAIN & set(pending)))
+        self._call("note_applied", " ".join(f"{aspect}=begun" for aspect in pending))
+        self._change(pending)
+        self._put_in_service()
+        self._call("note_applied", asked.wanted)
+
+    def _check_flags(self, pending: Collection[str]) -> None:
+        """Have the running programs parse their new flags, before one of them is restarted with those."""
+        if "cluster" in pending:
+            for program, flags in self._asked.component_flags.items():
+                self._call("check_flags", program, *flags)
+
+    def _take_out_of_service(self, *, drains: bool) -> None:
+        asked, cluster, node = self._asked, self._cluster, self._node
+        forced = self._step.forced(node)
+        may_go_without = Guard.UNREACHABLE in forced or self._step.hosts.succeeds(node, _LIBRARY, "has_begun")
+        try:
+            cluster.connect(0 if may_go_without else 60, last=node)
+        except Failure:
+            if may_go_without:
+                return
+            raise
+        if cluster.is_down(node):
+            return
+        drains &= Guard.DRAIN not in forced
+        if drains:
+            refuse_on(
+                unforced(guard_unmanaged(node, look(lambda: cluster.unmanaged_workloads(node))), forced)
+            )
+        terms = Downtime(
+            node=node,
+            group=asked.group,
+            needed=asked.nodes,
+            max_unavailable=asked.max_unavailable,
+            patience_seconds=asked.drain_seconds,
+            forced=forced,
+        )
+        with back_in_service_on_failure(cluster, node):
+            take_down(self._step, cluster, terms)
+            if drains:
+                drain(cluster, node, asked.drain_seconds)
+
+    def _change(self, pending: Collection[str]) -> None:
+        asked = self._asked
+        if "version" in pending:
+            role, ignored = str(asked.is_control).lower(), ",".join(asked.ignored_errors)
+            self._call("upgrade_kubeadm", asked.repository, asked.version, role, ignored)
+            self._check_flags(pending)
+        if asked.is_control:
+            self._change_control_plane(pending)
+        if "kubelet" in pending:
+            self._call("apply_kubelet", asked.kubelet_flags)
+        if "version" in pending:
+            self._call("install_kubernetes", asked.repository, asked.version, "kubelet", "kubectl")
+        if "updates" in pending:
+            update_and_reboot(self._step, self._node, asked.ready_seconds)
+        elif _NEED_A_DRAIN & set(pending):
+            self._call("restart_kubelet")
+        self._call("await_kubelet", self._timeout)
+        if asked.is_control:
+            self._call("await_control_plane", self._timeout)
+
+    def _change_control_plane(self, pending: Collection[str]) -> None:
+        if {"cluster", "proxy", "kubelet"} & set(pending):
+            self._call("write_config", self._node, self._asked.documents)
+        if "cluster" in pending:
+            self._apply_cluster()
+        if "kubelet" in pending:
+            self._call("phase", "upload-config", "kubelet")
+        if "proxy" in pending:
+            self._call("apply_proxy", self._timeout)
+        if "certificates" in pending:
+            self._call("renew_certificates", self._timeout)
+
+    def _apply_cluster(self) -> None:
+        """Restart the control plane with the new settings, and go back if it stays down."""
+        self._call("keep_manifests")
+        try:
+            self._call("apply_cluster", str(min(self._asked.ready_seconds, _ROLLBACK_SECONDS)))
+        except Failure as failure:
+            if isinstance(look(lambda: self._call("roll_back_manifests", self._timeout)), Unknown):
+                raise
+            look(self._put_in_service)
+            raise Failure(
+                f"{failure.cause}. It runs with its earlier settings again", failure.advice
+            ) from None
+
+    def _put_in_service(self) -> None:
+        """Only a new heartbeat shows that the node's status is not an old one."""
+        cluster, node = self._cluster, self._node
+        cluster.connect(60, last=node)
+
+        def heartbeat() -> str:
+            return cluster.kubectl.run(
+                "get", "lease", "-n", "kube-node-lease", node, "-o=jsonpath={.spec.renewTime}"
+            )
+
+        before = retry(heartbeat, 60)
+
+        def is_back() -> bool:
+            return heartbeat() != before and (not self._asked.await_ready or cluster.get_node(node).is_ready)
+
+        if not wait_until(is_back, self._asked.ready_seconds):
+            raise Failure(f"{node} does not become ready", "See journalctl -u kubelet there")
+        retry(lambda: cluster.put_back(node), 60)

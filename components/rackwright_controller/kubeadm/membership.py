@@ -1,0 +1,156 @@
+"""Founding a cluster, and joining nodes to it."""
+
+from dataclasses import dataclass
+
+from rackwright_controller.cluster import Machine
+from rackwright_controller.errors import CommandFailed, Failure
+from rackwright_controller.facts import look, retry, wait_until
+from rackwright_controller.guards import departing_silent
+from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
+from rackwright_controller.kubernetes.labels import LabelsAndTaints
+from rackwright_controller.kubernetes.names import MACHINE_LABEL
+from rackwright_controller.parsing import parse_json
+from rackwright_controller.step import Step
+
+_UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
+
+
+def is_joined(step: Step, node: str) -> bool:
+    """Ask a host, once any earlier attempt has ended. One may outlive a `pulumi up` that was interrupted."""
+    answer = step.hosts.call(node, scripts("member"), "final_membership").strip()
+    if answer not in ("none", "joining", "joined"):
+        raise Failure(
+            f"{node} does not say whether it is a member", "Check /var/lib/rackwright/kubeadm there"
+        )
+    return answer == "joined"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found(OnCluster):
+    """Founds the cluster on the first control node, unless one of them is a member already."""
+
+    config: str
+    applied: str
+    """See applied.sh."""
+    address: str
+    etcd_folder: str
+    version: str
+    snapshot: str = ""
+    backup_program: str = ""
+
+    def run(self, step: Step) -> None:
+        first, library = self.control_nodes[0], scripts("api", "member", "restore")
+        members = [node for node in self.control_nodes if is_joined(step, node)]
+        if not self.snapshot:
+            if not members:
+                step.say(f"running kubeadm init on {first}")
+                step.hosts.call(first, library, "found", self.config, self.applied)
+            return
+        for node in members:
+            if not step.hosts.succeeds(node, library, "is_restoring"):
+                raise Failure(
+                    f"{node} is still a member of the cluster that restore would overwrite",
+                    "Raise the generation of the control plane too, which replaces all of its nodes. "
+                    "Or take restore out",
+                )
+        step.say(f"restoring the snapshot {self.snapshot[:8]} on {first}")
+        source, place = (self.backup_program, self.snapshot), (first, self.address, self.etcd_folder)
+        step.hosts.call(first, library, "restore", self.config, self.applied, *source, *place, self.version)
+        step.hosts.call(first, library, "end_restore")
+
+
+@dataclass(frozen=True)
+class _Invitation:
+    token: str
+    certificate: str
+    shared_keys: str
+    """For a control node: the keys that all of those share, as a packed archive."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Join(OnCluster):
+    """Joins a node, with a token that is made for it and revoked afterwards, and waits until it is ready."""
+
+    machine: Machine
+    staying: list[str]
+    """The control nodes that are not about to be replaced."""
+    endpoint: str
+    config: str
+    applied: str
+    wanted: LabelsAndTaints
+    await_ready: bool
+    timeout_seconds: int
+
+    def run(self, step: Step) -> None:
+        node, cluster = self.machine.name, self.cluster(step)
+        is_member = is_joined(step, node)
+        cluster.connect(60, last=node)
+        if not is_member:
+            step.say(f"joining {node}")
+            self._clear_predecessor(cluster)
+            self._enrol(step, cluster)
+        self.wanted.apply(cluster.kubectl, node)
+        if self.await_ready:
+            self._await_pods(step, cluster)
+        if self.machine.is_control and not wait_until(lambda: cluster.serves(node), self.timeout_seconds):
+            raise Failure(
+                "it has joined, but does not serve the API",
+                "See the logs of its etcd and its API server in /var/log/containers",
+            )
+
+    def _clear_predecessor(self, cluster: KubeadmCluster) -> None:
+        machine = self.machine
+        earlier = cluster.find_node(machine.name)
+        if earlier and MACHINE_LABEL not in earlier.metadata.labels:
+            raise Failure(
+                f"the cluster has a node named {machine.name} that Rackwright did not join",
+                "Rename one of them",
+            )
+        if earlier and earlier.address != machine.address and not cluster.is_down(machine.name):
+            raise Failure(
+                f"the cluster has a working node named {machine.name} at {earlier.address}",
+                "Give the new machine a name of its own",
+            )
+        if machine.is_control:
+            cluster.drop_member(machine.name, machine.address)
+            # etcd takes no new member while one is silent.
+            for name in departing_silent(retry(cluster.voters, 60), self.staying):
+                cluster.drop_member(name, "")
+        if earlier:
+            cluster.delete_node(machine.name)
+
+    def _enrol(self, step: Step, cluster: KubeadmCluster) -> None:
+        node, kubectl = self.machine.name, cluster.kubectl
+        answer = kubectl.call(scripts("join"), "invite", node, str(self.machine.is_control).lower())
+        invitation = parse_json(_Invitation, answer, kubectl.api_node)
+        step.log.hide(invitation.token, invitation.shared_keys)
+        secrets = invitation.token, invitation.certificate, invitation.shared_keys
+        step.hosts.call(
+            node, scripts("member", "join"), "enrol", self.config, self.endpoint, *secrets, self.applied
+        )
+        name = f"bootstrap-token-{invitation.token.partition('.')[0]}"
+        retry(lambda: kubectl.run("delete", "secret", "-n", "kube-system", "--ignore-not-found", name), 60)
+
+    def _await_pods(self, step: Step, cluster: KubeadmCluster) -> None:
+        node, kubectl = self.machine.name, cluster.kubectl
+
+        def takes_pods() -> bool:
+            try:  # watching is cheaper than asking again and again
+                kubectl.run("wait", "--for=condition=Ready", "--timeout=10s", f"node/{node}")
+            except CommandFailed:
+                return False
+            return all(taint.key != _UNINITIALIZED for taint in cluster.get_node(node).spec.taints)
+
+        def describe() -> None:
+            readiness = cluster.get_node(node).readiness
+            step.log.keep(readiness.message if readiness else "")
+            step.log.keep(
+                kubectl.run("get", "pods", "--all-namespaces", "--field-selector", f"spec.nodeName={node}")
+            )
+
+        if not wait_until(takes_pods, self.timeout_seconds):
+            look(describe)
+            raise Failure(
+                f"it is not ready for pods after {self.timeout_seconds} seconds",
+                "Check the CNI and the cloud controller among the pods below",
+            )

@@ -1,0 +1,98 @@
+"""The operations on a kubeadm cluster."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from rackwright_controller.cluster import Machine
+from rackwright_controller.kubeadm.cluster import OnCluster
+from rackwright_controller.kubeadm.converge import Converge
+from rackwright_controller.kubeadm.membership import Found, Join
+from rackwright_controller.parsing import parse_json
+from rackwright_controller.preflight import Preflight
+from rackwright_controller.removal import remove
+from rackwright_controller.step import Operation, Step
+
+_CINDER_KINDS = (
+    "daemonsets",
+    "deployments",
+    "serviceaccounts",
+    "clusterroles",
+    "clusterrolebindings",
+    "csidrivers",
+    "storageclasses",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(OnCluster):
+    """Asks the guards before Pulumi deletes anything of a node."""
+
+    preflight: Preflight
+    version: str
+
+    def run(self, step: Step) -> str | None:
+        return self.preflight.check(step, self.cluster(step, self.version))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leave(OnCluster):
+    machine: Machine
+    max_unavailable: int
+    drain_seconds: int
+
+    def run(self, step: Step) -> None:
+        cluster = self.cluster(step)
+        remove(
+            step,
+            cluster,
+            self.machine,
+            max_unavailable=self.max_unavailable,
+            drain_seconds=self.drain_seconds,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Addons(OnCluster):
+    """Applies the CNI and the cloud controllers."""
+
+    manifests: list[str]
+    has_cloud_controller: bool
+    has_cinder: bool
+
+    def run(self, step: Step) -> None:
+        if not self.manifests:
+            return
+        kubectl = self.cluster(step).kubectl
+        kubectl.connect(60)
+        readers = "-n", "kube-system", "daemonsets,deployments", "-l", "rackwright/reads=cloud-config"
+        were_running = self.has_cloud_controller and kubectl.run("get", *readers, "-o", "name").strip()
+        for manifest in self.manifests:
+            kubectl.apply(manifest)
+        if self.has_cloud_controller and not self.has_cinder:
+            kinds = ",".join(_CINDER_KINDS)
+            kubectl.run("delete", "-n", "kube-system", "-l", "rackwright/part=cinder", kinds)
+        if were_running:  # they read cloud.conf only when they start
+            kubectl.run("rollout", "restart", *readers)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kubeconfig(OnCluster):
+    """Returns the administrator's kubeconfig."""
+
+    def run(self, step: Step) -> str:
+        kubectl = self.cluster(step).kubectl
+        kubectl.connect(60)
+        config = parse_json(dict[str, Any], kubectl.run("config", "view", "--raw", "-o", "json"), "kubectl")
+        return json.dumps(config, separators=(",", ":"))
+
+
+OPERATIONS: dict[str, type[Operation]] = {
+    "addons": Addons,
+    "converge": Converge,
+    "found": Found,
+    "join": Join,
+    "kubeconfig": Kubeconfig,
+    "leave": Leave,
+    "preflight": Check,
+}

@@ -1,0 +1,1 @@
+"""What all distributions of Kubernetes share."""

@@ -1,0 +1,186 @@
+"""How to see, drain and remove the nodes of any Kubernetes."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+
+from rackwright_controller.cluster import Cluster, Machine, Presence
+from rackwright_controller.errors import CommandFailed, Failure
+from rackwright_controller.facts import Fact, Unknown, look, retry, wait_until
+from rackwright_controller.guards import Guard, LocalVolume, Member
+from rackwright_controller.kubernetes import placement
+from rackwright_controller.kubernetes.kubectl import Kubectl
+from rackwright_controller.kubernetes.lease import Lease
+from rackwright_controller.kubernetes.names import (
+    DOWN_ANNOTATION,
+    MACHINE_LABEL,
+    POOL_LABEL,
+    label_of_machine,
+)
+from rackwright_controller.kubernetes.objects import (
+    Node,
+    PersistentVolume,
+    Pod,
+)
+from rackwright_controller.step import Step
+
+_VERDICT_SECONDS = 90
+"""Kubernetes gives a silent node up after 50 seconds, unless it is set otherwise."""
+_SCHEDULING_SECONDS = 20
+
+
+class KubernetesCluster(Cluster):
+    """Kubernetes knows a node by its name in the stack, between `prefix` and `suffix`."""
+
+    def __init__(self, step: Step, kubectl: Kubectl, *, prefix: str = "", suffix: str = "") -> None:
+        self.step, self.kubectl, self._prefix, self._suffix = step, kubectl, prefix, suffix
+        self._evicted: Sequence[Pod] = ()
+        self._earlier_pods: set[str] = set()
+
+    def node_name(self, node: str) -> str:
+        return f"{self._prefix}{node}{self._suffix}"
+
+    def stack_name(self, node: Node) -> str:
+        return node.name.removeprefix(self._prefix).removesuffix(self._suffix)
+
+    def find_node(self, node: str) -> Node | None:
+        return self.kubectl.find(Node, "nodes", self.node_name(node))
+
+    def get_node(self, node: str) -> Node:
+        found = self.find_node(node)
+        if found is None:
+            raise Failure(
+                f"the cluster has no node {self.node_name(node)}", "See journalctl -u kubelet there"
+            )
+        return found
+
+    def nodes(self) -> Sequence[Node]:
+        if found := self.kubectl.get_all(Node, "nodes"):
+            return found
+        raise Failure("the cluster lists no node at all", "Check its API server")
+
+    def pods_on(self, node: str) -> Sequence[Pod]:
+        selector = f"spec.nodeName={self.node_name(node)}"
+        return self.kubectl.get_all(Pod, "pods", "--all-namespaces", "--field-selector", selector)
+
+    def connect(self, seconds: float, last: str | None = None) -> None:
+        self.kubectl.connect(seconds, last)
+
+    def presence(self, machine: Machine) -> Presence:
+        found = self.find_node(machine.name)
+        if found is None:
+            return Presence.ABSENT
+        if label := found.metadata.labels.get(MACHINE_LABEL):
+            is_ours = label == label_of_machine(machine.id)
+        else:
+            is_ours = found.address in ("", machine.address)
+        return Presence.MEMBER if is_ours else Presence.SUCCEEDED
+
+    def is_down(self, node: str) -> bool:
+        def has_verdict() -> bool:
+            found = self.get_node(node)
+            return not found.is_ready or bool(self.kubectl.answering_kubelets([found]))
+
+        wait_until(has_verdict, _VERDICT_SECONDS)
+        return not self.get_node(node).is_ready
+
+    def local_volumes(self, machine: Machine) -> Sequence[LocalVolume]:
+        volumes = self.kubectl.get_all(PersistentVolume, "persistentvolumes")
+        if not volumes:
+            return []
+        found = self.find_node(machine.name)
+        labels = found.metadata.labels if found else {}
+        return placement.local_volumes(
+            volumes, self.node_name(machine.name), labels, self.pods_on(machine.name)
+        )
+
+    def unmanaged_workloads(self, node: str) -> Sequence[str]:
+        return placement.unmanaged(self.pods_on(node))
+
+    def homeless_workloads(self, node: str, leaving: Collection[str]) -> Sequence[str]:
+        staying = [each for each in self.nodes() if self.stack_name(each) not in leaving]
+        return placement.homeless(self.pods_on(node), staying)
+
+    def members(self, group: str) -> Sequence[Member]:
+        nodes = [each for each in self.nodes() if each.metadata.labels.get(POOL_LABEL) == group]
+        answering = self.kubectl.answering_kubelets([each for each in nodes if each.is_ready])
+
+        def is_healthy(node: Node) -> bool:
+            return node.name in answering and (not node.is_control or self.kubectl.serves_at(node.address))
+
+        return [Member(self.stack_name(each), is_healthy(each), each.is_taken_down) for each in nodes]
+
+    def voter_addresses(self, control: Sequence[Node]) -> Mapping[str, str]:
+        return {self.stack_name(each): each.address for each in control}
+
+    def voters(self) -> Mapping[str, Fact[bool]]:
+        control = [each for each in self.nodes() if each.is_control]
+        alive = self.kubectl.answering_kubelets([each for each in control if each.is_ready])
+
+        def works(name: str, address: str) -> Fact[bool]:
+            serves = look(lambda: self.kubectl.serves_at(address))
+            # One failed request is too little to take a node's vote for.
+            if serves is False and self.node_name(name) in alive:
+                return Unknown(f"{name} runs, but does not serve the API")
+            return serves
+
+        return {name: works(name, address) for name, address in self.voter_addresses(control).items()}
+
+    def lock(self, group: str) -> AbstractContextManager[Callable[[], None]]:
+        return Lease(self.kubectl, f"rackwright-lock-{group}").held()
+
+    def take_down(self, node: str) -> None:
+        found = self.get_node(node)
+        if not found.is_taken_down:
+            before = "cordoned" if found.spec.unschedulable else "open"
+            patch = {"metadata": {"annotations": {DOWN_ANNOTATION: before}}, "spec": {"unschedulable": True}}
+            self.kubectl.patch("node", found.name, patch)
+
+    def put_back(self, node: str) -> None:
+        found = self.get_node(node)
+        if before := found.metadata.annotations.get(DOWN_ANNOTATION):
+            spec = {} if before == "cordoned" else {"unschedulable": None}
+            self.kubectl.patch(
+                "node", found.name, {"metadata": {"annotations": {DOWN_ANNOTATION: None}}, "spec": spec}
+            )
+
+    def drain(self, node: str, seconds: int) -> Sequence[str]:
+        everywhere = self.kubectl.get_all(Pod, "pods", "--all-namespaces")
+        self._earlier_pods = {pod.metadata.uid for pod in everywhere}
+        self._evicted = [
+            pod for pod in everywhere if pod.spec.node_name == self.node_name(node) and pod.must_move
+        ]
+        flags = ["--ignore-daemonsets", "--delete-emptydir-data", "--skip-wait-for-delete-timeout=30"]
+        if Guard.UNMANAGED_PODS in self.step.forced(node):
+            flags.append("--force")
+        try:
+            self.kubectl.run(
+                "drain", self.node_name(node), *flags, f"--timeout={seconds}s", seconds=seconds + 120
+            )
+        except CommandFailed:
+            if staying := [pod.full_name for pod in self.pods_on(node) if pod.must_move]:
+                return staying
+            raise
+        return ()
+
+    def stranded_workloads(self, node: str) -> Sequence[str]:
+        evicted = Counter(pod.controller.uid for pod in self._evicted if pod.controller)
+
+        def successors() -> list[Pod]:
+            pods = self.kubectl.get_all(Pod, "pods", "--all-namespaces")
+            fresh = [pod for pod in pods if pod.metadata.uid not in self._earlier_pods]
+            return [pod for pod in fresh if pod.controller and pod.controller.uid in evicted]
+
+        def are_placed() -> bool:
+            placed = [pod.controller for pod in successors() if pod.spec.node_name]
+            return evicted <= Counter(owner.uid for owner in placed if owner)
+
+        if not evicted or wait_until(are_placed, _SCHEDULING_SECONDS):
+            return ()
+        return [pod.full_name for pod in successors() if not pod.spec.node_name]
+
+    def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
+        self.delete_node(machine.name)
+
+    def delete_node(self, node: str) -> None:
+        retry(lambda: self.kubectl.run("delete", "node", "--ignore-not-found", self.node_name(node)), 60)

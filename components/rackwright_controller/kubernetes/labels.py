@@ -1,0 +1,63 @@
+"""Keeping a node's labels and taints. Annotations remember which are ours, so that those of others stay."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rackwright_controller.errors import Failure
+from rackwright_controller.facts import retry
+from rackwright_controller.kubernetes.kubectl import Kubectl
+from rackwright_controller.kubernetes.objects import Node, Taint
+
+_OUR_LABELS, _OUR_TAINTS = "rackwright/labels", "rackwright/taints"
+
+
+def _taint(text: str) -> Taint:
+    pair, _, effect = text.rpartition(":")
+    key, _, value = pair.partition("=")
+    return Taint(key=key, value=value, effect=effect)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelsAndTaints:
+    labels: dict[str, str]
+    taints: list[str]
+    """Each as `key=value:Effect`."""
+
+    @property
+    def _annotations(self) -> dict[str, str]:
+        labels = " ".join(f"{key}={value}" for key, value in sorted(self.labels.items()))
+        return {_OUR_LABELS: labels, _OUR_TAINTS: " ".join(sorted(self.taints))}
+
+    def are_on(self, node: Node) -> bool:
+        return self._annotations.items() <= node.metadata.annotations.items()
+
+    def patch(self, node: Node, lasting: Mapping[str, str]) -> dict[str, Any]:
+        """The merge patch for a node. It also sets the `lasting` labels, which no later patch removes."""
+        earlier = node.metadata.annotations
+        stale = {pair.partition("=")[0]: None for pair in earlier.get(_OUR_LABELS, "").split()}
+        wanted = list(map(_taint, self.taints))
+        ours = {
+            (each.key, each.effect) for each in (*wanted, *map(_taint, earlier.get(_OUR_TAINTS, "").split()))
+        }
+        taints = [*(each for each in node.spec.taints if (each.key, each.effect) not in ours), *wanted]
+        return {
+            "metadata": {
+                # The list of taints is replaced whole, so it must not have changed since it was read.
+                "resourceVersion": node.metadata.resource_version,
+                "labels": {**stale, **self.labels, **lasting},
+                "annotations": self._annotations,
+            },
+            "spec": {"taints": [each.model_dump(by_alias=True, exclude_defaults=True) for each in taints]},
+        }
+
+    def apply(self, kubectl: Kubectl, name: str, lasting: Mapping[str, str] | None = None) -> None:
+        def attempt() -> None:
+            node = kubectl.find(Node, "nodes", name)
+            if node is None:
+                raise Failure(
+                    f"{name} has not registered with the cluster", "See journalctl -u kubelet there"
+                )
+            kubectl.patch("node", name, self.patch(node, lasting or {}))
+
+        retry(attempt, 60)

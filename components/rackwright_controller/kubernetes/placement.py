@@ -1,0 +1,102 @@
+"""Pure answers to where pods may run, and on which node a volume's data lies."""
+
+from collections.abc import Mapping, Sequence
+
+from rackwright_controller.guards import LocalVolume
+from rackwright_controller.kubernetes.objects import (
+    Node,
+    NodeSelector,
+    PersistentVolume,
+    Pod,
+    Requirement,
+    Taint,
+    Toleration,
+)
+
+HOSTNAME_LABEL = "kubernetes.io/hostname"
+
+
+def _holds(requirement: Requirement, labels: Mapping[str, str]) -> bool:
+    value, values = labels.get(requirement.key), requirement.values
+    match requirement.operator:
+        case "In":
+            return value in values
+        case "NotIn":
+            return value not in values
+        case "Exists":
+            return value is not None
+        case "DoesNotExist":
+            return value is None
+        case "Gt" | "Lt" if value is not None and value.isdecimal():
+            return (
+                int(value) > int(values[0]) if requirement.operator == "Gt" else int(value) < int(values[0])
+            )
+    return False
+
+
+def _selects(selector: NodeSelector, name: str, labels: Mapping[str, str]) -> bool:
+    return any(
+        all(_holds(each, labels) for each in term.match_expressions)
+        and all(_holds(each, {"metadata.name": name}) for each in term.match_fields)
+        for term in selector.node_selector_terms
+        if term.match_expressions or term.match_fields
+    )
+
+
+def _tolerates(toleration: Toleration, taint: Taint) -> bool:
+    return (
+        toleration.effect in ("", taint.effect)
+        and toleration.key in ("", taint.key)
+        and (toleration.operator == "Exists" or toleration.value == taint.value)
+    )
+
+
+def may_run_on(pod: Pod, node: Node) -> bool:
+    """Whether the node's state, labels and taints admit the pod. Only the scheduler knows of room."""
+    required = pod.spec.affinity.node_affinity.required_during_scheduling_ignored_during_execution
+    repelling = [taint for taint in node.spec.taints if taint.effect != "PreferNoSchedule"]
+    return (
+        node.is_ready
+        and not node.spec.unschedulable
+        and pod.spec.node_selector.items() <= node.metadata.labels.items()
+        and (required is None or _selects(required, node.name, node.metadata.labels))
+        and all(any(_tolerates(each, taint) for each in pod.spec.tolerations) for taint in repelling)
+    )
+
+
+def homeless(pods: Sequence[Pod], staying: Sequence[Node]) -> list[str]:
+    """The pods that a controller would start again, and that none of the nodes admits."""
+    moving = [pod for pod in pods if pod.must_move and pod.controller and not pod.metadata.deletion_timestamp]
+    return [pod.full_name for pod in moving if not any(may_run_on(pod, node) for node in staying)]
+
+
+def unmanaged(pods: Sequence[Pod]) -> list[str]:
+    """The pods that nothing would start again."""
+    staying = [pod for pod in pods if not pod.metadata.deletion_timestamp]
+    return [pod.full_name for pod in staying if pod.must_move and pod.controller is None]
+
+
+def _names(selector: NodeSelector, names: set[str]) -> bool:
+    terms = selector.node_selector_terms
+    requirements = [each for term in terms for each in (*term.match_expressions, *term.match_fields)]
+    return any(each.operator == "In" and names & set(each.values) for each in requirements)
+
+
+def local_volumes(
+    volumes: Sequence[PersistentVolume], name: str, labels: Mapping[str, str], pods: Sequence[Pod]
+) -> list[LocalVolume]:
+    """The bound volumes whose data may lie on the node with this name, these labels and these pods."""
+    labels = {HOSTNAME_LABEL: name, **labels}
+    used = {claim for pod in pods for claim in pod.claims}
+    found = []
+    for volume in volumes:
+        folder, selector = volume.spec.local or volume.spec.host_path, volume.spec.node_affinity.required
+        if selector is None:
+            is_here = folder is not None and volume.claim in used
+        else:
+            # A driver's volume is local if it is tied to the node by name, as LVM's are, and not to a zone.
+            is_pinned = _names(selector, {name, labels[HOSTNAME_LABEL]})
+            is_here = is_pinned or (folder is not None and _selects(selector, name, labels))
+        if is_here and volume.status.phase == "Bound":
+            found.append(LocalVolume(volume.claim, folder.path if folder else None))
+    return found

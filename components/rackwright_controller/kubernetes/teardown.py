@@ -1,0 +1,89 @@
+"""Before a cluster goes: removing what it has made in the cloud, and telling what stays."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rackwright_controller.errors import Failure
+from rackwright_controller.facts import Unknown, look, wait_until
+from rackwright_controller.kubernetes.kubectl import Kubectl, KubectlOverSsh
+from rackwright_controller.kubernetes.objects import Object, PersistentVolume, Pod
+from rackwright_controller.step import FORCE_VARIABLE, Step, names_forced_by_environment
+
+
+class _Specified(Object):
+    spec: dict[str, Any]
+
+
+def _delete(kubectl: Kubectl, resource: str, each: Object) -> None:
+    kubectl.run(
+        "delete", resource, "-n", each.metadata.namespace, each.name, "--wait=false", "--ignore-not-found"
+    )
+
+
+def _remove_load_balancers(kubectl: Kubectl) -> None:
+    """Their ports would keep the network from going."""
+
+    def balanced() -> list[_Specified]:
+        services = kubectl.get_all(_Specified, "services", "--all-namespaces")
+        return [each for each in services if each.spec.get("type") == "LoadBalancer"]
+
+    def are_gone() -> bool:
+        services = balanced()
+        for each in services:
+            _delete(kubectl, "service", each)
+        return not services
+
+    if not wait_until(are_gone, 600):
+        raise Failure(
+            f"these Services still have a load balancer: {' '.join(each.full_name for each in balanced())}",
+            f"See the log of the cloud controller. To go on regardless, set {FORCE_VARIABLE}=balancers",
+        )
+
+
+def _try_deleting_volumes(kubectl: Kubectl) -> bool:
+    """Delete the claims and what holds them. Return whether the volumes that go with them are gone."""
+    for each in kubectl.get_all(_Specified, "statefulsets", "--all-namespaces"):
+        if each.spec.get("volumeClaimTemplates"):
+            _delete(kubectl, "statefulset", each)
+    for claim in kubectl.get_all(Object, "persistentvolumeclaims", "--all-namespaces"):
+        _delete(kubectl, "persistentvolumeclaim", claim)
+    for pod in kubectl.get_all(Pod, "pods", "--all-namespaces"):
+        if pod.claims:
+            _delete(kubectl, "pod", pod)
+    volumes = kubectl.get_all(PersistentVolume, "persistentvolumes")
+    return not any(each.claim and each.spec.persistent_volume_reclaim_policy == "Delete" for each in volumes)
+
+
+def _place(volume: PersistentVolume) -> str:
+    spec = volume.spec
+    folder = spec.nfs or spec.local or spec.host_path
+    return folder.path if folder else str((spec.csi or {}).get("volumeHandle", ""))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Teardown:
+    control_plane: str
+    control_nodes: list[str]
+    has_cloud_controller: bool
+    delete_volumes: bool = False
+    timeout_seconds: int = 0
+
+    def run(self, step: Step) -> None:
+        kubectl = KubectlOverSsh(step, self.control_plane, self.control_nodes)
+        if isinstance(look(lambda: kubectl.connect(0)), Unknown):
+            step.note_remains(
+                f"No control node of {self.control_plane} answers, "
+                "so any load balancers and persistent volumes of the cluster stay."
+            )
+            return
+        if self.has_cloud_controller and "balancers" not in names_forced_by_environment():
+            _remove_load_balancers(kubectl)
+        if self.delete_volumes:
+            wait_until(lambda: _try_deleting_volumes(kubectl), self.timeout_seconds)
+        volumes = look(lambda: kubectl.get_all(PersistentVolume, "persistentvolumes"))
+        if isinstance(volumes, Unknown):
+            step.note_remains(f"The persistent volumes of {self.control_plane} cannot be listed, and stay.")
+            return
+        for each in volumes:
+            volume = f"{each.name} of {each.claim or 'no claim'} ({_place(each)})"
+            step.note_remains(f"The persistent volume {volume} is not deleted.")

@@ -1,0 +1,1 @@
+"""Deciding which of Kubespray's playbooks run on which nodes."""

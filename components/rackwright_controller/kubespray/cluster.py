@@ -1,0 +1,70 @@
+"""A cluster that Kubespray has made. The guards ask its API, and a playbook removes the node."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rackwright_controller.cluster import Machine, Presence
+from rackwright_controller.errors import Failure
+from rackwright_controller.facts import Unknown, look
+from rackwright_controller.guards import Guard
+from rackwright_controller.kubernetes.cluster import KubernetesCluster
+from rackwright_controller.kubernetes.kubectl import KubectlOverSsh
+from rackwright_controller.kubernetes.names import label_of_machine
+from rackwright_controller.kubespray.playbooks import Playbooks, is_member
+from rackwright_controller.step import Step
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnCluster:
+    """The arguments that every operation on a Kubespray cluster has."""
+
+    control_plane: str
+    control_nodes: list[str]
+    prefix: str
+    """What comes before a node's name in the inventory, and so in the cluster."""
+    job: str = ""
+    """What `rackwright_ansible` is told of the cluster. An operation that only looks needs none."""
+
+    def kubectl(self, step: Step) -> KubectlOverSsh:
+        return KubectlOverSsh(step, self.control_plane, self.control_nodes)
+
+    def playbooks(
+        self, step: Step, labels: dict[str, Any] | None = None, *, is_stored: bool = False
+    ) -> Playbooks:
+        job = step.handover.files.get(f"{self.control_plane}.job", self.job) if is_stored else self.job
+        return Playbooks(step, job, f"{step.handover.key}-{self.control_plane}", labels)
+
+    def was_never_formed(self, step: Step, playbooks: Playbooks) -> bool:
+        """Whether every control node answers that no run has ended on it, and none serves an API."""
+        kubectl = self.kubectl(step)
+        reports = playbooks.survey(kubectl.control_nodes).values()
+        if any(isinstance(each, Unknown) or each.variables for each in reports):
+            return False
+        return look(lambda: any(map(kubectl.serves, kubectl.control_nodes))) is False
+
+
+class KubesprayCluster(KubernetesCluster):
+    kubectl: KubectlOverSsh
+
+    def __init__(self, step: Step, asked: OnCluster, playbooks: Playbooks) -> None:
+        super().__init__(step, asked.kubectl(step), prefix=asked.prefix)
+        self._playbooks = playbooks
+
+    def presence(self, machine: Machine) -> Presence:
+        """No label tells a node's machine here, so the running program says which it has."""
+        declared = self.step.handover.files.get(f"{self.node_name(machine.name)}.machine")
+        if declared not in (None, label_of_machine(machine.id)):
+            return Presence.SUCCEEDED
+        return super().presence(machine)
+
+    def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
+        node, playbooks = machine.name, self._playbooks
+        with playbooks.turn():
+            reports = playbooks.survey([each for each in self.kubectl.control_nodes if each != node])
+            members = [each for each, report in reports.items() if is_member(report)]
+            if not members:
+                raise Failure("no other control node that Kubespray has set up answers", "Start them")
+            is_graceful = self.step.hosts.answers(node) and Guard.DRAIN not in self.step.forced(node)
+            playbooks.remove(node, members, is_control=machine.is_control, is_graceful=is_graceful)
+        playbooks.forget(node)

@@ -1,0 +1,1 @@
+"""Joining and removing the nodes of OpenShift."""

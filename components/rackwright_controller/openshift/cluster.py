@@ -1,0 +1,36 @@
+"""An OpenShift cluster, whose bastion offers machines their boot files and approves their certificates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rackwright_controller.cluster import Machine
+from rackwright_controller.facts import retry
+from rackwright_controller.kubernetes.cluster import KubernetesCluster
+from rackwright_controller.openshift.oc import Oc, Release
+from rackwright_controller.step import Step
+
+OFFERS = ["openshift/scripts/offers.sh"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnCluster:
+    """The arguments that every operation on an OpenShift cluster has."""
+
+    release: Release
+    kubeconfig: str
+    bastion: str
+    domain: str
+
+
+class OpenShiftCluster(KubernetesCluster):
+    def __init__(self, step: Step, asked: OnCluster) -> None:
+        super().__init__(step, Oc(step, asked.release, asked.kubeconfig), suffix=f".{asked.domain}")
+
+    def admit(self, node: str, entry: str | None) -> None:
+        """Tell the approver of certificate requests about a node, or with None to forget it."""
+        patch = {"data": {self.node_name(node): entry}}
+        retry(lambda: self.kubectl.patch("configmap", "nodes", patch, "-n", "rackwright"), 60)
+
+    def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
+        self.admit(machine.name, None)
+        self.delete_node(machine.name)

@@ -1,0 +1,79 @@
+"""Letting a machine boot with Ignition from the running cluster, and join it."""
+
+import time
+from dataclasses import dataclass
+
+from rackwright_controller.cluster import Machine
+from rackwright_controller.errors import Failure
+from rackwright_controller.facts import look, retry, wait_until
+from rackwright_controller.kubernetes.labels import LabelsAndTaints
+from rackwright_controller.kubernetes.names import MACHINE_LABEL, label_of_machine
+from rackwright_controller.openshift.cluster import OFFERS, OnCluster, OpenShiftCluster
+from rackwright_controller.step import Step
+
+
+@dataclass(frozen=True, kw_only=True)
+class Join(OnCluster):
+    machine: Machine
+    boot_files: list[str]
+    """Its address, its id, its Ignition and its iPXE script, as `offer` takes them."""
+    wanted: LabelsAndTaints
+    timeout_seconds: int
+
+    def run(self, step: Step) -> None:
+        cluster, machine = OpenShiftCluster(step, self), self.machine
+        cluster.connect(120)
+        self._clear_predecessor(cluster)
+        cluster.admit(machine.name, f"{machine.address} joining")
+        if look(lambda: self._has_joined(cluster)) is not True:
+            self._offer(step, cluster)
+        step.say(f"waiting for {machine.name} to boot and join")
+        if not wait_until(lambda: self._advance(step, cluster), self.timeout_seconds):
+            look(lambda: step.log.keep(cluster.kubectl.run("get", "certificatesigningrequests")))
+            raise Failure(
+                f"it has not joined after {self.timeout_seconds} seconds",
+                f"See its console, and /srv/rackwright-boot/access.log on {self.bastion}",
+            )
+        own = {MACHINE_LABEL: label_of_machine(machine.id)}
+        self.wanted.apply(cluster.kubectl, cluster.node_name(machine.name), own)
+        cluster.admit(machine.name, machine.address)
+        step.hosts.call(self.bastion, OFFERS, "withdraw", *self.boot_files[:2])
+
+    def _clear_predecessor(self, cluster: OpenShiftCluster) -> None:
+        earlier = retry(lambda: cluster.find_node(self.machine.name), 120)
+        label = earlier.metadata.labels.get(MACHINE_LABEL) if earlier else None
+        if label in (None, label_of_machine(self.machine.id)):
+            return
+        if self.machine.is_control:
+            raise Failure(
+                "the cluster still has the control node that this machine replaces",
+                "Remove its etcd member and its etcd secrets, "
+                f"and run oc delete node {cluster.node_name(self.machine.name)}",
+            )
+        cluster.delete_node(self.machine.name)
+
+    def _offer(self, step: Step, cluster: OpenShiftCluster) -> None:
+        if step.hosts.succeeds(self.bastion, OFFERS, "is_offered", *self.boot_files[:2]):
+            return
+        role = "master" if self.machine.is_control else "worker"
+        secret = "-n", "openshift-machine-api", "secret", f"{role}-user-data-managed"
+        decoded = "-o", "go-template={{.data.userData | base64decode}}"
+        try:
+            ignition = retry(lambda: cluster.kubectl.run("get", *secret, *decoded), self.timeout_seconds)
+        except Failure:
+            raise Failure(
+                f"the cluster has no Ignition for a {role}", "Check its machine-config operator"
+            ) from None
+        step.hosts.call(self.bastion, OFFERS, "offer", ignition, *self.boot_files)
+
+    def _has_joined(self, cluster: OpenShiftCluster) -> bool:
+        node = cluster.find_node(self.machine.name)
+        return node is not None and node.is_ready and bool(cluster.kubectl.answering_kubelets([node]))
+
+    def _advance(self, step: Step, cluster: OpenShiftCluster) -> bool:
+        """Have the bastion approve the node's two certificate requests, as they come."""
+        if look(lambda: self._has_joined(cluster)) is True:
+            return True
+        step.hosts.run(self.bastion, "rackwright-openshift", patient=False)
+        time.sleep(2)
+        return False
