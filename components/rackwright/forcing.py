@@ -8,7 +8,7 @@ import pulumi
 from rackwright.clouds.base import Cloud
 from rackwright.config.types import Many, Name, Word
 from rackwright.past import keep, past
-from rackwright_controller.guards import RISKS, Guard
+from rackwright_controller.guards import FORCE_RECORD, RISKS, Guard
 from rackwright_controller.step import FORCE_VARIABLE, names_forced_by_environment
 
 GuardName = Literal[
@@ -23,9 +23,6 @@ GuardName = Literal[
     "overwrite",
 ]
 Force = dict[Name, Many[Word[GuardName]]]
-
-RECORD = ":force"
-"""Ends the name of the resource that shows the setting in a preview."""
 
 
 def declare_force(
@@ -45,7 +42,7 @@ def declare_force(
             "The setting force switches off only those that it names.",
             parent,
         )
-    record = f"{cloud.name}-{name}{RECORD}"
+    record = f"{cloud.name}-{name}{FORCE_RECORD}"
     if pairs or past().record(record) is not None:
         keep(record, {node: list(guards) for node, guards in force.items()}, parent)
     cloud.login.handover.add({f"{name}.force": "".join(f"{node} {guard}\n" for node, guard in pairs)})

@@ -16,9 +16,10 @@ from rackwright.past import past
 from rackwright.remote import Host
 from rackwright.remote.controller_step import ControllerStep
 from rackwright.roll import RECORD
-from rackwright.traffic import CONTROL
+from rackwright.traffic import CONTROL, WORKERS
 
 Record = Mapping[str, Any]
+_COMMAND = "command:local:Command"
 _SPARE_READERS = 3
 """How many workers are asked to read a snapshot, if no control node and no bastion can."""
 
@@ -50,7 +51,11 @@ class Preflights:
     def __init__(self, cloud: Cloud, cluster: Cluster, formation: Formation, jump: Host | None) -> None:
         self._cloud, self._cluster, self._formation, self._jump = cloud, cluster, formation, jump
         records = past().records(f"{cloud.name}-", RECORD)
-        self._records: list[Record] = [each for each in records if each.get("cluster") == cluster.name]
+        self._records: list[Record] = [
+            each
+            for each in records
+            if each.get("cluster") == cluster.name and each["role"] in (CONTROL, WORKERS)
+        ]
         self._control = [each for each in self._records if each["role"] == CONTROL]
 
     def before_roll(
@@ -71,11 +76,15 @@ class Preflights:
         is_due = bool(backups.restore and self._control)
         if not is_due and not past().has_step(name):
             return []
+        previous = past().outputs(_COMMAND, name)
         if not is_due:
-            return self._declare(name, cluster.path, cluster.component, {}, self._triggers(name, False), [])
+            # What was verified for a restore that has been given up must not count for a later one.
+            stored = previous["triggers"]
+            is_done = stored[1:2] == backups.restore_triggers
+            kept = [*stored[:2], *map(Output.secret, stored[2:])] if is_done else stored[:1]
+            return self._declare(name, cluster.path, cluster.component, {}, kept, [])
         workers = [each for each in self._records if each["role"] != CONTROL][:_SPARE_READERS]
         bastion = [self._jump.name] if cluster.bastion and self._jump else []
-        previous = past().outputs("command:local:Command", name)
         attempt = backups.restore_attempt
         restore = {
             "snapshot": backups.restore,
@@ -85,10 +94,10 @@ class Preflights:
             "off": [each["name"] for each in self._control if self._cloud.is_off(each["id"])],
             "others": [*bastion, *(each["name"] for each in workers)],
             "verified": attempt.apply(
-                lambda now: previous["stdout"].strip() if previous.get("triggers", [])[1:] == [now] else ""
+                lambda now: previous["stdout"].strip() if previous.get("triggers", [])[2:] == [now] else ""
             ),
         }
-        triggers = [*self._triggers(name, True), attempt]
+        triggers = [*self._triggers(name, True), *backups.restore_triggers, attempt]
         steps = self._declare(name, cluster.path, cluster.component, {"restore": restore}, triggers, workers)
         for step in steps:
             backups.verified_by(step, step.stdout)
@@ -127,7 +136,7 @@ class Preflights:
     @staticmethod
     def _triggers(name: str, is_due: bool) -> list[Any]:
         """Count the checks, so that each run which deletes a node has one, and no other run does."""
-        previous = past().outputs("command:local:Command", name).get("triggers") or [0]
+        previous = past().outputs(_COMMAND, name).get("triggers") or [0]
         return [int(previous[0]) + is_due]
 
     def _declare(

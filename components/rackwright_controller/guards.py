@@ -40,6 +40,9 @@ RISKS = {
 }
 """What forcing each guard gives up."""
 
+FORCE_RECORD = ":force"
+"""Ends the name of the resource that shows the `force` setting in a preview."""
+
 
 @dataclass(frozen=True)
 class Objection:

@@ -46,7 +46,7 @@ class Backups:
     @property
     def restore_attempt(self) -> Output[str]:
         """A word that stays the same while one restore is tried again with the same settings."""
-        return digest([self._restores, self.restore, self._digest])
+        return Output.secret(digest([self._restores, self.restore, self._digest]))
 
     @property
     def store(self) -> dict[str, Input[str]]:

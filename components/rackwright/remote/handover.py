@@ -1,17 +1,15 @@
 """Files that the running program hands to the steps of its run.
 
 A step that was dropped from the program keeps the keys and addresses that it had stored. It finds the
-current ones in a private folder, which goes when the program ends, however that happens.
+current ones in a private folder, which goes when the run ends, however that happens.
 """
 
-import os
-import stat
+import asyncio
 import subprocess
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 import pulumi
 from pulumi import Input, Output, Resource
@@ -19,37 +17,55 @@ from pulumi import Input, Output, Resource
 from rackwright.config import refuse
 from rackwright.config.history import first_value
 from rackwright.outputs import gather
-from rackwright.past import Past, past
+from rackwright.past import past
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
+from rackwright_controller.handover import handover_folder, is_private
 
-_JANITORS: WeakKeyDictionary[Past, dict[Path, subprocess.Popen[bytes]]] = WeakKeyDictionary()
+_JANITORS: dict[Path, asyncio.Task[bool]] = {}
+"""For each folder of a program that is running, the task whose end removes it."""
+
+
+def _remove_when_run_ends(folder: Path) -> None:
+    """Start a process that removes the folder when its input closes, as it does if this process is killed.
+
+    A process that runs programs inline lives on. Pulumi cancels a program's tasks at the end of its run.
+    """
+    janitor = subprocess.Popen(
+        ["sh", "-c", 'cat; rm -rf "$0"', folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+    def finish(_: object) -> None:
+        janitor.communicate()
+        del _JANITORS[folder]
+
+    _JANITORS[folder] = asyncio.ensure_future(asyncio.Event().wait())
+    _JANITORS[folder].add_done_callback(finish)
 
 
 def hand_over(key: str, files: Mapping[str, str]) -> None:
-    """Nothing is stale in a first run, and no step runs in a preview."""
+    """Leave files for the steps of this run. A first run has nothing stale, and a preview runs no step."""
     if pulumi.runtime.is_dry_run() or not past():
         return
-    folder = Path(os.environ.get("TMPDIR") or "/tmp") / f"rackwright-{os.getuid()}-{key}"
-    janitors = _JANITORS.setdefault(past(), {})
-    if folder not in janitors:
-        folder.mkdir(0o700, exist_ok=True)
-        if (found := folder.lstat()).st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
-            refuse("TMPDIR", f"{folder} is not private to you. Remove it, or use another TMPDIR")
-        janitors[folder] = subprocess.Popen(
-            ["sh", "-c", 'cat; rm -rf "$0"', folder],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+    folder = handover_folder(key)
+    folder.mkdir(0o700, exist_ok=True)
+    if not is_private(folder):
+        refuse("TMPDIR", f"{folder} is not private to you. Remove it, or use another TMPDIR")
+    if folder not in _JANITORS:
+        for stale in folder.iterdir():  # of a run that ended with its machine
+            stale.unlink()
+        _remove_when_run_ends(folder)
     for name, text in files.items():
         (folder / ".new").write_text(text, encoding="utf-8")
         (folder / ".new").replace(folder / name)
 
 
 class Handover:
-    """For the steps of one cloud. ssh.sh reads it."""
+    """For the steps of one cloud. The controller and ssh.sh read it."""
 
     key: Output[str]
     """It resolves once the private keys are there."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rackwright.review.preview import Change, Preview
+from rackwright_controller.guards import FORCE_RECORD, RISKS
 
 
 @dataclass(frozen=True)
@@ -171,8 +172,21 @@ def _say(change: Change, component: Change | None) -> tuple[str, str, bool]:
     return sentence, subject.replace(":volume:", "-"), bool(machine) and change.op != "update"
 
 
+def _forced(preview: Preview) -> Iterator[Effect]:
+    """The guards that the change switches off."""
+    for change in preview.changes.values():
+        if change.kind == "Stash" and change.name.endswith(FORCE_RECORD) and change.op != "delete":
+            was, now = ((state.get("inputs") or {}).get("input") or {} for state in (change.old, change.new))
+            for guard, risk in RISKS.items():
+                for node in now:
+                    if change.op != "same" and guard in now[node] and guard not in was.get(node, ()):
+                        sentence = f"forces the guard `{guard}` for {{}}: if it goes, {risk}"
+                        yield Effect(preview.component_of(change), sentence, node, is_destructive=True)
+
+
 def effects(preview: Preview) -> Iterator[Effect]:
     """Nodes come first. What follows from a machine's coming or going is left out."""
+    yield from _forced(preview)
     said = [
         (change, component, *_say(change, component))
         for change in preview.changes.values()
