@@ -8,9 +8,13 @@ from rackwright_controller.step import Step
 _MAINTENANCE = "scripts/maintenance.sh"
 
 
-def update_and_reboot(step: Step, host: str, seconds: int, *package_options: str) -> None:
-    """Return once the host lets us in again. `package_options` are for dnf."""
-    step.hosts.call(host, [*HOST_LIBRARY, _MAINTENANCE], "update_system", *package_options)
+def update_and_reboot(step: Step, host: str, seconds: int) -> None:
+    step.hosts.call(host, [*HOST_LIBRARY, _MAINTENANCE], "update_system")
+    reboot(step, host, seconds)
+
+
+def reboot(step: Step, host: str, seconds: int) -> None:
+    """Return once the host lets us in again."""
     step.say(f"rebooting {host}")
     step.hosts.call(host, [_MAINTENANCE], "order_reboot")
     if not wait_until(

@@ -49,6 +49,13 @@ def test_the_example_in_the_docs_is_what_it_prints():
     assert text.splitlines() == quoted
 
 
+def test_a_guard_that_is_newly_forced_is_destructive_and_named_with_its_node():
+    inputs = {"input": {"general-2": ["volumes"]}}
+    text, code = comment(step("create", "pulumi:index:Stash", "prod-control:force", inputs=inputs))
+    assert "forces the guard `volumes` for `general-2`: if it goes, the data in its local volumes" in text
+    assert code == DESTRUCTIVE
+
+
 def test_the_order_of_the_engines_steps_does_not_show():
     steps = [
         *(step("same", POOL, pool) for pool in "ab"),
