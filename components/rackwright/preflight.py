@@ -133,6 +133,17 @@ class Preflights:
         after = staying.apply(lambda _: [*records().values(), *self._formation.placement_steps])
         self._declare(name, cluster.path, cluster.component, check, triggers, leaving, after)
 
+    def _handover_with_machines_off(self, name: str, check: Input[Mapping[str, Any]]) -> Output[str]:
+        """The handover's key, once it tells which of the machines to delete the cloud says are off."""
+
+        def off(known: Mapping[str, Any]) -> str:
+            return " ".join(
+                each["id"] for each in known.get("machines", ()) if self._cloud.is_off(each["id"])
+            )
+
+        handed = self._cloud.login.handover.add({f"{name}.off": derive(check, off)})
+        return derive([self._cluster.handover, handed], lambda known: known[0])
+
     @staticmethod
     def _triggers(name: str, is_due: bool) -> list[Any]:
         """Count the checks, so that each run which deletes a node has one, and no other run does."""
@@ -158,7 +169,7 @@ class Preflights:
         whole = replace(
             request,
             arguments={**request.arguments, "preflight": Output.unsecret(gather(check))},
-            handover=self._cluster.handover,
+            handover=self._handover_with_machines_off(name, check),
             logins=logins,
         )
         options = ResourceOptions(parent=parent, depends_on=after)

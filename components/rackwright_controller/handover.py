@@ -48,6 +48,10 @@ class Handover:
     def is_restoring(self, group: str) -> bool:
         return bool(self.files.get(f"{group}.restoring"))
 
+    def is_off(self, machine_id: str) -> bool:
+        """Whether the cloud has said that a machine which this run deletes is switched off or gone."""
+        return any(machine_id in text.split() for text in self.ending_in(".off").values())
+
     def forced(self, node: str) -> set[str]:
         """The guards that the `force` setting names for a node."""
         lines = [line.split() for text in self.ending_in(".force").values() for line in text.splitlines()]

@@ -35,6 +35,10 @@ def swarm_id(manager):
     return on_host(manager, "docker info -f '{{.Swarm.Cluster.ID}}'")
 
 
+def config_text(manager, name):
+    return on_host(manager, f"docker config inspect -f '{{{{printf \"%s\" .Spec.Data}}}}' {name}")
+
+
 def state(host):
     return on_host(host, "docker info -f '{{.Swarm.LocalNodeState}}'")
 

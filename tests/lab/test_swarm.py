@@ -277,9 +277,22 @@ def outages(config):
         yield watch.faults
 
 
+def test_two_managers_leave_and_the_third_keeps_the_swarm(stack, config, outages):
+    swarm = swarms.swarm_id("m1")
+    on_host("m1", "echo 42 | docker config create ledger -")
+    config["control_plane"]["nodes"] = ["m3"]
+    apply(stack, config)
+    assert swarms.roles("m3") == {"m3": "manager", "w1": "worker", "w2": "worker"}
+    assert [swarms.state(host) for host in ("m1", "m2")] == ["inactive", "inactive"]
+    assert swarms.swarm_id("m3") == swarm
+    assert swarms.config_text("m3", "ledger") == "42"
+    assert "rackwright-turn" not in on_host("m3", "docker config ls")
+    assert outages == []
+
+
 @pytest.mark.long
-def test_three_five_three_and_one_manager_with_a_service_running(stack, config, add_hosts, outages):
-    task, swarm = swarms.running("w2", "web_page"), swarms.swarm_id("m1")
+def test_five_three_and_one_manager_with_a_service_running(stack, config, add_hosts, outages):
+    task, swarm = swarms.running("w2", "web_page"), swarms.swarm_id("m3")
     inventory = config["existing_hosts"]["hosts"]
 
     def resize(*managers):
@@ -294,7 +307,7 @@ def test_three_five_three_and_one_manager_with_a_service_running(stack, config, 
 
     inventory |= add_hosts("m4", "m5")
     resize("m1", "m2", "m3", "m4", "m5")
-    # The founder goes, and one that is dead.
+    # One that works goes, and one that is dead.
     lab("host", "kill", "m2")
     del inventory["m1"], inventory["m2"]
     resize("m3", "m4", "m5")

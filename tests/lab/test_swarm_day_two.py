@@ -16,6 +16,7 @@ from tests.lab.harness import (
     reboot_at_once,
     server_ids,
 )
+from tests.lab.outages import power_off
 from tests.lab.updates import offer_update, updated
 from tests.lab.watching import Watch, answers
 
@@ -104,7 +105,7 @@ def shop(stack, cloud):
 def assert_whole(stack, shop):
     roles = dict.fromkeys(MANAGERS, "manager") | dict.fromkeys(WORKERS, "worker")
     eventually(lambda: swarms.roles("tide-control-2") == roles)
-    assert on_host("tide-control-3", "docker config inspect -f '{{printf \"%s\" .Spec.Data}}' ledger") == "42"
+    assert swarms.config_text("tide-control-3", "ledger") == "42"
     assert [on_host(f"tide-{node}", "cat /srv/data/owner") for node in WORKERS] == WORKERS
     eventually(lambda: all(swarms.running(f"tide-{node}", "shop") for node in WORKERS))
     assert swarms.fetches_ten_mb("tide-work-1", "left", "right.swarm.internal")
@@ -128,10 +129,10 @@ def test_all_nodes_roll_after_the_openstack_credential_is_rotated(stack, shop, c
     assert_whole(stack, shop)
 
 
-def test_the_first_manager_is_killed(stack, shop):
-    lab("host", "kill", "tide-control-1")
+def test_the_first_manager_is_killed(stack, shop, cloud):
+    power_off(cloud, "tide-control-1")
     eventually(lambda: swarms.nodes("tide-control-2"))
-    assert stack.repair() == {"control_plane.replace.control-1": "1"}
+    assert stack.repair("control-1") == {"control_plane.replace.control-1": "1"}
     assert_whole(stack, shop)
 
 
@@ -151,14 +152,14 @@ def test_every_host_reboots_at_once(stack, shop):
     assert_whole(stack, shop)
 
 
-def test_all_managers_are_lost_and_restored(stack, shop):
+def test_all_managers_are_lost_and_restored(stack, shop, cloud):
     swarm = swarms.swarm_id("tide-control-1")
     on_host("tide-control-1", "echo late | docker config create late -")
     for node in MANAGERS:
         on_host(f"tide-{node}", "systemctl start rackwright-backup-tide-control")
     for node in MANAGERS:
-        lab("host", "kill", f"tide-{node}")
-    assert stack.repair() == {"control_plane.generation": "3", "control_plane.restore": "latest"}
+        power_off(cloud, f"tide-{node}")
+    assert stack.repair(*MANAGERS) == {"control_plane.generation": "3", "control_plane.restore": "latest"}
     assert swarms.swarm_id("tide-control-3") == swarm
     assert on_host("tide-control-3", "docker config inspect late")
     assert_whole(stack, shop)

@@ -6,11 +6,16 @@ import pytest
 
 from rackwright import ControlPlane, clouds
 from rackwright.config import ConfigError
+from rackwright.config.history import plain_digest
 from rackwright.kubeadm import Kubeadm
 from rackwright.swarm import Workloads
 from rackwright.swarm.compose import ComposeStack
 from rackwright.swarm.containers import Container
-from rackwright.swarm.networks import MTU_OPTION
+from rackwright_controller.operations import operation_of
+from rackwright_controller.request import read_request
+from rackwright_controller.swarm.cluster import machine_label
+from rackwright_controller.swarm.operations import OPERATIONS
+from rackwright_controller.swarm.views import MTU_OPTION
 from tests.unit.configs import EXISTING, OPENSTACK, SWARM, ZONE, edited
 from tests.unit.mocks import built, declare, declare_stack, refusal
 
@@ -21,6 +26,21 @@ ON_OPENSTACK = OPENSTACK | {"program": "swarm", "name": "grid"}
 def changes(edits):
     earlier = built(SWARM)
     return declare_stack(edited(SWARM, edits), earlier).changes_since(earlier)
+
+
+def request_of(step):
+    return json.loads(step.inputs["stdin"])
+
+
+def test_the_controller_understands_every_request():
+    earlier = built(edited(SWARM, {"workloads.stacks.a": WEB}))
+    graph = declare_stack(edited(SWARM, {"workloads.stacks.a": WEB, "pools.work.replace": ["w1"]}), earlier)
+    requests = [each.inputs["stdin"] for each in graph.values() if '"swarm.' in each.inputs.get("stdin", "")]
+    assert {type(operation_of(read_request(each))) for each in requests} == set(OPERATIONS.values())
+
+
+def test_the_controller_knows_a_machine_by_the_label_that_running_nodes_have():
+    assert machine_label("id-grid-w1") == plain_digest("id-grid-w1")
 
 
 def test_managers_join_in_turn_and_workers_together_after_the_ingress():
@@ -57,7 +77,7 @@ def test_the_tls_api_brings_its_port_and_certificates():
 def test_overlays_take_the_mtu_that_the_managers_report():
     graph = built(SWARM)
     for step in "grid-control:ingress", "grid-control:network:site":
-        assert f'"{MTU_OPTION}": "1450"' in graph[step].inputs["stdin"]
+        assert json.loads(request_of(graph[step])["arguments"]["request"])["Options"][MTU_OPTION] == "1450"
 
 
 def test_another_container_touches_no_other_one():
@@ -97,8 +117,8 @@ def test_no_preview_shows_a_workloads_secrets():
         )
     )
     for step in "workloads:db:container", "workloads:stack:a":
-        assert "hush-1" in graph[step].inputs["stdin"]
-        assert 'secret "${HIDDEN[@]}"' in graph[step].inputs["stdin"]
+        assert request_of(graph[step])["arguments"]["hidden"] == ["hush-1"]
+        assert "hidden" in request_of(graph[step])["secret_arguments"]
     assert not [name for name, each in graph.items() if "hush" in each.visible]
 
 

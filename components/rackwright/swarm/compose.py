@@ -17,7 +17,8 @@ from rackwright.config.model import spelling
 from rackwright.config.types import Deferred, Document, Line, Positive, listed
 from rackwright.outputs import now_or_later
 from rackwright.swarm.environment import WithEnvironment
-from rackwright.swarm.networks import ETHERNET_MTU, MTU_OPTION
+from rackwright.swarm.networks import ETHERNET_MTU
+from rackwright_controller.swarm.views import MTU_OPTION
 
 _WITHOUT_DEFAULT = re.compile(r"\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?\?[^}]*)?\})", re.ASCII)
 _RESERVED = re.compile(

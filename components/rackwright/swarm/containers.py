@@ -12,8 +12,7 @@ from rackwright.config import Model
 from rackwright.config.types import Address, Many, Name, Port, Text, matching
 from rackwright.swarm.environment import WithEnvironment
 from rackwright.swarm.networks import NetworkName
-
-OWNER_LABEL = "rackwright.container"
+from rackwright_controller.swarm.views import CONTAINER_LABEL
 
 
 class Published(Model):
@@ -90,7 +89,7 @@ class Container(WithEnvironment):
                 "Hostname": name,
                 "Domainname": domain,
                 "Env": [f"{key}={value}" for key, value in variables.items()],
-                "Labels": {OWNER_LABEL: owner},
+                "Labels": {CONTAINER_LABEL: owner},
                 "ExposedPorts": {port: {} for port in bindings},
                 "HostConfig": {
                     "Binds": [f"{hosts_file}:/etc/hosts:ro,z", *self.volumes],

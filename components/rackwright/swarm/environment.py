@@ -41,5 +41,5 @@ class WithEnvironment(Model):
 
     @property
     def hidden(self) -> list[Input[str]]:
-        """As a value of a script, this has them masked."""
+        """As an argument of a request, this has them masked."""
         return [Output.secret(value) for value in self.secret_environment.values()]

@@ -11,18 +11,15 @@ from rackwright.clouds.base import Machine
 from rackwright.config.history import digest
 from rackwright.distribution import Cluster, Formation, Founding
 from rackwright.group import Group
-from rackwright.maintenance import MAINTENANCE, host_library
 from rackwright.outputs import now_or_later
-from rackwright.remote import ClusterStep, Farewell, Host, Script
-from rackwright.remote.script import Value
-from rackwright.site import RANGES
+from rackwright.past import past
+from rackwright.remote import Host, Script
+from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.swarm.daemon import Daemons
 from rackwright.swarm.networks import Overlay
 from rackwright.swarm.settings import SwarmSettings
 from rackwright.traffic import CONTROL
-
-_DEFAULT = "default-"
-"""Before an availability that the user did not ask for. An adopted node keeps its own instead."""
+from rackwright_controller.swarm.labels import DEFAULT
 
 
 @dataclass(frozen=True)
@@ -37,13 +34,9 @@ class Member:
     """After this, it has its labels and no restart ahead of it."""
 
 
-def _paths(*names: str) -> list[str]:
-    return [name if "/" in name else f"swarm/scripts/{name}.sh" for name in names]
-
-
 class SwarmFormation(Formation):
-    backup_scripts = _paths("api", "backup")
-    probe_scripts = _paths("api", "probe")
+    backup_scripts = ("swarm/scripts/api.sh", "swarm/scripts/backup.sh")
+    probe_kind = "swarm"
     managers: Sequence[Host]
     _control: Group
     _managed: Resource
@@ -64,22 +57,29 @@ class SwarmFormation(Formation):
     def node_preparation(self, role: str, machine: Machine) -> list[Script]:
         return [self._daemons.configuration(role, machine)]
 
-    def script(self, *names: str, **values: Value) -> Script:
-        """One that can find a manager of this swarm."""
-        return Script.packaged(
-            *_paths("api", "helper", *names),
-            HANDOVER=self.cluster.handover,
-            CONTROL_PLANE=self.cluster.path,
-            MANAGERS=[host.name for host in self.managers],
-            SWARM=self.id,
-            **values,
-        )
+    def request(self, operation: str, **arguments: Input[Any]) -> Request:
+        """A request for an operation that finds a manager of this swarm."""
+        swarm = self._address(self.id, [host.name for host in self.managers])
+        return Request(f"swarm.{operation}", {"swarm": swarm, **arguments}, handover=self.cluster.handover)
 
-    def _step(self, name: str, script: Script, after: Sequence[Resource], **others: Any) -> ClusterStep:
+    def _address(self, swarm_id: Input[str], managers: Sequence[str]) -> dict[str, Input[Any]]:
+        return {"id": swarm_id, "control_plane": self.cluster.path, "managers": list(managers)}
+
+    def preflight(self, control_nodes: Sequence[str]) -> Request:
+        """It may not wait for the step that founds the swarm, so the id is that of the previous run."""
+        cluster = self.cluster
+        founded = past().outputs("command:local:Command", f"{cluster.name}:found")
+        swarm_id = founded.get("stdout", "").partition(" ")[0]
+        is_restoring = cluster.backups and cluster.backups.restore
+        addresses = list(cluster.addresses.values()) if is_restoring else []
+        arguments = {"swarm": self._address(swarm_id, control_nodes), "manager_addresses": addresses}
+        return Request("swarm.preflight", arguments)
+
+    def _step(self, name: str, request: Request, after: Sequence[Resource], **others: Any) -> ControllerStep:
         """It comes before a roll of the managers."""
         cluster, hosts = self.cluster, self._control.reachable()
         options = ResourceOptions(parent=cluster.component, depends_on=after)
-        return ClusterStep(f"{cluster.name}:{name}", cluster.path, hosts, script, opts=options, **others)
+        return ControllerStep(f"{cluster.name}:{name}", cluster.path, hosts, request, opts=options, **others)
 
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> Founding:
         settings, control = self.settings, groups[CONTROL]
@@ -105,77 +105,67 @@ class SwarmFormation(Formation):
 
     def _teardown(self) -> None:
         cluster, ends = self.cluster, self.settings.end_adopted_on_destroy
-        script = Script.packaged(*_paths("teardown"), SWARM=self.id, ENDS=True if ends else self._is_ours)
-        Farewell(
-            f"{cluster.name}:teardown",
-            cluster.path,
-            [],
-            script,
-            opts=ResourceOptions(parent=cluster.component),
-        )
+        request = Request("swarm.teardown", {"swarm_id": self.id, "ends": True if ends else self._is_ours})
+        options = ResourceOptions(parent=cluster.component)
+        ControllerDeleteStep(f"{cluster.name}:teardown", cluster.path, [], request, opts=options)
 
     def _found(self, control: Group, after: Sequence[Resource]) -> Resource:
         """Only a restore triggers it: whatever happens to the first node, a second swarm is never founded."""
         settings, backups = self.settings, self.cluster.backups
         triggers = backups.restore_triggers if backups else []
-        script = Script.packaged(
-            *_paths("api", "nodes", "member", "restore", "found"),
-            SNAPSHOT=backups.restore if backups else "",
-            BACKUP=backups.program if backups else "",
-            ATTEMPT=sum(triggers),
-            CLUSTER=self.cluster.name,
-            MANAGERS=list(control.hosts),
-            ADDRESSES=[machine.address for machine in control.machines],
-            POOL=settings.address_pool,
-            POOL_IS_GIVEN="address_pool" in settings.model_fields_set,
-            SUBNET_SIZE=settings.subnet_size,
-            DATA_PATH_PORT=settings.data_path_port,
-        )
-        founded = self._step("found", script, after, triggers=triggers)
+        arguments = {
+            "cluster": self.cluster.name,
+            "managers": [machine.name for machine in control.machines],
+            "addresses": [machine.address for machine in control.machines],
+            "address_pool": settings.address_pool,
+            "is_pool_given": "address_pool" in settings.model_fields_set,
+            "subnet_size": settings.subnet_size,
+            "data_path_port": settings.data_path_port,
+            "snapshot": backups.snapshot if backups and backups.restore else "",
+            "backup_program": backups.program if backups else "",
+            "restore_number": sum(triggers),
+        }
+        request = Request("swarm.bootstrap", arguments, handover=self.cluster.handover)
+        founded = self._step("found", request, after, triggers=triggers)
         found = founded.stdout.apply(str.split)
-        self.id, self._is_ours = found[0], found[1]
+        self.id, self._is_ours = found[0], found[1].apply(lambda word: word == "true")
         self.mtu = settings.mtu or found[2].apply(int)
         return founded
 
     def _network(self, step: str, name: str, network: Overlay, after: Sequence[Resource]) -> Resource:
         inputs = [network.chosen(), self.settings.mtu]
-        script = self.script(
-            RANGES,
-            "networks",
+        request = self.request(
             "ensure-network",
-            NAME=name,
-            REQUEST=now_or_later(self.mtu, lambda mtu: network.request(name, mtu)),
-            GIVEN=json.dumps(network.facts()),
-            IS_OURS=self._is_ours,
+            request=now_or_later(self.mtu, lambda mtu: network.request(name, mtu)),
+            given=network.facts(),
+            is_ours=self._is_ours,
         )
-        return self._step(step, script, after, triggers=[digest(inputs)])
+        return self._step(step, request, after, triggers=[digest(inputs)])
 
     def _removal(self, name: str) -> Resource:
-        cluster, script = self.cluster, self.script("networks", "remove-network", NAME=name)
+        cluster, request = self.cluster, self.request("remove-network", name=name)
         options = ResourceOptions(
             parent=cluster.component, depends_on=[self._ingress], deleted_with=cluster.component
         )
-        return Farewell(f"{cluster.name}:network:{name}:removal", name, self.managers, script, opts=options)
+        step = f"{cluster.name}:network:{name}:removal"
+        return ControllerDeleteStep(step, name, self.managers, request, opts=options)
 
     def _availability(self, group: Group, node: str) -> str:
         usual = "drain" if group.role == CONTROL and not self.cluster.run_workloads else "active"
-        return group.settings.availability_of(node) or _DEFAULT + usual
+        return group.settings.availability_of(node) or DEFAULT + usual
 
     def _enlist(self, group: Group) -> Resource:
         """Managers wait for those before them. Pulumi deletes in reverse, so workers leave first."""
         chained = group.role == CONTROL
-        labels = now_or_later(dict(group.settings.labels), lambda known: json.dumps(known, sort_keys=True))
-        joins: dict[str, ClusterStep] = {}
+        joins: dict[str, ControllerStep] = {}
         for machine in group.in_order:
             # The leave comes first, so that a node whose join failed half-way is still removed.
             leave = self._leave(group, machine, [self._ingress, *self._manager_leaves])
             self._manager_leaves += [leave] * chained
             after = [leave, *(joins.values() if chained else [])]
-            joins[machine.name] = group.joined[machine.name] = self._join(group, machine, labels, after)
+            joins[machine.name] = group.joined[machine.name] = self._join(group, machine, after)
         joins = {name: joins[name] for name in group.hosts}
-        settled = self._restart(
-            group, [self._roll_call(group, labels, joins), *([] if chained else [self._managed])]
-        )
+        settled = self._restart(group, [self._roll_call(group, joins), *([] if chained else [self._managed])])
         for machine in group.machines:
             name = machine.name
             self.members[name] = Member(
@@ -188,71 +178,74 @@ class SwarmFormation(Formation):
             )
         return settled
 
-    def _join(
-        self, group: Group, machine: Machine, labels: Input[str], after: Sequence[Resource]
-    ) -> ClusterStep:
-        script = self.script(
-            *("nodes", "member", "join"),
-            NODE=machine.name,
-            MACHINE=digest(machine.id),
-            ADDRESS=machine.address,
-            GROUP=group.name,
-            IS_MANAGER=group.role == CONTROL,
-            IS_OURS=self._is_ours,
-            AVAILABILITY=self._availability(group, machine.name),
-            LABELS=labels,
-            MTU=self.mtu,
-            TIMEOUT=self.settings.join_timeout_seconds,
+    def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> ControllerStep:
+        request = self.request(
+            "join",
+            node=machine.name,
+            machine_id=machine.id,
+            address=machine.address,
+            group=group.name,
+            is_manager=group.role == CONTROL,
+            is_ours=self._is_ours,
+            availability=self._availability(group, machine.name),
+            labels=dict(group.settings.labels),
+            mtu=self.mtu,
+            timeout_seconds=self.settings.join_timeout_seconds,
         )
-        return ClusterStep(
+        return ControllerStep(
             f"{machine.resource_name}:join",
             machine.name,
             group.reachable(machine.name)
             if group.role == CONTROL
             else [*self.managers, group.hosts[machine.name]],
-            script,
+            request,
             triggers=[machine.id],
             opts=ResourceOptions(parent=group.component, depends_on=after),
         )
 
     def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
-        script = self.script(
-            *("nodes", "tasks", "turns", "leave"),
-            GROUP=group.name,
-            LASTING=" ".join(machine.lasting_paths),
-            NODE=machine.name,
-            MACHINE=digest(machine.id),
-            TIMEOUT=self.settings.drain_timeout_seconds,
+        request = self.request(
+            "leave",
+            machine={
+                "name": machine.name,
+                "group": group.name,
+                "id": machine.id,
+                "address": machine.address,
+                "is_control": group.role == CONTROL,
+                "lasting_paths": list(machine.lasting_paths),
+            },
+            max_unavailable=group.settings.max_unavailable,
+            drain_seconds=self.settings.drain_timeout_seconds,
         )
-        return Farewell(
+        return ControllerDeleteStep(
             f"{machine.resource_name}:leave",
             machine.name,
             # A manager's comes before the others are replaced, and gets them from the handover.
             [*([] if group.role == CONTROL else self.managers), group.hosts[machine.name]],
-            script,
+            request,
             triggers=[machine.id],
             opts=ResourceOptions(
                 parent=group.component, depends_on=after, deleted_with=self.cluster.component
             ),
         )
 
-    def _roll_call(self, group: Group, labels: Input[str], joins: Mapping[str, ClusterStep]) -> Resource:
+    def _roll_call(self, group: Group, joins: Mapping[str, ControllerStep]) -> Resource:
         availabilities = [self._availability(group, node) for node in joins]
-        script = self.script(
-            "nodes",
+        request = self.request(
             "roll-call",
-            GROUP=group.name,
-            IDS=[join.stdout for join in joins.values()],
-            AVAILABILITIES=availabilities,
-            LABELS=labels,
-            IS_OURS=self._is_ours,
+            group=group.name,
+            node_ids=[join.stdout for join in joins.values()],
+            availabilities=availabilities,
+            labels=dict(group.settings.labels),
+            is_ours=self._is_ours,
         )
+        labels = now_or_later(dict(group.settings.labels), lambda known: json.dumps(known, sort_keys=True))
         nodes = {each.name: [each.id, own] for each, own in zip(group.machines, availabilities, strict=True)}
-        return ClusterStep(
+        return ControllerStep(
             f"{self.cluster.name}:{group.name}:nodes",
             group.name,
             self.managers,
-            script,
+            request,
             triggers=[digest([labels, nodes])],
             opts=ResourceOptions(parent=group.component, depends_on=[self._ingress, *joins.values()]),
         )
@@ -260,21 +253,21 @@ class SwarmFormation(Formation):
     def _restart(self, group: Group, after: Sequence[Resource]) -> Resource:
         """The old step goes first, so that after a failure it runs again even if the edit is taken back."""
         nodes, settings, backups = list(group.hosts), self.settings, self.cluster.backups
-        script = self.script(
-            *(MAINTENANCE, "nodes", "tasks", "turns", "staging", "restart"),
-            LIBRARY=host_library(),
-            NODES=nodes,
-            LIMIT=group.settings.max_unavailable,
-            UPDATES=settings.updates or "",
-            VERSION=self._daemons.version_pattern,
-            BACKUP=backups.program if backups and group.role == CONTROL else "",
-            TIMEOUT=settings.drain_timeout_seconds,
+        request = self.request(
+            "restart",
+            group=group.name,
+            nodes=nodes,
+            max_unavailable=group.settings.max_unavailable,
+            updates=settings.updates or "",
+            version=self._daemons.version_pattern,
+            backup_program=backups.program if backups and group.role == CONTROL else "",
+            timeout_seconds=settings.drain_timeout_seconds,
         )
-        return ClusterStep(
+        return ControllerStep(
             f"{self.cluster.name}:{group.name}:docker",
             group.name,
             [*self.managers, *group.hosts.values()],
-            script,
+            request,
             triggers=[digest([self._daemons.restart_inputs(sorted(nodes)), settings.updates])],
             opts=ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True),
         )

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from rackwright.config import Model
 from rackwright.config.types import Address, Cidr, Text, matching
+from rackwright_controller.swarm.views import MTU_OPTION
 
-MTU_OPTION = "com.docker.network.driver.mtu"
 ETHERNET_MTU = 1500
 _SMALLEST_PREFIX = 29
 
@@ -60,7 +60,7 @@ class Overlay(Model):
         return json.dumps({**own, "CheckDuplicate": True, "Options": options, **details})
 
     def facts(self) -> list[str]:
-        """What was asked for, in the words of ensure-network.sh. An adopted network need fit no more."""
+        """The properties that were asked for, as `key=value`. An adopted network need have no more."""
         given = {"subnet": self.subnet, "mtu": self.mtu, **self._given()}
         return [f"{key}={value}" for key, value in given.items() if value]
 

@@ -15,8 +15,8 @@ from rackwright.dns.names import ZoneName
 from rackwright.dns_zone import DnsZone
 from rackwright.node_plan import checked_name
 from rackwright.outputs import gather, now_or_later
-from rackwright.remote import ClusterStep, Farewell, Script, Step
-from rackwright.site import RANGES
+from rackwright.remote import Script, Step
+from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.swarm.compose import ComposeStack
 from rackwright.swarm.containers import Container
 from rackwright.swarm.formation import SwarmFormation
@@ -130,23 +130,20 @@ class Workloads(ComponentResource):
         runs = [f"{first}-{last}" for first, last in where.runs]
         own = self._declared[key].address
         pinned = [each.address for each in self._declared.values() if each.address not in (None, own)]
-        script = swarm.script(
-            RANGES, "lease", OWNER=owner, NETWORK=where.network, RUNS=runs, PINNED=" ".join(map(str, pinned))
-        )
+        request = swarm.request("lease", owner=owner, network=where.network, runs=runs, pinned=pinned)
         options = self._after(swarm.networks[where.network])
-        address = ClusterStep(
-            f"{owner}:address", key, swarm.managers, script, triggers=[swarm.id, *runs], opts=options
+        address = ControllerStep(
+            f"{owner}:address", key, swarm.managers, request, triggers=[swarm.id, *runs], opts=options
         ).stdout
-        script = swarm.script("end-lease", NAME=self._name, OWNER=owner, ADDRESS=address)
-        return address, Farewell(
-            f"{owner}:lease", key, swarm.managers, script, triggers=[address], opts=options
+        request = swarm.request("end-lease", workloads=self._name, owner=owner, address=address)
+        return address, ControllerDeleteStep(
+            f"{owner}:lease", key, swarm.managers, request, triggers=[address], opts=options
         )
 
     def _write_hosts_files(self, text: Input[str]) -> dict[str, Resource]:
         name, hosts = f"{self._name}:hosts", [member.host for member in self._members.values()]
-        nodes = list(self._members)
-        script = Script.packaged("swarm/scripts/drop-hosts.sh", FILE=self.hosts_file, NODES=nodes)
-        Farewell(f"{name}:removal", self._name, hosts, script, opts=self._after())
+        request = Request("swarm.remove-hosts-file", {"nodes": list(self._members), "file": self.hosts_file})
+        ControllerDeleteStep(f"{name}:removal", self._name, hosts, request, opts=self._after())
         script = Script.packaged(
             "swarm/scripts/write-hosts.sh", settings=text, FILE=self.hosts_file, TEXT=text
         )
@@ -155,34 +152,34 @@ class Workloads(ComponentResource):
     def _run(self, key: str, network: str, address: Output[str], lease: Resource, written: Resource) -> None:
         container, swarm, owner = self._declared[key], self._swarm, f"{self._name}:{key}"
         member, fqdn = self._members[container.host], f"{key}.{self._domain}"
-        values = {"NAME": key, "OWNER": owner, "NODE": container.host}
+        values = {"name": key, "owner": owner, "node": container.host}
         # An address can be on one host only, so the old container goes before the new one comes.
-        removal = Farewell(
+        removal = ControllerDeleteStep(
             f"{owner}:removal",
             key,
             [member.host],
-            Script.packaged(*(f"swarm/scripts/{each}.sh" for each in ("api", "container", "stop")), **values),
+            Request("swarm.remove-container", values),
             triggers=[member.host.id],
             opts=self._after(lease, member.joined, delete_before_replace=True),
         )
-        request = now_or_later(
+        body = now_or_later(
             [address, container.variables],
             lambda known: container.request(owner, fqdn, network, known[0], self.hosts_file, known[1]),
         )
-        script = swarm.script(
-            *("nodes", "container", "run"),
+        request = swarm.request(
+            "run-container",
             **values,
-            ID=member.id,
-            ADDRESS=address,
-            REQUEST=request,
-            HIDDEN=container.hidden,
+            node_id=member.id,
+            address=address,
+            request=body,
+            hidden=container.hidden,
         )
         settings = {name: value for name, value in container.chosen().items() if name not in _PLACEMENT}
-        ClusterStep(
+        ControllerStep(
             f"{owner}:container",
             key,
             [*swarm.managers, member.host],
-            script,
+            request,
             triggers=[member.host.id, address, fqdn, network, Output.secret(digest(settings))],
             opts=self._after(removal, written, swarm.networks[network], member.settled),
         )
@@ -190,18 +187,21 @@ class Workloads(ComponentResource):
     def _deploy(self, key: str, stack: ComposeStack, written: Sequence[Resource]) -> None:
         swarm, name = self._swarm, f"{self._name}:stack:{key}"
         after = [*swarm.networks.values(), *written, *(member.settled for member in self._members.values())]
-        script = swarm.script("remove-stack", NAME=self._name, STACK=key)
-        removal = Farewell(f"{name}:removal", key, swarm.managers, script, opts=self._after(*after))
+        request = swarm.request("remove-stack", workloads=self._name, stack=key)
+        removal = ControllerDeleteStep(
+            f"{name}:removal", key, swarm.managers, request, opts=self._after(*after)
+        )
         variables, files = stack.variables, stack.attachments
-        script = swarm.script(
+        request = swarm.request(
             "deploy",
-            STACK=key,
-            COMPOSE=stack.compose,
-            OVERRIDE=now_or_later(swarm.mtu, stack.mtu_override),
-            FILES=now_or_later(files, lambda known: [f"{data} {path}" for path, data in known.items()]),
-            VARIABLES=now_or_later(variables, lambda known: [f"{n}={value}" for n, value in known.items()]),
-            HIDDEN=stack.hidden,
-            TIMEOUT=stack.timeout_seconds,
+            stack=key,
+            compose=stack.compose,
+            override=now_or_later(swarm.mtu, stack.mtu_override),
+            files=files,
+            # As NAME=value, so that a secret among them does not have every plain value masked.
+            variables=now_or_later(variables, lambda known: [f"{n}={value}" for n, value in known.items()]),
+            hidden=stack.hidden,
+            timeout_seconds=stack.timeout_seconds,
         )
         triggers: list[Output[str]] = [swarm.id, Output.secret(digest([stack.compose, variables, files]))]
-        ClusterStep(name, key, swarm.managers, script, triggers=triggers, opts=self._after(removal))
+        ControllerStep(name, key, swarm.managers, request, triggers=triggers, opts=self._after(removal))

@@ -15,7 +15,6 @@ call() {
 get() { call "$1" --get --data-urlencode "filters=${2:-}"; }
 # post PATH: the body is on standard input.
 post() { call "$1" -H 'Content-Type: application/json' --data-binary @- >/dev/null; }
-delete() { call "$1" -X DELETE >/dev/null; }
 
 own() { get /info | jq -r ".Swarm.$1"; }
 

@@ -25,3 +25,23 @@ collect() {
     fail "the swarm's state changes without pause" 'Try again when no service is being updated'
   echo "$swarm"
 }
+
+# describe_snapshot FOLDER: the host that reads it may have neither Docker nor jq.
+describe_snapshot() {
+  local file swarm=$1/swarm is_locked=false
+  for file in "$swarm"/{certificates/swarm-{node.crt,node.key,root-ca.crt},state.json,docker-state.json} "$swarm"/raft/wal*/*.wal; do
+    [[ -s $file ]] || fail "it is no whole snapshot of a swarm: ${file#"$1"/} is missing" 'Set restore to another one'
+  done
+  ! grep -q ENCRYPTED "$swarm/certificates/swarm-node.key" || is_locked=true
+  printf '{"certificate": "%s", "peers": "%s", "is_locked": %s}\n' \
+    "$(base64 -w0 "$swarm/certificates/swarm-node.crt")" "$(base64 -w0 "$swarm/state.json")" $is_locked
+}
+
+# collect_stopped FOLDER: Docker may not be running, and then its settings say where its files are.
+collect_stopped() {
+  local root
+  root=$(get /info | jq -er .DockerRootDir) ||
+    root=$({ cat /etc/docker/daemon.json 2>/dev/null || true; } | jq -rs '.[0]["data-root"] // "/var/lib/docker"')
+  [[ -d $root ]] || fail "Docker's files are not in $root" 'Start Docker, so that it can say where they are'
+  [[ ! -d $root/swarm/raft ]] || within 60 try_copy "$root/swarm" "$1"
+}

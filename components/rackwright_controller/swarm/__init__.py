@@ -1,0 +1,1 @@
+"""What the controller does to a Docker swarm."""

@@ -1,0 +1,231 @@
+"""A swarm, as the shared removal sees it."""
+
+import hashlib
+import json
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+from rackwright_controller.cluster import Cluster, Machine, Presence
+from rackwright_controller.errors import CommandFailed, Failure, Unreachable
+from rackwright_controller.facts import Fact, Unknown, look, retry, wait_until
+from rackwright_controller.guards import Guard, LocalVolume, Member, Objection, refuse_on
+from rackwright_controller.step import Step
+from rackwright_controller.swarm import services, volumes, votes
+from rackwright_controller.swarm.docker import Docker, DockerError
+from rackwright_controller.swarm.lock import Lock
+from rackwright_controller.swarm.managers import Managers, SwarmAddress
+from rackwright_controller.swarm.snapshot import restorable_address
+from rackwright_controller.swarm.views import GROUP_LABEL, MACHINE_LABEL, NODE_LABEL, TAKEN_DOWN_LABEL, Node
+
+_NO_PLACE = "no suitable node"
+_NO_QUORUM = ("does not have a leader", "context deadline exceeded", "not a swarm manager")
+_CURL_CANNOT_CONNECT = 7
+
+
+def machine_label(machine_id: str) -> str:
+    """The value by which a node's label tells its machine from another of the same name."""
+    return hashlib.sha256(json.dumps(machine_id).encode()).hexdigest()[:16]
+
+
+def identify(machine: Machine, nodes: Sequence[Node]) -> Node | None:
+    """The member that is this machine. If its join broke off, it has no labels, and goes by its address."""
+    labels = {NODE_LABEL: machine.name, MACHINE_LABEL: machine_label(machine.id)}
+    labelled = [node for node in nodes if labels.items() <= node.labels.items()]
+    unlabelled = [
+        node for node in nodes if MACHINE_LABEL not in node.labels and node.address == machine.address
+    ]
+    return next(iter(labelled + unlabelled), None)
+
+
+def _taken_down(node: Node) -> Node:
+    availability = "pause" if node.availability == "active" else node.availability
+    return replace(
+        node, availability=availability, labels={TAKEN_DOWN_LABEL: node.availability, **node.labels}
+    )
+
+
+def _put_back(node: Node) -> Node:
+    labels = dict(node.labels)
+    availability = labels.pop(TAKEN_DOWN_LABEL, node.availability)
+    return replace(node, availability=availability, labels=labels)
+
+
+class SwarmCluster(Cluster):
+    """A node is acted on only once `presence` or `recognise` has told which member it is."""
+
+    volume_kind = "volumes"
+    workload_kind = "services"
+
+    def __init__(self, step: Step, address: SwarmAddress, manager_addresses: Collection[str] = ()) -> None:
+        """`manager_addresses` are those that a snapshot may be restored at."""
+        self.managers = Managers(step, address)
+        self._step, self._lock, self._manager_addresses = step, Lock(self.managers), manager_addresses
+        self._ids: dict[str, str] = {}
+
+    def recognise(self, node: str, node_id: str) -> None:
+        """Note the id under which the swarm knows a node."""
+        self._ids[node] = node_id
+
+    def _names(self, nodes: Sequence[Node]) -> dict[str, str]:
+        """A name for each member, by its id. Where names clash, those that we do not act on get their id."""
+        known = {node_id: name for name, node_id in self._ids.items()}
+        uses = Counter([*self._ids, *(node.name for node in nodes if node.id not in known)])
+        return {node.id: known.get(node.id, node.name if uses[node.name] == 1 else node.id) for node in nodes}
+
+    def connect(self, seconds: float, last: str | None = None) -> None:
+        self.managers.connect(seconds, last)
+
+    def presence(self, machine: Machine) -> Presence:
+        nodes = self.managers.nodes()
+        if member := identify(machine, nodes):
+            self.recognise(machine.name, member.id)
+            return Presence.MEMBER
+        has_successor = any(node.labels.get(NODE_LABEL) == machine.name for node in nodes)
+        return Presence.SUCCEEDED if has_successor else Presence.ABSENT
+
+    def is_down(self, node: str) -> bool:
+        return self.managers.node(self._ids[node]).state == "down"
+
+    def local_volumes(self, machine: Machine) -> Sequence[LocalVolume]:
+        if "/" in machine.lasting_paths:
+            return []  # all of its disks stay, so a dead node need not be waited for
+        docker = Docker(self._step.hosts, machine.name, patient=not self._is_dead(machine))
+        try:
+            own_id = docker.daemon().node_id
+        except Unreachable as silence:
+            return self._volumes_of_silent(machine, silence)
+        if own_id and own_id != self._ids.get(machine.name, own_id):
+            raise Failure(f"another member of the swarm answers at the address of {machine.name}")
+        return volumes.listed_by_node(docker.volumes())
+
+    def _is_dead(self, machine: Machine) -> bool:
+        """Only the cloud's word counts, or the operator's."""
+        return self._step.handover.is_off(machine.id) or Guard.UNREACHABLE in self._step.forced(machine.name)
+
+    def _volumes_of_silent(self, machine: Machine, silence: Unreachable) -> Sequence[LocalVolume]:
+        """The swarm knows only the volumes of tasks that it remembers. That will do only for a dead node."""
+        if machine.name not in self._ids:
+            raise Failure(f"{silence.cause}, and the swarm has no record of it")
+        node_id = self._ids[machine.name]
+        if not self._is_dead(machine):
+            raise Failure(
+                f"{silence.cause}. If it is lost, switch it off in the cloud or force the guard unreachable, "
+                "and the swarm is asked instead"
+            )
+        if not wait_until(lambda: self.is_down(machine.name), 30):
+            raise Failure(f"{silence.cause}, although the swarm still hears from it")
+        tasks = self.managers.tasks({"node": [node_id]})
+        return volumes.remembered_by_swarm(self.managers.node(node_id), tasks, self.managers.attachments())
+
+    def unmanaged_workloads(self, node: str) -> Sequence[str]:
+        """A drain stops only the tasks of services, which the swarm starts again."""
+        return []
+
+    def homeless_workloads(self, node: str, leaving: Collection[str]) -> Sequence[str]:
+        if node not in self._ids:
+            return []
+        nodes = self.managers.nodes()
+        staying = [each for each in nodes if each.name not in leaving]
+        return services.homeless(self._ids[node], staying, self.managers.services(), self.managers.tasks())
+
+    def members(self, group: str) -> Sequence[Member]:
+        nodes = self.managers.nodes()
+        names = self._names(nodes)
+        return [
+            Member(names[node.id], node.is_ready, TAKEN_DOWN_LABEL in node.labels)
+            for node in nodes
+            if node.labels.get(GROUP_LABEL) == group
+        ]
+
+    def voters(self) -> Mapping[str, Fact[bool]]:
+        nodes = self.managers.nodes()
+        names = self._names(nodes)
+        return {names[node_id]: works for node_id, works in votes.voters(self.managers, nodes).items()}
+
+    def lock(self, group: str) -> AbstractContextManager[Callable[[], None]]:
+        """All groups share one lock, since a service may span them."""
+        return self._lock.held()
+
+    def take_down(self, node: str) -> None:
+        """A label remembers its availability, in case the step is cut short."""
+        self.managers.change_node(self._ids[node], _taken_down)
+
+    def put_back(self, node: str) -> None:
+        self.managers.change_node(self._ids[node], _put_back)
+
+    def drain(self, node: str, seconds: int) -> Sequence[str]:
+        """Refuse unless its replicated services come up elsewhere."""
+        managers, node_id = self.managers, self._ids[node]
+        # A node that has just come back stands in for this one only once its global services run.
+        wait_until(lambda: not services.are_others_starting(managers.tasks(), node_id), min(seconds, 60))
+        before = services.replicas_to_keep(managers.tasks(), node_id)
+        managers.change_node(node_id, lambda found: replace(found, availability="drain"))
+        objections = self._await_replacements(node, before, seconds)
+        if objections and not self.is_down(node):
+            refuse_on(objections)
+        if wait_until(lambda: not self._still_running(node), seconds):
+            return []
+        return self._still_running(node)
+
+    def _await_replacements(self, node: str, before: Mapping[str, int], seconds: int) -> list[Objection]:
+        """It does not wait long for tasks that have nowhere to go, since they are down meanwhile."""
+        managers, start = self.managers, time.monotonic()
+        may_strand = Guard.CAPACITY in self._step.forced(node)
+        while True:
+            seen = look(
+                lambda: services.weakened(before, managers.services(), managers.tasks(), self._ids[node])
+            )
+            weak = [seen.reason] if isinstance(seen, Unknown) else seen
+            weak = [each for each in weak if not (may_strand and _NO_PLACE in each)]
+            if not weak:
+                return []
+            lacks_room = any(_NO_PLACE in each for each in weak)
+            if time.monotonic() - start > (5 if lacks_room else seconds):
+                cause = f"it stays, since these services do not come up on other nodes: {', '.join(weak)}"
+                guard = Guard.CAPACITY if lacks_room else Guard.DRAIN
+                return [Objection(node, guard, cause, "Make room for them, or scale them down")]
+            time.sleep(0.5)
+
+    def _still_running(self, node: str) -> list[str]:
+        if self.is_down(node):
+            return []
+        tasks = self.managers.tasks({"node": [self._ids[node]]})
+        running = {task.service_id for task in tasks if task.state == "running"}
+        return [each.name for each in self.managers.services() if each.id in running] if running else []
+
+    def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
+        managers, node = self.managers, machine.name
+        if node not in self._ids:
+            return
+        for node_id, name in self._names(managers.nodes()).items():
+            if name in silent_voters:
+                votes.demote(managers, node_id)
+        votes.demote(managers, self._ids[node])
+        if isinstance(look(lambda: self._leave(node)), Unknown):
+            self._step.say(f"{node} did not leave by itself")
+        votes.forget(managers, self._ids[node])
+
+    def _leave(self, node: str) -> None:
+        docker = Docker(self._step.hosts, node, patient=False)
+        if docker.daemon().node_id == self._ids[node]:
+            docker.post("/swarm/leave?force=true")
+
+    def serves(self, node: str) -> bool:
+        """It is asked for long enough that an election does not pass for a lost quorum."""
+        try:
+            retry(Docker(self._step.hosts, node).swarm, 15)
+        except DockerError as error:
+            if not any(sign in error.message for sign in _NO_QUORUM):
+                raise
+            return False
+        except CommandFailed as failed:
+            if failed.status != _CURL_CANNOT_CONNECT:
+                raise
+            return False
+        return True
+
+    def check_snapshot(self, description: str) -> None:
+        restorable_address(description, self._manager_addresses)
