@@ -21,6 +21,7 @@ from rackwright.entry import JumpHost
 from rackwright.forcing import declare_force
 from rackwright.group import Group, prepare, resolve_rules
 from rackwright.membership import MemberSettings
+from rackwright.moves import refuse_second_cluster
 from rackwright.needs import NODE_NETWORK
 from rackwright.node_plan import NodePlan, plan_nodes
 from rackwright.preflight import Preflights
@@ -200,6 +201,7 @@ class Assembly:
             after=[*self._entry.ready, *control],
             replaced=settings.replace,
             lanes=0 if at_once else settings.max_unavailable,
+            force=self._settings.force,
         )
         names = [node.name for node in nodes]
         if role == CONTROL and roll.due and not self._cloud.keeps_addresses:
@@ -208,6 +210,8 @@ class Assembly:
                 f"on {self._cloud.kind} a successor gets another address, which a roll cannot follow. "
                 "Swap one name in nodes at a time instead",
             )
+        if role == CONTROL:
+            roll.wait_for_check(refuse_second_cluster(self._cloud.name, name))
         if role == CONTROL and not at_once:
             refuse_lost_cluster(self._cloud.name, name, names, roll.due)
         facts = {

@@ -4,7 +4,7 @@ import base64
 import gzip
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rackwright.past import past
@@ -27,3 +27,34 @@ def lasting_paths_of_0_2(record: Mapping[str, Any]) -> list[str]:
     script = shlex.split(program[program.rindex("\nrun_step ") :])[-1]
     assignment = re.search(r"^LASTING=(.*)$", script, re.MULTILINE)
     return shlex.split(assignment[1])[0].split() if assignment else []
+
+
+def mounts_of_0_2(resource_name: str, volumes: Iterable[str]) -> dict[str, str]:
+    """Where these volumes of a node are mounted, by name, for a record that does not say.
+
+    0.2.0 kept that only in the script that prepared the machine, which 0.1.0 did not compress.
+    """
+    program = past().outputs("command:remote:Command", f"{resource_name}:prepare").get("stdin", "")
+    if packed := re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", program):
+        program = gzip.decompress(base64.b64decode(packed[1])).decode()
+    arrays = re.search(r"MOUNTS=\((.*)\)\nVOLUME_IDS=\((.*)\)\n", program)
+    by_id = dict(zip(arrays[2].split(), arrays[1].split(), strict=True)) if arrays else {}
+    kind = "openstack:blockstorage/volume:Volume"
+    ids = {name: past().outputs(kind, f"{resource_name}:volume:{name}").get("id") for name in volumes}
+    return {name: by_id.get(volume_id, "") for name, volume_id in ids.items()}
+
+
+def has_doubtful_trigger_of_0_2(resource_name: str, machine_id: str, record: Mapping[str, Any]) -> bool:
+    """Whether the state that 0.2.0 has left does not tell a machine's replacement trigger.
+
+    A refused removal deleted the record, and an interrupted replacement left that of the machine before.
+    After a server had failed to start, the trigger began with `1` or with `1.0`, depending on the run.
+    """
+    if record.get("id") != machine_id:
+        return True
+    return record["token"] == 1 and past().record(f"{resource_name}:failed") is not None
+
+
+def is_from_0_1(cloud: str) -> bool:
+    """Whether no later release has run on this cloud. 0.1.0 kept no records, and every trigger was 1."""
+    return past().record(f"{cloud}:login") is None

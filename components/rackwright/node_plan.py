@@ -165,10 +165,12 @@ class Turn:
     """When a machine is replaced."""
 
     token: Any = 1
-    """Its replacement trigger."""
+    """Its replacement trigger. With None, Pulumi forgets the stored one and replaces nothing."""
     is_due: bool = False
     after: Input[Sequence[Resource]] = ()
     """What must be done before the old machine goes."""
+    predecessor: str = ""
+    """The id of the node's latest machine, which a machine made in this run would follow."""
 
     def options(self, *after: Resource) -> dict[str, Any]:
         """For the resource that the machine's id comes from. All that the id triggers is undone before it."""

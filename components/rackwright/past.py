@@ -3,7 +3,7 @@
 A roll needs it: a node's successor joins through nodes that Pulumi registers only after that join.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,12 +13,18 @@ from pulumi.runtime import rpc, settings
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.proto.resource_pb2 import ResourceInvokeRequest
 
-_STASH = "pulumi:index:Stash"
+STASH = "pulumi:index:Stash"
 _COMMAND = "command:local:Command"
 
+Resources = Mapping[tuple[str, str], Mapping[str, Any]]
+"""The outputs of a stack's resources, by type and name."""
 
-def _read() -> Mapping[tuple[str, str], Struct]:
-    """The SDK's own invoke would decode every resource, and resolve the references of the user's."""
+
+def _read() -> Mapping[str, Struct]:
+    """Read the outputs of every resource, by its URN.
+
+    The SDK's own invoke would decode every resource, and resolve the references of the user's.
+    """
     monitor = settings.get_monitor()
     if monitor is None or isinstance(monitor, MockMonitor):
         return {}
@@ -27,27 +33,59 @@ def _read() -> Mapping[tuple[str, str], Struct]:
     reply = monitor.Invoke(
         ResourceInvokeRequest(tok="pulumi:pulumi:readStackResourceOutputs", args=arguments)
     )
-    return {
-        (each["type"], urn.split("::", 3)[3]): each["outputs"]
-        for urn, each in getattr(reply, "return")["outputs"].items()
-    }
+    return {urn: each["outputs"] for urn, each in getattr(reply, "return")["outputs"].items()}
+
+
+def types_in(urn: str) -> list[str]:
+    """The types of a resource's parents, from the outermost, and last its own."""
+    return urn.split("::", 3)[2].split("$")
+
+
+def _decoded(outputs: Struct) -> dict[str, Any]:
+    return dict(rpc.deserialize_properties_unwrap_secrets(outputs)[0])
+
+
+class _DecodedOnDemand(Resources):
+    def __init__(self, encoded: Mapping[tuple[str, str], Struct]) -> None:
+        self._encoded = encoded
+
+    def __getitem__(self, key: tuple[str, str]) -> dict[str, Any]:
+        return _decoded(self._encoded[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._encoded
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return iter(self._encoded)
+
+    def __len__(self) -> int:
+        return len(self._encoded)
 
 
 class Past:
-    """Secrets come out of it as plain values."""
+    """Secrets come out of it as plain values, and every number as a float."""
+
+    resources: Resources
 
     def __init__(self) -> None:
-        self._resources = _read()
+        self._by_urn = _read()
+        self._urns: dict[tuple[str, str], list[str]] = {}
+        for urn in self._by_urn:
+            self._urns.setdefault((types_in(urn)[-1], urn.split("::", 3)[3]), []).append(urn)
+        self.resources = _DecodedOnDemand({key: self._by_urn[urns[-1]] for key, urns in self._urns.items()})
+
+    def urns(self, kind: str, name: str) -> list[str]:
+        """The URNs of the resources of this type and name. They differ in their parents."""
+        return self._urns.get((kind, name), [])
 
     def __bool__(self) -> bool:
-        return any(kind == _COMMAND for kind, _ in self._resources)
+        return any(kind == _COMMAND for kind, _ in self.resources)
 
     def outputs(self, kind: str, name: str) -> dict[str, Any]:
-        found = self._resources.get((kind, name))
-        return {} if found is None else dict(rpc.deserialize_properties_unwrap_secrets(found)[0])
+        return dict(self.resources.get((kind, name), {}))
 
     def has(self, kind: str, name: str) -> bool:
-        return (kind, name) in self._resources
+        return (kind, name) in self.resources
 
     def has_step(self, name: str) -> bool:
         """A `ClusterStep` that has succeeded, if only for an earlier machine."""
@@ -59,18 +97,22 @@ class Past:
 
     def steps(self, prefix: str) -> list[dict[str, Any]]:
         return [
-            self.outputs(*key) for key in self._resources if key[0] == _COMMAND and key[1].startswith(prefix)
+            self.outputs(*key) for key in self.resources if key[0] == _COMMAND and key[1].startswith(prefix)
         ]
 
     def record(self, name: str) -> Any:
         """What a Stash was last given, or None."""
-        return self.outputs(_STASH, name).get("input")
+        return self.outputs(STASH, name).get("input")
 
     def first_record(self, name: str) -> Any:
-        return self.outputs(_STASH, name).get("output")
+        return self.outputs(STASH, name).get("output")
+
+    def first_records(self, name: str) -> list[Any]:
+        """The first value of each Stash of this name, under whatever parent."""
+        return [_decoded(self._by_urn[urn]).get("output") for urn in self.urns(STASH, name)]
 
     def records(self, prefix: str, suffix: str) -> list[Any]:
-        names = [name for kind, name in self._resources if kind == _STASH]
+        names = [name for kind, name in self.resources if kind == STASH]
         return [self.record(name) for name in names if name.startswith(prefix) and name.endswith(suffix)]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions
 
+from rackwright import node_records
 from rackwright.backup import Backups
 from rackwright.clouds.base import Cloud, Machine
 from rackwright.distribution import Cluster, Formation
@@ -15,7 +16,6 @@ from rackwright.outputs import derive, gather
 from rackwright.past import past
 from rackwright.remote import Host
 from rackwright.remote.controller_step import ControllerStep
-from rackwright.roll import RECORD
 from rackwright.traffic import CONTROL, WORKERS
 
 Record = Mapping[str, Any]
@@ -50,10 +50,9 @@ class Preflights:
 
     def __init__(self, cloud: Cloud, cluster: Cluster, formation: Formation, jump: Host | None) -> None:
         self._cloud, self._cluster, self._formation, self._jump = cloud, cluster, formation, jump
-        records = past().records(f"{cloud.name}-", RECORD)
         self._records: list[Record] = [
             each
-            for each in records
+            for each in node_records.previous().values()
             if each.get("cluster") == cluster.name and each["role"] in (CONTROL, WORKERS)
         ]
         self._control = [each for each in self._records if each["role"] == CONTROL]

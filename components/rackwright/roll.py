@@ -1,49 +1,29 @@
 """Which machines of a group are replaced in this run, in what order, and the record that each leaves."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pulumi import Input, Output, Resource, RunError
 
+from rackwright import node_records
 from rackwright.clouds.base import Cloud, Machine
 from rackwright.config import ConfigError, refuse
+from rackwright.moves import check_group_parent, refuse_renamed_cloud
 from rackwright.node_plan import NodePlan, Turn
+from rackwright.node_records import RECORD as RECORD
 from rackwright.past import keep, past
 from rackwright.remote import Host, openssh
-
-RECORD = ":node"
-"""Ends the name of a node's record. `rackwright status` reads these too."""
-
-
-def is_forced(name: str) -> bool:
-    return name in os.environ.get("RACKWRIGHT_FORCE_REMOVE", "").replace(",", " ").split()
-
-
-def _refuse_loss(node: NodePlan, volumes: Mapping[str, Mapping[str, Any]]) -> None:
-    for name, had in volumes.items():
-        wanted, path = node.settings.volumes.get(name), f"{node.path}.volumes.{name}"
-        if wanted and wanted.size_gb < had["size_gb"]:
-            refuse(
-                f"{path}.size_gb",
-                f"got {wanted.size_gb}, but it has {had['size_gb']:.0f} GB and cannot shrink. "
-                "Put it back. For a smaller one, add a volume with another name",
-            )
-        if not wanted and had["deleted"] and not is_forced(node.name):
-            refuse(
-                path,
-                f"without it, the data on this volume of {node.name} is deleted. To keep it, first run "
-                "pulumi up with delete_with_node off. "
-                f"To go on regardless, set RACKWRIGHT_FORCE_REMOVE={node.name}",
-            )
+from rackwright.replace_counter import ReplaceCounter
+from rackwright.replacement import Replacement
+from rackwright.volume_edits import refuse_unsafe_edits, volume_records
 
 
 def refuse_lost_cluster(cloud: str, control_plane: str, nodes: Sequence[str], due: Sequence[str]) -> None:
     """A cluster lives in its control nodes, so one of them must carry it through every edit."""
     had = {
         each["name"]
-        for each in past().records(f"{cloud}-", RECORD)
+        for each in node_records.previous().values()
         if (each["cloud"], each["group"]) == (cloud, control_plane)
     }
     kept = had & set(nodes)
@@ -66,6 +46,7 @@ class Roll:
     """A node is due when its generation, or its number in `replace`, is above the one in its record.
 
     Those that are due wait for all others of the group, and then go in `lanes`, or with 0 all at once.
+    `force` is that setting of the cluster, if the group belongs to one.
     """
 
     def __init__(
@@ -78,25 +59,51 @@ class Roll:
         after: Sequence[Resource] = (),
         replaced: Mapping[str, int] | None = None,
         lanes: int = 1,
+        force: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self._cloud, self._name, self._parent, self._after, self._lanes = cloud, name, parent, after, lanes
         self._nodes = {node.name: node for node in nodes}
-        self._had = {node: past().record(f"{cloud.name}-{node}{RECORD}") or {} for node in self._nodes}
+        self._had = {node: node_records.previous().get(f"{cloud.name}-{node}", {}) for node in self._nodes}
         self._asked = {
             node.name: (node.settings.generation, (replaced or {}).get(node.name, 0)) for node in nodes
         }
+        self._counters = self._declare_counters()
         self._handed: list[Output[None]] = []
         self.records: dict[str, Resource] = {}
         self.due = [node for node in self._nodes if self._is_due(node)]
         for node in nodes:
-            _refuse_loss(node, self._had[node.name].get("volumes", {}))
-        self._turns = {node: self._turn(node) for node in self._nodes}
-        self.plans = [replace(node, turn=self._turns[node.name]) for node in nodes]
+            refuse_unsafe_edits(node, self._had[node.name], force)
+
+        cloud.ledger.declare(name, list(self._nodes))
+        self._checks = [
+            refuse_renamed_cloud(cloud.name),
+            cloud.parent_checked,
+            check_group_parent(cloud.name, name, parent, list(self._nodes)),
+        ]
+        self._checked: Output[list[Resource]] = Output.from_input(self._after_checks([]))
+        self._replacements = {
+            node: Replacement(cloud.ledger, node, parent, self._asked[node], is_due=node in self.due)
+            for node in self._nodes
+        }
+        self.plans = [replace(node, turn=self._turn(node.name)) for node in nodes]
+
+    def _declare_counters(self) -> dict[str, dict[str, ReplaceCounter]]:
+        """For each node its own number in `replace`, and the generation that the group shares."""
+        cloud, parent, records = self._cloud.name, self._parent, self._had
+        generation = max((asked[0] for asked in self._asked.values()), default=1)
+        shared = ReplaceCounter(f"{cloud}-{self._name}", "generation", generation, parent, records.values())
+        return {
+            node: {
+                "generation": shared,
+                "replace": ReplaceCounter(f"{cloud}-{node}", "replace", times, parent, [records[node]]),
+            }
+            for node, (_, times) in self._asked.items()
+        }
 
     def _is_due(self, node: str) -> bool:
         had, (generation, times), cloud = self._had[node], self._asked[node], self._cloud.name
         if had:
-            return bool(generation > had["generation"] or times > had["replace"])
+            return any(counter.is_raised(had) for counter in self._counters[node].values())
         is_unrecorded = past().has_step(f"{cloud}-{node}:first-contact") or past().has_step(
             f"{cloud}-{node}:claim"
         )
@@ -107,29 +114,46 @@ class Roll:
         return False
 
     def _turn(self, node: str) -> Turn:
-        had = self._had[node]
-        if node not in self.due:
-            return Turn(had.get("token", 1))
-        token = "{:.0f}:{}.{}".format(had["replacements"] + 1, *self._asked[node])
-        return Turn(token, is_due=True, after=Output.from_input(self._gate(node)))
+        replacement = self._replacements[node]
+        after: Input[Sequence[Resource]] = ()
+        if node in self.due:
+            after = Output.from_input(self._gate(node))
+        elif replacement.stored:
+            after = Output.from_input(self._after_checks(replacement.stored))
+        elif past():
+            after = self._checked
+        return Turn(replacement.token, node in self.due, after, replacement.predecessor)
+
+    async def _after_checks(self, resources: list[Resource]) -> list[Resource]:
+        """Hold a machine back until it is known that the run does not build a second copy of it."""
+        for check in self._checks:
+            await check.future()
+        return resources
 
     async def _gate(self, node: str) -> list[Resource]:
         """It runs once the program has declared the whole group."""
         if self.records.keys() != self._nodes.keys():
             raise ConfigError.latest or RunError(f"{node} is not replaced, since the program has failed")
+        for due in self.due:
+            await self._replacements[due].refuse_partial_run()
+        after = await self._after_checks([*self._after, *self._replacements[node].stored])
         for each in self._handed:
             await each.future()
         if not self._lanes:
-            return list(self._after)
+            return after
         before = self.due[: self.due.index(node)][::-1][self._lanes - 1 : self._lanes]
         return [
-            *self._after,
+            *after,
             *(each for name, each in self.records.items() if name in before or name not in self.due),
         ]
 
     def wait_for(self, resources: Sequence[Resource]) -> None:
         """Replace no machine before these are done."""
         self._after = [*self._after, *resources]
+
+    def wait_for_check(self, check: Output[None]) -> None:
+        """Make and replace no machine before this has passed."""
+        self._checks.append(check)
 
     def hand_over(self, files: Mapping[str, Input[str]]) -> None:
         self._handed.append(self._cloud.login.handover.add(files))
@@ -153,7 +177,7 @@ class Roll:
         **facts: Input[Any],
     ) -> Resource:
         """The machine is in service once `after` is done. With `publish`, others' steps rely on it."""
-        node, had = self._nodes[machine.name], self._had[machine.name]
+        node, trigger = self._nodes[machine.name], self._replacements[machine.name].trigger
         generation, times = self._asked[node.name]
         record: dict[str, Any] = {
             "name": node.name,
@@ -164,14 +188,14 @@ class Roll:
             "is_given": machine.is_given,
             "generation": generation,
             "replace": times,
-            "replacements": had.get("replacements", 0) + (node.name in self.due),
-            "token": self._turns[node.name].token,
-            "volumes": {
-                name: {"size_gb": each.size_gb, "deleted": each.delete_with_node}
-                for name, each in node.settings.volumes.items()
-            },
+            "replacements": trigger.replacements,
+            "token": trigger.token,
+            "volumes": volume_records(node),
             **facts,
         }
+        for key, counter in self._counters[node.name].items():
+            if lowered := counter.lowered(self._had[node.name]):
+                record.setdefault("lowered", {})[key] = lowered
         if host:
             record |= {"user": host.user, "host_key": host.host_key, "via": host.via and host.via.name}
             record["access"] = openssh.files([host])

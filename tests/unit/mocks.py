@@ -36,6 +36,8 @@ _PXE = {
     name: {"location": f"https://os.test/{name}", "sha256": "0"} for name in ("kernel", "initramfs", "rootfs")
 }
 _STREAM = {"architectures": {"x86_64": {"artifacts": {"metal": {"formats": {"pxe": _PXE}}}}}}
+_BOOKKEEPING = re.compile(r":trigger$|:asked:")
+"""The records that come and go with a request to replace a node."""
 _built = {}
 _SECRET = rpc._special_secret_sig
 
@@ -70,9 +72,12 @@ class Declared:
     def inputs(self):
         """With a step's program unpacked."""
         inputs = revealed(MessageToDict(self.request.object))
-        if packed := re.search(r"printf %s (\S+) \| base64 --decode \| gzip", inputs.get("stdin", "")):
-            inputs["stdin"] = gzip.decompress(base64.b64decode(packed[1])).decode()
-        return inputs
+        return inputs | ({"stdin": self.unpacked(inputs["stdin"])} if "stdin" in inputs else {})
+
+    @staticmethod
+    def unpacked(stdin):
+        packed = re.search(r"printf %s (\S+) \| base64 --decode \| gzip", stdin)
+        return gzip.decompress(base64.b64decode(packed[1])).decode() if packed else stdin
 
     @property
     def visible(self):
@@ -98,6 +103,7 @@ class Graph(dict):
     def __init__(self, earlier):
         self.state = dict(earlier.state) if earlier else {}
         self.outputs = {}
+        self.urns = {}
         self.warnings = []
         self.result = None
 
@@ -118,8 +124,8 @@ class Graph(dict):
         both = self.keys() & earlier.keys()
         kept = [name for name in both if "delete" not in self[name].inputs and self[name].type != "Stash"]
         return (
-            dict.fromkeys(self.keys() - earlier.keys(), "create")
-            | dict.fromkeys(earlier.keys() - self.keys(), "delete")
+            {name: "create" for name in self.keys() - earlier.keys() if not _BOOKKEEPING.search(name)}
+            | {name: "delete" for name in earlier.keys() - self.keys() if not _BOOKKEEPING.search(name)}
             | {name: "change" for name in kept if self[name].watched != earlier[name].watched}
         )
 
@@ -133,32 +139,38 @@ class _Providers(pulumi.runtime.Mocks):
 
     def new_resource(self, args):
         name, inputs = args.name, args.inputs
-        number = zlib.crc32(name.encode())
-        address = f"10.42.{number % 16}.{number // 16 % 250 + 2}"
-        added = {
-            "Port": {"allFixedIps": [address]},
-            "LoadBalancer": {"vipAddress": address, "vipPortId": f"vip-{name}"},
-            "FloatingIp": {"address": f"203.0.113.{number % 250 + 2}"},
-            "ApplicationCredential": {"secret": "made-credential"},
-            "PrivateKey": {
-                "privateKeyOpenssh": _secret(f"private-{name}"),
-                "privateKeyPem": _secret(f"private-{name}"),
-                "publicKeyOpenssh": HOST_KEY,
-            },
-            "CertRequest": {"certRequestPem": f"request-{name}"},
-            "SelfSignedCert": {"certPem": f"certificate-{name}"},
-            "LocallySignedCert": {"certPem": f"certificate-{name}"},
-            "Command": {
-                "stdout": _DNS_ANSWER if "RACKWRIGHT_DNS" in inputs.get("environment", ()) else _stdout(name)
-            },
-            "Device": {"accessPublicIpv4": f"203.0.113.{number % 250 + 2}"},
-            "ReservedIpBlock": {"cidrNotation": "203.0.113.0/24"},
-            "Stash": {"output": inputs.get("input")},
-            "Instance": {"metadata": inputs.get("metadata"), "created": "2026"},
-        }.get(args.typ.rpartition(":")[2], {})
-        outputs = inputs | self._graph.state.setdefault((args.typ, name), added)
-        self._graph.outputs[args.typ, name] = outputs
+        made = self._graph.state.setdefault((args.typ, name), provider_outputs(args.typ, name, inputs))
+        self._graph.outputs[args.typ, name] = outputs = inputs | made
         return f"id-{name}", outputs
+
+
+def provider_outputs(kind, name, inputs):
+    """What a provider adds to the inputs of a resource that it creates."""
+    number = zlib.crc32(name.encode())
+    address = f"10.42.{number % 16}.{number // 16 % 250 + 2}"
+    return {
+        "Port": {"allFixedIps": [address]},
+        "LoadBalancer": {"vipAddress": address, "vipPortId": f"vip-{name}"},
+        "FloatingIp": {"address": f"203.0.113.{number % 250 + 2}"},
+        "ApplicationCredential": {"secret": "made-credential"},
+        "PrivateKey": {
+            "privateKeyOpenssh": _secret(f"private-{name}"),
+            "privateKeyPem": _secret(f"private-{name}"),
+            "publicKeyOpenssh": HOST_KEY,
+        },
+        "CertRequest": {"certRequestPem": f"request-{name}"},
+        "SelfSignedCert": {"certPem": f"certificate-{name}"},
+        "LocallySignedCert": {"certPem": f"certificate-{name}"},
+        "Command": {
+            "stdout": _DNS_ANSWER if "RACKWRIGHT_DNS" in inputs.get("environment", ()) else _stdout(name)
+        },
+        "Volume": {"id": f"id-{name}"},
+        "SecGroup": {"id": f"id-{name}"},
+        "Device": {"id": f"id-{name}", "accessPublicIpv4": f"203.0.113.{number % 250 + 2}"},
+        "ReservedIpBlock": {"cidrNotation": "203.0.113.0/24"},
+        "Stash": {"output": inputs.get("input")},
+        "Instance": {"id": f"id-{name}", "metadata": inputs.get("metadata"), "created": "2026"},
+    }.get(kind.rpartition(":")[2], {})
 
 
 def _secret(value):
@@ -181,22 +193,31 @@ def _stdout(name):
     return f"debian {HOST_KEY}" if name.endswith(":first-contact") else f"result-{name}"
 
 
-class _Monitor(MockMonitor):
+class Monitor(MockMonitor):
     def __init__(self, graph):
         super().__init__(_Providers(graph))
         self._graph, self._lock = graph, threading.Lock()
         self._seen = set()
 
+    def make_urn(self, parent, type_, name):
+        """As the engine does. The SDK's mock names only the nearest parent's type."""
+        outer = parent.split("::")[2] if parent else "pulumi:pulumi:Stack"
+        types = type_ if outer == "pulumi:pulumi:Stack" else f"{outer}${type_}"
+        return f"urn:pulumi:test::rackwright::{types}::{name}"
+
     def RegisterResource(self, request):
         with self._lock:
             assert (request.type, request.name) not in self._seen, f"{request.name} is declared twice"
             self._seen.add((request.type, request.name))
+            self._graph.urns[request.type, request.name] = self.make_urn(
+                request.parent, request.type, request.name
+            )
             if request.type != "pulumi:pulumi:Stack" and not request.type.startswith("pulumi:providers"):
                 self._graph[request.name] = Declared(request)
         return super().RegisterResource(request)
 
 
-def declare(program, earlier=None):
+def declare(program, earlier=None, monitor=Monitor):
     """With `earlier`, resources that exist keep their outputs. `result` is what the program returns."""
     graph = Graph(earlier)
     logger, log = logging.Logger("engine", logging.WARNING), BufferingHandler(10000)
@@ -212,7 +233,7 @@ def declare(program, earlier=None):
         asyncio.set_event_loop(loop)
         try:
             pulumi.runtime.settings.set_root_resource(None)
-            pulumi.runtime.set_mocks(None, "rackwright", "test", False, logger, _Monitor(graph))
+            pulumi.runtime.set_mocks(None, "rackwright", "test", False, logger, monitor(graph))
             pulumi.runtime.settings.SETTINGS.outputs.clear()
             loop.run_until_complete(run_pulumi_func(body))
         finally:
@@ -224,7 +245,10 @@ def declare(program, earlier=None):
             loop.close()
 
     stored = {
-        key: ParseDict(outputs, Struct()) for key, outputs in (earlier.outputs if earlier else {}).items()
+        earlier.urns.get(key) or "urn:pulumi:test::rackwright::{}::{}".format(*key): ParseDict(
+            outputs, Struct()
+        )
+        for key, outputs in (earlier.outputs if earlier else {}).items()
     }
     with (
         patch("rackwright.past._read", lambda: stored),
@@ -236,7 +260,7 @@ def declare(program, earlier=None):
     return graph
 
 
-def declare_stack(config, earlier=None):
+def declare_stack(config, earlier=None, monitor=Monitor):
     """The root program. `result` holds its outputs."""
 
     def program():
@@ -250,7 +274,7 @@ def declare_stack(config, earlier=None):
         stacks.run()
         return pulumi.runtime.get_root_resource().outputs
 
-    return declare(program, earlier)
+    return declare(program, earlier, monitor)
 
 
 def built(config):

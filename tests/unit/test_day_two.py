@@ -140,7 +140,7 @@ VOLUME = {"pools.general.volumes": {"data": {"size_gb": 5, "delete_with_node": T
             "Take it out there",
         ),
         (edited(OPENSTACK, VOLUME), {"pools.general.volumes.data.size_gb": 4}, "cannot shrink"),
-        (edited(OPENSTACK, VOLUME), {"pools.general.volumes": None}, "RACKWRIGHT_FORCE_REMOVE=general-1"),
+        (edited(OPENSTACK, VOLUME), {"pools.general.volumes": None}, "force: {general-1: [volumes]}"),
     ],
 )
 def test_refused(base, edits, cause):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, Literal
 
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
@@ -11,8 +12,10 @@ from rackwright.clouds.boot import BootData
 from rackwright.config import refuse
 from rackwright.installer.netboot import Netboot
 from rackwright.login import Login
+from rackwright.moves import check_cloud_parent, refuse_other_kind
 from rackwright.needs import Listener, PodNetwork
 from rackwright.node_plan import MOST_NODES, NodePlan, too_many
+from rackwright.node_records import Ledger
 from rackwright.remote import Host, Script
 from rackwright.site import Site
 from rackwright.subnet import Subnet
@@ -69,7 +72,7 @@ class Machine:
     is_given: bool = False
     """Whether it ran before we came, and outlives its node."""
     lasting_paths: Sequence[str] = ()
-    """Where data stays when the machine is replaced."""
+    """Where data stays when the machine is replaced, and also when its node is removed."""
     ready: Sequence[Resource] = ()
     """After these, a machine that offers no SSH is booting."""
     trusted: Sequence[Input[str]] = ()
@@ -149,12 +152,19 @@ class Cloud(ComponentResource, ABC):
     netboot: Netboot | None = None
 
     def __init__(self, kind: str, name: str, site: Site, opts: ResourceOptions | None) -> None:
+        refuse_other_kind(name, kind)
         super().__init__(f"rackwright:clouds:{kind}", name, None, opts)
+        self.parent_checked = check_cloud_parent(name, self)
         self.kind = kind
         self.name = name
         self.site = site
         self._groups: set[str] = set()
         self._owners: dict[str, str] = {}
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """Declared with the first group of machines, since a cloud's own set-up may wait for Pulumi."""
+        return Ledger(self.name, self)
 
     def reserve(self, request: Request) -> list[Seat]:
         if request.name in self._groups:

@@ -1,26 +1,80 @@
-"""Which settings a machine was booted with, as digests."""
+"""Which settings a machine was booted with, as digests.
+
+`cloud_init` may hold a password, which a plain digest would let a reader guess. So a record is either
+keyed, or stored as a secret.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pulumi import Input, Output
+from pulumi import Input, Output, Resource, ResourceOptions, Stash
 
 from rackwright.config.history import plain_digest
 from rackwright.outputs import derive
+from rackwright.seed import Seed
 
 _UNSET: tuple[object, ...] = (None, [], {})
+# Their lengths tell the two kinds of digest apart. A whole record must fit Nova's 255 characters.
+_PLAIN_LENGTH, _KEYED_LENGTH = 8, 10
 
 
 def record(settings: Mapping[str, Input[Any]]) -> Output[str]:
-    """Those that are unset are left out, so that a release which adds one changes no record."""
+    """A secret with a plain digest of each setting.
+
+    Those that are unset are left out, so that a release which adds one changes no record.
+    """
+
+    def text(known: Mapping[str, Any]) -> str:
+        return " ".join(f"{name}={plain_digest(known[name], _PLAIN_LENGTH)}" for name in sorted(known))
+
     given = {name: value for name, value in settings.items() if value not in _UNSET}
-    text = derive(given, lambda known: " ".join(f"{k}={plain_digest(known[k], 8)}" for k in sorted(known)))
-    # Whoever can read this can read the user data too, so a digest of a secret gives nothing away.
-    return Output.unsecret(text)
+    return derive(given, text, secret=True)
+
+
+def _digests(text: str) -> dict[str, str]:
+    entries = (entry.partition("=") for entry in text.split())
+    return {name: digest for name, _, digest in entries}
+
+
+def rekeyed(seed: Seed, text: str) -> str:
+    """The same record with keyed digests. Those that are keyed already stay as they are."""
+    return " ".join(
+        f"{name}={seed.rekey(digest)[:_KEYED_LENGTH] if len(digest) == _PLAIN_LENGTH else digest}"
+        for name, digest in _digests(text).items()
+    )
+
+
+def keyed(seed: Seed, settings: Mapping[str, Input[Any]]) -> Output[str]:
+    """A record that may be stored in clear, once the seed is stored."""
+    return Output.unsecret(derive(record(settings), lambda text: rekeyed(seed, text)))
+
+
+def exposes_secret(text: str) -> bool:
+    """Whether a record in clear has a plain digest of `cloud_init`, as those of 0.2.0 and before have."""
+    return len(_digests(text).get("cloud_init", "")) == _PLAIN_LENGTH
 
 
 def changed(booted: Input[str], wanted: Input[str]) -> Output[list[str]]:
+    """The names of the settings in which two records differ."""
+
     def compare(pair: Sequence[str]) -> list[str]:
         return sorted({entry.partition("=")[0] for entry in set(pair[0].split()) ^ set(pair[1].split())})
 
     return Output.unsecret(derive([booted, wanted], compare))
+
+
+def track(
+    name: str, settings: Mapping[str, Input[Any]], parent: Resource, machine: Resource, token: Any
+) -> Output[list[str]]:
+    """Keep a machine's record in the state, and return the settings that have changed since it booted.
+
+    `token` is the machine's replacement trigger. A record that an earlier release left in clear is encrypted.
+    """
+    wanted = record(settings)
+    options = ResourceOptions(
+        parent=parent,
+        depends_on=[machine],
+        replacement_trigger=token,
+        additional_secret_outputs=["input", "output"],
+    )
+    return changed(Stash(f"{name}:booted", input=wanted, opts=options).output, wanted)

@@ -10,37 +10,59 @@ from typing import Any
 import pulumi_tls as tls
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
-from pulumi import Input, ResourceOptions
+from pulumi import Input, Output, ResourceOptions
 
-from rackwright.outputs import gather
-from rackwright.past import past
+from rackwright.outputs import derive
 from rackwright.remote.cluster_step import ClusterStep
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script
-from rackwright.seed import Seed
 
 RETIRE_THROWAWAY = Script.packaged("remote/scripts/sshd.sh", "remote/scripts/retire-throwaway.sh")
 
 
-class ThrowawayKey:
-    """With a seed it is no resource, unless it is one already."""
+class FirstKey:
+    """A host key that a machine gets in its user data."""
 
-    def __init__(self, name: str, opts: ResourceOptions, seed: Seed | None = None) -> None:
-        self.public: Input[str]
-        if seed and not past().has("tls:index/privateKey:PrivateKey", name):
-            # 255 bits lie below the order of the curve.
-            own = ec.derive_private_key(int.from_bytes(seed.derive(name)) >> 1, ec.SECP256R1())
-            self.public = own.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
-            text = own.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
-            self.private = gather(text.decode(), secret=True)
-        else:
-            key = tls.PrivateKey(name, algorithm="ECDSA", ecdsa_curve="P256", opts=opts)
-            self.public = key.public_key_openssh.apply(str.strip)
-            self.private = key.private_key_openssh
-        self.cloud_config: dict[str, Any] = {
+    public: Output[str]
+    private: Output[str]
+
+    @property
+    def cloud_config(self) -> dict[str, Any]:
+        return {
             "ssh_deletekeys": True,
             "ssh_keys": {"ecdsa_private": self.private, "ecdsa_public": self.public},
         }
+
+
+class ThrowawayKey(FirstKey):
+    """A one-time host key that is a resource. It stays the same until that resource is replaced."""
+
+    def __init__(self, name: str, opts: ResourceOptions) -> None:
+        key = tls.PrivateKey(name, algorithm="ECDSA", ecdsa_curve="P256", opts=opts)
+        self.public = key.public_key_openssh.apply(str.strip)
+        self.private = key.private_key_openssh
+
+
+class DerivedKey(FirstKey):
+    """A one-time host key that follows from 32 secret bytes. No two machines may be given the same."""
+
+    def __init__(self, secret: Input[bytes]) -> None:
+        key = derive(secret, _key_from)
+        self.public = Output.unsecret(derive(key, _public_text))
+        self.private = derive(key, _private_text, secret=True)
+
+
+def _key_from(secret: bytes) -> ec.EllipticCurvePrivateKey:
+    # 255 bits lie below the order of the curve.
+    return ec.derive_private_key(int.from_bytes(secret) >> 1, ec.SECP256R1())
+
+
+def _public_text(key: ec.EllipticCurvePrivateKey) -> str:
+    return key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
+
+
+def _private_text(key: ec.EllipticCurvePrivateKey) -> str:
+    return key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()).decode()
 
 
 def pin(name: str, host: Host, timeout_seconds: int, opts: ResourceOptions) -> Host:

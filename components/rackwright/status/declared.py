@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rackwright import node_records
 from rackwright.config import refuse
-from rackwright.roll import RECORD
+from rackwright.past import STASH
 from rackwright.status.settings import Setting, asked_replace, of_group
 from rackwright.traffic import CONTROL
 from rackwright_controller.request import Access
@@ -75,11 +76,12 @@ def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[s
         "",
         {key.partition(":")[2]: each.get("objectValue", each.get("value")) for key, each in listed.items()},
     )
-    records = {
-        each["urn"].split("::", 3)[3]: _revealed(each["outputs"].get("input"))
+    outputs = {
+        (each["type"], each["urn"].split("::", 3)[3]): _revealed(each.get("outputs") or {})
         for each in resources
-        if each["type"] == "pulumi:index:Stash" and not each.get("delete")
+        if not each.get("delete")
     }
+    records = {name: each.get("input") for (kind, name), each in outputs.items() if kind == STASH}
     servers = {
         each.get("id"): each.get("outputs")
         for each in resources
@@ -87,8 +89,8 @@ def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[s
     }
     targets = [
         Target(_node(each, config), _access(each["access"]), each.get("probe", ()), servers.get(each["id"]))
-        for each in _ending(records, RECORD).values()
-        if isinstance(each, dict) and "access" in each
+        for each in node_records.listed(outputs).values()
+        if "access" in each
     ]
     asked_restore = str(of_group(config, CONTROL, "")["restore"].value or "")
     return Declared(

@@ -1,9 +1,11 @@
 """One device, from its order to its pinned host key."""
 
+import hmac
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import pulumi_equinix_metal as metal
+import yaml
 from pulumi import Input, Output, ResourceOptions, deferred_output
 
 from rackwright.clouds import boot_record
@@ -12,8 +14,8 @@ from rackwright.clouds.boot import BootData, CloudInit, Ipxe, login_config, rend
 from rackwright.clouds.existing.firewall import guard
 from rackwright.clouds.existing.settings import HostOptions
 from rackwright.config import parse, refuse
-from rackwright.config.history import first_value
 from rackwright.node_plan import NodePlan
+from rackwright.outputs import derive
 from rackwright.remote import Host, first_contact
 
 if TYPE_CHECKING:
@@ -31,6 +33,12 @@ _BOOT_INPUTS = [
     "userData",
 ]
 _PROVISION_SECONDS = 1800
+
+
+def _booted_key(user_data: str | None, wanted: str) -> str:
+    """The public host key in the user data that a device was in fact made with."""
+    config = yaml.safe_load(user_data or "")
+    return str(config["ssh_keys"]["ecdsa_public"]) if isinstance(config, dict) else wanted
 
 
 class DeviceSeat(Seat):
@@ -71,10 +79,22 @@ class DeviceSeat(Seat):
         self._learn_address(device.access_public_ipv4)
         return device
 
+    def _throwaway(self) -> first_contact.FirstKey:
+        """The host key for a device that this run makes.
+
+        It follows from a secret that goes with the node, and from the device that it succeeds.
+        """
+        options = ResourceOptions(parent=self._request.parent)
+        secret = first_contact.ThrowawayKey(f"{self._full_name}:throwaway-key", options).private
+        purpose = f"host key after {self._node.turn.predecessor}".encode()
+        return first_contact.DerivedKey(
+            derive(secret, lambda known: hmac.digest(known.encode(), purpose, "sha256"))
+        )
+
     def _with_login(self, data: CloudInit, system: Input[str]) -> tuple[metal.Device, Host]:
         cloud, name, parent = self._cloud, self._full_name, self._request.parent
         ssh, child = cloud.settings.ssh, ResourceOptions(parent=parent)
-        throwaway, user = first_contact.ThrowawayKey(f"{name}:throwaway-key", child), ssh.user or "root"
+        throwaway, user = self._throwaway(), ssh.user or "root"
         login = login_config(self.name, user, list(cloud.login.public_keys))
         own = self._node.settings.cloud_init or {}
         device = self._order(system, render_cloud_config(login, data.config, own, throwaway.cloud_config))
@@ -83,7 +103,9 @@ class DeviceSeat(Seat):
             id=device.id,
             address=device.access_public_ipv4,
             user=user,
-            host_key=throwaway.public,
+            host_key=Output.unsecret(
+                derive([device.user_data, throwaway.public], lambda both: _booted_key(*both))
+            ),
             private_key=cloud.login.private_key,
             via=self._request.via,
             ready=(device,),
@@ -102,9 +124,12 @@ class DeviceSeat(Seat):
             assert isinstance(data, CloudInit)
             system = settings.image or self._cloud.settings.image
             device, host = self._with_login(data, system)
-        record = boot_record.record({"image": system, **settings.chosen("size", "cloud_init")})
-        booted = first_value(
-            f"{self._full_name}:booted", record, self._request.parent, [device], self._node.turn.token
+        out_of_date = boot_record.track(
+            self._full_name,
+            {"image": system, **settings.chosen("size", "cloud_init")},
+            self._request.parent,
+            device,
+            self._node.turn.token,
         )
         return Machine(
             name=self.name,
@@ -113,6 +138,6 @@ class DeviceSeat(Seat):
             address=device.access_public_ipv4,
             public_address=device.access_public_ipv4,
             host=host,
-            out_of_date=boot_record.changed(booted, record),
+            out_of_date=out_of_date,
             trusted=self._cloud.node_ranges(),
         )

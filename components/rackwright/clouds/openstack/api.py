@@ -2,7 +2,9 @@
 
 import functools
 from collections.abc import Mapping
+from http import HTTPStatus
 from typing import Any
+from urllib.parse import quote
 
 import openstack
 import pulumi_openstack
@@ -78,6 +80,20 @@ class Api:
         except (SDKException, ClientException):
             return None
         return response.json() if response.ok else None
+
+    def server(self, server_id: str) -> Record | None:
+        """Ask Nova for a server, afresh. It is empty if Nova says that there is none, and None in doubt."""
+        try:
+            response = self._connection.compute.get(f"/servers/{quote(server_id, safe='')}")
+            answer = response.json()
+        except (SDKException, ClientException, ValueError):
+            return None
+        if not isinstance(answer, dict):
+            return None
+        # A proxy's 404, for a path that it does not serve, has another body.
+        if response.status_code == HTTPStatus.NOT_FOUND and "itemNotFound" in answer:
+            return {}
+        return answer.get("server") or None
 
     @staticmethod
     def _pages(client: Any, kind: str, query: Mapping[str, str]) -> list[Record]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
+from urllib.parse import urlencode
 
 from pulumi import CustomTimeouts, Input, Output, Resource, ResourceOptions
 from pulumi_openstack import compute, identity, networking
@@ -24,6 +25,7 @@ from rackwright.needs import Listener
 from rackwright.node_plan import checked_name
 
 _POLICIES = {"soft": "soft-anti-affinity", "hard": "anti-affinity"}
+_OFF = ("SHUTOFF", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED", "DELETED")
 
 
 def _timeout(action: str, minutes: int | None) -> str | None:
@@ -111,6 +113,22 @@ class OpenStack(Cloud):
         provider: str | None,
     ) -> Balancer:
         return Octavia(self._project, self._network, name, parent, listeners, allow_from, address, provider)
+
+    def is_off(self, machine_id: str) -> bool:
+        """Whether Nova says that the server is stopped or gone, and is doing nothing to it."""
+        server = self._project.api.server(machine_id) if machine_id else None
+        if server is None:
+            return False
+        if not server:
+            return self._sees_own_project()
+        return server.get("status") in _OFF and not server.get("OS-EXT-STS:task_state")
+
+    def _sees_own_project(self) -> bool:
+        """With the login of another project or region, Nova would know none of our servers."""
+        path = "/security-groups?" + urlencode({"description": self._project.description})
+        groups = (self._project.api.read("network", path) or {}).get("security_groups", [])
+        own = self._project.stored_ids("openstack:networking/secGroup:SecGroup")
+        return any(group["id"] in own for group in groups)
 
     def api_login(self) -> Mapping[str, str]:
         config = self._project.api.config

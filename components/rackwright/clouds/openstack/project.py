@@ -10,6 +10,7 @@ from rackwright.clouds.openstack.api import Api, credentials_of
 from rackwright.clouds.openstack.lookup import Lookup
 from rackwright.clouds.openstack.quota import Quota
 from rackwright.clouds.openstack.settings import OpenStackSettings
+from rackwright.past import past
 from rackwright.seed import Seed
 
 _ANY_TYPE = "openstack:index:Resource"
@@ -35,6 +36,10 @@ class Project:
         self.lookup = Lookup(self.api, self.description)
         self.seed = Seed(f"{name}:seed", component)
         self._checks = [Quota(self.api, name).count] if settings.check_quota else []
+
+    def stored_ids(self, kind: str) -> set[str]:
+        """The ids of the resources of this type that the state holds."""
+        return {past().outputs(*key).get("id", "") for key in past().resources if key[0] == kind}
 
     def options(self, parent: Resource, **others: Any) -> ResourceOptions:
         provider = parent.get_provider(_ANY_TYPE) or self._provider

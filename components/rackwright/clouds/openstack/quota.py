@@ -77,9 +77,9 @@ class Quota:
         return {_NEUTRON[kind]: 1} if kind in _NEUTRON else {}
 
     def count(self, declared: ResourceTransformationArgs) -> None:
-        """What the state holds is in use already. What this run drops is freed only at its end."""
+        """What exists is in use already. What this run drops is freed only at its end."""
         key = declared.type_, declared.name
-        if key in self._counted or past().has(*key):
+        if key in self._counted or past().has(*key) or declared.opts.import_:
             return
         self._counted.add(key)
         amounts = self._amounts(declared.type_.rpartition(":")[2], declared.props)

@@ -1,5 +1,6 @@
 """One server, from its reserved address to its pinned host key."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,12 +21,12 @@ from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.ports import declare_ports, first_ipv4
 from rackwright.clouds.openstack.project import Project
 from rackwright.clouds.openstack.security_group import SecurityGroup
-from rackwright.clouds.openstack.settings import BOOT_RECORD, ServerOptions
-from rackwright.clouds.openstack.volumes import attach_volumes
+from rackwright.clouds.openstack.settings import BOOT_RECORD, FIRST_KEY, ServerOptions
+from rackwright.clouds.openstack.volumes import attach_volumes, lasting_paths
 from rackwright.config import parse, refuse
 from rackwright.login import Login
 from rackwright.node_plan import NodePlan
-from rackwright.outputs import gather, now_or_later
+from rackwright.outputs import derive, gather, now_or_later
 from rackwright.past import keep, past
 from rackwright.remote import Host, first_contact
 
@@ -40,8 +41,9 @@ _BOOT_INPUTS = [
     "networks",
     "schedulerHints",
     "userData",
-    f'metadata["{BOOT_RECORD}"]',
+    f'metadata["{FIRST_KEY}"]',
 ]
+_INSTANCE = "openstack:compute/instance:Instance"
 
 
 @dataclass
@@ -118,7 +120,8 @@ class Server(Seat):
 
     def _record(self) -> Output[str]:
         settings, cloud = self._node.settings, self._batch.project.settings
-        return boot_record.record(
+        return boot_record.keyed(
+            self._batch.project.seed,
             {
                 "image": self._image,
                 "network": cloud.network and cloud.network.chosen(),
@@ -128,20 +131,30 @@ class Server(Seat):
                 else self._batch.request.anti_affinity,
                 **settings.chosen("size", "zone", "cloud_init"),
                 **self._options.chosen("networks", "root_volume", "config_drive", "key_name", "user"),
-            }
+            },
         )
 
     def _last_failure(self) -> str | None:
         """The id of a server that Nova accepted and then did not start. Pulumi would keep it as it is."""
         name = self._full_name
-        had = past().outputs("openstack:compute/instance:Instance", name)
+        had = past().outputs(_INSTANCE, name)
         has_failed = had and (not had.get("created") or had.get("powerState") == "error")
         if has_failed and not past().has_step(f"{name}:first-contact"):
             return str(had["id"])
         earlier: str | None = past().record(f"{name}:failed")
         return earlier
 
-    def _instance(self, user_data: Input[str], record: Output[str]) -> compute.Instance:
+    def _rekeyed_record(self) -> str | None:
+        """The record that a running server gets in place of one that gives its `cloud_init` away."""
+        metadata = past().outputs(_INSTANCE, self._full_name).get("metadata") or {}
+        booted = metadata.get(BOOT_RECORD, "")
+        if self._node.turn.is_due or not boot_record.exposes_secret(booted):
+            return None
+        return boot_record.rekeyed(self._batch.project.seed, booted)
+
+    def _instance(
+        self, user_data: Input[str], record: Output[str], key: first_contact.FirstKey | None
+    ) -> compute.Instance:
         batch, options = self._batch, self._options
         firewalls = [each for each in batch.request.firewalls if isinstance(each, SecurityGroup)]
         after = [*batch.network.routed, *(rule for firewall in firewalls for rule in firewall.rules.values())]
@@ -152,7 +165,13 @@ class Server(Seat):
         turn = self._node.turn
         if failed := self._last_failure():
             after.append(keep(f"{self._full_name}:failed", failed, self._parent))
-            turn = replace(turn, token=f"{turn.token} after {failed}")
+            is_fresh = failed == turn.predecessor
+            if turn.token is not None or is_fresh:
+                turn = replace(turn, token=f"{turn.token or 1} after {failed}")
+        rekeyed = None if failed == turn.predecessor else self._rekeyed_record()
+        metadata = {**batch.request.metadata, **options.metadata, BOOT_RECORD: rekeyed or record}
+        if key:
+            metadata[FIRST_KEY] = key.public
         instance = compute.Instance(
             self._full_name,
             name=self._full_name,
@@ -164,11 +183,11 @@ class Server(Seat):
             key_pair=options.key_name,
             config_drive=not batch.network.external if options.config_drive is None else options.config_drive,
             user_data=user_data,
-            metadata={**batch.request.metadata, **options.metadata, BOOT_RECORD: record},
+            metadata=metadata,
             tags=None if batch.project.settings.disable_server_tags else batch.project.tags(options.tags),
             opts=batch.project.options(
                 self._parent,
-                ignore_changes=_BOOT_INPUTS,
+                ignore_changes=_BOOT_INPUTS if rekeyed else [*_BOOT_INPUTS, f'metadata["{BOOT_RECORD}"]'],
                 custom_timeouts=batch.timeouts,
                 # Its ports serve one server at a time.
                 **turn.options(*after) | {"delete_before_replace": True},
@@ -193,9 +212,30 @@ class Server(Seat):
             refuse(f"{self._node.path}.cloud_init", "Flatcar has no cloud-init. Use before_join")
         return True
 
-    def _throwaway(self) -> first_contact.ThrowawayKey:
-        name, options = f"{self._full_name}:throwaway-key", ResourceOptions(parent=self._parent)
-        return first_contact.ThrowawayKey(name, options, self._batch.project.seed)
+    def _throwaway(self) -> first_contact.FirstKey:
+        """The host key for a server that this run makes.
+
+        A node that was removed and added again has another port, and a successor has another predecessor.
+        """
+        seed, predecessor = self._batch.project.seed, self._node.turn.predecessor
+        return first_contact.DerivedKey(
+            derive(self._ports[0].id, lambda port: seed.derive(f"host key on {port} after {predecessor}"))
+        )
+
+    def _booted_key(self, instance: compute.Instance) -> Output[str]:
+        """The public host key in the user data that the server was in fact made with."""
+        name = f"{self._full_name}:throwaway-key"
+        # A server of an earlier release does not say. It has the key that goes with its name.
+        resource = None
+        if past().has("tls:index/privateKey:PrivateKey", name):
+            resource = first_contact.ThrowawayKey(name, ResourceOptions(parent=self._parent))
+
+        def public_key(metadata: Mapping[str, str] | None) -> Input[str]:
+            if metadata and FIRST_KEY in metadata:
+                return metadata[FIRST_KEY]
+            return (resource or first_contact.DerivedKey(self._batch.project.seed.derive(name))).public
+
+        return Output.unsecret(derive(instance.metadata, public_key))
 
     def boot(self, data: BootData) -> Machine:
         batch, settings, name = self._batch, self._node.settings, self._full_name
@@ -215,9 +255,9 @@ class Server(Seat):
         else:
             assert isinstance(data, Ignition)
             user_data = Output.secret(data.document)
-        instance = self._instance(user_data, record)
+        instance = self._instance(user_data, record, throwaway)
         public_address, floating = self._public_address()
-        attachments, mount = attach_volumes(batch.project, self._parent, name, instance.id, settings.volumes)
+        attachments, mount = attach_volumes(batch.project, self._parent, name, instance.id, self._node)
 
         host = None
         if throwaway:
@@ -226,14 +266,16 @@ class Server(Seat):
                 id=instance.id,
                 address=self.address if batch.request.via else public_address,
                 user=user,
-                host_key=throwaway.public,
+                host_key=self._booted_key(instance),
                 private_key=batch.login.private_key,
                 via=batch.request.via,
                 ready=(instance, *floating),
             )
             host = first_contact.pin(f"{name}:first-contact", unpinned, ssh.timeout_seconds, child)
             host = batch.login.authorise(f"{name}:keys", host, self._parent, booted=True)
-        booted = instance.metadata.apply(lambda metadata: (metadata or {}).get(BOOT_RECORD, ""))
+        booted = instance.metadata.apply(
+            lambda metadata: boot_record.rekeyed(batch.project.seed, (metadata or {}).get(BOOT_RECORD, ""))
+        )
         return Machine(
             name=self.name,
             resource_name=name,
@@ -244,6 +286,6 @@ class Server(Seat):
             setup=(first_contact.RETIRE_THROWAWAY, mount),
             provider_id=instance.id.apply("openstack:///{}".format),
             out_of_date=boot_record.changed(booted, record),
-            lasting_paths=[volume.mount for volume in settings.volumes.values() if volume.mount],
+            lasting_paths=lasting_paths(settings.volumes),
             is_immutable=is_flatcar,
         )

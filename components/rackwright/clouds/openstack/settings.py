@@ -24,6 +24,8 @@ from rackwright.site import Site
 
 BOOT_RECORD = "rackwright-boot"
 """The metadata key that says which settings a server was booted with."""
+FIRST_KEY = "rackwright-first-key"
+"""The metadata key that holds the public half of the host key in a server's user data."""
 
 Tag = Annotated[Text, matching(r"[^/,\x00-\x1f]{1,60}", "Use up to 60 characters, and no slash or comma")]
 _MetadataKey = Annotated[Text, matching(r"[\w:. -]{1,255}", "Use up to 255 letters, digits, spaces and -_:.")]

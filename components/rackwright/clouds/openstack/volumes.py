@@ -1,24 +1,38 @@
 """A machine's data volumes."""
 
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 
 from pulumi import Input, Resource, ResourceOptions
 from pulumi_openstack import blockstorage, compute
 
+from rackwright.clouds.openstack.kept_volumes import VOLUME, find_kept
 from rackwright.clouds.openstack.project import Project
-from rackwright.node_plan import Volume
+from rackwright.node_plan import NodePlan, Volume
+from rackwright.outputs import derive
+from rackwright.past import past
 from rackwright.remote import Farewell, Script
 
 
+def lasting_paths(volumes: Mapping[str, Volume]) -> list[str]:
+    """The mount points below which all data outlives the node."""
+    kept = [each.mount for each in volumes.values() if each.mount and not each.delete_with_node]
+    deleted = [PurePosixPath(each.mount) for each in volumes.values() if each.mount and each.delete_with_node]
+    return [mount for mount in kept if not any(each.is_relative_to(mount) for each in deleted)]
+
+
 def attach_volumes(
-    project: Project, parent: Resource, server_name: str, server_id: Input[str], volumes: Mapping[str, Volume]
+    project: Project, parent: Resource, server_name: str, server_id: Input[str], node: NodePlan
 ) -> tuple[list[Resource], Script]:
     """Returns the attachments, and the script that mounts them."""
     attachments: list[Resource] = []
     mounted: dict[str, tuple[Input[str], int]] = {}
-    for name, wanted in volumes.items():
+    new: list[Input[str]] = []
+    for name, wanted in node.settings.volumes.items():
+        resource_name, path = f"{server_name}:volume:{name}", f"{node.path}.volumes.{name}"
+        kept_id = find_kept(project, resource_name, f"{server_name}-{name}", wanted, path)
         volume = blockstorage.Volume(
-            f"{server_name}:volume:{name}",
+            resource_name,
             name=f"{server_name}-{name}",
             description=project.description,
             size=wanted.size_gb,
@@ -29,10 +43,13 @@ def attach_volumes(
             # A change of these two could replace the volume.
             opts=project.options(
                 parent,
+                import_=kept_id,
                 retain_on_delete=not wanted.delete_with_node,
                 ignore_changes=["availabilityZone", "volumeType"],
             ),
         )
+        if not kept_id and not past().has(VOLUME, resource_name):
+            new.append(volume.id)
         kept = "" if wanted.delete_with_node else f"{server_name}-{name}"
         script = Script.packaged("clouds/openstack/kept-volume.sh", NAME=kept, ID=volume.id)
         Farewell(
@@ -53,9 +70,12 @@ def attach_volumes(
         if wanted.mount:
             mounted[wanted.mount] = volume.id, wanted.size_gb
     mounts = sorted(mounted)
+    prepared = past().outputs("command:remote:Command", f"{server_name}:prepare").get("triggers", [])[:1]
     return attachments, Script.packaged(
         "clouds/openstack/volumes.sh",
         settings={mount: list(mounted[mount]) for mount in mounts},
         MOUNTS=mounts,
         VOLUME_IDS=[mounted[mount][0] for mount in mounts],
+        NEW_IDS=new,
+        IS_PREPARED=bool(mounts and prepared) and derive(server_id, lambda known: [known] == prepared),
     )
