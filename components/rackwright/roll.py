@@ -61,6 +61,7 @@ class Roll:
         lanes: int = 1,
         force: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
+        cloud.refuse_taken_names(name, nodes)
         self._cloud, self._name, self._parent, self._after, self._lanes = cloud, name, parent, after, lanes
         self._nodes = {node.name: node for node in nodes}
         self._had = {node: node_records.previous().get(f"{cloud.name}-{node}", {}) for node in self._nodes}

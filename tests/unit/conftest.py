@@ -48,5 +48,7 @@ def _openstack(monkeypatch):
     )
     monkeypatch.setattr(Api, "find", find)
     monkeypatch.setattr(Api, "read", lambda self, service, path: {})
+    running = SimpleNamespace(status_code=200, json=lambda: {"server": {"status": "ACTIVE"}})
+    monkeypatch.setattr(Api, "_connection", SimpleNamespace(compute=SimpleNamespace(get=lambda _: running)))
     monkeypatch.setattr(Api, "project_id", "p")
     monkeypatch.setattr(Api, "config", config)

@@ -36,8 +36,8 @@ _PXE = {
     name: {"location": f"https://os.test/{name}", "sha256": "0"} for name in ("kernel", "initramfs", "rootfs")
 }
 _STREAM = {"architectures": {"x86_64": {"artifacts": {"metal": {"formats": {"pxe": _PXE}}}}}}
-_BOOKKEEPING = re.compile(r":trigger$|:asked:")
-"""The records that come and go with a request to replace a node."""
+_BOOKKEEPING = re.compile(r":trigger$|:asked:|:preflight$")
+"""The records and the read-only checks that come with a request to replace or remove a node."""
 _built = {}
 _SECRET = rpc._special_secret_sig
 
@@ -121,7 +121,7 @@ class Graph(dict):
 
     def changes_since(self, earlier):
         """A leave, a release or a record only stores what it gets, so a change to one runs nothing."""
-        both = self.keys() & earlier.keys()
+        both = [name for name in self.keys() & earlier.keys() if not _BOOKKEEPING.search(name)]
         kept = [name for name in both if "delete" not in self[name].inputs and self[name].type != "Stash"]
         return (
             {name: "create" for name in self.keys() - earlier.keys() if not _BOOKKEEPING.search(name)}

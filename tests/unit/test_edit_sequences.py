@@ -4,7 +4,7 @@ import copy
 import functools
 from collections import Counter
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from rackwright import ConfigError, node_records
@@ -130,7 +130,12 @@ class Operator:
 
 
 @settings(
-    max_examples=12, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=12,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],  # shrinking a failure would take many minutes
 )
 @given(st.lists(rounds, min_size=2, max_size=3))
 def test_putting_the_config_back_replaces_no_machine_and_no_kept_volume_gets_a_twin(history):

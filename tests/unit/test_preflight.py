@@ -2,6 +2,7 @@
 
 import pytest
 
+from rackwright.migrations import lasting_paths_of_0_2
 from rackwright.remote import Farewell, Script
 from rackwright_controller.operations import operation_of
 from rackwright_controller.request import read_request

@@ -166,14 +166,18 @@ class Cloud(ComponentResource, ABC):
         """Declared with the first group of machines, since a cloud's own set-up may wait for Pulumi."""
         return Ledger(self.name, self)
 
-    def reserve(self, request: Request) -> list[Seat]:
-        if request.name in self._groups:
-            refuse(request.name, f"another component on {self.name} has this name. Rename one")
-        self._groups.add(request.name)
-        for node in request.nodes:
+    def refuse_taken_names(self, group: str, nodes: Sequence[NodePlan]) -> None:
+        """Refuse a group whose name, or the name of one of its nodes, is reserved already."""
+        if group in self._groups:
+            refuse(group, f"another component on {self.name} has this name. Rename one")
+        for node in nodes:
             if node.name in self._owners:
                 refuse(node.path, f"the node {node.name} is in {self._owners[node.name]} already. Rename one")
-            self._owners[node.name] = request.name
+
+    def reserve(self, request: Request) -> list[Seat]:
+        self.refuse_taken_names(request.name, request.nodes)
+        self._groups.add(request.name)
+        self._owners |= {node.name: request.name for node in request.nodes}
         if len(self._owners) > MOST_NODES:
             refuse(request.name, too_many(len(self._owners)))
         return self._reserve(request)
