@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
@@ -26,6 +27,7 @@ RELEASED = "cbd6572"
 RELEASED_0_2 = "8a62f4e"
 """The commit of release 0.2.0, the last whose cluster steps stored shell programs."""
 OPERATORS = "198.51.100.0/24"
+_CLAIMABLE = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
 
 
 def run(*command, fails=False, env=None, both=False, **options):
@@ -145,6 +147,18 @@ def _pod(name, command):
     }
 
 
+def local_volume(name, node, policy="Retain"):
+    """A PersistentVolume in the folder /tmp/NAME on that node's root disk."""
+    on_node = {"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}
+    spec = _CLAIMABLE | {
+        "capacity": {"storage": "1Gi"},
+        "hostPath": {"path": f"/tmp/{name}"},
+        "persistentVolumeReclaimPolicy": policy,
+        "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [on_node]}]}},
+    }
+    return {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": spec}
+
+
 class Stack:
     """The root program, or one from `programs`, in a folder of its own."""
 
@@ -153,14 +167,16 @@ class Stack:
         project = yaml.safe_load((ROOT / "Pulumi.yaml").read_text())
         project["runtime"]["options"]["virtualenv"] = sys.prefix
         (folder / "Pulumi.yaml").write_text(yaml.safe_dump(project))
-        shutil.copy(
-            Path(__file__).parent / f"programs/{program}.py" if program else ROOT / "__main__.py",
-            folder / "__main__.py",
-        )
+        self.use_program(program)
         (folder / "stacks").symlink_to(ROOT / "stacks")
         self.file = folder / f"Pulumi.{name}.yaml"
         self.env = env or {}
         self.pulumi("stack", "init")
+
+    def use_program(self, program):
+        """None stands for the root program."""
+        source = Path(__file__).parent / f"programs/{program}.py" if program else ROOT / "__main__.py"
+        shutil.copy(source, self.folder / "__main__.py")
 
     def _command(self, *arguments, env=None):
         variables = [f"{name}={value}" for name, value in (self.env | (env or {})).items()]
@@ -180,6 +196,16 @@ class Stack:
         """By dotted path. None takes a key out."""
         stored = yaml.safe_load(self.file.read_text())["config"]
         self.configure(edited({key.partition(":")[2]: value for key, value in stored.items()}, edits))
+
+    @contextmanager
+    def edited(self, edits):
+        """Makes the edits, and puts the config back afterwards."""
+        config = self.file.read_text()
+        self.edit(edits)
+        try:
+            yield
+        finally:
+            self.file.write_text(config)
 
     def up(self, *arguments, **options):
         """Previews and then updates, as `pulumi up` does for a user."""
@@ -318,17 +344,14 @@ class Stack:
 
     def claim_volume(self, name, node, policy="Retain"):
         """Binds a claim to the folder /tmp/NAME on that node's root disk."""
-        shape = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
-        on_node = {"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}
-        volume = {
-            "capacity": {"storage": "1Gi"},
-            "hostPath": {"path": f"/tmp/{name}"},
-            "persistentVolumeReclaimPolicy": policy,
-            "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [on_node]}]}},
+        spec = _CLAIMABLE | {"volumeName": name, "resources": {"requests": {"storage": "1Gi"}}}
+        claim = {
+            "apiVersion": "v1",
+            "kind": "PersistentVolumeClaim",
+            "metadata": {"name": name},
+            "spec": spec,
         }
-        claim = {"volumeName": name, "resources": {"requests": {"storage": "1Gi"}}}
-        for kind, spec in ("PersistentVolume", volume), ("PersistentVolumeClaim", claim):
-            self.create({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": shape | spec})
+        self.create(local_volume(name, node, policy), claim)
         self.kubectl("wait", "--for=jsonpath={.status.phase}=Bound", f"pvc/{name}", "--timeout=120s")
 
     def check_service(self, server, client, domain="cluster.local"):

@@ -4,7 +4,6 @@ Each test leaves the cluster usable. Those that change it for good come last.
 """
 
 import json
-from contextlib import contextmanager
 
 import pytest
 
@@ -54,19 +53,9 @@ class Cluster:
         earlier, self.servers = self.servers, self.servers_now()
         return sorted(name for name in earlier | self.servers if earlier.get(name) != self.servers.get(name))
 
-    @contextmanager
-    def edited(self, edits):
-        """Makes the edits, and puts the config back afterwards."""
-        config = self.stack.file.read_text()
-        self.stack.edit(edits)
-        try:
-            yield
-        finally:
-            self.stack.file.write_text(config)
-
     def refusal(self, edits):
         """Returns what `up` says of the edits. It must fail, and touch no machine."""
-        with self.edited(edits):
+        with self.stack.edited(edits):
             said = self.stack.up(fails=True)
         assert self.take_changes() == [], said[-3000:]
         return said
@@ -168,7 +157,7 @@ def test_a_restore_over_a_living_cluster_is_refused(backed_up):
 def test_an_operator_who_is_locked_out_is_told_so_and_cannot_restore(backed_up):
     stack = backed_up.stack
     try:
-        with backed_up.edited({"control_plane.allow_from": ELSEWHERE}):
+        with stack.edited({"control_plane.allow_from": ELSEWHERE}):
             stack.up()
             advice = eventually(lambda: stack.status(fails=True))
             assert_advises_nothing_destructive(advice)
@@ -222,7 +211,7 @@ def test_forcing_a_guard_shows_in_the_review_and_forces_no_other(cluster):
     edits = SHRINK | {
         "control_plane.force": {"general-2": ["drain", "unmanaged-pods"], "general-1": ["volumes"]}
     }
-    with cluster.edited(edits):
+    with cluster.stack.edited(edits):
         lines = cluster.stack.rackwright("review", fails=True).splitlines()
     for node, guard in ("general-2", "drain"), ("general-2", "unmanaged-pods"), ("general-1", "volumes"):
         assert [line for line in lines if node in line and guard in line and "forc" in line.lower()], lines

@@ -13,8 +13,18 @@ from rackwright_lab import control
 from rackwright_lab.awx.api import PASSWORD, USER, Awx
 from rackwright_lab.build import debian
 from rackwright_lab.wishes import Wishes
-from tests.lab import released, stores
-from tests.lab.harness import OPERATORS, await_boot, eventually, inventory, lab, on_host, run, server_ids
+from tests.lab import kubesprays, released, stores
+from tests.lab.harness import (
+    OPERATORS,
+    await_boot,
+    eventually,
+    inventory,
+    lab,
+    local_volume,
+    on_host,
+    run,
+    server_ids,
+)
 
 pytestmark = pytest.mark.long
 
@@ -22,11 +32,12 @@ OWN = "hush {{ 7 * 7 }} 'quoted'"
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
+def project(site, tmp_path_factory):
     folder = shutil.copytree(Path(__file__).parent / "playbooks", tmp_path_factory.mktemp("git") / "project")
     for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "Start"], ["tag", "v1"]:
         run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *command, cwd=folder)
-    return {"repository": f"file://{folder}", "revision": "v1"}
+    with kubesprays.api(tmp_path_factory.mktemp("api")) as variables:
+        yield {"repository": f"file://{folder}", "revision": "v1", "variables": variables}
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +54,7 @@ def before(cloud):
 
 
 @pytest.fixture(scope="module")
-def stack(before, new_stack, project, key):
+def stack(before, project, new_stack, key):
     control.call("provide", wishes=Wishes(images=("flatcar-stable",)))
     stack = new_stack("spray")
     small = {
@@ -165,8 +176,22 @@ def test_a_failed_task_is_named_and_growing_goes_on(stack):
     ]
 
 
+def test_a_node_that_holds_a_bound_volume_is_kept(stack, cloud):
+    servers = server_ids(cloud, "spray-")
+    volume = local_volume("ledger", "spray-ann")
+    volume["spec"]["claimRef"] = {"namespace": "default", "name": "ledger"}
+    kubesprays.kubectl("create", "-f", "-", input=json.dumps(volume))
+    kubesprays.set_status("pv", "ledger", {"phase": "Bound"})
+    with stack.edited({"pools.general.nodes": ["bob"]}):
+        assert "holds the data of these claims: default/ledger" in stack.up(fails=True)
+    kubesprays.kubectl("delete", "pv", "ledger")
+    assert server_ids(cloud, "spray-") == servers
+    assert played("control-1") == []
+
+
 def test_an_upgrade_and_the_removal_of_a_living_and_a_dead_node(stack, cloud):
     lab("host", "kill", "spray-pat")
+    kubesprays.set_status("node", "spray-pat", {"conditions": [{"type": "Ready", "status": "Unknown"}]})
     stack.edit({"kubespray.version": "1.35.4", "pools.general.nodes": ["bob"], "pools.plain": None})
     stack.up()
     upgraded, *removed = runs("spray-control-1")

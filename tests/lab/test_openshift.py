@@ -20,6 +20,7 @@ from tests.lab.harness import (
     host_connects,
     inventory,
     lab,
+    local_volume,
     on_host,
     run,
     server_ids,
@@ -286,13 +287,26 @@ def test_a_worker_is_added_days_later_and_the_bootstrap_node_goes(stack, cloud):
     released.record(stack, "openshift")
 
 
-def test_workers_are_drained_and_the_control_nodes_take_over(stack, cloud):
-    pinned = json.dumps({"spec": {"nodeName": f"general-3.{DOMAIN}", "terminationGracePeriodSeconds": 0}})
+def test_a_worker_with_a_bound_volume_or_a_bare_pod_is_kept(stack, cloud):
+    servers, node = server_ids(cloud, "shift-"), f"general-3.{DOMAIN}"
+    pinned = json.dumps({"spec": {"nodeName": node, "terminationGracePeriodSeconds": 0}})
     stack.kubectl("run", "guest", "--image=busybox", f"--overrides={pinned}")
-    gone = address("general-3")
-    stack.edit(
-        {"pools.general": None, "data_foundation": None, "virtualization": None, "cluster_certificates": None}
+    volume = local_volume("ledger", node)
+    volume["spec"]["claimRef"] = {"namespace": "default", "name": "ledger"}
+    stack.create(volume)
+    stack.kubectl(
+        "patch", "pv", "ledger", "--subresource=status", "--patch", '{"status": {"phase": "Bound"}}'
     )
+    stack.edit({"pools.general.count": 2, "data_foundation": None, "virtualization": None})
+    said = stack.up(fails=True)
+    assert "holds the data of these claims: default/ledger" in said
+    assert "nothing would start them again: default/guest" in said
+    assert server_ids(cloud, "shift-") == servers
+
+
+def test_workers_are_drained_and_the_control_nodes_take_over(stack, cloud):
+    gone, forced = address("general-3"), {"general-3": ["volumes", "unmanaged-pods"]}
+    stack.edit({"pools.general": None, "cluster_certificates": None, "control_plane.force": forced})
     stack.up()
     assert set(stack.nodes()) == full(*CONTROL)
     assert get(stack, "pods")["items"] == []

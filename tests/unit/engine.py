@@ -20,6 +20,10 @@ _REPLACING_INPUTS = ("triggers", "instanceId", "volumeId")
 _SHOW_THEIR_ID = ("Instance", "Device", "Volume")
 
 
+class NotTargeted(Exception):
+    """The engine's own refusal of a change that depends on a resource which `--target` leaves unmade."""
+
+
 @dataclass(frozen=True)
 class Stored:
     urn: str
@@ -150,7 +154,7 @@ class Engine:
     def plan(self, config, targets=None):
         """Run the program, and return the operations of a run in which nothing fails, in their order."""
         self.runs += 1
-        engine, registered = self, {}
+        engine, registered, skipped = self, {}, set()
 
         class Recorder(Monitor):
             def RegisterResource(self, request):
@@ -159,6 +163,7 @@ class Engine:
                     return RegisterResourceResponse(urn=urn)
                 is_targeted = targets is None or request.name in targets
                 if not is_targeted and urn not in engine.state:
+                    skipped.add(urn)
                     return RegisterResourceResponse(urn=urn)
                 registered[urn] = engine._register(request, urn, is_targeted)
                 resource = registered[urn][0].resource
@@ -176,6 +181,10 @@ class Engine:
         earlier = SimpleNamespace(state={}, outputs=self.outputs(), urns=urns)
         with patch.object(Api, "find", find):
             self.warnings = declare_stack(config, earlier, Recorder).warnings
+
+        for operation, _ in registered.values():
+            if operation.kind != "same" and operation.resource.depends_on & skipped:
+                raise NotTargeted(operation.resource.name)
 
         operations = []
         gone = {urn for urn, each in self.state.items() if each.is_deleted}

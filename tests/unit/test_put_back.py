@@ -7,7 +7,7 @@ import pytest
 
 from rackwright import ConfigError, node_records
 from tests.unit.configs import EXISTING, edited
-from tests.unit.engine import Engine
+from tests.unit.engine import Engine, NotTargeted
 from tests.unit.test_edit_sequences import START, running
 
 REPLACED = edited(START, {"pools.work.replace": {"b": 1}})
@@ -121,9 +121,10 @@ def test_the_successor_of_a_server_that_failed_to_start_is_left_alone():
 
 
 def test_a_targeted_run_is_refused_while_a_node_is_due(engine):
-    for _ in range(2):
-        with pytest.raises(ConfigError, match=r"b: it is due to be replaced.*--target"):
-            engine.plan(REPLACED, targets=["prod-b"])
-        engine.up_until(REPLACED, "delete-to-replace prod-b:leave")
+    with pytest.raises(NotTargeted, match="prod-b"):
+        engine.plan(REPLACED, targets=["prod-b"])
+    engine.up_until(REPLACED, "delete-to-replace prod-b:leave")
+    with pytest.raises(ConfigError, match=r"b: it is due to be replaced.*--target"):
+        engine.plan(REPLACED, targets=["prod-b"])
     engine.up(REPLACED)
     assert {each.kind for each in engine.plan(REPLACED, targets=["prod-b"])} == {"same"}

@@ -2,3 +2,4 @@
   vars: {playbook: scale}
   tasks:
     - import_tasks: record.yml
+    - import_tasks: register.yml
