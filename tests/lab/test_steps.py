@@ -75,3 +75,16 @@ def test_a_login_through_an_agent(stack, hosts, key, tmp_path):
         finally:
             agent.terminate()
     assert stack.outputs()["result"] == "agent"
+
+
+def test_a_users_own_cluster_step_and_farewell_have_their_functions(new_stack, hosts, key):
+    stack = new_stack("own", "own_steps")
+    stack.configure({"node": hosts["node"]}, {"key": key.read_text()})
+    stack.up()
+    assert stack.outputs()["result"] == "hello from steps-node"
+    assert on_host("steps-node", "ls /root/greeting /root/visited")
+
+    stack.pulumi("destroy", "--yes", env={"RACKWRIGHT_FORCE_REMOVE": "other,node"})
+    assert on_host("steps-node", "find /root -name greeting") == ""
+    remains = (stack.folder / "rackwright-remains.txt").read_text().splitlines()
+    assert [line.split()[-1] for line in remains] == ["destroyed", "forced"]

@@ -117,3 +117,13 @@ def test_the_playbooks_variables_load_as_config(in_file, tmp_path):
     assert HOST_KEY in graph["spray-node-1"].inputs["userData"]
     assert "https://awx.example.org" in graph["spray-control:awx"].inputs["stdin"]
     assert [name for name, each in graph.items() if "hush" in each.visible] == []
+
+
+def test_no_unkeyed_digest_of_the_secret_variables_is_in_clear(monkeypatch):
+    config = edited(CONFIG, {"kubespray.secret_variables": {"password": "hush"}})
+    graph = declare_stack(config)
+    monkeypatch.setattr("rackwright.seed.Seed.derive", lambda *_: bytes(range(32)))
+    with_another_seed = declare_stack(config)
+    name = "spray-control:general:run"
+    assert graph[name].inputs["triggers"][0] != with_another_seed[name].inputs["triggers"][0]
+    assert graph["spray-control:general:reached"].inputs["input"] == graph[name].inputs["triggers"][0]

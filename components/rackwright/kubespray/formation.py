@@ -4,7 +4,7 @@ import base64
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pulumi import Input, Output, Resource, ResourceOptions
+from pulumi import Input, Output, Resource, ResourceOptions, Stash
 
 from rackwright.clouds.base import Machine
 from rackwright.clouds.boot import BootData, CloudInit
@@ -169,14 +169,15 @@ class KubesprayFormation(Formation):
             **arguments,
         )
 
-    def _run_trigger(self, name: str, wanted: Output[str]) -> Output[str]:
+    def _run_trigger(self, name: str, wanted: Output[str], nodes: Sequence[str]) -> Output[str]:
         """A keyed digest, since it covers secret variables and lies in the state in clear.
 
-        A step of 0.2.0 keeps its unkeyed one, as a secret, until an edit runs it again.
+        A step of 0.2.0 keeps its unkeyed one until an edit runs it again. Any change to a trigger replaces
+        the step, even making it a secret, and an upgrade of the library must replace nothing.
         """
-        stored = past().outputs("command:local:Command", name).get("triggers", [None])[0]
+        stored = past().outputs("command:local:Command", name).get("triggers")
         keyed = self._seed.digest(wanted)
-        return Output.unsecret(wanted).apply(lambda now: Output.secret(now) if now == stored else keyed)
+        return Output.unsecret(wanted).apply(lambda now: now if [now, nodes] == stored else keyed)
 
     def _enlist(self, group: Group) -> Resource:
         """One run takes all nodes but those that are replaced. Each of those gets one from its own step."""
@@ -198,7 +199,8 @@ class KubesprayFormation(Formation):
             )
         leaves = {machine.name: self._leave(group, machine, after) for machine in group.machines}
 
-        wanted = self._run_trigger(f"{name}:run", digest([self._job.state, marks(group)]))
+        nodes = sorted(group.hosts)
+        wanted = self._run_trigger(f"{name}:run", digest([self._job.state, marks(group)]), nodes)
         reached = past().record(f"{name}:reached")
         fresh = [machine.name for machine in staying if not past().has_step(f"{machine.resource_name}:join")]
         is_edited = Output.unsecret(wanted.apply(lambda now: now != reached))
@@ -207,9 +209,13 @@ class KubesprayFormation(Formation):
         waits = [*after, *(leaves[machine.name] for machine in staying)]
         options = ResourceOptions(parent=group.component, depends_on=waits, delete_before_replace=True)
         run = ControllerStep(
-            f"{name}:run", group.name, hosts, request, triggers=[wanted, sorted(group.hosts)], opts=options
+            f"{name}:run", group.name, hosts, request, triggers=[wanted, nodes], opts=options
         )
-        keep(f"{name}:reached", wanted, group.component, run)
+        # A Stash keeps its first value as an output, and that may be an unkeyed digest of 0.2.0.
+        options = ResourceOptions(
+            parent=group.component, depends_on=[run], protect=False, additional_secret_outputs=["output"]
+        )
+        Stash(f"{name}:reached", input=wanted, opts=options)
         for machine in group.machines:
             self._hand_over(f"{machine.resource_name}.machine", digest(machine.id))
             group.joined[machine.name] = ControllerStep(

@@ -13,6 +13,7 @@ from rackwright.distribution import Cluster, Formation, Founding
 from rackwright.group import Group
 from rackwright.outputs import now_or_later
 from rackwright.past import past
+from rackwright.preflight import describe_machine
 from rackwright.remote import Host, Script
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.swarm.daemon import Daemons
@@ -206,14 +207,7 @@ class SwarmFormation(Formation):
     def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
         request = self.request(
             "leave",
-            machine={
-                "name": machine.name,
-                "group": group.name,
-                "id": machine.id,
-                "address": machine.address,
-                "is_control": group.role == CONTROL,
-                "lasting_paths": list(machine.lasting_paths),
-            },
+            machine=describe_machine(group, machine),
             max_unavailable=group.settings.max_unavailable,
             drain_seconds=self.settings.drain_timeout_seconds,
         )
