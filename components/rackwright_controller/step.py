@@ -44,8 +44,11 @@ class Step:
             self.say(f"This is not written down: {error}")
 
     def forced(self, node: str) -> frozenset[Guard]:
-        """The guards that the operator has switched off for a node."""
-        if node in names_forced_by_environment():
+        """The guards that the operator has switched off for a node.
+
+        The variable may give the name with its domain, as OpenShift shows it.
+        """
+        if node in (name.partition(".")[0] for name in names_forced_by_environment()):
             return frozenset(Guard)
         return frozenset(guard for guard in Guard if guard in self.handover.forced(node))
 

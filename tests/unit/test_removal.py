@@ -12,8 +12,11 @@ from rackwright_controller.errors import Failure
 from rackwright_controller.guards import Guard, Refusal
 from rackwright_controller.handover import Handover
 from rackwright_controller.kubeadm.operations import Check, Leave
+from rackwright_controller.kubernetes import objects
+from rackwright_controller.kubernetes.cluster import KubernetesCluster
 from rackwright_controller.kubernetes.kubectl import KubectlOverSsh
 from rackwright_controller.kubernetes.lease import Lease
+from rackwright_controller.kubernetes.names import MACHINE_LABEL
 from rackwright_controller.log import Log
 from rackwright_controller.preflight import Preflight
 from rackwright_controller.step import Step
@@ -143,10 +146,21 @@ def test_a_refusal_names_the_loss_and_the_one_guard_to_force():
     assert refusal.advice.endswith("force: {w1: [volumes]}")
 
 
-def test_the_variable_forces_every_guard(monkeypatch):
-    monkeypatch.setenv("RACKWRIGHT_FORCE_REMOVE", "w0, w1")
+@pytest.mark.parametrize("names", ["w0, w1", "w1.ocp.example.org"])
+def test_the_variable_forces_every_guard(monkeypatch, names):
+    monkeypatch.setenv("RACKWRIGHT_FORCE_REMOVE", names)
     cluster, failure = small(volume="/var/db", pod="guarded").leave()
     assert (failure, cluster.irreversible) == (None, ["delete w1"])
+
+
+def test_a_node_without_our_label_is_guarded_whatever_its_address():
+    case = small()
+    machine, _ = case.arguments()
+    described = case.node.json()
+    del described["metadata"]["labels"][MACHINE_LABEL]
+    described["status"]["addresses"] = [{"type": "InternalIP", "address": "192.0.2.9"}]
+    cluster = KubernetesCluster(case.step(Simulation(case.nodes)), None)
+    assert not cluster.is_another_machine(objects.Node.model_validate(described), machine)
 
 
 def test_without_a_handover_the_stored_limit_counts_every_member():

@@ -11,6 +11,7 @@ from rackwright_controller.errors import Failure
 from rackwright_controller.facts import retry
 from rackwright_controller.kubernetes.cluster import KubernetesCluster
 from rackwright_controller.kubernetes.kubectl import KubectlOverSsh
+from rackwright_controller.kubernetes.names import MACHINE_LABEL
 from rackwright_controller.kubernetes.objects import Node
 from rackwright_controller.parsing import parse_json
 from rackwright_controller.step import Step
@@ -41,6 +42,13 @@ class KubeadmCluster(KubernetesCluster):
     def __init__(self, step: Step, kubectl: KubectlOverSsh, version: str = "") -> None:
         super().__init__(step, kubectl)
         self._version = version
+
+    def is_another_machine(self, node: Node, machine: Machine) -> bool:
+        """Our kubelets register with the label. A node without it, at another address, is a stranger."""
+        if MACHINE_LABEL in node.metadata.labels:
+            return super().is_another_machine(node, machine)
+        addresses = [each.address for each in node.status.addresses]
+        return bool(addresses) and machine.address not in addresses
 
     def _etcdctl(self, *arguments: str, avoid: Sequence[str] = ()) -> str:
         """Run etcdctl in the etcd pod of a control node that works."""

@@ -70,11 +70,11 @@ class KubernetesCluster(Cluster):
         found = self.find_node(machine.name)
         if found is None:
             return Presence.ABSENT
-        if label := found.metadata.labels.get(MACHINE_LABEL):
-            is_ours = label == label_of_machine(machine.id)
-        else:
-            is_ours = found.address in ("", machine.address)
-        return Presence.MEMBER if is_ours else Presence.SUCCEEDED
+        return Presence.SUCCEEDED if self.is_another_machine(found, machine) else Presence.MEMBER
+
+    def is_another_machine(self, node: Node, machine: Machine) -> bool:
+        """Whether the node is known not to be this machine. In doubt it is, so that the guards are asked."""
+        return node.metadata.labels.get(MACHINE_LABEL) not in (None, label_of_machine(machine.id))
 
     def is_down(self, node: str) -> bool:
         def has_verdict() -> bool:
