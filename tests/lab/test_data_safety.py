@@ -229,6 +229,15 @@ def test_a_misspelt_flag_leaves_the_only_api_server_up(cluster):
     cluster.assert_whole_after_up()
 
 
+@pytest.mark.long
+def test_a_flag_with_which_the_only_api_server_cannot_start_is_rolled_back(cluster):
+    flags = {"apiServer": {"extraArgs": {"token-auth-file": "/no-such-file"}}}
+    said = cluster.refusal({"kubeadm.cluster_configuration": flags, "kubeadm.ready_timeout_seconds": 60})
+    assert "It runs with its earlier settings again" in said
+    assert cluster.stack.kubectl("get", "--raw=/readyz") == "ok"
+    cluster.assert_whole_after_up()
+
+
 def test_a_node_is_replaced_and_keeps_its_data_volume(cluster):
     cluster.stack.edit({"pools.general.replace": ["general-1"]})
     cluster.stack.up()

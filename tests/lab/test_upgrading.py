@@ -105,10 +105,11 @@ def test_an_upgrade_takes_a_snapshot_then_the_control_plane_then_the_pool(stack,
 
 
 def test_a_node_that_fails_its_check_stops_the_rest(stack, majority):
-    broken = {"apiServer": {"extraArgs": {"no-such-flag": "1"}}}
+    broken = {"apiServer": {"extraArgs": {"token-auth-file": "/no-such-file"}}}
     stack.edit({"kubeadm.cluster_configuration": broken, "kubeadm.ready_timeout_seconds": 10})
     assert "the control plane on c1 does not come back" in stack.up(fails=True)
-    assert "no-such-flag" not in on_host("c2", "cat /etc/kubernetes/manifests/*")
+    for node in CONTROL:
+        assert "no-such-file" not in on_host(node, "cat /etc/kubernetes/manifests/*")
     majority.assert_unbroken()
 
 

@@ -38,6 +38,7 @@ cluster_version() {
 upgrade_kubeadm() {
   local live=$2
   install_kubernetes "$1" "$2" kubeadm
+  rm -rf /var/lib/rackwright/working-manifests # Going back to them would be a downgrade.
   ! $3 || live=$(cluster_version)
   if [[ $live != "$2" ]]; then
     logged 'upgrade the cluster' upgrade apply --yes "v$2" --ignore-preflight-errors "$4"
