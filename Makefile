@@ -1,6 +1,7 @@
 STACK ?= dev
 PYTHON ?= python3
 BIN := .venv/bin
+TWO_FILES_AT_ONCE := --numprocesses=2 --dist=loadfile
 SCRIPTS = .ci/run lab/rackwright_lab/hosts/files/usr/local/sbin/runc $(shell find benchmarks components lab tests -name '*.sh')
 
 .PHONY: up down test test-all lint unit lab-test lab-test-all scenarios bench reference
@@ -25,10 +26,11 @@ lab-test: .venv/installed
 	$(BIN)/pytest -v --durations=10 -m 'not long and not scenario' tests/lab
 
 lab-test-all: .venv/installed
-	$(BIN)/pytest -v --durations=10 -m 'not scenario' tests/lab
+	$(BIN)/pytest -v --durations=10 $(TWO_FILES_AT_ONCE) -m 'not scenario and not alone' tests/lab
+	$(BIN)/pytest -v --durations=10 -m alone tests/lab
 
 scenarios: .venv/installed
-	$(BIN)/pytest -v --durations=10 -m scenario tests/lab
+	$(BIN)/pytest -v --durations=10 $(TWO_FILES_AT_ONCE) -m scenario tests/lab
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY:%=--only=%)

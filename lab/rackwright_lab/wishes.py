@@ -16,6 +16,7 @@ from rackwright_lab.errors import LabError
 class Wishes:
     openstack: bool = True
     clouds: tuple[str, ...] = ()
+    projects: tuple[str, ...] = ()
     flavors: tuple[str, ...] = ("m1.small", "m1.medium", "m1.large")
     images: tuple[str, ...] = ("debian-12",)
     zones: tuple[str, ...] = ()

@@ -1,4 +1,8 @@
-"""One lab for all of these tests, apart from any that the developer has running."""
+"""One lab for all of these tests, apart from any that the developer has running.
+
+Two test files can run in it side by side. Each has an OpenStack project of its own, and must give its stacks,
+hosts and DNS zones names that no other file uses. A file that stops the lab is marked `alone`.
+"""
 
 import ctypes
 import os
@@ -8,7 +12,8 @@ import pytest
 
 os.environ["RACKWRIGHT_LAB_INSTANCE"] = "-tests"
 
-from rackwright_lab import lifecycle, paths
+from rackwright_lab import control, lifecycle, paths
+from rackwright_lab.wishes import Wishes
 from tests.lab.harness import Stack, lab, new_key
 
 
@@ -16,12 +21,17 @@ def enter_network(namespace):
     assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _own_lab():
+@pytest.hookimpl(wrapper=True)
+def pytest_runtestloop(session):
+    """Stops the lab before the first test and after the last. A worker of pytest-xdist does neither."""
+    if "PYTEST_XDIST_WORKER" in os.environ or session.config.option.collectonly:
+        return (yield)
     lab("stop")
-    yield
-    if not os.environ.get("KEEP_LAB"):
-        lab("stop")
+    try:
+        return (yield)
+    finally:
+        if not os.environ.get("KEEP_LAB"):
+            lab("stop")
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +58,19 @@ def connect(name):
 
 
 @pytest.fixture(scope="module")
-def cloud(site):
+def os_cloud(site, request):
+    """Makes an OpenStack project for this test file, and returns its name in clouds.yaml."""
+    control.call("provide", wishes=Wishes(projects=(request.path.stem,)))
+    return request.path.stem
+
+
+@pytest.fixture(scope="module")
+def cloud(os_cloud):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("no_proxy", "*")
         for name in "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE":
             patch.delenv(name, raising=False)
-        yield connect("lab")
+        yield connect(os_cloud)
 
 
 @pytest.fixture(scope="module")
@@ -62,11 +79,11 @@ def admin(cloud):
 
 
 @pytest.fixture(scope="module")
-def new_stack(site, tmp_path_factory):
+def new_stack(os_cloud, tmp_path_factory):
     made = []
 
     def make(name, program=None, env=None):
-        made.append(Stack(tmp_path_factory.mktemp(name), name, program, env))
+        made.append(Stack(tmp_path_factory.mktemp(name), name, program, env, os_cloud))
         return made[-1]
 
     yield make

@@ -162,8 +162,8 @@ def local_volume(name, node, policy="Retain"):
 class Stack:
     """The root program, or one from `programs`, in a folder of its own."""
 
-    def __init__(self, folder, name, program, env=None):
-        self.folder, self.name = folder, name
+    def __init__(self, folder, name, program, env=None, os_cloud="lab"):
+        self.folder, self.name, self.os_cloud = folder, name, os_cloud
         project = yaml.safe_load((ROOT / "Pulumi.yaml").read_text())
         project["runtime"]["options"]["virtualenv"] = sys.prefix
         (folder / "Pulumi.yaml").write_text(yaml.safe_dump(project))
@@ -179,7 +179,8 @@ class Stack:
         shutil.copy(source, self.folder / "__main__.py")
 
     def _command(self, *arguments, env=None):
-        variables = [f"{name}={value}" for name, value in (self.env | (env or {})).items()]
+        env = {"OS_CLOUD": self.os_cloud} | self.env | (env or {})
+        variables = [f"{name}={value}" for name, value in env.items()]
         return [LAB, "exec", "--", "env", *variables, *arguments, "--stack", self.name]
 
     def pulumi(self, *arguments, env=None, **options):

@@ -71,6 +71,12 @@ SECRETS = {"pools.special.before_join[0].secrets.KEY": PLANTED}
 
 
 @pytest.fixture(scope="module")
+def os_cloud(site):
+    """The project that `rackwright-lab up` works in."""
+    return "lab"
+
+
+@pytest.fixture(scope="module")
 def before(cloud):
     return inventory(cloud)
 

@@ -274,7 +274,7 @@ def test_destroy_waits_for_a_running_job_and_removes_what_we_made(stack, awx, cl
 
 
 def test_existing_hosts_are_reset_by_destroy(new_stack, new_host, project, key):
-    hosts, stack = {name: new_host(name) for name in ("head", "hand")}, new_stack("bare")
+    hosts, stack = {name: new_host(name) for name in ("head", "limb")}, new_stack("bare")
     stack.configure(
         {
             "program": "kubespray",
@@ -286,7 +286,7 @@ def test_existing_hosts_are_reset_by_destroy(new_stack, new_host, project, key):
                 "allow_from": OPERATORS,
                 "endpoint": {"kind": "external", "address": hosts["head"]["address"]},
             },
-            "pools": {"work": {"nodes": "hand"}},
+            "pools": {"work": {"nodes": "limb"}},
         }
     )
     for name in hosts:

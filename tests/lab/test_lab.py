@@ -3,9 +3,12 @@
 from pathlib import Path
 
 import psutil
+import pytest
 
 from rackwright_lab import lifecycle, paths
 from tests.lab.harness import await_boot, lab, on_host, run
+
+pytestmark = pytest.mark.alone
 
 
 def machine():

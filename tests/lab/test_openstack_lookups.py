@@ -24,10 +24,10 @@ CASES = [
 
 
 @pytest.fixture(scope="module")
-def lookup(cloud):
+def lookup(cloud, os_cloud):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OS_CLIENT_CONFIG_FILE", str(paths.CLOUDS_YAML))
-        yield Lookup(Api("cloud", {"cloud": "lab"}), "ours")
+        yield Lookup(Api("cloud", {"cloud": os_cloud}), "ours")
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from tests.lab.harness import ROOT, VERSION, lab, run
 from tests.unit.configs import edited
 from tests.unit.test_examples import blocks
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.long, pytest.mark.alone]
 
 IN_THE_LAB, ON_OPENSTACK = (
     each.replace("sudo ", "").splitlines() for each in blocks(ROOT / "README.md", "sh")

@@ -53,8 +53,8 @@ def test_a_failed_preview_is_reported_as_failed(stack):
 
 
 @pytest.fixture
-def dev(site, tmp_path):
-    stack = Stack(tmp_path, "dev", None, {"PULUMI_BACKEND_URL": f"file://{tmp_path}"})
+def dev(os_cloud, tmp_path):
+    stack = Stack(tmp_path, "dev", None, {"PULUMI_BACKEND_URL": f"file://{tmp_path}"}, os_cloud)
     shutil.copy(ROOT / "Pulumi.dev.yaml", tmp_path)
     return stack
 

@@ -16,7 +16,7 @@ EDIT = "pulumi config set"
 
 @pytest.fixture(scope="module")
 def stack(new_host, new_stack, key):
-    hosts = {name: new_host(name) for name in ("door", "boss", "hand")}
+    hosts = {name: new_host(name) for name in ("door", "boss", "aide")}
     stack = new_stack("seen")
     stack.configure(
         {
@@ -25,7 +25,7 @@ def stack(new_host, new_stack, key):
             "existing_hosts": {"hosts": hosts, "ssh": {"user": "debian", "private_key": {"file": str(key)}}},
             "bastion": {"node": "door", "allow_from": OPERATORS},
             "control_plane": {"nodes": ["boss"]},
-            "pools": {"work": {"nodes": ["hand"]}},
+            "pools": {"work": {"nodes": ["aide"]}},
         }
     )
     for name in hosts:
@@ -40,42 +40,42 @@ def row(said, node):
 
 def test_a_swarm_that_is_well_shows_its_versions_and_certificates(stack):
     said = stack.status()
-    version = on_host("hand", "docker version -f '{{.Server.Version}}'")
-    for node in "boss", "hand":
+    version = on_host("aide", "docker version -f '{{.Server.Version}}'")
+    for node in "boss", "aide":
         assert re.search(rf"{re.escape(version)} +ready\S* +until \d{{4}}-", row(said, node)), said
     assert row(said, "door").endswith(" up")
 
 
 def test_a_stopped_docker_is_named_and_left_stopped(stack):
-    with stopped("hand", "docker"):
-        said = stack.status("hand", fails=True)
-        assert on_host("hand", "systemctl is-active docker || true") == "inactive"
+    with stopped("aide", "docker"):
+        said = stack.status("aide", fails=True)
+        assert on_host("aide", "systemctl is-active docker || true") == "inactive"
     assert "sudo systemctl start docker" in said
     assert EDIT not in said
 
 
 def test_a_refused_login_is_told_from_silence(stack):
-    on_host("hand", "mv ~debian/.ssh ~debian/away")
+    on_host("aide", "mv ~debian/.ssh ~debian/away")
     try:
         said = stack.status(fails=True)
     finally:
-        on_host("hand", "mv ~debian/away ~debian/.ssh")
-    assert "refuses the login" in row(said, "hand")
+        on_host("aide", "mv ~debian/away ~debian/.ssh")
+    assert "refuses the login" in row(said, "aide")
     assert EDIT not in said
 
 
 def test_nodes_behind_a_silent_bastion_are_not_given_up(stack):
     with stopped("door", "ssh"):
-        said = stack.status("boss", "hand", fails=True)
+        said = stack.status("boss", "aide", fails=True)
     assert "behind door" in row(said, "boss")
     assert "allow_from" in said
     assert EDIT not in said
 
 
 def test_a_reinstalled_host_is_repaired_by_the_edit_that_is_printed(stack, key):
-    lab("host", "remove", "hand")
-    fresh = yaml.safe_load(lab("host", "add", "hand", f"{key}.pub"))["hand"]
-    await_boot("hand")
-    assert stack.repair() == {"existing_hosts.hosts.hand.host_key": fresh["host_key"]}
-    assert swarms.roles("boss") == {"boss": "manager", "hand": "worker"}
+    lab("host", "remove", "aide")
+    fresh = yaml.safe_load(lab("host", "add", "aide", f"{key}.pub"))["aide"]
+    await_boot("aide")
+    assert stack.repair() == {"existing_hosts.hosts.aide.host_key": fresh["host_key"]}
+    assert swarms.roles("boss") == {"boss": "manager", "aide": "worker"}
     eventually(stack.status)

@@ -1,4 +1,4 @@
-"""What a cloud's administrator provides: networks, flavors, images, zones and a clouds.yaml."""
+"""What a cloud's administrator provides: networks, projects, flavors, images, zones and a clouds.yaml."""
 
 import io
 import urllib.parse
@@ -50,7 +50,21 @@ class Administrator:
             self._public = self._cloud.network.update_network(self._public, name=name)
 
     def add_clouds(self, names: Iterable[str]) -> None:
+        """Add entries to clouds.yaml that lead to the project `lab`."""
         self._users = dict.fromkeys(names, "lab") | self._users
+        self._write_clouds_yaml()
+
+    def add_projects(self, names: Iterable[str]) -> None:
+        """Add projects, each with a member and an entry in clouds.yaml of the same name."""
+        identity = self._cloud.identity
+        for name in set(names) - set(self._users):
+            project = identity.create_project(name=name, domain_id="default")
+            user = identity.create_user(name=name, password=services.PASSWORD, domain_id="default")
+            identity.assign_project_role_to_user(project, user, identity.find_role("member"))
+            self._users[name] = name
+        self._write_clouds_yaml()
+
+    def _write_clouds_yaml(self) -> None:
         entries = {
             name: {
                 "auth": {"auth_url": services.KEYSTONE.public_url, **services.login(user)},
@@ -59,7 +73,10 @@ class Administrator:
             }
             for name, user in self._users.items()
         }
-        CLOUDS_YAML.write_text(yaml.safe_dump({"clouds": entries}))
+        # It is replaced at once, since a Pulumi run may be reading it.
+        draft = CLOUDS_YAML.with_suffix(".new")
+        draft.write_text(yaml.safe_dump({"clouds": entries}))
+        draft.replace(CLOUDS_YAML)
 
     def add_flavors(self, names: Iterable[str]) -> None:
         for name in set(names) - {flavor.name for flavor in self._cloud.compute.flavors()}:

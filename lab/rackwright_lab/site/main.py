@@ -49,6 +49,7 @@ class Site:
                 self._agent = Agent(self._fabric, lambda: self._operator)
                 self._administrator = Administrator()
             self._administrator.add_clouds(wishes.clouds)
+            self._administrator.add_projects(wishes.projects)
             self._administrator.add_flavors(wishes.flavors)
             self._administrator.add_images(wishes.images)
             self._administrator.add_zones(wishes.zones)
