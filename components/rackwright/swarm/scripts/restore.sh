@@ -2,7 +2,7 @@
 # On a new manager: founding the swarm from a snapshot. It takes the place of the manager that the snapshot is from.
 
 # has_begun_restore NUMBER
-has_begun_restore() { grep -qsxF "$1" /var/lib/rackwright/restored; }
+has_begun_restore() { [[ -e /var/lib/rackwright/restored ]] && grep -qxF "$1" /var/lib/rackwright/restored; }
 
 # fetch_description PROGRAM SNAPSHOT
 fetch_description() {
