@@ -29,7 +29,8 @@ printf '%s\n' "${pins[@]}" | awk '!seen[$1]++' >known_hosts
 COMMON=('Host *' 'BatchMode yes' 'ConnectTimeout 10' 'ServerAliveInterval 10' 'LogLevel INFO')
 printf '%s\n' "${sections[@]}" "${COMMON[@]}" >ssh_config
 for key in handed/*.key; do [[ ! -e $key ]] || echo "IdentityFile ./$key" >>ssh_config; done
-for ((key = 0; key < ${#KEYS[@]}; key++)); do printf '%s' "${KEYS[key]}" >"${KEY_FILES[key]}"; done
+# OpenSSH rejects a key without its last newline, which `pulumi config set` strips.
+for ((key = 0; key < ${#KEYS[@]}; key++)); do printf '%s\n' "${KEYS[key]}" >"${KEY_FILES[key]}"; done
 
 # Calls that follow one another closely share a login. It ends by itself.
 SHARING=(-o ControlMaster=auto -o ControlPersist=2 -o ControlPath=./login-%C)
