@@ -1,7 +1,7 @@
 STACK ?= dev
 PYTHON ?= python3
 BIN := .venv/bin
-TWO_FILES_AT_ONCE := --numprocesses=2 --dist=loadfile
+TWO_FILES_AT_ONCE := --numprocesses=2 --dist=loadgroup
 SCRIPTS = .ci/run lab/rackwright_lab/hosts/files/usr/local/sbin/runc $(shell find benchmarks components lab tests -name '*.sh')
 
 .PHONY: up down test test-all lint unit lab-test lab-test-all scenarios bench reference

@@ -1,7 +1,8 @@
 """One lab for all of these tests, apart from any that the developer has running.
 
 Two test files can run in it side by side. Each has an OpenStack project of its own, and must give its stacks,
-hosts and DNS zones names that no other file uses. A file that stops the lab is marked `alone`.
+hosts and DNS zones names that no other file uses. A file that stops the lab is marked `alone`, and one that
+runs a whole Kubernetes cluster is marked `heavy`.
 """
 
 import ctypes
@@ -19,6 +20,18 @@ from tests.lab.harness import Stack, lab, new_key
 
 def enter_network(namespace):
     assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps each file on one worker of pytest-xdist, and all heavy files on the same one.
+
+    Two Kubernetes clusters on two cores starve each other, and take four times as long as they do in turn.
+    """
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("heavy" if item.get_closest_marker("heavy") else item.path.stem)
+        )
 
 
 @pytest.hookimpl(wrapper=True)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.lab.harness import OPERATORS, eventually, inventory, on_host
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.long, pytest.mark.heavy]
 
 FILES = Path(__file__).parents[1] / "files"
 # It gives each node a bridge, and leaves routes between them to whoever needs them.

@@ -11,6 +11,8 @@ from tests.lab import stores
 from tests.lab.harness import OPERATORS, VERSION, eventually, on_host, server_ids
 from tests.lab.outages import control_plane_stopped, stop_control_plane, stopped
 
+pytestmark = pytest.mark.heavy
+
 CONTROL = "safe-control-1"
 BACKUPS = "safe-control"
 ELSEWHERE = "192.0.2.77/32"

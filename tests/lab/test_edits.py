@@ -9,7 +9,7 @@ import pytest
 
 from tests.lab.harness import OPERATORS, VERSION, eventually, on_host, server_ids
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.long, pytest.mark.heavy]
 
 DATA = {"size_gb": 1, "mount": "/srv/data"}
 NODES = ["control-1", "general-1", "general-2"]

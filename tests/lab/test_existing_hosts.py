@@ -18,7 +18,7 @@ from tests.lab.harness import (
     on_host,
 )
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.long, pytest.mark.heavy]
 
 MIRROR = f"https://{addresses.PRIVATE_MIRROR}"
 INSTALL = "apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends"

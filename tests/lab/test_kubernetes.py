@@ -24,6 +24,8 @@ from tests.lab.harness import (
 )
 from tests.unit.test_examples import blocks
 
+pytestmark = pytest.mark.heavy
+
 PLANTED = "planted-Zq81-secret"
 CONTROL = ["control-1", "control-2", "control-3"]
 CONFIG = {

@@ -23,7 +23,7 @@ from tests.lab.outages import power_off
 from tests.lab.watching import Watch, serving_api
 from tests.unit.test_examples import blocks
 
-pytestmark = pytest.mark.scenario
+pytestmark = [pytest.mark.scenario, pytest.mark.heavy]
 
 FIRST = ["control-1", "control-2", "control-3"]
 CONTROL = ["control-2", "control-3", "control-4"]

@@ -11,7 +11,7 @@ from tests.lab import stores
 from tests.lab.harness import OPERATORS, RELEASED_0_2, VERSION, eventually, inventory, on_host, server_ids
 from tests.lab.outages import power_off
 
-pytestmark = pytest.mark.scenario
+pytestmark = [pytest.mark.scenario, pytest.mark.heavy]
 
 
 def made_by_the_release(new_stack, name, workers, **control_plane):

@@ -12,7 +12,7 @@ from tests.lab.harness import OPERATORS, VERSION, await_boot, eventually, lab, n
 from tests.lab.updates import offer_update, updated
 from tests.lab.watching import Watch, serving_api
 
-pytestmark = pytest.mark.scenario
+pytestmark = [pytest.mark.scenario, pytest.mark.heavy]
 
 CONTROL, GENERAL = ["c1", "c2", "c3"], ["g1", "g2"]
 
