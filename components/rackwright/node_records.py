@@ -62,14 +62,17 @@ def _stashes(resources: Resources, suffix: str, key: str) -> dict[str, Record]:
 
 
 def listed(resources: Resources) -> dict[str, Record]:
-    """The record of every node that has joined and still has a machine, by the node's resource name."""
+    """The record of every node that has joined and still has a machine, by the node's resource name.
+
+    They are sorted, since the order of the state changes from run to run and must not reach a step's inputs.
+    """
     dropped = {
         name: copy["record"]
         for ledger in _stashes(resources, _LEDGER, "dropped").values()
         for name, copy in ledger["dropped"].items()
         if copy["machine"] and copy["machine"] == machine_id(resources, name)
     }
-    return dropped | _stashes(resources, RECORD, "cloud")
+    return dict(sorted((dropped | _stashes(resources, RECORD, "cloud")).items()))
 
 
 @dataclass

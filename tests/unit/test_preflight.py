@@ -2,7 +2,9 @@
 
 import pytest
 
+from rackwright import node_records
 from rackwright.migrations import lasting_paths_of_0_2
+from rackwright.past import STASH
 from rackwright.remote import Farewell, Script
 from rackwright_controller.operations import operation_of
 from rackwright_controller.request import read_request
@@ -58,6 +60,11 @@ def test_a_restore_verifies_before_any_machine_or_password_changes():
     assert operation(graph, "prod-control:found").snapshot == f"result-{name}"
     assert "IS_RESTORING=true" in graph["prod-control:backup:control-2"].inputs["stdin"]
     assert "hush" not in graph[name].visible
+
+
+def test_nodes_are_listed_by_name_whatever_their_order_in_the_state():
+    state = {(STASH, name + node_records.RECORD): {"input": {"cloud": "prod"}} for name in ("bob", "ann")}
+    assert list(node_records.listed(state)) == ["ann", "bob"]
 
 
 def test_forcing_shows_in_the_preview():
