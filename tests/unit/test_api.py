@@ -21,6 +21,8 @@ MODULES = "", ".clouds", ".cluster_api", ".dns", ".kubeadm", ".kubespray", ".ope
 
 def arguments(function):
     """One that is optional also counts as that, so that making it required shows."""
+    if hasattr(function, "model_rebuild"):
+        function.model_rebuild()  # A model has no signature before its first use.
     for name, each in inspect.signature(function).parameters.items():
         if typing.get_origin(each.annotation) is typing.Unpack:
             for key in typing.get_args(each.annotation)[0].__annotations__:
