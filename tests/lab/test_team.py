@@ -17,7 +17,7 @@ from tests.unit.test_examples import blocks
 
 pytestmark = pytest.mark.scenario
 
-(LOGIN,) = blocks(ROOT / "docs/day-two.md", "sh")
+(LOGIN,) = (each for each in blocks(ROOT / "docs/day-two.md", "sh") if "pulumi login" in each)
 RECORDS = [{"name": name, "type": "A", "value": "192.0.2.1"} for name in ("kept", "dropped")]
 
 
