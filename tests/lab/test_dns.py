@@ -210,7 +210,8 @@ class TestOnAHost:
     @every_service
     def test_a_changed_address_changes_the_record(self, service):
         on_host("router", "ip -4 address flush dev wan0; ip address add 9.9.9.2/32 dev wan0")
-        on_host("router", f"systemctl start rackwright-dns-{service}")
+        # A start would only wait for a run that the timer has begun, and that has read the old address.
+        on_host("router", f"systemctl restart rackwright-dns-{service}")
         answers(service, "@", "A", "9.9.9.2")
         answers(service, "any.wan", "A", "9.9.9.2")
 
