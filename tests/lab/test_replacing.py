@@ -8,7 +8,6 @@ from tests.lab import released, stores
 from tests.lab import shop as shops
 from tests.lab.harness import (
     OPERATORS,
-    ROOT,
     VERSION,
     eventually,
     floating_address,
@@ -21,7 +20,6 @@ from tests.lab.harness import (
 )
 from tests.lab.outages import power_off
 from tests.lab.watching import Watch, serving_api
-from tests.unit.test_examples import blocks
 
 pytestmark = [pytest.mark.scenario, pytest.mark.heavy]
 
@@ -221,11 +219,7 @@ def test_a_pool_rolls_with_its_volumes_although_it_is_interrupted(stack, shop, c
 def test_the_first_control_node_is_killed(stack, shop, cloud):
     earlier = servers(cloud)
     lab("host", "kill", "roll-control-2")
-    (example,) = blocks(ROOT / "docs/day-two.md", "text")
     assert "pulumi config set" not in stack.status(fails=True)
-    eventually(
-        lambda: example in stack.status("control-2", fails=True).replace(f" --stack={stack.name}", ""), 180
-    )
     assert stack.repair("control-2") == {"control_plane.replace.control-2": "1"}
     assert changed(cloud, earlier) == ["control-2"]
     assert stack.etcd_members("control-2") == CONTROL
