@@ -112,14 +112,16 @@ def test_a_firewall_that_would_lock_us_out_is_refused(stack, config, hosts):
     assert connects(hosts["gate"]["address"], 22)
 
 
-def test_the_cluster_comes_up_through_the_proxy_and_the_mirror_alone(stack, config):
+def test_the_cluster_comes_up_through_the_proxy_and_the_mirror_alone(stack, config, hosts):
     log = paths.LOGS / "mirror.log"
     log.write_text("")
     stack.configure(config)
     stack.up()
     assert stack.ready_nodes() == ["brain", "left", "right"]
     requests = {tuple(line.split()[:2]) for line in log.read_text().splitlines()}
-    assert requests == {(addresses.SERVICES, addresses.PRIVATE_MIRROR)}
+    # The hosts of another test file may use the mirror at the same time.
+    ours = {addresses.SERVICES, *(host["address"] for host in hosts.values())}
+    assert {each for each in requests if each[0] in ours} == {(addresses.SERVICES, addresses.PRIVATE_MIRROR)}
     stack.up("--expect-no-changes")
 
 
