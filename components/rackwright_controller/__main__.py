@@ -1,4 +1,4 @@
-"""Carries out the request on standard input."""
+"""The controller's entry point, which reads a JSON request from standard input and runs its operation."""
 
 import signal
 import sys
@@ -17,6 +17,7 @@ from rackwright_controller.step import Step
 
 
 def _texts(value: object) -> Iterator[str]:
+    """Yield every string in a JSON value, however deeply it is nested."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):
@@ -25,6 +26,7 @@ def _texts(value: object) -> Iterator[str]:
 
 
 def _carry_out(request: Request, log: Log) -> str | None:
+    """Set up SSH in a temporary folder, run the request's operation, and return its result."""
     for name in request.secret_arguments:
         log.hide(*_texts(request.arguments[name]))
     operation, handover = operation_of(request), Handover.read(request.handover)
@@ -42,7 +44,8 @@ def _carry_out(request: Request, log: Log) -> str | None:
 
 
 def main() -> None:
-    # So that locks are freed and keys removed when Pulumi stops the step.
+    """Run the request and print its result. On a failure, print the cause and advice and exit with 1."""
+    # Unwind the stack on SIGTERM, so that locks are freed and keys removed when Pulumi stops the step.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     log, heading = Log(), "The step failed"
     try:

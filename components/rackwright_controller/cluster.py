@@ -1,4 +1,4 @@
-"""What a distribution supplies, so that the controller can take its nodes down and remove them."""
+"""The interface that a distribution implements, so that the controller can drain and remove its nodes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -22,21 +22,24 @@ class Machine:
     address: str
     is_control: bool
     lasting_paths: list[str] = field(default_factory=list)
-    """The folders whose data stays when the machine goes."""
+    """The folders whose data survives when the machine is deleted. `/` means that all of it does."""
 
 
 class Presence(Enum):
+    """Whether a particular machine is a node of its cluster."""
+
     MEMBER = auto()
     ABSENT = auto()
-    """It never joined, or has been taken out. The cluster may still count on its data or its vote."""
+    """It never joined, or has been removed. The cluster may still depend on its data or its quorum vote."""
     SUCCEEDED = auto()
-    """Another machine has its name by now, so nothing under that name is ours to touch."""
+    """A replacement machine has taken over its name, so nothing under that name may be touched."""
 
 
 class Cluster(ABC):
-    """A live cluster. Nodes go by their names in the stack.
+    """A live cluster, whose methods take and return the names that nodes have in the stack.
 
-    A method that cannot see or do what it is asked raises `Failure`. It never answers "nothing".
+    A method that cannot observe or do what it is asked raises `Failure`. It never returns an empty result
+    instead, which the guards would read as "nothing to lose".
     """
 
     volume_kind = "claims"
@@ -45,41 +48,49 @@ class Cluster(ABC):
 
     @abstractmethod
     def connect(self, seconds: float, last: str | None = None) -> None:
-        """Find a way to the API within `seconds`. The node `last` is used only if no other serves it."""
+        """Connect to the API within `seconds`. The node `last` is used only if no other serves the API."""
 
     @abstractmethod
-    def presence(self, machine: Machine) -> Presence: ...
+    def presence(self, machine: Machine) -> Presence:
+        """Return whether this machine is a member, is absent, or has been replaced."""
 
     @abstractmethod
     def is_down(self, node: str) -> bool:
-        """Whether the cluster itself has given a member up, so that it can be neither drained nor missed."""
+        """Whether the cluster itself considers a member down.
+
+        Such a node cannot be drained, and removing it takes no working node out of service.
+        """
 
     @abstractmethod
     def local_volumes(self, machine: Machine) -> Sequence[LocalVolume]:
-        """The data that this node alone holds, whether it answers or not."""
+        """Return the volumes whose data only this node holds, whether the node answers or not."""
 
     @abstractmethod
     def unmanaged_workloads(self, node: str) -> Sequence[str]:
-        """What a drain would delete for good."""
+        """Return the node's workloads that a drain would delete and nothing would start again."""
 
     @abstractmethod
     def homeless_workloads(self, node: str, leaving: Collection[str]) -> Sequence[str]:
-        """What runs on the node, and can run on none of those that are not `leaving`."""
+        """Return the node's workloads that can run nowhere once the nodes in `leaving` are gone."""
 
     @abstractmethod
-    def members(self, group: str) -> Sequence[Member]: ...
+    def members(self, group: str) -> Sequence[Member]:
+        """Return the nodes of a group that the cluster knows, with their health."""
 
     @abstractmethod
     def voters(self) -> Mapping[str, Fact[bool]]:
-        """Who counts for the quorum, and whether each works."""
+        """Return the nodes that count for the quorum, and whether each works."""
 
     @abstractmethod
     def lock(self, group: str) -> AbstractContextManager[Callable[[], None]]:
-        """Hold the group's lock. It gives a function that fails unless the lock is still ours."""
+        """Hold the group's lock for a `with` block.
+
+        The context manager yields a function that raises `Failure` unless this step still holds the lock.
+        """
 
     @abstractmethod
     def take_down(self, node: str) -> None:
-        """Keep new work off the node, and mark it so that `members` reports it as taken down."""
+        """Cordon the node, and mark it so that `members` reports it as taken down."""
 
     @abstractmethod
     def put_back(self, node: str) -> None:
@@ -87,20 +98,29 @@ class Cluster(ABC):
 
     @abstractmethod
     def drain(self, node: str, seconds: int) -> Sequence[str]:
-        """Move the node's work away. Return what has not left in time."""
+        """Move the node's workloads to other nodes. Return those that have not left after `seconds`."""
 
     def stranded_workloads(self, node: str) -> Sequence[str]:
-        """What the drain has moved off the node, and the scheduler has found no place for."""
+        """Return the workloads that the drain evicted and the scheduler has found no other node for."""
         return ()
 
     @abstractmethod
     def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
-        """Take the votes of `silent_voters`, and then take the node out. It is safe to run twice."""
+        """Remove `silent_voters` from the quorum, and then the node from the cluster.
+
+        `silent_voters` are control nodes that do not work and have left the config. It is safe to run twice.
+        """
 
     def serves(self, node: str) -> bool:
-        """Whether this control node, which answers over SSH, still serves the cluster. A restore asks."""
+        """Whether this control node, which answers over SSH, still serves the cluster's API.
+
+        A restore checks this so that it does not overwrite a working cluster.
+        """
         raise Failure("this distribution cannot be restored", "Take restore out")
 
     def check_snapshot(self, description: str) -> None:
-        """Raise `Failure` unless a snapshot, as `describe_snapshot` prints it on a host, fits the config."""
+        """Raise `Failure` unless a snapshot fits the config.
+
+        `description` is what the distribution's shell function `describe_snapshot` prints on a host.
+        """
         raise Failure("this distribution cannot be restored", "Take restore out")

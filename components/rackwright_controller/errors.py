@@ -2,7 +2,10 @@
 
 
 class Failure(Exception):
-    """Something went wrong, or was refused. `cause` and `advice` are sentences without their full stop."""
+    """An error or a refusal that is reported to the operator, with advice on what to do.
+
+    `cause` and `advice` are sentences without their full stop.
+    """
 
     def __init__(self, cause: str, advice: str = "Correct what the output below reports") -> None:
         super().__init__(cause)
@@ -10,7 +13,7 @@ class Failure(Exception):
 
 
 class Unreachable(Failure):
-    """A host did not let us in. That says nothing about whether it runs."""
+    """Logging in to a host as root failed. That does not show whether the host is running."""
 
 
 class CommandFailed(Failure):

@@ -1,4 +1,4 @@
-"""Facts that may be unknown, and the ways to look for them."""
+"""Facts that may be unknown, and functions that observe, poll and retry."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Unknown:
-    """Stands for a fact that could not be observed."""
+    """Represents a fact that could not be observed.
+
+    Testing its truth raises TypeError, so that it is never mistaken for a yes or a no.
+    """
 
     reason: str
 
@@ -21,10 +24,11 @@ class Unknown:
 
 
 Fact: TypeAlias = T | Unknown
+"""An observed value, or `Unknown`."""
 
 
 def look(observe: Callable[[], T]) -> Fact[T]:
-    """Return what `observe` sees, or `Unknown` with the reason that it failed."""
+    """Return the result of `observe`, or `Unknown` with the cause if it raises `Failure`."""
     try:
         return observe()
     except Failure as failure:
@@ -47,7 +51,10 @@ def _pauses(seconds: float) -> Callable[[], bool]:
 
 
 def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
-    """Ask until the condition holds, and return False at the deadline. A failure counts as "not yet"."""
+    """Poll until the condition holds and return True, or return False after `seconds`.
+
+    A `Failure` counts as "not yet". The condition is always tested at least once.
+    """
     wait = _pauses(seconds)
     while look(condition) is not True:
         if not wait():

@@ -14,7 +14,7 @@ from rackwright_controller.facts import Fact, Unknown
 
 
 class Guard(StrEnum):
-    """The names by which the `force` setting switches a guard off for one node."""
+    """The guards, by the names with which the `force` setting switches one off for a node."""
 
     VOLUMES = "volumes"
     UNMANAGED_PODS = "unmanaged-pods"
@@ -38,14 +38,16 @@ RISKS = {
     Guard.SNAPSHOT: "a restore deletes it although the snapshot is not verified, or its own data not saved",
     Guard.OVERWRITE: "a restore overwrites the cluster that it still serves",
 }
-"""What forcing each guard gives up."""
+"""What the operator risks by forcing each guard."""
 
 FORCE_RECORD = ":force"
-"""Ends the name of the resource that shows the `force` setting in a preview."""
+"""The suffix of the name of the resource that shows the `force` setting in a preview."""
 
 
 @dataclass(frozen=True)
 class Objection:
+    """One guard's reason not to go ahead with a node, and what the operator can do about it."""
+
     node: str
     guard: Guard
     cause: str
@@ -53,9 +55,10 @@ class Objection:
 
 
 class Refusal(Failure):
-    """Guards that are not forced have objected."""
+    """The failure for objections that were not forced. Its advice spells out the `force` setting to use."""
 
     def __init__(self, objections: Sequence[Objection]) -> None:
+        # The inner dictionaries serve as ordered sets of each node's guards.
         guards: dict[str, dict[str, None]] = {}
         for each in objections:
             guards.setdefault(each.node, {})[each.guard] = None
@@ -69,26 +72,29 @@ class Refusal(Failure):
 
 
 def unforced(objections: Iterable[Objection], forced: Collection[Guard]) -> list[Objection]:
+    """Return the objections of the guards that the operator has not switched off."""
     return [each for each in objections if each.guard not in forced]
 
 
 def refuse_on(objections: Sequence[Objection]) -> None:
+    """Raise `Refusal` if there are any objections."""
     if objections:
         raise Refusal(objections)
 
 
 def _unchecked(node: str, guard: Guard, question: str, fact: Unknown) -> list[Objection]:
+    """Return the objection of a guard that could not observe the fact that it needs."""
     cause = f"it is unknown {question}, since {fact.reason}"
     return [Objection(node, guard, cause, "Mend that, so that the check can be made")]
 
 
 @dataclass(frozen=True)
 class LocalVolume:
-    """Data that a node alone holds."""
+    """A volume whose data only one node holds."""
 
     name: str
     path: str | None
-    """Where it lies on the node, if the cluster says."""
+    """Its path on the node, or None if the cluster does not report one."""
 
 
 def _outlives_machine(volume: LocalVolume, lasting_paths: Sequence[str]) -> bool:
@@ -99,7 +105,7 @@ def _outlives_machine(volume: LocalVolume, lasting_paths: Sequence[str]) -> bool
 def guard_volumes(
     node: str, volumes: Fact[Sequence[LocalVolume]], lasting_paths: Sequence[str], kind: str = "claims"
 ) -> list[Objection]:
-    """Object if data goes with the machine. `kind` is what the distribution calls its volumes."""
+    """Object if deleting the machine loses data. `kind` is what the distribution calls its volumes."""
     if "/" in lasting_paths:
         return []
     if isinstance(volumes, Unknown):
@@ -119,7 +125,7 @@ def guard_unmanaged(node: str, pods: Fact[Sequence[str]]) -> list[Objection]:
 
 
 def guard_capacity(node: str, homeless: Fact[Sequence[str]]) -> list[Objection]:
-    """Object if workloads of a node that gets no successor fit on no other node."""
+    """Object if a node that gets no replacement machine has workloads that fit on no other node."""
     if isinstance(homeless, Unknown):
         return _unchecked(node, Guard.CAPACITY, f"where the workloads of {node} can go", homeless)
     cause = f"without {node}, these have nowhere to go: {' '.join(homeless)}"
@@ -129,12 +135,12 @@ def guard_capacity(node: str, homeless: Fact[Sequence[str]]) -> list[Objection]:
 
 @dataclass(frozen=True)
 class Member:
-    """A node of a group, as the live cluster has it."""
+    """A node of a group, as the live cluster reports it."""
 
     name: str
     is_healthy: Fact[bool]
     is_taken_down: bool = False
-    """Whether a step of ours has taken it out of service."""
+    """Whether a Rackwright step has taken it out of service."""
 
 
 def guard_max_unavailable(
@@ -142,8 +148,8 @@ def guard_max_unavailable(
 ) -> list[Objection]:
     """Object if `limit` other nodes of the group are unavailable already.
 
-    Those are the ones that we have taken down, and those of `needed` that do not work or are missing.
-    With None, every member is needed.
+    A node is unavailable if Rackwright has taken it down, or if it is in `needed` and is missing or not known
+    to work. If `needed` is None, every member is needed.
     """
     if isinstance(members, Unknown):
         return _unchecked(node, Guard.MAX_UNAVAILABLE, f"which nodes of {group} work", members)
@@ -159,9 +165,10 @@ def guard_max_unavailable(
 
 
 def departing_silent(voters: Mapping[str, Fact[bool]], declared: Collection[str] | None) -> list[str]:
-    """The voters that are known not to work, and that the config no longer holds.
+    """Return the voters that are known not to work and are not in `declared`, the config's nodes.
 
-    They lose their votes first, since the others can then spare more.
+    They are removed from the quorum first, since the remaining voters then tolerate more failures. If
+    `declared` is None, the config is unknown and none is returned.
     """
     if declared is None:
         return []
@@ -171,7 +178,10 @@ def departing_silent(voters: Mapping[str, Fact[bool]], declared: Collection[str]
 def guard_quorum(
     node: str, voters: Fact[Mapping[str, Fact[bool]]], declared: Collection[str] | None
 ) -> list[Objection]:
-    """Object unless a majority of the voters that stay is known to work."""
+    """Object unless a majority of the remaining voters is known to work.
+
+    The voters that remain are all but `node` and those that `departing_silent` returns.
+    """
     if isinstance(voters, Unknown):
         return _unchecked(node, Guard.QUORUM, "which control nodes work", voters)
     staying = voters.keys() - {node, *departing_silent(voters, declared)}

@@ -14,7 +14,7 @@ def update_and_reboot(step: Step, host: str, seconds: int) -> None:
 
 
 def reboot(step: Step, host: str, seconds: int) -> None:
-    """Return once the host lets us in again."""
+    """Reboot a host, and wait up to `seconds` until it accepts SSH logins again."""
     step.say(f"rebooting {host}")
     step.hosts.call(host, [_MAINTENANCE], "order_reboot")
     if not wait_until(

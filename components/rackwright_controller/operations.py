@@ -9,10 +9,14 @@ from rackwright_controller.request import Request
 from rackwright_controller.step import Operation
 
 _PACKAGES = ("backup", "kubeadm", "kubernetes", "kubespray", "openshift", "swarm")
-"""Each has a module `operations` with a table `OPERATIONS`. Only the one that is asked for is loaded."""
+"""The packages that have a module `operations` with a table `OPERATIONS`.
+
+Only the one that a request names is imported.
+"""
 
 
 def operation_of(request: Request) -> Operation:
+    """Return the operation that a request names, built from the request's validated arguments."""
     package, _, name = request.operation.partition(".")
     table: dict[str, type[Operation]] = {}
     if package in _PACKAGES:

@@ -16,7 +16,11 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 
 def parse_json(kind: type[T], text: str, source: str) -> T:
-    """Read `text` as a `kind`. An empty, cut or unexpected answer is a failure, never an empty result."""
+    """Parse and validate `text` as a `kind`.
+
+    `source` names where the text came from, for the error message. An empty, truncated or unexpected answer
+    is a failure, never an empty result.
+    """
     try:
         return cast("T", _adapter(cast("Any", kind)).validate_json(text))
     except ValidationError as error:

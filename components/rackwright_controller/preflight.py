@@ -1,4 +1,4 @@
-"""The check that comes before Pulumi deletes anything of a node.
+"""The check that runs the guards before Pulumi deletes any resource of a node.
 
 A removal asks the guards itself, but by then Pulumi has deleted what depends on the node, and a step that an
 earlier release stored may not know all guards.
@@ -16,11 +16,11 @@ from rackwright_controller.step import Step
 
 @dataclass(frozen=True, kw_only=True)
 class Preflight:
-    """What a run is about to delete."""
+    """The machines that a run is about to delete, or the restore that it is about to begin."""
 
     machines: list[Machine] = field(default_factory=list)
     leaving_for_good: list[str] = field(default_factory=list)
-    """The nodes whose work must fit on the others as they are now."""
+    """The nodes whose workloads must fit on the other nodes that the cluster has at present."""
     restore: Restore | None = None
 
     @property
@@ -28,7 +28,7 @@ class Preflight:
         return not self.machines and self.restore is None
 
     def check(self, step: Step, cluster: Cluster) -> str | None:
-        """Refuse what the guards object to. For a restore, return the id of the verified snapshot."""
+        """Refuse if a guard that is not forced objects. For a restore, return the verified snapshot's id."""
         if self.restore:
             return self.restore.prepare(step, cluster)
         if self.machines:

@@ -12,12 +12,18 @@ from rackwright_controller.errors import CommandFailed, Failure
 
 @dataclass(frozen=True)
 class Outcome:
+    """The exit status and the output of a program that has ended."""
+
     status: int
     stdout: str
     stderr: str
 
     def error(self, what: str) -> CommandFailed:
-        """Describe the failure. A script of ours names its own cause and advice."""
+        """Return the error for a failed run of the command that `what` names.
+
+        Rackwright's scripts give their own cause and advice, in `rackwright-cause:` and `rackwright-advice:`
+        lines on standard error.
+        """
 
         def reported(kind: str) -> str:
             found = re.findall(rf"^rackwright-{kind}: (.*)$", self.stderr, re.MULTILINE)
@@ -34,7 +40,11 @@ class Outcome:
 
 
 def run_process(command: Sequence[str], what: str, *, folder: Path, stdin: str, seconds: float) -> Outcome:
-    """Run a command to its end. Its output goes to files, since a shared SSH login would hold a pipe open."""
+    """Run a command in `folder`, and wait up to `seconds` for it to end.
+
+    `what` names it in error messages. Its output goes to files, since a shared SSH connection would hold a
+    pipe open.
+    """
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=folder) as stdout,
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=folder) as stderr,

@@ -1,10 +1,10 @@
-"""The order in which a node is taken down or removed, for every distribution.
+"""The procedure for taking a node out of service and removing it, which all distributions share.
 
-1. Reach the cluster, and check that the node is still this machine.
+1. Connect to the cluster, and check that no replacement machine has taken over the node's name.
 2. Ask the guards what would be lost. Nothing has changed yet if they refuse.
 3. Under the group's lock, check the quorum and `max_unavailable`, and take the node out of service.
 4. Drain it, and ask the guards again. If they refuse now, it goes back in service.
-5. Take its vote, and remove it.
+5. Remove it from the quorum, if it is a control node, and from the cluster.
 """
 
 import time
@@ -34,20 +34,20 @@ CONNECT_SECONDS = 60
 
 @dataclass(frozen=True, kw_only=True)
 class Downtime:
-    """The terms on which a node of a group may be out of service."""
+    """The conditions under which a node of a group may be taken out of service."""
 
     node: str
     group: str
     needed: Collection[str] | None
-    """The nodes that count against the limit when they do not work. None stands for all members."""
+    """The nodes that count against the limit when they do not work. None means all members."""
     max_unavailable: int
     patience_seconds: int
-    """How long to wait for a turn while the same nodes are in the way."""
+    """How long to wait while the same nodes are unavailable. The wait starts over when they change."""
     forced: Collection[Guard]
 
 
 def take_down(step: Step, cluster: Cluster, terms: Downtime) -> None:
-    """Wait until the group can spare the node, and take it out of service."""
+    """Wait until `max_unavailable` allows it, and take the node out of service under the group's lock."""
     waiting_for: Sequence[Objection] = ()
     deadline = 0.0
     while True:
@@ -71,6 +71,7 @@ def take_down(step: Step, cluster: Cluster, terms: Downtime) -> None:
 
 @contextmanager
 def back_in_service_on_failure(cluster: Cluster, node: str) -> Iterator[None]:
+    """Try to put the node back in service if the `with` block raises or is interrupted."""
     try:
         yield
     except BaseException:
@@ -79,7 +80,7 @@ def back_in_service_on_failure(cluster: Cluster, node: str) -> Iterator[None]:
 
 
 def drain(cluster: Cluster, node: str, seconds: int) -> None:
-    """Move the work off a node that has been taken down, or refuse."""
+    """Drain a node that has been taken down, and refuse if workloads are still on it after `seconds`."""
     if staying := cluster.drain(node, seconds):
         cause = f"these {cluster.workload_kind} have not left after {seconds} seconds: {' '.join(staying)}"
         remedy = "Make room for them, or loosen their disruption budget"
@@ -89,7 +90,10 @@ def drain(cluster: Cluster, node: str, seconds: int) -> None:
 def objections_to_loss(
     cluster: Cluster, machine: Machine, leaving_for_good: Collection[str]
 ) -> list[Objection]:
-    """Ask the guards what would be lost with a machine. It only looks."""
+    """Return the guards' objections to what would be lost with a machine.
+
+    It changes nothing. Capacity is checked only if the node is in `leaving_for_good`.
+    """
     node = machine.name
     volumes = look(lambda: cluster.local_volumes(machine))
     objections = guard_volumes(node, volumes, machine.lasting_paths, cluster.volume_kind)
@@ -100,7 +104,7 @@ def objections_to_loss(
 
 
 def objections_without_cluster(machine: Machine, failure: Failure) -> list[Objection]:
-    """What stands against deleting a machine whose cluster cannot be asked."""
+    """Return the objections to deleting a machine whose cluster cannot be reached."""
     unknown = Unknown("the cluster cannot be asked")
     return [
         Objection(machine.name, Guard.UNREACHABLE, failure.cause, failure.advice),
@@ -110,7 +114,11 @@ def objections_without_cluster(machine: Machine, failure: Failure) -> list[Objec
 
 
 def _refuse_overwrite(step: Step, cluster: Cluster, machine: Machine) -> None:
-    """In a restore a control node just goes. The preflight has checked that, but may not have run."""
+    """Refuse to delete a control node for a restore if it still serves the cluster.
+
+    A restore deletes control nodes without removing them from the cluster. The preflight makes this check
+    too, but may not have run.
+    """
     if Guard.OVERWRITE in step.forced(machine.name):
         return
     if step.hosts.answers(machine.name) and cluster.serves(machine.name):
@@ -118,6 +126,7 @@ def _refuse_overwrite(step: Step, cluster: Cluster, machine: Machine) -> None:
 
 
 def overwrite_objection(node: str) -> Objection:
+    """Return the objection to a restore over a cluster that `node` still serves."""
     cause = f"{node} still serves the cluster that restore would overwrite"
     return Objection(node, Guard.OVERWRITE, cause, "Take restore out")
 
@@ -125,9 +134,10 @@ def overwrite_objection(node: str) -> Objection:
 def remove(
     step: Step, cluster: Cluster, machine: Machine, *, max_unavailable: int, drain_seconds: int
 ) -> None:
-    """Take a node out of its cluster, so that its machine may be deleted. The node itself is not needed.
+    """Remove a node from its cluster, so that its machine may be deleted.
 
-    `max_unavailable` is the stored limit, which holds unless the running program hands over another.
+    The node itself need not be reachable. `max_unavailable` is the stored limit, which applies unless the
+    running program hands over another.
     """
     node, group, forced = machine.name, machine.group, step.forced(machine.name)
     if step.handover.is_restoring(group):
@@ -147,7 +157,7 @@ def remove(
     leaving_for_good = [] if has_successor else [node]
 
     def check(leaving: Collection[str]) -> list[str]:
-        """Refuse on any objection, and return the voters that go first."""
+        """Refuse on any objection that is not forced, and return the dead voters to remove first."""
         objections, silent = objections_to_loss(cluster, machine, leaving), []
         if machine.is_control:
             voters = look(cluster.voters)
@@ -162,7 +172,8 @@ def remove(
         terms = Downtime(
             node=node,
             group=group,
-            # Nodes that are dropped together wait only for one another, each for as long as a removal takes.
+            # Nodes that leave the config together wait only for one another, and not for unhealthy nodes.
+            # Each may have to wait for as long as a whole removal takes.
             needed=declared if has_successor or declared is None else (),
             max_unavailable=step.handover.max_unavailable(group) or max_unavailable,
             patience_seconds=drain_seconds if has_successor else drain_seconds + 600,

@@ -1,4 +1,4 @@
-"""The request that a step stores in the Pulumi state, and hands to the controller.
+"""The request that a step stores in the Pulumi state, and passes to the controller.
 
 A stored request may be years old when it runs. So an operation is never renamed or removed, and an argument
 that is added later has a default.
@@ -11,11 +11,12 @@ from rackwright_controller.errors import Failure
 from rackwright_controller.parsing import parse_json
 
 VERSION = 1
+"""The newest version of the request format that this release can read."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Access:
-    """How to log in to hosts."""
+    """The OpenSSH config, pinned host keys and private keys with which to log in to hosts."""
 
     ssh_config: str = ""
     known_hosts: str = ""
@@ -25,21 +26,28 @@ class Access:
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    """One operation to run, with its arguments and the SSH access that it needs."""
+
     version: int
     operation: str
     """A package of the controller and one of its operations, such as `kubeadm.leave`."""
     step: str
+    """The name of the step, for error messages."""
     subject: str
-    """What an error says that the step failed on."""
+    """What the step acts on, such as a node, for error messages."""
     access: Access
     earlier_access: list[Access] = field(default_factory=list)
-    """More hosts, as an earlier run reached them. Whatever else says how to reach one goes first."""
+    """Access to further hosts, as an earlier run reached them. Every other source takes precedence."""
     handover: str
-    """The id of the folder in which a running program leaves today's keys, addresses and settings."""
+    """The id of the folder in which a running program leaves its current keys, addresses and settings."""
     is_stored: bool
-    """Whether it runs from the state, when its step is deleted. Its access may then be out of date."""
+    """Whether the request comes from the state, because its step is being deleted.
+
+    Its `access` may then be out of date.
+    """
     arguments: dict[str, Any]
     secret_arguments: list[str] = field(default_factory=list)
+    """The names of the arguments whose values are masked in the output."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,7 @@ class _Versioned:
 
 
 def read_request(text: str) -> Request:
+    """Parse a request, and refuse one that a newer release stored in a newer format."""
     if (version := parse_json(_Versioned, text, "the step").version) > VERSION:
         raise Failure(
             f"a newer Rackwright stored this step, in version {version} of its format",

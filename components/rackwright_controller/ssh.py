@@ -15,9 +15,13 @@ from rackwright_controller.process import run_process
 from rackwright_controller.request import Access
 
 AS_ROOT = """sh -c '[ "$(id -u)" = 0 ] || set -- sudo -n; exec "$@" bash -s -- $SSH_CONNECTION'"""
+"""The remote command, which runs standard input in bash as root, through sudo if necessary.
+
+The script gets the fields of SSH_CONNECTION as its arguments.
+"""
 
 _DEFAULTS = ("Host *", "BatchMode yes", "ConnectTimeout 10", "ServerAliveInterval 10", "LogLevel INFO")
-# Calls that follow one another closely share a login, which ends by itself.
+# Calls in quick succession share one SSH connection, which closes by itself when it is idle.
 _SHARING = ("-o", "ControlMaster=auto", "-o", "ControlPersist=10", "-o", "ControlPath=./login-%C")
 _PATH = "export PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin:/opt/bin"
 _SSH_FAILED = 255
@@ -25,10 +29,11 @@ _ATTEMPTS = 4
 
 
 class _KeyMismatch(Unreachable):
-    """Trying again would not help."""
+    """A host presented a key other than the pinned one, so trying again would not help."""
 
 
 def _explain_silence(host: str, stderr: str) -> Unreachable:
+    """Return the error that matches what OpenSSH printed when it failed."""
     if re.search("Host key verification failed|no matching host key", stderr):
         changed = re.search(r"^Host key for (\S+) has changed", stderr, re.MULTILINE)
         return _KeyMismatch(
@@ -47,14 +52,16 @@ def _explain_silence(host: str, stderr: str) -> Unreachable:
 
 
 class Hosts:
-    """The hosts that a step can log in to. Several threads may use it at once.
+    """Runs commands as root on the hosts that a step can log in to.
 
-    Commands travel on standard input, so that no argument shows in this machine's process list. With
-    `patient`, a login that fails is tried again a few times, as a busy sshd needs.
+    Several threads may use it at once.
+
+    Commands travel on standard input, so that no argument shows in this machine's process list. If a method
+    is called with `patient`, a login that fails is tried again a few times, as a busy sshd needs.
     """
 
     def __init__(self, folder: Path, sources: Sequence[Access], log: Log) -> None:
-        """Write OpenSSH's files into a private folder. Where `sources` differ on a host, the first counts."""
+        """Write OpenSSH's files into a private folder. Where `sources` differ on a host, the first wins."""
         self.folder, self._log = folder, log
         pins: dict[str, str] = {}
         keys: dict[str, str] = {}
@@ -63,7 +70,7 @@ class Hosts:
                 pins.setdefault(line.split()[0], line)
             keys = source.keys | keys
         sections = "\n".join(source.ssh_config for source in sources)
-        # Keys that no section names are from a rotation, and are offered to every host.
+        # Keys that no Host section names are from a key rotation, and are offered to every host.
         spare = [f"IdentityFile ./{name}" for name in keys if f"IdentityFile ./{name}\n" not in sections]
         files = {
             "ssh_config": "\n".join([sections, *_DEFAULTS, *spare, ""]),
@@ -77,7 +84,7 @@ class Hosts:
     def run(
         self, host: str, *command: str, stdin: str = "", seconds: float = 120, patient: bool = True
     ) -> str:
-        """Run a program there, and return what it prints. Pass secrets as `stdin`."""
+        """Run a program on a host, and return what it prints. Pass secrets as `stdin`."""
         line = f"printf %s {shlex.quote(stdin)} | {shlex.join(command)}"
         return self._bash(host, line, command[0], seconds, patient)
 
@@ -90,7 +97,10 @@ class Hosts:
         seconds: float = 3600,
         patient: bool = True,
     ) -> str:
-        """Call a function of the library's `scripts` there, and return what it prints."""
+        """Call a shell function on a host, and return what it prints.
+
+        `scripts` are the files to load first, as paths in the `rackwright` package.
+        """
         lines = [
             script("remote/scripts/runtime.sh"),
             "strict",
@@ -105,7 +115,10 @@ class Hosts:
     def succeeds(
         self, host: str, scripts: Sequence[str], function: str, *arguments: str, patient: bool = True
     ) -> bool:
-        """Whether a function that tests something says yes. Any answer but yes or no is a failure."""
+        """Call a shell predicate on a host, and return True if it exits with 0 and False if with 1.
+
+        Any other outcome raises `Failure`.
+        """
         try:
             self.call(host, scripts, function, *arguments, seconds=120, patient=patient)
         except CommandFailed as failed:
@@ -115,15 +128,17 @@ class Hosts:
         return True
 
     def answers(self, host: str, *, patient: bool = False) -> bool:
+        """Whether a command can be run as root on the host."""
         return look(lambda: self.run(host, "true", patient=patient)) == ""
 
     def close(self) -> None:
-        """End the shared logins."""
+        """Close the shared SSH connections."""
         for socket in self.folder.glob("login-*"):
             command = ["ssh", "-F", "/dev/null", "-S", f"./{socket.name}", "-O", "exit", "any"]
             subprocess.run(command, cwd=self.folder, capture_output=True)
 
     def _bash(self, host: str, text: str, what: str, seconds: float, patient: bool) -> str:
+        """Run a bash script on a host, with retries if `patient`. `what` names it in error messages."""
         if host not in self.names:
             raise Unreachable(f"this step has no login for {host}", "Put it back in the config")
         for pause in range(1, _ATTEMPTS if patient else 1):
@@ -136,7 +151,7 @@ class Hosts:
         return self._attempt(host, text, what, seconds)
 
     def _attempt(self, host: str, text: str, what: str, seconds: float) -> str:
-        # It is one compound command, so a transfer that is cut short runs nothing.
+        # The braces make it one compound command, so a transfer that is cut short runs nothing.
         program = f"{{\n{_PATH}\n{text}\n}} </dev/null\n"
         command = ["ssh", "-F", "ssh_config", *_SHARING, host, AS_ROOT]
         what = f"{what} on {host}"

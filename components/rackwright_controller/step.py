@@ -1,4 +1,4 @@
-"""What an operation has at hand while it runs."""
+"""The context in which an operation runs, and the interface that every operation has."""
 
 import os
 import threading
@@ -20,12 +20,18 @@ FORCE_VARIABLE = "RACKWRIGHT_FORCE_REMOVE"
 
 
 def names_forced_by_environment() -> list[str]:
-    """The nodes for which the operator has switched off every guard at once."""
+    """Return the names in RACKWRIGHT_FORCE_REMOVE.
+
+    They are the nodes for which the operator has switched off every guard. A few operations also accept a
+    keyword there, such as `awx`.
+    """
     return os.environ.get(FORCE_VARIABLE, "").replace(",", " ").split()
 
 
 @dataclass(frozen=True)
 class Step:
+    """What an operation works with: SSH to the hosts, the files from the running program, and the log."""
+
     hosts: Hosts
     handover: Handover
     log: Log
@@ -35,7 +41,10 @@ class Step:
         self.log.say(text)
 
     def note_remains(self, text: str) -> None:
-        """Tell of something that a removal leaves behind, also in a file, which outlasts Pulumi's display."""
+        """Report something that a removal leaves behind.
+
+        The text is also appended to rackwright-remains.txt, which outlasts Pulumi's display.
+        """
         self.say(text)
         try:
             with Path("rackwright-remains.txt").open("a", encoding="utf-8") as file:
@@ -44,9 +53,10 @@ class Step:
             self.say(f"This is not written down: {error}")
 
     def forced(self, node: str) -> frozenset[Guard]:
-        """The guards that the operator has switched off for a node.
+        """Return the guards that the operator has switched off for a node.
 
-        The variable may give the name with its domain, as OpenShift shows it.
+        They come from the `force` setting, or from RACKWRIGHT_FORCE_REMOVE. That variable may give the name
+        with its domain, as OpenShift shows it.
         """
         if node in (name.partition(".")[0] for name in names_forced_by_environment()):
             return frozenset(Guard)
@@ -54,7 +64,8 @@ class Step:
 
     def is_destroy(self) -> bool:
         """Whether the Pulumi command that runs this step is known to destroy the whole stack."""
-        import psutil  # few steps need it
+        # Imported here, since few steps need it.
+        import psutil
 
         for process in psutil.Process().parents():
             try:
@@ -67,17 +78,17 @@ class Step:
 
 
 def is_whole_destroy(arguments: list[str]) -> bool:
-    """Whether these arguments of `pulumi` destroy a stack, and not only a part of it."""
+    """Whether these arguments of `pulumi` destroy a whole stack, and not only a part of it."""
     commands = [each for each in arguments if each in ("destroy", "down", "dn", "up", "update")]
     is_partial = any(each.startswith(("-t", "--target", "-x", "--exclude")) for each in arguments)
     return bool(commands) and not {"up", "update"} & set(commands) and not is_partial
 
 
 class Operation(Protocol):
-    """A dataclass whose fields are a request's arguments."""
+    """Something that a request can ask for: a dataclass whose fields are the request's arguments."""
 
     def run(self, step: Step) -> str | None:
-        """Carry it out. What it returns is the step's `stdout`."""
+        """Carry out the operation. The return value becomes the step's `stdout`."""
 
 
 def in_parallel(count: int, action: Callable[[T], object], items: Iterable[T]) -> None:

@@ -1,4 +1,4 @@
-"""The operations on backups that need no distribution."""
+"""The backup operations that are the same for every distribution."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from rackwright_controller.step import Operation, Step
 
 @dataclass(frozen=True, kw_only=True)
 class TakeSnapshot:
-    """Takes a snapshot on the first host that answers."""
+    """Runs the backup program on the first node that answers."""
 
     nodes: list[str]
     program: str

@@ -1,4 +1,4 @@
-"""What must be in hand before a restore deletes a control node: a verified snapshot, and its own data."""
+"""Prepares a restore: verifies the snapshot and saves the control nodes' data before any is deleted."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,17 +18,18 @@ _ID_LENGTH = 64
 
 
 class Condition(Enum):
-    """What has become of a control node that a restore replaces."""
+    """The state of a control node that a restore replaces."""
 
     SERVING = auto()
+    """It still serves the cluster."""
     SURVIVING = auto()
-    """It lets us in, but does not serve the cluster."""
+    """It answers over SSH, but does not serve the cluster."""
     OFF = auto()
     """The cloud says that it is off or gone."""
 
 
 def guard_restore(conditions: Mapping[str, Fact[Condition]], snapshot: Fact[str]) -> list[Objection]:
-    """Object to replacing control nodes that may be well, or for a snapshot that is not verified."""
+    """Object if a control node may still serve the cluster, or if the snapshot is not verified."""
     objections = []
     for node, condition in conditions.items():
         if isinstance(condition, Unknown):
@@ -49,6 +50,8 @@ def guard_restore(conditions: Mapping[str, Fact[Condition]], snapshot: Fact[str]
 
 @dataclass(frozen=True)
 class _Listed:
+    """One snapshot in restic's listing."""
+
     id: str
     time: datetime
     hostname: str
@@ -56,22 +59,29 @@ class _Listed:
 
 @dataclass(frozen=True, kw_only=True)
 class Restore:
+    """A requested restore, with all that is needed to check it before any machine is deleted."""
+
     snapshot: str
+    """The snapshot's id, a prefix of it, or `latest`."""
     store: dict[str, str]
     """The variables that backup/store.sh reads."""
     scripts: list[str]
-    """The distribution's, which define `describe_snapshot` and `collect_stopped`."""
+    """The distribution's scripts, which define `describe_snapshot` and `collect_stopped`."""
     nodes: list[str]
-    """The control nodes as they were."""
+    """The control nodes that the restore replaces."""
     off: list[str] = field(default_factory=list)
-    """Those of them that the cloud says are off or gone."""
+    """The control nodes that the cloud reports as switched off or gone."""
     others: list[str] = field(default_factory=list)
     """Hosts that can read the snapshot if no control node does."""
     verified: str = ""
     """The id that an earlier attempt at this restore has verified, with the same settings."""
 
     def prepare(self, step: Step, cluster: Cluster) -> str:
-        """Verify the snapshot and save the survivors' data, or refuse. Return the snapshot's id."""
+        """Verify the snapshot and save the data of the reachable control nodes, or refuse.
+
+        Return the snapshot's id. If it could not be verified and that guard is forced, return `snapshot` as
+        it was given.
+        """
         step.log.hide(self.store["PASSWORD"], self.store["KEY"])
         conditions = {node: self._condition(step, cluster, node) for node in self.nodes}
         survivors = [
@@ -94,11 +104,16 @@ class Restore:
         return Condition.SERVING if serves else Condition.SURVIVING
 
     def _with_store(self, step: Step, host: str, *call: str) -> str:
+        """Call a shell function on a host, with the settings of the backup store in place."""
         scripts = [*HOST_LIBRARY, "backup/store.sh", "backup/program.sh", *self.scripts, "backup/restore.sh"]
         settings = [f"{name}={value}" for name, value in self.store.items()]
         return step.hosts.call(host, scripts, "with_store", *settings, "--", *call)
 
     def _verify(self, step: Step, cluster: Cluster, hosts: Sequence[str]) -> str:
+        """Return the snapshot's full id from the first host that can verify it.
+
+        If no host answers, the id that an earlier attempt has verified is accepted.
+        """
         failures = []
         for host in filter(step.hosts.answers, hosts):
             try:
@@ -115,7 +130,8 @@ class Restore:
         step.say(f"verifying the snapshot {wanted} on {host}")
         listing = self._with_store(step, host, "list_snapshots")
         listed = sorted(parse_json(list[_Listed], listing, "restic"), key=lambda each: each.time)
-        ids = [each.id for each in listed if each.hostname == "rackwright"]  # not the survivors' data
+        # This leaves out the snapshots that `_save` takes of single nodes.
+        ids = [each.id for each in listed if each.hostname == "rackwright"]
         matching = (
             ids[-1:] if wanted == "latest" else [each.id for each in listed if each.id.startswith(wanted)]
         )
@@ -126,6 +142,7 @@ class Restore:
         return matching[0]
 
     def _save(self, step: Step, node: str) -> None:
+        """Save a control node's own cluster data in the backup store. Refuse if that fails, unless forced."""
         step.say(f"saving what {node} holds of the cluster, with the tag before-restore")
         saved = look(lambda: self._with_store(step, node, "save_survivor", node))
         if isinstance(saved, Unknown) and Guard.SNAPSHOT not in step.forced(node):

@@ -1,1 +1,1 @@
-"""Founding, joining, upgrading and leaving with kubeadm."""
+"""Bootstrapping and upgrading a kubeadm cluster, and joining and removing its nodes."""

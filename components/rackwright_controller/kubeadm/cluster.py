@@ -18,13 +18,14 @@ from rackwright_controller.step import Step
 
 
 def scripts(*names: str) -> list[str]:
+    """Return the paths of these scripts of the kubeadm distribution."""
     return [f"kubeadm/scripts/{name}.sh" for name in names]
 
 
 class _EtcdMember(BaseModel):
     id: int = Field(alias="ID")
     name: str = ""
-    """One that never started has none."""
+    """Empty for a member that has never started."""
     peer_urls: list[str] = Field(alias="peerURLs", min_length=1)
 
     @property
@@ -37,6 +38,8 @@ class _EtcdMembers(BaseModel):
 
 
 class KubeadmCluster(KubernetesCluster):
+    """A Kubernetes cluster whose quorum is that of the etcd on its control nodes."""
+
     kubectl: KubectlOverSsh
 
     def __init__(self, step: Step, kubectl: KubectlOverSsh, version: str = "") -> None:
@@ -44,7 +47,11 @@ class KubeadmCluster(KubernetesCluster):
         self._version = version
 
     def is_another_machine(self, node: Node, machine: Machine) -> bool:
-        """Our kubelets register with the label. A node without it, at another address, is a stranger."""
+        """Whether the Node object is known to belong to another machine.
+
+        Rackwright's kubelets register with the machine label. A node without that label is another machine if
+        it reports addresses and none of them is this machine's.
+        """
         if MACHINE_LABEL in node.metadata.labels:
             return super().is_another_machine(node, machine)
         addresses = [each.address for each in node.status.addresses]
@@ -74,13 +81,17 @@ class KubeadmCluster(KubernetesCluster):
         return parse_json(_EtcdMembers, self._etcdctl("member", "list", "-w", "json"), "etcd").members
 
     def voter_addresses(self, control: Sequence[Node]) -> Mapping[str, str]:
+        """Return the address of each etcd member by name.
+
+        A member without a name gets that of the control node at its address, or else the address itself.
+        """
         names = {each.address: each.name for each in control}
         return {
             each.name or names.get(each.address, each.address): each.address for each in self._etcd_members()
         }
 
     def drop_member(self, name: str, address: str) -> None:
-        """Remove the member with this name or address. etcd refuses if it would lose its quorum."""
+        """Remove the etcd member with this name or address. etcd refuses if it would lose its quorum."""
 
         def attempt() -> None:
             for member in self._etcd_members():
@@ -97,7 +108,8 @@ class KubeadmCluster(KubernetesCluster):
 
     def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
         if machine.is_control:
-            if self.kubectl.api_node == machine.name:  # its API server stops with its etcd
+            # Switch to another API server, since this node's stops working when its etcd member is removed.
+            if self.kubectl.api_node == machine.name:
                 others = [
                     each.address for each in self.nodes() if each.is_control and each.name != machine.name
                 ]
@@ -120,6 +132,7 @@ class OnCluster:
     """The arguments that every operation on a kubeadm cluster has."""
 
     control_plane: str
+    """The name of the group of control nodes."""
     control_nodes: list[str]
 
     def cluster(self, step: Step, version: str = "") -> KubeadmCluster:

@@ -1,4 +1,4 @@
-"""Bringing a group's running nodes in line with the version and the settings, in turn."""
+"""The rolling update that brings a group's running nodes to the configured version and settings."""
 
 import re
 from collections.abc import Collection
@@ -15,14 +15,16 @@ from rackwright_controller.step import Step, in_parallel
 
 _LIBRARY = [*HOST_LIBRARY, *scripts("api", "member", "etcd", "backup", "packages", "applied")]
 _NEED_A_DRAIN = {"version", "updates", "kubelet"}
+"""The kinds of change for which a node is drained, and its kubelet restarted or the node rebooted."""
 _ROLLBACK_SECONDS = 180
 """How long a control plane may stay down with new settings, before the earlier ones are put back."""
 
 
 def check_upgrade(live: str, wanted: str) -> None:
-    """Refuse any version but a later patch or one of the next minor release.
+    """Refuse `wanted` unless it is the live version, a later patch of it, or in the next minor release.
 
-    A preview knows what earlier runs have asked for, but not all that they have reached.
+    A preview cannot settle this: it knows which versions earlier runs asked for, but not always which they
+    reached.
     """
     if not re.fullmatch(r"\d+\.\d+\.\d+", live):
         raise Failure("the cluster does not say which version it runs", "Check the ConfigMap kubeadm-config")
@@ -36,19 +38,29 @@ def check_upgrade(live: str, wanted: str) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Converge(OnCluster):
-    """A node that fails stops the rest. applied.sh explains `wanted` and `baseline`."""
+    """Updates the nodes of a group, `max_unavailable` at a time.
+
+    After a node fails, no further one is begun.
+    """
 
     group: str
     nodes: list[str]
     is_control: bool
     is_unchanged: bool
+    """Whether the nodes are known to have the wanted settings already, so that none need be asked."""
     max_unavailable: int
     wanted: str
+    """The state to reach, as space-separated `ASPECT=VALUE` pairs, one for each part of the settings.
+
+    Each node records the pairs that it has reached; see kubeadm/scripts/applied.sh.
+    """
     baseline: str
+    """The pairs to assume for a node that an earlier release joined, and that has no such record."""
     version: str
     repository: str
     ignored_errors: list[str]
     documents: str
+    """The kubeadm configuration to write on a control node."""
     component_flags: dict[str, list[str]] = field(default_factory=dict)
     """The user's flags for each program of the control plane."""
     kubelet_flags: str
@@ -65,12 +77,15 @@ class Converge(OnCluster):
         in_parallel(self.max_unavailable, lambda node: _Update(self, step, node).run(), self.nodes)
 
     def _prepare_upgrade(self, step: Step) -> None:
+        """Check that the version change is allowed, and take a snapshot before an upgrade begins."""
         cluster = self.cluster(step)
         has_begun = any(step.hosts.succeeds(node, _LIBRARY, "has_begun") for node in self.nodes)
         try:
             cluster.connect(0 if has_begun else 60)
         except Failure:
-            if has_begun:  # an only control node that was left broken must be mended without the API
+            # An unfinished update may have broken the only control node, which must then be repaired without
+            # the API.
+            if has_begun:
                 return
             raise
         live = cluster.kubectl.call(scripts("applied"), "cluster_version").strip()
@@ -92,6 +107,10 @@ class _Update:
         return self._step.hosts.call(self._node, _LIBRARY, function, *arguments)
 
     def run(self) -> None:
+        """Apply the changes that the node lacks, if any.
+
+        The node records them as begun first, so that a later run can tell that an update was left unfinished.
+        """
         asked = self._asked
         pending = self._call("behind", asked.wanted, asked.baseline).split()
         if not pending:
@@ -106,12 +125,17 @@ class _Update:
         self._call("note_applied", asked.wanted)
 
     def _check_flags(self, pending: Collection[str]) -> None:
-        """Have the running programs parse their new flags, before one of them is restarted with those."""
+        """Have the control plane's programs parse their new flags, before any is restarted with them."""
         if "cluster" in pending:
             for program, flags in self._asked.component_flags.items():
                 self._call("check_flags", program, *flags)
 
     def _take_out_of_service(self, *, drains: bool) -> None:
+        """Cordon the node once `max_unavailable` allows it, and drain it if `drains`.
+
+        This is skipped for a node that is down. It is also skipped if the API does not answer, provided that
+        an earlier update of the node is unfinished or the guard `unreachable` is forced.
+        """
         asked, cluster, node = self._asked, self._cluster, self._node
         forced = self._step.forced(node)
         may_go_without = Guard.UNREACHABLE in forced or self._step.hosts.succeeds(node, _LIBRARY, "has_begun")
@@ -174,7 +198,7 @@ class _Update:
             self._call("renew_certificates", self._timeout)
 
     def _apply_cluster(self) -> None:
-        """Restart the control plane with the new settings, and go back if it stays down."""
+        """Restart the control plane with the new settings, and roll them back if it stays down."""
         self._call("keep_manifests")
         try:
             self._call("apply_cluster", str(min(self._asked.ready_seconds, _ROLLBACK_SECONDS)))
@@ -187,7 +211,10 @@ class _Update:
             ) from None
 
     def _put_in_service(self) -> None:
-        """Only a new heartbeat shows that the node's status is not an old one."""
+        """Wait until the node is back, and uncordon it.
+
+        It waits for a new heartbeat, since until then the node's status may date from before the update.
+        """
         cluster, node = self._cluster, self._node
         cluster.connect(60, last=node)
 

@@ -1,4 +1,4 @@
-"""Founding a cluster, and joining nodes to it."""
+"""Bootstrapping a kubeadm cluster, and joining nodes to it."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,10 @@ _UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
 
 
 def is_joined(step: Step, node: str) -> bool:
-    """Ask a host, once any earlier attempt has ended. One may outlive a `pulumi up` that was interrupted."""
+    """Whether a host has joined the cluster.
+
+    It first waits for any earlier attempt to end, since one may outlive an interrupted `pulumi up`.
+    """
     answer = step.hosts.call(node, scripts("member"), "final_membership").strip()
     if answer not in ("none", "joining", "joined"):
         raise Failure(
@@ -27,11 +30,14 @@ def is_joined(step: Step, node: str) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Found(OnCluster):
-    """Founds the cluster on the first control node, unless one of them is a member already."""
+    """Bootstraps the cluster on the first control node, unless a control node is a member already.
+
+    With `snapshot`, it restores the cluster from that snapshot instead.
+    """
 
     config: str
     applied: str
-    """See applied.sh."""
+    """The `ASPECT=VALUE` pairs that the node records as reached; see kubeadm/scripts/applied.sh."""
     address: str
     etcd_folder: str
     version: str
@@ -61,10 +67,12 @@ class Found(OnCluster):
 
 @dataclass(frozen=True)
 class _Invitation:
+    """The credentials with which a node joins, as the shell function `invite` prints them."""
+
     token: str
     certificate: str
     shared_keys: str
-    """For a control node: the keys that all of those share, as a packed archive."""
+    """The keys that all control nodes share, as a packed archive. Only a control node gets them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +85,7 @@ class Join(OnCluster):
     endpoint: str
     config: str
     applied: str
+    """The `ASPECT=VALUE` pairs that the node records as reached; see kubeadm/scripts/applied.sh."""
     wanted: LabelsAndTaints
     await_ready: bool
     timeout_seconds: int
@@ -99,6 +108,10 @@ class Join(OnCluster):
             )
 
     def _clear_predecessor(self, cluster: KubeadmCluster) -> None:
+        """Remove the Node object and the etcd member that an earlier machine of this name has left.
+
+        Refuse if Rackwright did not join that node, or if it still works at another address.
+        """
         machine = self.machine
         earlier = cluster.find_node(machine.name)
         if earlier and MACHINE_LABEL not in earlier.metadata.labels:
@@ -113,13 +126,14 @@ class Join(OnCluster):
             )
         if machine.is_control:
             cluster.drop_member(machine.name, machine.address)
-            # etcd takes no new member while one is silent.
+            # etcd accepts no new member while an existing one is down.
             for name in departing_silent(retry(cluster.voters, 60), self.staying):
                 cluster.drop_member(name, "")
         if earlier:
             cluster.delete_node(machine.name)
 
     def _enrol(self, step: Step, cluster: KubeadmCluster) -> None:
+        """Create a bootstrap token, join the node with it, and delete the token."""
         node, kubectl = self.machine.name, cluster.kubectl
         answer = kubectl.call(scripts("join"), "invite", node, str(self.machine.is_control).lower())
         invitation = parse_json(_Invitation, answer, kubectl.api_node)
@@ -132,10 +146,11 @@ class Join(OnCluster):
         retry(lambda: kubectl.run("delete", "secret", "-n", "kube-system", "--ignore-not-found", name), 60)
 
     def _await_pods(self, step: Step, cluster: KubeadmCluster) -> None:
+        """Wait until the node is Ready and has lost the cloud provider's `uninitialized` taint."""
         node, kubectl = self.machine.name, cluster.kubectl
 
         def takes_pods() -> bool:
-            try:  # watching is cheaper than asking again and again
+            try:  # A watch is cheaper than polling.
                 kubectl.run("wait", "--for=condition=Ready", "--timeout=10s", f"node/{node}")
             except CommandFailed:
                 return False

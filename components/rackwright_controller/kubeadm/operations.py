@@ -26,7 +26,10 @@ _CINDER_KINDS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Check(OnCluster):
-    """Asks the guards before Pulumi deletes anything of a node."""
+    """Runs the guards before Pulumi deletes any resource of a node.
+
+    For a restore, returns the snapshot's id.
+    """
 
     preflight: Preflight
     version: str
@@ -37,6 +40,8 @@ class Check(OnCluster):
 
 @dataclass(frozen=True, kw_only=True)
 class Leave(OnCluster):
+    """Drains a node, and removes it from the cluster and, if it is a control node, from etcd."""
+
     machine: Machine
     max_unavailable: int
     drain_seconds: int
@@ -54,7 +59,7 @@ class Leave(OnCluster):
 
 @dataclass(frozen=True, kw_only=True)
 class Addons(OnCluster):
-    """Applies the CNI and the cloud controllers."""
+    """Applies the manifests of the CNI and the cloud controllers, and removes Cinder's if it is off."""
 
     manifests: list[str]
     has_cloud_controller: bool
@@ -72,7 +77,8 @@ class Addons(OnCluster):
         if self.has_cloud_controller and not self.has_cinder:
             kinds = ",".join(_CINDER_KINDS)
             kubectl.run("delete", "-n", "kube-system", "-l", "rackwright/part=cinder", kinds)
-        if were_running:  # they read cloud.conf only when they start
+        # The cloud controllers read cloud.conf only when they start.
+        if were_running:
             kubectl.run("rollout", "restart", *readers)
 
 

@@ -1,1 +1,1 @@
-"""What all distributions of Kubernetes share."""
+"""The controller code that all Kubernetes distributions share."""

@@ -1,4 +1,4 @@
-"""How to see, drain and remove the nodes of any Kubernetes."""
+"""Inspecting, draining and removing the nodes of any Kubernetes cluster."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -25,12 +25,16 @@ from rackwright_controller.kubernetes.objects import (
 from rackwright_controller.step import Step
 
 _VERDICT_SECONDS = 90
-"""Kubernetes gives a silent node up after 50 seconds, unless it is set otherwise."""
+"""How long to wait for a silent node to lose its Ready status. By default Kubernetes takes 50 seconds."""
 _SCHEDULING_SECONDS = 20
+"""How long the pods that replace evicted ones may take to be scheduled."""
 
 
 class KubernetesCluster(Cluster):
-    """Kubernetes knows a node by its name in the stack, between `prefix` and `suffix`."""
+    """Implements `Cluster` with kubectl.
+
+    A node's name in Kubernetes is `prefix`, its name in the stack, and `suffix`.
+    """
 
     def __init__(self, step: Step, kubectl: Kubectl, *, prefix: str = "", suffix: str = "") -> None:
         self.step, self.kubectl, self._prefix, self._suffix = step, kubectl, prefix, suffix
@@ -38,9 +42,11 @@ class KubernetesCluster(Cluster):
         self._earlier_pods: set[str] = set()
 
     def node_name(self, node: str) -> str:
+        """Return the name in Kubernetes for a node's name in the stack."""
         return f"{self._prefix}{node}{self._suffix}"
 
     def stack_name(self, node: Node) -> str:
+        """Return the name that a Kubernetes node has in the stack."""
         return node.name.removeprefix(self._prefix).removesuffix(self._suffix)
 
     def find_node(self, node: str) -> Node | None:
@@ -73,10 +79,18 @@ class KubernetesCluster(Cluster):
         return Presence.SUCCEEDED if self.is_another_machine(found, machine) else Presence.MEMBER
 
     def is_another_machine(self, node: Node, machine: Machine) -> bool:
-        """Whether the node is known not to be this machine. In doubt it is, so that the guards are asked."""
+        """Whether the Node object is known to belong to another machine.
+
+        A node without the machine label is taken to be this machine, so that the guards are asked.
+        """
         return node.metadata.labels.get(MACHINE_LABEL) not in (None, label_of_machine(machine.id))
 
     def is_down(self, node: str) -> bool:
+        """Whether the node is not Ready.
+
+        If it is Ready but its kubelet does not answer, this first waits for Kubernetes to notice.
+        """
+
         def has_verdict() -> bool:
             found = self.get_node(node)
             return not found.is_ready or bool(self.kubectl.answering_kubelets([found]))
@@ -111,6 +125,7 @@ class KubernetesCluster(Cluster):
         return [Member(self.stack_name(each), is_healthy(each), each.is_taken_down) for each in nodes]
 
     def voter_addresses(self, control: Sequence[Node]) -> Mapping[str, str]:
+        """Return the address of each member of the quorum by name. By default these are the control nodes."""
         return {self.stack_name(each): each.address for each in control}
 
     def voters(self) -> Mapping[str, Fact[bool]]:
@@ -119,7 +134,7 @@ class KubernetesCluster(Cluster):
 
         def works(name: str, address: str) -> Fact[bool]:
             serves = look(lambda: self.kubectl.serves_at(address))
-            # One failed request is too little to take a node's vote for.
+            # One failed request is too little evidence for removing a node from the quorum.
             if serves is False and self.node_name(name) in alive:
                 return Unknown(f"{name} runs, but does not serve the API")
             return serves
@@ -164,6 +179,7 @@ class KubernetesCluster(Cluster):
         return ()
 
     def stranded_workloads(self, node: str) -> Sequence[str]:
+        """Return the unscheduled pods that replace those which the last `drain` evicted."""
         evicted = Counter(pod.controller.uid for pod in self._evicted if pod.controller)
 
         def successors() -> list[Pod]:

@@ -18,16 +18,22 @@ KUBELET_PORT = 10250
 
 
 class Kubectl(ABC):
-    @abstractmethod
-    def connect(self, seconds: float, last: str | None = None) -> None:
-        """Wait until the API answers."""
+    """A client for the Kubernetes API. A subclass decides where kubectl runs."""
 
     @abstractmethod
-    def run(self, *arguments: str, stdin: str = "", seconds: float = 120) -> str: ...
+    def connect(self, seconds: float, last: str | None = None) -> None:
+        """Wait up to `seconds` for the API. The node `last` is used only if no other serves it."""
+
+    @abstractmethod
+    def run(self, *arguments: str, stdin: str = "", seconds: float = 120) -> str:
+        """Run kubectl with these arguments, and return what it prints."""
 
     @abstractmethod
     def answering_kubelets(self, nodes: Sequence[Node]) -> Collection[str]:
-        """Which of these nodes answer now. A node counts as Ready for most of a minute after it has died."""
+        """Return the names of the nodes whose kubelet answers at this moment.
+
+        The Ready condition does not show that, since it lasts for most of a minute after a node has died.
+        """
 
     def serves_at(self, address: str) -> bool:
         """Whether the API server at this address is ready, which includes its etcd."""
@@ -38,12 +44,13 @@ class Kubectl(ABC):
         return True
 
     def get_all(self, kind: type[T], *arguments: str) -> Sequence[T]:
+        """Run `kubectl get` with these arguments, and parse each item as a `kind`."""
         items: Any = Items
         answer: Items[T] = parse_json(items[kind], self._get(*arguments), "kubectl")
         return answer.items
 
     def find(self, kind: type[T], resource: str, name: str, *arguments: str) -> T | None:
-        """The object of this name, or None if the API says that there is none."""
+        """Return the object of this name, or None if the API says that there is none."""
         found = self.get_all(kind, resource, "--field-selector", f"metadata.name={name}", *arguments)
         return found[0] if found else None
 
@@ -51,7 +58,11 @@ class Kubectl(ABC):
         self.run("patch", resource, name, "--type", "merge", "--patch", json.dumps(patch), *arguments)
 
     def apply(self, manifest: str) -> None:
-        """An object may come right after the definition of its kind, which takes a moment to be served."""
+        """Apply a manifest server-side.
+
+        It retries, since an object may come right after the CustomResourceDefinition of its kind, which takes
+        a moment to be served.
+        """
         flags = "--server-side", "--force-conflicts", "--field-manager", "rackwright"
         try:
             retry(lambda: self.run("apply", *flags, "-f", "-", stdin=manifest), 30)
@@ -59,6 +70,7 @@ class Kubectl(ABC):
             raise Failure("the cluster refuses a manifest") from None
 
     def _get(self, *arguments: str) -> str:
+        """Return the JSON of `kubectl get`. After a failure, reconnect and try once more."""
         command = "get", *arguments, "-o", "json", "--request-timeout=60s"
         try:
             return self.run(*command)
@@ -68,7 +80,10 @@ class Kubectl(ABC):
 
 
 class KubectlOverSsh(Kubectl):
-    """Runs kubectl on a control node, against that node's own API server. So the endpoint need not be up."""
+    """Runs kubectl on a control node, against that node's own API server.
+
+    So the cluster's endpoint need not be up. `connect` picks the node, and stores its name in `api_node`.
+    """
 
     def __init__(self, step: Step, control_plane: str, stored_nodes: Sequence[str]) -> None:
         self._hosts = step.hosts
@@ -77,9 +92,10 @@ class KubectlOverSsh(Kubectl):
         self._last: str | None = None
         self.api_node = ""
         self.server = ""
-        """The address of another API server to ask from there."""
+        """If set, the address of an API server to use instead of the one on `api_node`."""
 
     def serves(self, node: str) -> bool:
+        """Whether this control node's own API server works."""
         return self._hosts.succeeds(node, [API], "serves_api", patient=False)
 
     def connect(self, seconds: float, last: str | None = None) -> None:
@@ -109,7 +125,7 @@ class KubectlOverSsh(Kubectl):
         )
 
     def call(self, scripts: Sequence[str], function: str, *arguments: str, seconds: float = 120) -> str:
-        """Call a function of the library on the control node, where `kube` works."""
+        """Call a shell function on `api_node`. The function can use `kube`, the wrapper for kubectl."""
         return self._hosts.call(self.api_node, [API, *scripts], function, *arguments, seconds=seconds)
 
     def run(self, *arguments: str, stdin: str = "", seconds: float = 120) -> str:

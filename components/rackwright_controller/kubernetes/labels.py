@@ -1,4 +1,7 @@
-"""Keeping a node's labels and taints. Annotations remember which are ours, so that those of others stay."""
+"""Sets the labels and taints of a node.
+
+Annotations record which of them Rackwright has set, so that those set by others are left alone.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,9 +23,11 @@ def _taint(text: str) -> Taint:
 
 @dataclass(frozen=True, kw_only=True)
 class LabelsAndTaints:
+    """The labels and taints that the config declares for a node."""
+
     labels: dict[str, str]
     taints: list[str]
-    """Each as `key=value:Effect`."""
+    """The taints, each written as `key=value:Effect`."""
 
     @property
     def _annotations(self) -> dict[str, str]:
@@ -30,10 +35,14 @@ class LabelsAndTaints:
         return {_OUR_LABELS: labels, _OUR_TAINTS: " ".join(sorted(self.taints))}
 
     def are_on(self, node: Node) -> bool:
+        """Whether the node's annotations record that exactly these labels and taints were applied."""
         return self._annotations.items() <= node.metadata.annotations.items()
 
     def patch(self, node: Node, lasting: Mapping[str, str]) -> dict[str, Any]:
-        """The merge patch for a node. It also sets the `lasting` labels, which no later patch removes."""
+        """Return the merge patch that applies these to a node, and removes those that left the config.
+
+        It also sets the `lasting` labels, which no later patch removes.
+        """
         earlier = node.metadata.annotations
         stale = {pair.partition("=")[0]: None for pair in earlier.get(_OUR_LABELS, "").split()}
         wanted = list(map(_taint, self.taints))
@@ -52,6 +61,8 @@ class LabelsAndTaints:
         }
 
     def apply(self, kubectl: Kubectl, name: str, lasting: Mapping[str, str] | None = None) -> None:
+        """Patch the node, retrying while it has not registered or another write comes between."""
+
         def attempt() -> None:
             node = kubectl.find(Node, "nodes", name)
             if node is None:

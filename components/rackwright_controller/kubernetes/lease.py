@@ -1,7 +1,8 @@
-"""A lock on the cluster: a Lease with an owner.
+"""A cluster-wide lock, stored as a Kubernetes Lease.
 
-Every write names the version that was read, so the API server lets only one of two rivals through. A lock has
-expired when it has stood unchanged for its duration by the waiter's own clock, so clocks need not agree.
+Every write names the resource version that was read, so the API server accepts only one of two competing
+writes. A lock has expired once a waiter has seen it unchanged for its duration, by the waiter's own clock, so
+clocks need not agree.
 """
 
 import json
@@ -30,6 +31,8 @@ class _Stored(Object):
 
 
 class Lease:
+    """One contender for the lock with this name. The lock expires `seconds` after its last renewal."""
+
     def __init__(self, kubectl: Kubectl, name: str, seconds: int = _SECONDS) -> None:
         self._kubectl, self._name, self._seconds = kubectl, name, seconds
         self._owner = uuid.uuid4().hex
@@ -38,7 +41,10 @@ class Lease:
 
     @contextmanager
     def held(self) -> Iterator[Callable[[], None]]:
-        """Hold the lock. It gives a function that renews it, and fails if another has taken it over."""
+        """Hold the lock for a `with` block.
+
+        It yields a function that renews the lock, and raises `Failure` if another step has taken it over.
+        """
         if not wait_until(self.try_acquire, 3 * self._seconds):
             raise Failure(
                 f"the Lease {_NAMESPACE}/{self._name} cannot be taken",
@@ -47,9 +53,10 @@ class Lease:
         try:
             yield self.renew
         finally:
-            look(self.release)  # if that fails, it expires
+            look(self.release)  # If the release fails, the lock expires by itself.
 
     def try_acquire(self) -> bool:
+        """Take the lock unless another step holds it and it has not expired. Return whether it was taken."""
         found = self._kubectl.find(_Stored, "leases.coordination.k8s.io", self._name, "-n", _NAMESPACE)
         version = found.metadata.resource_version if found else ""
         if version != self._version:

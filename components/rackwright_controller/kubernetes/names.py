@@ -1,4 +1,4 @@
-"""The labels and annotations by which Rackwright knows its nodes."""
+"""The labels and annotations by which Rackwright identifies its nodes."""
 
 import hashlib
 import json
@@ -7,9 +7,9 @@ POOL_LABEL = "rackwright/pool"
 MACHINE_LABEL = "rackwright/machine"
 CONTROL_LABEL = "node-role.kubernetes.io/control-plane"
 DOWN_ANNOTATION = "rackwright/down"
-"""Marks a node that we have cordoned. Its value tells how it was before: `open` or `cordoned`."""
+"""Marks a node that Rackwright has cordoned. Its value is the state before: `open` or `cordoned`."""
 
 
 def label_of_machine(machine_id: str) -> str:
-    """The value of `MACHINE_LABEL`, which tells a node from an earlier or later one of the same name."""
+    """Return the value of `MACHINE_LABEL`, which tells apart machines that have had the same node name."""
     return hashlib.sha256(json.dumps(machine_id).encode()).hexdigest()[:16]

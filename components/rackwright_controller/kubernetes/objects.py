@@ -11,10 +11,14 @@ T = TypeVar("T")
 
 
 class Fields(BaseModel):
+    """The base of these models, which maps snake_case attributes to the API's camelCase fields."""
+
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, frozen=True, defer_build=True)
 
 
 class Items(Fields, Generic[T]):
+    """A list of objects, as `kubectl get` prints it."""
+
     items: list[T]
 
 
@@ -36,6 +40,8 @@ class Metadata(Fields):
 
 
 class Object(Fields):
+    """Any Kubernetes object, of which only the metadata is read."""
+
     metadata: Metadata
 
     @property
@@ -97,6 +103,7 @@ class Node(Object):
 
     @property
     def is_taken_down(self) -> bool:
+        """Whether the node is cordoned, and Rackwright has marked it as taken out of service."""
         return self.spec.unschedulable and DOWN_ANNOTATION in self.metadata.annotations
 
 
@@ -160,18 +167,24 @@ class Pod(Object):
 
     @property
     def must_move(self) -> bool:
-        """Whether a drain evicts it. It evicts no static pod, none of a DaemonSet and none that has ended."""
+        """Whether a drain must move the pod.
+
+        That excludes static pods, those of a DaemonSet, and those that have ended.
+        """
         is_tied = self.controller is not None and self.controller.kind in ("DaemonSet", "Node")
         is_static = "kubernetes.io/config.mirror" in self.metadata.annotations
         return not is_tied and not is_static and self.status.phase not in ("Succeeded", "Failed")
 
     @property
     def claims(self) -> list[str]:
+        """The persistent volume claims that the pod uses, each as `namespace/name`."""
         sources = [each.persistent_volume_claim for each in self.spec.volumes]
         return [f"{self.metadata.namespace}/{each.claim_name}" for each in sources if each]
 
 
 class Folder(Fields):
+    """A `local`, `hostPath` or `nfs` volume source."""
+
     path: str
 
 
@@ -200,5 +213,6 @@ class PersistentVolume(Object):
 
     @property
     def claim(self) -> str:
+        """The volume's claim as `namespace/name`, or an empty string if it has none."""
         claim = self.spec.claim_ref
         return f"{claim.namespace}/{claim.name}" if claim else ""

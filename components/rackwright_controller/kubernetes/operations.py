@@ -1,4 +1,4 @@
-"""The operations that suit any Kubernetes whose control nodes have kubectl and kubeadm's admin.conf."""
+"""The operations for any Kubernetes whose control nodes have kubectl and kubeadm's admin.conf."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ def relabel(kubectl: Kubectl, names: Sequence[str], wanted: LabelsAndTaints) -> 
 
 @dataclass(frozen=True, kw_only=True)
 class Relabel:
+    """Gives the nodes of a group the labels and taints that the config declares."""
+
     control_plane: str
     control_nodes: list[str]
     nodes: list[str]

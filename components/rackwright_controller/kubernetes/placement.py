@@ -1,4 +1,4 @@
-"""Pure answers to where pods may run, and on which node a volume's data lies."""
+"""Pure functions that work out where pods may run, and which node holds a volume's data."""
 
 from collections.abc import Mapping, Sequence
 
@@ -52,7 +52,7 @@ def _tolerates(toleration: Toleration, taint: Taint) -> bool:
 
 
 def may_run_on(pod: Pod, node: Node) -> bool:
-    """Whether the node's state, labels and taints admit the pod. Only the scheduler knows of room."""
+    """Whether the node's state, labels and taints admit the pod. Free resources are not checked."""
     required = pod.spec.affinity.node_affinity.required_during_scheduling_ignored_during_execution
     repelling = [taint for taint in node.spec.taints if taint.effect != "PreferNoSchedule"]
     return (
@@ -65,18 +65,19 @@ def may_run_on(pod: Pod, node: Node) -> bool:
 
 
 def homeless(pods: Sequence[Pod], staying: Sequence[Node]) -> list[str]:
-    """The pods that a controller would start again, and that none of the nodes admits."""
+    """Return the pods that a controller would start again, and that no node in `staying` admits."""
     moving = [pod for pod in pods if pod.must_move and pod.controller and not pod.metadata.deletion_timestamp]
     return [pod.full_name for pod in moving if not any(may_run_on(pod, node) for node in staying)]
 
 
 def unmanaged(pods: Sequence[Pod]) -> list[str]:
-    """The pods that nothing would start again."""
+    """Return the pods that a drain would evict and nothing would start again."""
     staying = [pod for pod in pods if not pod.metadata.deletion_timestamp]
     return [pod.full_name for pod in staying if pod.must_move and pod.controller is None]
 
 
 def _names(selector: NodeSelector, names: set[str]) -> bool:
+    """Whether any `In` requirement of the selector lists one of these names."""
     terms = selector.node_selector_terms
     requirements = [each for term in terms for each in (*term.match_expressions, *term.match_fields)]
     return any(each.operator == "In" and names & set(each.values) for each in requirements)
@@ -85,7 +86,7 @@ def _names(selector: NodeSelector, names: set[str]) -> bool:
 def local_volumes(
     volumes: Sequence[PersistentVolume], name: str, labels: Mapping[str, str], pods: Sequence[Pod]
 ) -> list[LocalVolume]:
-    """The bound volumes whose data may lie on the node with this name, these labels and these pods."""
+    """Return the bound volumes whose data may be on the node with this name, labels and pods."""
     labels = {HOSTNAME_LABEL: name, **labels}
     used = {claim for pod in pods for claim in pod.claims}
     found = []

@@ -1,4 +1,4 @@
-"""Before a cluster goes: removing what it has made in the cloud, and telling what stays."""
+"""Before a cluster is destroyed, removes what it has created in the cloud and reports what stays."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +11,8 @@ from rackwright_controller.step import FORCE_VARIABLE, Step, names_forced_by_env
 
 
 class _Specified(Object):
+    """Any object, with its `spec` left as a dictionary."""
+
     spec: dict[str, Any]
 
 
@@ -21,7 +23,10 @@ def _delete(kubectl: Kubectl, resource: str, each: Object) -> None:
 
 
 def _remove_load_balancers(kubectl: Kubectl) -> None:
-    """Their ports would keep the network from going."""
+    """Delete all Services of type LoadBalancer, and wait until they are gone.
+
+    The ports of their load balancers would block the deletion of the network.
+    """
 
     def balanced() -> list[_Specified]:
         services = kubectl.get_all(_Specified, "services", "--all-namespaces")
@@ -41,7 +46,10 @@ def _remove_load_balancers(kubectl: Kubectl) -> None:
 
 
 def _try_deleting_volumes(kubectl: Kubectl) -> bool:
-    """Delete the claims and what holds them. Return whether the volumes that go with them are gone."""
+    """Delete all persistent volume claims, with the StatefulSets and pods that use them.
+
+    Return whether the claimed volumes with the reclaim policy Delete are gone.
+    """
     for each in kubectl.get_all(_Specified, "statefulsets", "--all-namespaces"):
         if each.spec.get("volumeClaimTemplates"):
             _delete(kubectl, "statefulset", each)
@@ -55,6 +63,7 @@ def _try_deleting_volumes(kubectl: Kubectl) -> bool:
 
 
 def _place(volume: PersistentVolume) -> str:
+    """Return where a volume's data is: a path, or the CSI volume handle."""
     spec = volume.spec
     folder = spec.nfs or spec.local or spec.host_path
     return folder.path if folder else str((spec.csi or {}).get("volumeHandle", ""))
@@ -62,6 +71,8 @@ def _place(volume: PersistentVolume) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Teardown:
+    """Deletes the cluster's load balancers and, if asked, its volumes, and reports the volumes that stay."""
+
     control_plane: str
     control_nodes: list[str]
     has_cloud_controller: bool

@@ -1,4 +1,4 @@
-"""A cluster that Kubespray has made. The guards ask its API, and a playbook removes the node."""
+"""A cluster that Kubespray has set up. The guards query its API, and a playbook removes a node."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,9 +22,9 @@ class OnCluster:
     control_plane: str
     control_nodes: list[str]
     prefix: str
-    """What comes before a node's name in the inventory, and so in the cluster."""
+    """The prefix of the nodes' names in the inventory, and so in the cluster."""
     job: str = ""
-    """What `rackwright_ansible` is told of the cluster. An operation that only looks needs none."""
+    """The JSON that describes the cluster to `rackwright_ansible`. Read-only operations need none."""
 
     def kubectl(self, step: Step) -> KubectlOverSsh:
         return KubectlOverSsh(step, self.control_plane, self.control_nodes)
@@ -32,11 +32,20 @@ class OnCluster:
     def playbooks(
         self, step: Step, labels: dict[str, Any] | None = None, *, is_stored: bool = False
     ) -> Playbooks:
+        """Return the runner for this cluster's playbooks.
+
+        With `is_stored`, the request comes from the state, so a job that the running program hands over takes
+        precedence over the stored one.
+        """
         job = step.handover.files.get(f"{self.control_plane}.job", self.job) if is_stored else self.job
         return Playbooks(step, job, f"{step.handover.key}-{self.control_plane}", labels)
 
     def was_never_formed(self, step: Step, playbooks: Playbooks) -> bool:
-        """Whether every control node answers that no run has ended on it, and none serves an API."""
+        """Whether it is certain that the cluster was never bootstrapped.
+
+        That is so if every control node reports that no Kubespray run has finished on it, and none serves the
+        API.
+        """
         kubectl = self.kubectl(step)
         reports = playbooks.survey(kubectl.control_nodes).values()
         if any(isinstance(each, Unknown) or each.variables for each in reports):
@@ -45,6 +54,8 @@ class OnCluster:
 
 
 class KubesprayCluster(KubernetesCluster):
+    """A Kubernetes cluster whose nodes are removed with Kubespray's remove-node.yml."""
+
     kubectl: KubectlOverSsh
 
     def __init__(self, step: Step, asked: OnCluster, playbooks: Playbooks) -> None:
@@ -52,7 +63,11 @@ class KubesprayCluster(KubernetesCluster):
         self._playbooks = playbooks
 
     def presence(self, machine: Machine) -> Presence:
-        """No label tells a node's machine here, so the running program says which it has."""
+        """Return whether this machine is a member, is absent, or has been replaced.
+
+        Kubespray's nodes have no machine label, so the running program hands over which machine each node
+        has.
+        """
         declared = self.step.handover.files.get(f"{self.node_name(machine.name)}.machine")
         if declared not in (None, label_of_machine(machine.id)):
             return Presence.SUCCEEDED

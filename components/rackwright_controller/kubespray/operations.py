@@ -18,7 +18,7 @@ _DRAIN_SECONDS = 360
 
 @dataclass(frozen=True, kw_only=True)
 class Check(OnCluster):
-    """Asks the guards before Pulumi deletes anything of a node."""
+    """Runs the guards before Pulumi deletes any resource of a node."""
 
     preflight: Preflight
 
@@ -32,8 +32,11 @@ class Check(OnCluster):
 
 @dataclass(frozen=True, kw_only=True)
 class Leave(OnCluster):
+    """Drains a node and removes it from the cluster, unless the cluster was never bootstrapped."""
+
     machine: Machine
     identity: str
+    """The node's inventory name, address and system, stored because the node may not answer."""
     max_unavailable: int
 
     def run(self, step: Step) -> None:
@@ -49,7 +52,7 @@ class Leave(OnCluster):
 
 @dataclass(frozen=True, kw_only=True)
 class Reset(OnCluster):
-    """Takes Kubernetes off hosts that outlive the cluster, unless they have left it already."""
+    """Runs reset.yml on hosts that outlive the cluster, unless they have left it already."""
 
     nodes: list[str]
     is_control: bool
@@ -79,7 +82,10 @@ class Reset(OnCluster):
 
 @dataclass(frozen=True, kw_only=True)
 class Forget(OnCluster):
-    """Removes from AWX what the runs have made there. It keeps the address that it has stored."""
+    """Removes from AWX what the playbook runs have created there.
+
+    It uses the AWX address in its stored job, and ignores a job that the running program hands over.
+    """
 
     def run(self, step: Step) -> None:
         if "awx" not in names_forced_by_environment():

@@ -21,23 +21,29 @@ _MARKER = ["kubespray/scripts/marker.sh"]
 
 @dataclass(frozen=True)
 class Report:
-    """What a host says of itself."""
+    """What a host reports about itself and about the last Kubespray run on it."""
 
     identity: str
     """Its name in the inventory, its address and its system."""
     variables: str = ""
-    """A digest of the variables with which a run last ended there. A member has one."""
+    """A digest of the variables of the last run that finished there. Only a cluster member has one."""
     labels: str = ""
-    """The same for its labels and taints."""
+    """A digest of the labels and taints that this run applied."""
 
 
 def is_member(report: Fact[Report]) -> bool:
+    """Whether the host has answered, and a Kubespray run has finished on it."""
     return not isinstance(report, Unknown) and bool(report.variables)
 
 
 class Playbooks:
+    """Runs playbooks on one cluster, and reads and writes each host's record of its last run."""
+
     def __init__(self, step: Step, job: str, lock: str, labels: Mapping[str, Any] | None = None) -> None:
-        """`job` describes the cluster to `rackwright_ansible`, and `lock` is a name that is unique to it."""
+        """Write the input files of `rackwright_ansible` into the step's folder.
+
+        `job` describes the cluster, and `lock` is a name that is unique to that cluster.
+        """
         self._step, self._lock, self._work = step, lock, step.hosts.folder
         (self._work / "seen").mkdir()
         (self._work / "job.json").write_text(job, encoding="utf-8")
@@ -47,12 +53,13 @@ class Playbooks:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Wait until no other step of this run plays on the cluster."""
+        """Hold a file lock, so that no other step of this run starts a playbook on the cluster."""
         with handover_folder(f"{self._lock}.lock").open("w") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             yield
 
     def ask(self, node: str, *, patient: bool = True) -> Report:
+        """Return a host's report, and make the host known to the inventory."""
         words = self._step.hosts.call(node, _MARKER, "describe", patient=patient).split()
         if len(words) not in (3, 5):
             raise Failure(f"{node} does not say what it is", "Check /var/lib/rackwright/kubespray-host there")
@@ -61,6 +68,8 @@ class Playbooks:
         return report
 
     def survey(self, nodes: Sequence[str]) -> dict[str, Fact[Report]]:
+        """Return the report of each host, or `Unknown` for one that gives none. No login is retried."""
+
         def report(node: str) -> Fact[Report]:
             return look(lambda: self.ask(node, patient=False))
 
@@ -71,10 +80,11 @@ class Playbooks:
         (self._work / "seen" / node).write_text(identity, encoding="utf-8")
 
     def note(self, node: str, variables: str, labels: str) -> None:
-        """Have a host remember what a run has brought it to."""
+        """Record on a host the digests of the variables and labels that a run has applied."""
         self._step.hosts.call(node, _MARKER, "note", variables, labels)
 
     def forget(self, node: str) -> None:
+        """Delete a host's record of its last run, if the host answers."""
         look(lambda: self._step.hosts.call(node, _MARKER, "unnote", patient=False))
 
     def play(
@@ -85,7 +95,10 @@ class Playbooks:
         limit: Sequence[str],
         *options: str,
     ) -> None:
-        """Kubespray works through the first of `control`."""
+        """Run a playbook on the hosts in `limit`, with `control` and `workers` as the inventory.
+
+        Kubespray manages the cluster through the first host of `control`.
+        """
         self._step.say(f"running {playbook} on {' '.join(limit)}")
         hosts = {"control": control, "workers": workers, "limit": limit}
         self.ansible(
@@ -93,6 +106,7 @@ class Playbooks:
         )
 
     def remove(self, node: str, members: Sequence[str], *, is_control: bool, is_graceful: bool) -> None:
+        """Run remove-node.yml for a node. `members` are the control nodes that are in the cluster."""
         others = [each for each in members if each != node]
         control, workers = ([*others, node], []) if is_control else (others, [node])
         options = ["--remove", node, *([] if is_graceful else ["--ungraceful"])]

@@ -1,4 +1,4 @@
-"""Bringing nodes into the cluster, and those that are in it to the declared variables."""
+"""The operation that joins new nodes with Kubespray, and applies changed variables to existing ones."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,14 +14,18 @@ _ONLY_LABELS = "--tags", "node-label,node-taint"
 
 @dataclass(frozen=True)
 class Work:
-    """The nodes that need a run."""
+    """The nodes that need a playbook run, by reason."""
 
     new: list[str]
+    """The nodes on which no run has finished."""
     behind: list[str]
+    """The members whose last run had other variables."""
     mislabelled: list[str]
+    """The members whose variables are current, but whose labels or taints are not."""
 
 
 def sort_nodes(reports: Mapping[str, Report], variables: str, labels: str) -> Work:
+    """Classify nodes by comparing their reports with the wanted digests, `variables` and `labels`."""
     members = {node: report for node, report in reports.items() if report.variables}
     current = {node: report for node, report in members.items() if report.variables == variables}
     return Work(
@@ -33,14 +37,18 @@ def sort_nodes(reports: Mapping[str, Report], variables: str, labels: str) -> Wo
 
 @dataclass(frozen=True, kw_only=True)
 class Run(OnCluster):
+    """Runs the playbooks that a group's nodes need in order to upgrade, join, or get labels and taints."""
+
     nodes: list[str]
     fresh: list[str]
-    """Those of them that have not joined. Unless `is_edited`, only they are looked at."""
+    """The nodes that have not joined. Unless `is_edited`, only they are checked."""
     lost: list[str]
-    """Those whose predecessor went without leaving."""
+    """The nodes whose previous machine went away without being removed from the cluster."""
     is_edited: bool
+    """Whether the group's config may differ from what was last applied, so that all nodes are checked."""
     is_control: bool
     is_founded: bool
+    """Whether the cluster has been bootstrapped before, in which case it is never bootstrapped again."""
     variables_digest: str
     labels: dict[str, Any]
     labels_digest: str
@@ -74,6 +82,7 @@ class Run(OnCluster):
     def _on_control(
         self, playbooks: Playbooks, playbook: str, nodes: Sequence[str], control: Sequence[str], *options: str
     ) -> None:
+        """Run a playbook on all of `control` if any `nodes` need it, and record the run on those."""
         if nodes:
             playbooks.play(playbook, control, [], control, *options)
             self._note(playbooks, nodes)
@@ -81,7 +90,10 @@ class Run(OnCluster):
     def _on_pool(
         self, playbooks: Playbooks, playbook: str, nodes: Sequence[str], control: Sequence[str], *options: str
     ) -> None:
-        """A limited run needs the facts of the control nodes from an earlier one."""
+        """Run a playbook on these workers, and record the run on them.
+
+        facts.yml runs first, since a run that is limited to workers needs the control nodes' facts.
+        """
         if nodes:
             playbooks.play("playbooks/facts.yml", control, nodes, [*control, *nodes])
             playbooks.play(playbook, control, nodes, nodes, *options)

@@ -1,4 +1,4 @@
-"""An OpenShift cluster, whose bastion offers machines their boot files and approves their certificates."""
+"""An OpenShift cluster, whose bastion serves the machines' boot files and approves their certificates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,11 +23,16 @@ class OnCluster:
 
 
 class OpenShiftCluster(KubernetesCluster):
+    """A Kubernetes cluster that is reached with oc, and whose node names end in its domain."""
+
     def __init__(self, step: Step, asked: OnCluster) -> None:
         super().__init__(step, Oc(step, asked.release, asked.kubeconfig), suffix=f".{asked.domain}")
 
     def admit(self, node: str, entry: str | None) -> None:
-        """Tell the approver of certificate requests about a node, or with None to forget it."""
+        """Set a node's entry in the ConfigMap that the approver of certificate requests reads.
+
+        The entry is the node's address, followed by `joining` while it may ask to join. None deletes it.
+        """
         patch = {"data": {self.node_name(node): entry}}
         retry(lambda: self.kubectl.patch("configmap", "nodes", patch, "-n", "rackwright"), 60)
 

@@ -1,4 +1,4 @@
-"""Letting a machine boot with Ignition from the running cluster, and join it."""
+"""The operation that lets a machine boot with the running cluster's Ignition config and join it."""
 
 import time
 from dataclasses import dataclass
@@ -14,9 +14,11 @@ from rackwright_controller.step import Step
 
 @dataclass(frozen=True, kw_only=True)
 class Join(OnCluster):
+    """Publishes a machine's boot files on the bastion, waits until it has joined, and withdraws them."""
+
     machine: Machine
     boot_files: list[str]
-    """Its address, its id, its Ignition and its iPXE script, as `offer` takes them."""
+    """The machine's address, id, Ignition config and iPXE script, as `offer` in offers.sh takes them."""
     wanted: LabelsAndTaints
     timeout_seconds: int
 
@@ -40,6 +42,7 @@ class Join(OnCluster):
         step.hosts.call(self.bastion, OFFERS, "withdraw", *self.boot_files[:2])
 
     def _clear_predecessor(self, cluster: OpenShiftCluster) -> None:
+        """Delete the Node object of an earlier machine of this name. Refuse if it is a control node."""
         earlier = retry(lambda: cluster.find_node(self.machine.name), 120)
         label = earlier.metadata.labels.get(MACHINE_LABEL) if earlier else None
         if label in (None, label_of_machine(self.machine.id)):
@@ -53,6 +56,7 @@ class Join(OnCluster):
         cluster.delete_node(self.machine.name)
 
     def _offer(self, step: Step, cluster: OpenShiftCluster) -> None:
+        """Publish the boot files and the role's Ignition config on the bastion, unless they are there."""
         if step.hosts.succeeds(self.bastion, OFFERS, "is_offered", *self.boot_files[:2]):
             return
         role = "master" if self.machine.is_control else "worker"
@@ -71,7 +75,10 @@ class Join(OnCluster):
         return node is not None and node.is_ready and bool(cluster.kubectl.answering_kubelets([node]))
 
     def _advance(self, step: Step, cluster: OpenShiftCluster) -> bool:
-        """Have the bastion approve the node's two certificate requests, as they come."""
+        """Return whether the node has joined, and if not, run the approver on the bastion once.
+
+        The node's two certificate requests are approved this way as they arrive.
+        """
         if look(lambda: self._has_joined(cluster)) is True:
             return True
         step.hosts.run(self.bastion, "rackwright-openshift", patient=False)

@@ -15,12 +15,16 @@ from rackwright_controller.step import Step
 
 @dataclass(frozen=True, kw_only=True)
 class Release:
+    """The OpenShift release from which oc is downloaded."""
+
     url: str
     version: str
     checksum: str
 
 
 class Oc(Kubectl):
+    """Implements `Kubectl` with the release's oc, which runs on the operator's machine."""
+
     def __init__(self, step: Step, release: Release, kubeconfig: str) -> None:
         self._step, self._folder = step, step.hosts.folder
         (self._folder / "kubeconfig").write_text(kubeconfig, encoding="utf-8")
@@ -58,7 +62,10 @@ class Oc(Kubectl):
             ) from None
 
     def answering_kubelets(self, nodes: Sequence[Node]) -> Collection[str]:
-        """The API server asks them, which it can once a kubelet has its serving certificate."""
+        """Return the names of the nodes whose kubelet answers through the API server's proxy.
+
+        That works only once a kubelet has its serving certificate.
+        """
 
         def answers(node: Node) -> bool:
             path = f"/api/v1/nodes/{node.name}/proxy/healthz"

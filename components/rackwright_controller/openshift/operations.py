@@ -15,7 +15,7 @@ from rackwright_controller.step import Operation, Step
 
 @dataclass(frozen=True, kw_only=True)
 class Check(OnCluster):
-    """Asks the guards before Pulumi deletes anything of a node."""
+    """Runs the guards before Pulumi deletes any resource of a node."""
 
     preflight: Preflight
 
@@ -26,7 +26,7 @@ class Check(OnCluster):
 
 @dataclass(frozen=True, kw_only=True)
 class Leave(OnCluster):
-    """Removes a worker."""
+    """Drains and removes a worker, and withdraws its boot files from the bastion."""
 
     machine: Machine
     max_unavailable: int
@@ -40,6 +40,8 @@ class Leave(OnCluster):
 
 @dataclass(frozen=True, kw_only=True)
 class Relabel(OnCluster):
+    """Gives the nodes of a group the labels and taints that the config declares."""
+
     nodes: list[str]
     wanted: LabelsAndTaints
 

@@ -1,1 +1,1 @@
-"""`rackwright status`: what each node says of itself, and what to advise the operator."""
+"""The logic of `rackwright status`: probing each node, diagnosing it, and advising the operator."""

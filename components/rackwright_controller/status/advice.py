@@ -17,7 +17,7 @@ _RUN_UP = "The config asks for its replacement already. To carry that out, run p
 
 @dataclass(frozen=True)
 class Replace:
-    """Give a node a new machine."""
+    """The advice to give a node a new machine. `loses` describes the data that is lost with the old one."""
 
     node: Node
     loses: str
@@ -25,7 +25,7 @@ class Replace:
 
 @dataclass(frozen=True)
 class TrustKey:
-    """Pin another host key for an existing host, which then joins anew."""
+    """The advice to pin another host key for an existing host, which then joins again."""
 
     node: Node
     key: str
@@ -34,13 +34,13 @@ class TrustKey:
 
 @dataclass(frozen=True)
 class Restore:
-    """Replace all control nodes, and found the cluster anew from its latest snapshot."""
+    """The advice to replace all control nodes, and restore the cluster from its latest snapshot."""
 
     control: Sequence[Node]
     needs_id: bool
-    """Whether `latest` will not do, since `restore` still has that value from the last restore."""
+    """Whether the snapshot must be given by id, since `restore` is still `latest` from the last restore."""
     unreachable: Sequence[Node]
-    """Those that are lost on the operator's word alone, which `pulumi up` must be told too."""
+    """The nodes that count as lost only because the operator says so, which `pulumi up` must be told too."""
     loses: str
 
 
@@ -49,7 +49,7 @@ Edit = Replace | TrustKey | Restore
 
 @dataclass(frozen=True)
 class Finding:
-    """One node, what was seen of it, and what that means."""
+    """One node with its observation, its diagnosis, and the view of its cluster."""
 
     node: Node
     seen: Observation
@@ -59,22 +59,25 @@ class Finding:
 
 @dataclass
 class Advice:
+    """Everything that `rackwright status` has to tell the operator about a stack."""
+
     findings: Sequence[Finding]
     is_healthy: bool
     notes: list[str] = field(default_factory=list)
     steps: list[tuple[str, str]] = field(default_factory=list)
-    """Each is the name of a node or group, and something to try for it that loses no data."""
+    """Pairs of the name of a node or group, and a repair to try for it that loses no data."""
     edits: list[Edit] = field(default_factory=list)
+    """The config edits that are advised."""
     can_be_given_up: list[str] = field(default_factory=list)
-    """The nodes for which the operator's word that they are lost would count."""
+    """The nodes that the operator may declare lost."""
 
 
 def advise(
     seen: Mapping[Node, Observation], backups: Mapping[str, Backup], given_up: Collection[str], now: datetime
 ) -> Advice:
-    """Decide what to advise.
+    """Return the advice for a stack.
 
-    `backups` is by cluster. `given_up` has the names of the nodes that the operator calls lost.
+    `backups` is keyed by cluster. `given_up` has the names of the nodes that the operator has declared lost.
     """
     by_name = {(node.cloud, node.name): each for node, each in seen.items()}
     views = {node.cluster: each.view for node, each in seen.items() if isinstance(each.view, ClusterView)}
@@ -101,14 +104,17 @@ def advise(
 
 
 def _has_quorum(control: Sequence[Finding]) -> bool:
-    """With no probe to ask the cluster, go by how many of its control nodes are up."""
+    """Whether the cluster's API answers or, if it has no probe, most of its control nodes are up."""
     if control[0].node.probe:
         return control[0].view is not None
     return 2 * sum(each.diagnosis.is_healthy for each in control) > len(control)
 
 
 def _note_host(advice: Advice, finding: Finding, now: datetime) -> None:
-    """Note what needs care on a host, whatever its state."""
+    """Add notes on a host's SSH errors, failed units, full disks and expiring certificates.
+
+    Certificates that have expired or cannot be read also mark the stack as unhealthy.
+    """
     name, seen = finding.node.name, finding.seen
     if seen.ssh_error:
         advice.notes.append(f"{name}: {seen.ssh_error}")
@@ -153,7 +159,11 @@ def _advise_node(advice: Advice, finding: Finding, is_cluster_down: bool) -> Non
 
 
 def _can_trust_key(finding: Finding) -> bool:
-    """The edit is itself the operator's word, since they check the key on the console first."""
+    """Whether to advise pinning the host key that an existing host offers.
+
+    The operator need not declare the host lost first. Making the edit says as much, since they check the key
+    on the console beforehand.
+    """
     may_be_lost = finding.diagnosis.is_lost or finding.diagnosis.can_be_given_up
     return finding.node.is_existing_host and bool(finding.seen.offered_key) and may_be_lost
 
@@ -171,7 +181,7 @@ def _advise_lost_node(advice: Advice, finding: Finding) -> None:
 
 
 def _loss(finding: Finding) -> str:
-    """Say what goes with a node's machine, as the end of a sentence."""
+    """Describe what is lost with a node's machine. The text begins in the middle of a sentence."""
     node = finding.node
     text = "what Rackwright has set up on it" if node.is_existing_host else "all that is on its root disk"
     text += "."
@@ -187,7 +197,10 @@ def _loss(finding: Finding) -> str:
 
 
 def _advise_cluster(advice: Advice, control: Sequence[Finding], backup: Backup | None) -> None:
-    """Advise on a cluster that does not answer. It is restored only if too few are left for a quorum."""
+    """Advise on a cluster that does not answer.
+
+    A restore is advised only if so many control nodes are lost that the rest cannot form a quorum.
+    """
     group = control[0].node.group
     lost = [each for each in control if each.diagnosis.is_lost]
     is_pending = all(each.node.is_replacement_pending for each in control)

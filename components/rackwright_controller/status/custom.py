@@ -1,4 +1,4 @@
-"""What `status` asks of a node whose distribution brings a `probe` function of its own.
+"""The probe for a node whose distribution supplies a shell function `probe` of its own.
 
 That function prints one fact in each line: `version VERSION` if the host is a member, `quorum` if it
 serves the cluster's API, `node NAME STATE` for each member, and what `expiries FILE...` prints.
@@ -14,10 +14,12 @@ from rackwright_controller.status.replies import Replies
 
 
 class CustomProbe(HostProbe):
+    """Adds the facts that a distribution's own `probe` function prints."""
+
     seconds = 60
 
     def __init__(self, scripts: str) -> None:
-        """`scripts` is bash that defines `probe`."""
+        """Keep `scripts`, the bash source that defines `probe`."""
         self._scripts = scripts
 
     def commands(self) -> dict[str, str]:
@@ -31,6 +33,7 @@ class CustomProbe(HostProbe):
 
 
 def _with_facts(seen: Observation, text: str) -> Observation:
+    """Return the observation with the facts that `probe` has printed added to it."""
     facts: dict[str, list[list[str]]] = {}
     for first, *rest in filter(None, map(str.split, text.splitlines())):
         facts.setdefault(first, []).append(rest)

@@ -1,7 +1,10 @@
-"""Decides what state one node is in, and what to try first. It is a pure function of what was seen.
+"""Decides what state one node is in, and what to try first.
 
-A node counts as lost only on proof that its disk is gone, or on the operator's word. Silence is no
-proof, and neither is a node that is not ready: both have causes that cost no data to repair.
+It is a pure function of what was seen.
+
+A node counts as lost only on proof that its disk is gone, or if the operator declares it lost with `--lost`.
+That it does not answer or is not ready is no proof: both have causes that can be repaired without losing
+data.
 """
 
 from collections.abc import Sequence
@@ -13,12 +16,14 @@ from rackwright_controller.status.model import CONTROL, ClusterView, Node, Obser
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """A node's state in a few words, and what can be done about it."""
+
     state: str
     steps: Sequence[str] = ()
-    """What to try, none of which loses data."""
+    """The repairs to try, none of which loses data."""
     is_healthy: bool = False
     can_be_given_up: bool = False
-    """Whether the steps may fail to help, so that the operator's word that it is lost counts."""
+    """Whether the operator may declare the node lost, because the steps may fail to help."""
     is_lost: bool = False
 
 
@@ -27,7 +32,8 @@ def diagnose(
 ) -> Diagnosis:
     """Diagnose one node.
 
-    `way_in` is what was seen of its bastion, if it has one. `view` is None unless its cluster answers.
+    `way_in` is the observation of its bastion, if it has one. `view` is None unless its cluster answers.
+    `is_given_up` says that the operator has declared the node lost.
     """
     if seen.login == "works":
         found = _of_host_that_answers(node, seen, view)
@@ -72,6 +78,7 @@ def _without_login(
 
 
 def _ways_to_reach(node: Node, seen: Observation) -> list[str]:
+    """Return the things to check for a node that does not answer over SSH."""
     if node.via:
         route = (
             f"Check that the bastion or jump host {node.via} can reach it, "
@@ -120,6 +127,7 @@ def _of_host_that_answers(node: Node, seen: Observation, view: ClusterView | Non
 
 
 def _of_unclaimed_host(node: Node, seen: Observation, view: ClusterView | None) -> Diagnosis:
+    """Diagnose an existing host whose /etc/rackwright/id is missing, or is not this node's."""
     if seen.claim:
         step = "Another node has claimed this host. /etc/rackwright/owner there names it."
         return Diagnosis("claimed by another", [step])

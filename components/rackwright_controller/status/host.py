@@ -1,4 +1,4 @@
-"""What `status` asks of every host, whatever runs on it."""
+"""The probe with which `rackwright status` examines every host, whatever runs on it."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ class HostProbe:
     seconds = 20
     """How long each command may take."""
     services: Sequence[str] = ()
-    """Those that must run, if the host has them."""
+    """The systemd services that must be running, if the host has them."""
     certificates: Sequence[str] = ()
     """Further certificate files, as shell words."""
 
@@ -34,7 +34,7 @@ class HostProbe:
         }
 
     def read(self, replies: Replies) -> Observation:
-        """Turn the replies into facts."""
+        """Parse the replies to `commands` into an observation."""
         return Observation(
             login="works",
             claim=replies.read("claim", str.strip),

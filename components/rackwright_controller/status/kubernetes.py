@@ -1,4 +1,4 @@
-"""What `status` asks of a Kubernetes node."""
+"""The probes with which `rackwright status` examines a Kubernetes node."""
 
 import json
 from dataclasses import replace
@@ -15,10 +15,12 @@ _OWN_ADDRESS = "$(sed -n 's/.*--advertise-address=//p' /etc/kubernetes/manifests
 
 
 class KubeadmProbe(HostProbe):
+    """Adds a kubeadm node's membership and version and, on a control node, its view of the cluster."""
+
     services: tuple[str, ...] = ("containerd", "kubelet")
     _membership = "test ! -e /var/lib/rackwright/kubeadm || cat /var/lib/rackwright/kubeadm"
     _kubectl = f'{_KUBECTL} --server "https://{_OWN_ADDRESS}:6443"'
-    """It asks the node's own API server, so the endpoint need not be up."""
+    """The kubectl command. It uses the node's own API server, so the endpoint need not be up."""
 
     def __init__(self, is_control: bool) -> None:
         self._is_control = is_control
@@ -50,6 +52,8 @@ class KubeadmProbe(HostProbe):
 
 
 class KubesprayProbe(KubeadmProbe):
+    """The kubeadm probe, adapted to the services and files of a node that Kubespray has set up."""
+
     services = ("containerd", "crio", "etcd", "kubelet")
     _membership = "test ! -e /etc/kubernetes/kubelet.conf || echo joined"
     _kubectl = _KUBECTL
@@ -70,6 +74,7 @@ def _states(text: str) -> dict[str, str]:
 
 
 def _local_volumes(text: str) -> dict[str, list[str]]:
+    """Return the claims of the bound volumes, by each value that a volume's node affinity requires."""
     claims: dict[str, list[str]] = {}
     for volume in json.loads(text)["items"]:
         spec = volume["spec"]
@@ -84,7 +89,10 @@ def _local_volumes(text: str) -> dict[str, list[str]]:
 
 
 def _required_values(affinity: Any) -> set[str]:
-    """A local volume names its node under one key or another, according to its driver."""
+    """Return the values of all `In` rules of a volume's node affinity, whatever their key.
+
+    The key under which a local volume names its node depends on its driver.
+    """
     return {
         value
         for term in affinity["required"]["nodeSelectorTerms"]

@@ -1,4 +1,4 @@
-"""What the state declares of each node, and what a probe has seen of it."""
+"""The data of `rackwright status`: what the stack declares of each node, and what a probe has seen."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Node:
     address: str = ""
     machine_id: str = ""
     cluster: str = ""
-    """Empty for a node of no cluster, such as a bastion."""
+    """The name of its cluster. It is empty for a node of no cluster, such as a bastion."""
     probe: str = ""
     """The kind of probe that asks it about its cluster. Empty if there is none."""
     via: str | None = None
@@ -35,7 +35,7 @@ class Node:
     has_data_volumes: bool = False
     generation: int = 1
     replace: int = 0
-    """Its number in `replace` when its machine was made."""
+    """The node's number in the `replace` setting at the time when its machine was created."""
     is_replacement_pending: bool = False
     """Whether the config asks for a new machine already."""
 
@@ -55,9 +55,12 @@ class ClusterView:
     """A cluster as its API shows it."""
 
     states: Mapping[str, str]
-    """By node: `ready`, or the distribution's own word, and after a comma any mark such as `cordoned`."""
+    """The state of each node by name: `ready`, or the distribution's own word for another state.
+
+    A comma and a qualifier such as `cordoned` may follow.
+    """
     local_volumes: Mapping[str, Sequence[str]] | Unknown = NOT_ASKED
-    """By node, the claims that are bound to a folder of that node."""
+    """The claims that are bound to a local volume of each node, by the node's name."""
 
     def is_ready(self, node: str) -> bool:
         return self.states.get(node, "").partition(",")[0] == "ready"
@@ -65,7 +68,7 @@ class ClusterView:
 
 @dataclass(frozen=True, order=True)
 class Expiry:
-    """When the certificate in a file ends."""
+    """The time at which the certificate in a file expires."""
 
     when: datetime
     file: str
@@ -73,7 +76,7 @@ class Expiry:
 
 @dataclass(frozen=True)
 class Observation:
-    """What one look at a node has shown. Without a login, all that its host would say is unknown."""
+    """The result of probing one node. If the login failed, every fact that the host reports is unknown."""
 
     login: Login
     ssh_error: str = ""
@@ -90,4 +93,4 @@ class Observation:
     full_disks: Sequence[str] | Unknown = NOT_ASKED
     expiries: Sequence[Expiry] | Unknown = NOT_ASKED
     view: ClusterView | Unknown = NOT_ASKED
-    """Only a control node can have one."""
+    """The cluster as this node's API shows it. Only a control node can report one."""

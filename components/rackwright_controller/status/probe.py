@@ -1,4 +1,4 @@
-"""Looking at one node over SSH."""
+"""Probes one node over SSH for `rackwright status`."""
 
 import re
 import tempfile
@@ -21,7 +21,7 @@ PROBES: dict[str, type[KubeadmProbe | SwarmProbe]] = {
     "kubespray": KubesprayProbe,
     "swarm": SwarmProbe,
 }
-"""By the kind that a node's record names."""
+"""The built-in probes, by the kind that a node's record in the state names."""
 
 
 def observe(name: str, access: Access, probe: HostProbe) -> Observation:
@@ -42,7 +42,7 @@ def observe(name: str, access: Access, probe: HostProbe) -> Observation:
 
 
 def _without_login(name: str, folder: Path, errors: list[str]) -> Observation:
-    """Tell from what OpenSSH has printed how far the login got."""
+    """Return the observation for a failed login, classified by what OpenSSH has printed."""
     text = "\n".join(errors)
     if f"Host key for {name} has changed" in text:
         return Observation("other key", offered_key=_offered_key(name, folder))
@@ -53,7 +53,10 @@ def _without_login(name: str, folder: Path, errors: list[str]) -> Observation:
 
 
 def _offered_key(name: str, folder: Path) -> str:
-    """Fetch the host key that answers. No login is tried, so a stranger learns nothing."""
+    """Fetch the host key that the node's address offers.
+
+    No credentials are sent, so an impostor learns nothing.
+    """
     options = (
         "StrictHostKeyChecking=accept-new",
         "UserKnownHostsFile=./offered",

@@ -10,7 +10,7 @@ from rackwright_controller.facts import Unknown
 T = TypeVar("T")
 
 _MARK = "rackwright-reply"
-# A reply is one line. It ends with a full stop, so one that was cut off is not taken for a short one.
+# Each reply is one line that ends with a full stop, so a truncated reply is not mistaken for a short one.
 _ASK = f"""
 export LC_ALL=C
 ask() {{
@@ -37,7 +37,7 @@ def script(commands: Mapping[str, str], seconds: int) -> str:
 
 
 class Replies:
-    """The output of such a script."""
+    """The reply of each command, parsed from the output of a script that `script` has built."""
 
     def __init__(self, output: str) -> None:
         lines = [line.split() for line in output.splitlines()]
@@ -48,7 +48,10 @@ class Replies:
         }
 
     def read(self, name: str, parse: Callable[[str], T]) -> T | Unknown:
-        """Parse one reply. It is unknown if it is missing, its command has failed, or it makes no sense."""
+        """Parse the reply of one command.
+
+        Return `Unknown` if the reply is missing, the command has failed, or `parse` rejects its output.
+        """
         if name not in self._replies:
             return Unknown("the host stopped answering")
         status, text = self._replies[name]

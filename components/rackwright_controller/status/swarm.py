@@ -1,4 +1,4 @@
-"""What `status` asks of a Swarm node."""
+"""The probe with which `rackwright status` examines a Swarm node."""
 
 import json
 from dataclasses import replace
@@ -8,13 +8,15 @@ from rackwright_controller.status.host import HostProbe
 from rackwright_controller.status.model import ClusterView, Membership, Observation
 from rackwright_controller.status.replies import Replies
 
-# A request to its socket would start a Docker that is stopped, and `status` changes nothing.
+# A request to Docker's socket would start a stopped daemon, and `status` must change nothing.
 _RUNS = "systemctl is-active --quiet docker"
 _DOCKER = "docker --host unix:///var/run/docker.sock"
 _ROOT = f"$({_RUNS} && {_DOCKER} info --format '{{{{.DockerRootDir}}}}')"
 
 
 class SwarmProbe(HostProbe):
+    """Adds a node's swarm membership and Docker version and, on a manager, its view of the swarm."""
+
     services = ("containerd", "docker")
     certificates = (f'"{_ROOT}"/swarm/certificates/swarm-node.crt', "/etc/rackwright/docker-tls/cert.pem")
 
@@ -54,7 +56,7 @@ def _view(text: str) -> ClusterView:
             "Hostname"
         )
         state, availability = node["Status"]["State"], node["Spec"]["Availability"]
-        # A machine that has joined again is listed beside what it was before.
+        # A machine that has joined again is listed beside its old entry, so the ready entry wins.
         if state == "ready" or name not in states:
             states[name] = state if availability == "active" else f"{state},{availability}"
     return ClusterView(states, Unknown("a swarm does not know its nodes' volumes"))

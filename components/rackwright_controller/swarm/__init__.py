@@ -1,1 +1,1 @@
-"""What the controller does to a Docker swarm."""
+"""The controller code for Docker Swarm."""

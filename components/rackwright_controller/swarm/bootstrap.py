@@ -1,4 +1,4 @@
-"""Founds a swarm, adopts the one that the managers are in, or restores one from a snapshot."""
+"""Bootstraps a swarm, adopts the one that the managers are in, or restores one from a snapshot."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ _RESTORE = scripts("api", "backup", "restore")
 
 
 def _members(daemons: Mapping[str, Daemon]) -> list[str]:
-    """The hosts that are in a swarm, working or not. A locked one is refused."""
+    """Return the hosts that are in a swarm, working or not. Refuse if one is in a locked swarm."""
     for name, daemon in daemons.items():
         if daemon.state == "locked":
             raise Failure(f"{name} is in a swarm that is locked", "Run docker swarm unlock there")
@@ -24,7 +24,10 @@ def _members(daemons: Mapping[str, Daemon]) -> list[str]:
 
 
 def manager_to_adopt(daemons: Mapping[str, Daemon]) -> str | None:
-    """A manager of the swarm that these hosts are in, or None if none of them is in any swarm."""
+    """Return a manager of the swarm that these hosts are in, or None if none of them is in any swarm.
+
+    Refuse if they manage different swarms, or if none of those in a swarm is a manager with a quorum.
+    """
     members = _members(daemons)
     managers = {daemon.swarm_id: name for name, daemon in daemons.items() if daemon.swarm_id}
     if len(managers) > 1:
@@ -42,7 +45,10 @@ def manager_to_adopt(daemons: Mapping[str, Daemon]) -> str | None:
 
 
 def refuse_overwrite(daemons: Mapping[str, Daemon], resumed_on: str | None) -> None:
-    """Refuse a restore while a host is in a swarm, but for the one on which this very restore has begun."""
+    """Refuse a restore while any host is still in a swarm.
+
+    The exception is `resumed_on`, the host on which an earlier attempt at the same restore has begun.
+    """
     if members := [name for name in _members(daemons) if name != resumed_on]:
         raise Failure(
             f"these are still in a swarm, which restore would overwrite: {' '.join(members)}",
@@ -57,18 +63,24 @@ def _without_address(node: Node) -> Node:
 
 @dataclass(frozen=True, kw_only=True)
 class Bootstrap:
-    """Returns the swarm's id, whether this stack founded it, and the smallest MTU of the managers."""
+    """Creates, adopts or restores the swarm, and checks that its settings match the config.
+
+    It returns three words: the swarm's id, whether this stack created the swarm (`true` or `false`), and the
+    smallest MTU of the managers.
+    """
 
     cluster: str
     managers: list[str]
     addresses: list[str]
     address_pool: str
     is_pool_given: bool
+    """Whether the user set `address_pool`. Only then must an existing swarm have that pool."""
     subnet_size: int
     data_path_port: int
     snapshot: str = ""
     backup_program: str = ""
     restore_number: int = 0
+    """Identifies this restore, so that a retry recognises the host on which it has begun."""
 
     def run(self, step: Step) -> str:
         dockers = {name: Docker(step.hosts, name) for name in self.managers}
@@ -96,6 +108,7 @@ class Bootstrap:
         return f"{swarm.id} {str(is_ours).lower()} {mtu}"
 
     def _found(self, step: Step) -> str:
+        """Create a new swarm on the first manager, and return that host."""
         manager = self.managers[0]
         step.say(f"founding the swarm on {manager}")
         step.hosts.call(manager, scripts("member"), "note_entry", "true")

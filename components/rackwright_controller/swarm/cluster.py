@@ -1,4 +1,4 @@
-"""A swarm, as the shared removal sees it."""
+"""Implements the `Cluster` interface for Docker Swarm, so that the shared removal procedure works on it."""
 
 import hashlib
 import json
@@ -26,12 +26,15 @@ _CURL_CANNOT_CONNECT = 7
 
 
 def machine_label(machine_id: str) -> str:
-    """The value by which a node's label tells its machine from another of the same name."""
+    """Return the value of `MACHINE_LABEL`, which tells apart machines that have had the same node name."""
     return hashlib.sha256(json.dumps(machine_id).encode()).hexdigest()[:16]
 
 
 def identify(machine: Machine, nodes: Sequence[Node]) -> Node | None:
-    """The member that is this machine. If its join broke off, it has no labels, and goes by its address."""
+    """Return the swarm node that is this machine, or None.
+
+    A node whose join was interrupted has no labels, and is matched by its address.
+    """
     labels = {NODE_LABEL: machine.name, MACHINE_LABEL: machine_label(machine.id)}
     labelled = [node for node in nodes if labels.items() <= node.labels.items()]
     unlabelled = [
@@ -41,6 +44,7 @@ def identify(machine: Machine, nodes: Sequence[Node]) -> Node | None:
 
 
 def _taken_down(node: Node) -> Node:
+    """Return the node paused if it was active, with a label that records its earlier availability."""
     availability = "pause" if node.availability == "active" else node.availability
     return replace(
         node, availability=availability, labels={TAKEN_DOWN_LABEL: node.availability, **node.labels}
@@ -48,19 +52,24 @@ def _taken_down(node: Node) -> Node:
 
 
 def _put_back(node: Node) -> Node:
+    """Return the node with the availability that `_taken_down` recorded, and without that label."""
     labels = dict(node.labels)
     availability = labels.pop(TAKEN_DOWN_LABEL, node.availability)
     return replace(node, availability=availability, labels=labels)
 
 
 class SwarmCluster(Cluster):
-    """A node is acted on only once `presence` or `recognise` has told which member it is."""
+    """A live swarm.
+
+    Call `presence` or `recognise` for a node before acting on it, since those map its name in the stack to
+    its id in the swarm.
+    """
 
     volume_kind = "volumes"
     workload_kind = "services"
 
     def __init__(self, step: Step, address: SwarmAddress, manager_addresses: Collection[str] = ()) -> None:
-        """`manager_addresses` are those that a snapshot may be restored at."""
+        """Set up the client. `manager_addresses` are the addresses at which a snapshot may be restored."""
         self.managers = Managers(step, address)
         self._step, self._lock, self._manager_addresses = step, Lock(self.managers), manager_addresses
         self._ids: dict[str, str] = {}
@@ -70,7 +79,11 @@ class SwarmCluster(Cluster):
         self._ids[node] = node_id
 
     def _names(self, nodes: Sequence[Node]) -> dict[str, str]:
-        """A name for each member, by its id. Where names clash, those that we do not act on get their id."""
+        """Return a unique name for each swarm node, by its id.
+
+        A recognised node has its name in the stack. Any other has its own name, or its id if that name is not
+        unique.
+        """
         known = {node_id: name for name, node_id in self._ids.items()}
         uses = Counter([*self._ids, *(node.name for node in nodes if node.id not in known)])
         return {node.id: known.get(node.id, node.name if uses[node.name] == 1 else node.id) for node in nodes}
@@ -91,7 +104,8 @@ class SwarmCluster(Cluster):
 
     def local_volumes(self, machine: Machine) -> Sequence[LocalVolume]:
         if "/" in machine.lasting_paths:
-            return []  # all of its disks stay, so a dead node need not be waited for
+            # All of its disks survive, so there is no need to wait for a node that may be dead.
+            return []
         docker = Docker(self._step.hosts, machine.name, patient=not self._is_dead(machine))
         try:
             own_id = docker.daemon().node_id
@@ -102,11 +116,18 @@ class SwarmCluster(Cluster):
         return volumes.listed_by_node(docker.volumes())
 
     def _is_dead(self, machine: Machine) -> bool:
-        """Only the cloud's word counts, or the operator's."""
+        """Whether the cloud reports the machine as off or gone, or the operator has forced `unreachable`.
+
+        Nothing else counts as evidence, not even a node's silence.
+        """
         return self._step.handover.is_off(machine.id) or Guard.UNREACHABLE in self._step.forced(machine.name)
 
     def _volumes_of_silent(self, machine: Machine, silence: Unreachable) -> Sequence[LocalVolume]:
-        """The swarm knows only the volumes of tasks that it remembers. That will do only for a dead node."""
+        """Return the local volumes of a node that does not answer over SSH, from the swarm's records.
+
+        The swarm knows only the volumes of the tasks that it remembers. That is accepted only for a dead
+        node, so this fails for any other.
+        """
         if machine.name not in self._ids:
             raise Failure(f"{silence.cause}, and the swarm has no record of it")
         node_id = self._ids[machine.name]
@@ -121,7 +142,7 @@ class SwarmCluster(Cluster):
         return volumes.remembered_by_swarm(self.managers.node(node_id), tasks, self.managers.attachments())
 
     def unmanaged_workloads(self, node: str) -> Sequence[str]:
-        """A drain stops only the tasks of services, which the swarm starts again."""
+        """Return nothing, since a drain stops only the tasks of services, which the swarm starts again."""
         return []
 
     def homeless_workloads(self, node: str, leaving: Collection[str]) -> Sequence[str]:
@@ -146,20 +167,23 @@ class SwarmCluster(Cluster):
         return {names[node_id]: works for node_id, works in votes.voters(self.managers, nodes).items()}
 
     def lock(self, group: str) -> AbstractContextManager[Callable[[], None]]:
-        """All groups share one lock, since a service may span them."""
+        """Hold the swarm's lock. All groups share it, since a service may span them."""
         return self._lock.held()
 
     def take_down(self, node: str) -> None:
-        """A label remembers its availability, in case the step is cut short."""
+        """Pause the node. A label records its earlier availability, in case the step is interrupted."""
         self.managers.change_node(self._ids[node], _taken_down)
 
     def put_back(self, node: str) -> None:
         self.managers.change_node(self._ids[node], _put_back)
 
     def drain(self, node: str, seconds: int) -> Sequence[str]:
-        """Refuse unless its replicated services come up elsewhere."""
+        """Drain the node, and return the services that still run on it after the wait.
+
+        Refuse if its replicated services do not come up on other nodes, unless the node is down.
+        """
         managers, node_id = self.managers, self._ids[node]
-        # A node that has just come back stands in for this one only once its global services run.
+        # Another node that has just come back can cover for this one only once its global services run.
         wait_until(lambda: not services.are_others_starting(managers.tasks(), node_id), min(seconds, 60))
         before = services.replicas_to_keep(managers.tasks(), node_id)
         managers.change_node(node_id, lambda found: replace(found, availability="drain"))
@@ -171,7 +195,11 @@ class SwarmCluster(Cluster):
         return self._still_running(node)
 
     def _await_replacements(self, node: str, before: Mapping[str, int], seconds: int) -> list[Objection]:
-        """It does not wait long for tasks that have nowhere to go, since they are down meanwhile."""
+        """Wait until the services run on other nodes as many tasks as `before`, or return an objection.
+
+        If the scheduler finds no suitable node for a task, this gives up early, since the task is down
+        meanwhile.
+        """
         managers, start = self.managers, time.monotonic()
         may_strand = Guard.CAPACITY in self._step.forced(node)
         while True:
@@ -190,6 +218,7 @@ class SwarmCluster(Cluster):
             time.sleep(0.5)
 
     def _still_running(self, node: str) -> list[str]:
+        """Return the services with a task running on the node. A node that is down has none."""
         if self.is_down(node):
             return []
         tasks = self.managers.tasks({"node": [self._ids[node]]})
@@ -209,12 +238,16 @@ class SwarmCluster(Cluster):
         votes.forget(managers, self._ids[node])
 
     def _leave(self, node: str) -> None:
+        """Have the host leave the swarm, provided that it still is the swarm node that is being removed."""
         docker = Docker(self._step.hosts, node, patient=False)
         if docker.daemon().node_id == self._ids[node]:
             docker.post("/swarm/leave?force=true")
 
     def serves(self, node: str) -> bool:
-        """It is asked for long enough that an election does not pass for a lost quorum."""
+        """Whether the node is a manager with a quorum.
+
+        It retries for long enough that a leader election is not mistaken for a lost quorum.
+        """
         try:
             retry(Docker(self._step.hosts, node).swarm, 15)
         except DockerError as error:

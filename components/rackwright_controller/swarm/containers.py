@@ -23,7 +23,10 @@ def _has_exited(container: Json) -> bool:
 
 
 def _free_address_of(managers: Managers, node_id: str) -> None:
-    """Remove a dead node that has left the config, since it keeps its containers' addresses until then."""
+    """Remove a dead node that has left the config, since it keeps its containers' addresses until then.
+
+    Fail if the node is down but still in the config.
+    """
     node = managers.find_node(node_id)
     if node is None:
         return
@@ -41,18 +44,19 @@ def _free_address_of(managers: Managers, node_id: str) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class RunContainer:
-    """Starts a container, in place of its earlier self."""
+    """Starts a container at its fixed address, in place of any that was started for the same `owner`."""
 
     swarm: SwarmAddress
     name: str
     owner: str
+    """Identifies the container's declaration in the stack. The container carries it as a label."""
     node: str
     node_id: str
     address: str
     request: str
     """The body of POST /containers/create."""
     hidden: list[str]
-    """Values that are only here to be masked."""
+    """Secret values, which are passed only so that they are masked in the output."""
 
     def run(self, step: Step) -> None:
         managers, docker = Managers(step, self.swarm), Docker(step.hosts, self.node)
@@ -84,7 +88,7 @@ class RunContainer:
 
 @dataclass(frozen=True, kw_only=True)
 class RemoveContainer:
-    """Removes a container, and keeps its volumes. A host that does not answer does not hold that up."""
+    """Removes a container, and keeps its volumes. If its host does not answer, it only says so."""
 
     name: str
     owner: str

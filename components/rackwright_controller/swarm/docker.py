@@ -1,4 +1,7 @@
-"""One host's Docker API, reached over SSH. Unlike the docker program, it keeps tokens off command lines."""
+"""A client for one host's Docker API, which runs curl there over SSH.
+
+Unlike the docker program, it keeps tokens off command lines.
+"""
 
 import json
 from abc import ABC, abstractmethod
@@ -18,12 +21,12 @@ _WITH_BODY = ("-H", "Content-Type: application/json", "--data-binary", "@-")
 
 
 def scripts(*names: str) -> list[str]:
-    """The paths of these scripts of the Swarm distribution."""
+    """Return the paths of these scripts of the Swarm distribution."""
     return [f"swarm/scripts/{name}.sh" for name in names]
 
 
 class DockerError(Failure):
-    """Docker has answered, with an error."""
+    """An error response from Docker's API, with its HTTP status and message."""
 
     def __init__(self, host: str, status: int, message: str) -> None:
         super().__init__(f"Docker on {host} says: {message.rstrip('.')}", "Correct what Docker reports")
@@ -31,7 +34,7 @@ class DockerError(Failure):
 
 
 def _body_of(host: str, reply: str) -> str:
-    """Take the HTTP status off the end of a reply, and raise unless it tells of a success."""
+    """Return the body of curl's output, which ends with the HTTP status. Raise on an error status."""
     body, status = reply[:-3], reply[-3:]
     if not status.isdigit():
         raise Failure(f"Docker on {host} gave no answer", "Check that it works")
@@ -53,6 +56,8 @@ def _parsed(text: str, parse: Callable[[Any], T], path: str) -> T:
 
 
 def _each(parse: Callable[[Json], T]) -> Callable[[Any], list[T]]:
+    """Turn a parser for one object into a parser for a JSON list of them."""
+
     def parse_list(items: Any) -> list[T]:
         if not isinstance(items, list):
             raise TypeError("a list was expected")
@@ -68,16 +73,18 @@ def _volumes(listing: Json) -> list[Volume]:
 
 
 class Api(ABC):
-    """Reading and writing through Docker's API. Whatever cannot be seen or done raises `Failure`."""
+    """The base of the Docker API clients. A request that fails or cannot be parsed raises `Failure`."""
 
     @abstractmethod
     def request(self, method: str, path: str, body: str = "") -> str:
-        """Return the body of the answer."""
+        """Send a request, and return the body of the response."""
 
     def read(self, path: str, parse: Callable[[Any], T]) -> T:
+        """GET a path, and return its JSON as `parse` converts it."""
         return _parsed(self.request("GET", path), parse, path.partition("?")[0])
 
     def read_all(self, path: str, parse: Callable[[Json], T], filters: Filters | None = None) -> list[T]:
+        """GET a list, and return its items as `parse` converts them."""
         query = f"?{urlencode({'filters': json.dumps(filters)})}" if filters else ""
         return self.read(path + query, _each(parse))
 
@@ -96,12 +103,12 @@ class Api(ABC):
         return self.read("/info", Daemon.parse)
 
     def swarm(self) -> SwarmDetails:
-        """Only a manager with a quorum answers this."""
+        """Return the swarm's settings. Only a manager with a quorum answers this."""
         return self.read("/swarm", SwarmDetails.parse)
 
 
 class Docker(Api):
-    """One host's Docker. With `patient`, a login that fails is tried again a few times."""
+    """The API of one host's Docker daemon. With `patient`, a failed login is tried again a few times."""
 
     def __init__(self, hosts: Hosts, host: str, *, patient: bool = True) -> None:
         self._hosts, self.host, self._patient = hosts, host, patient
@@ -115,10 +122,11 @@ class Docker(Api):
         return self.read("/volumes", _volumes)
 
     def containers(self) -> list[Container]:
-        """Stopped ones too."""
+        """Return all containers of the host, including stopped ones."""
         return self.read_all("/containers/json?all=1", Container.parse)
 
     def interface_mtu(self, address: str) -> int:
+        """Return the MTU of the host's network interface that has this address."""
         printed = self._hosts.call(self.host, scripts("api"), "interface_mtu", address).strip()
         if not printed.isdigit():
             raise Failure(f"{self.host} does not tell the MTU of {address}", "Check its network interfaces")

@@ -1,6 +1,6 @@
 """Makes a node a member of the swarm.
 
-A manager joins as a worker and is then promoted. So a join that fails leaves no hole in the quorum, and the
+A manager joins as a worker and is then promoted. So a join that fails does not weaken the quorum, and the
 managers' token is never used.
 """
 
@@ -31,16 +31,19 @@ _MEMBER = scripts("api", "member")
 
 
 class Standing(Enum):
+    """How a host that is to join relates to the swarm."""
+
     OUTSIDE = auto()
     MEMBER = auto()
     FAILED_JOIN = auto()
-    """It must leave before it can join."""
+    """An earlier join did not complete. The host must leave before it can join again."""
 
 
 def standing(daemon: Daemon, entry: Node | None, trusted_ca: str, swarm_ca: str) -> Standing:
-    """Judge a host by its own Docker, the swarm's entry for it, and the CA that it trusts, if any.
+    """Classify a host by its Docker daemon, the swarm's entry for it, and the CA that it trusts, if any.
 
-    Leaving by force erases a host's part of its swarm, so a manager and a stranger are refused.
+    A failed join is cleared by leaving with force, which erases the host's swarm state. So this refuses,
+    instead of reporting a failed join, for a manager and for a member of another swarm.
     """
     if daemon.state == "inactive":
         return Standing.OUTSIDE
@@ -60,7 +63,7 @@ def standing(daemon: Daemon, entry: Node | None, trusted_ca: str, swarm_ca: str)
 
 
 def predecessors(nodes: Sequence[Node], address: str) -> list[Node]:
-    """The entries of earlier machines at the address of a host that is in no swarm."""
+    """Return the swarm's entries for earlier machines at the address of a host that is in no swarm."""
     return [
         node
         for node in nodes
@@ -70,7 +73,7 @@ def predecessors(nodes: Sequence[Node], address: str) -> list[Node]:
 
 @dataclass(frozen=True, kw_only=True)
 class Join:
-    """Returns the node's id in the swarm."""
+    """Joins a node, labels it, promotes it if it is to be a manager, and returns its id in the swarm."""
 
     swarm: SwarmAddress
     node: str
@@ -79,6 +82,7 @@ class Join:
     group: str
     is_manager: bool
     is_ours: bool
+    """Whether this stack created the swarm. If so, the host is set up to leave it when it is released."""
     availability: str
     labels: dict[str, str]
     mtu: int
@@ -104,7 +108,10 @@ class Join:
         return node_id
 
     def _examine(self, managers: Managers, docker: Docker) -> str | None:
-        """Return the node's id if it is a working member. Otherwise leave it outside any swarm."""
+        """Return the node's id if it is a working member.
+
+        Otherwise clear any failed join, and return None.
+        """
         step, daemon = managers.step, docker.daemon()
         if daemon.state == "inactive":
             return None
@@ -124,7 +131,10 @@ class Join:
         return None
 
     def _enter(self, managers: Managers, docker: Docker) -> None:
-        """Try to join once. The node gets no task before it has its labels."""
+        """Remove the entries of earlier machines at this address, and try once to join.
+
+        The node joins drained, so that it gets no task before it has its labels.
+        """
         step = managers.step
         if (mtu := docker.interface_mtu(self.address)) < self.mtu:
             raise Failure(
@@ -160,6 +170,10 @@ class Join:
         return replace(node, labels={**node.labels, **identity})
 
     def _promote(self, managers: Managers, docker: Docker, node_id: str) -> None:
+        """Promote the node, and wait until it serves the swarm.
+
+        A new manager that does not become reachable is made a worker again.
+        """
         was_manager = managers.node(node_id).has_vote
         managers.change_node(node_id, lambda node: replace(node, role="manager"))
         if not wait_until(lambda: managers.node(node_id).is_reachable, self.timeout_seconds):

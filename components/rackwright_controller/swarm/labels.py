@@ -10,16 +10,20 @@ from rackwright_controller.swarm.managers import ELECTION_SECONDS, Managers, Swa
 from rackwright_controller.swarm.views import DEPARTING_LABEL, GROUP_LABEL, TAKEN_DOWN_LABEL, Node
 
 DEFAULT = "default-"
-"""Comes before an availability that the user did not ask for. An adopted node keeps its own instead."""
+"""The prefix of an availability that is a default, and not the user's choice.
+
+An adopted node keeps its own availability instead of such a default.
+"""
 
 _LAST_AVAILABILITY = "rackwright.availability"
 _LAST_LABELS = "rackwright.labels"
 
 
 def labelled(node: Node, labels: Mapping[str, str], availability: str, *, is_new: bool = False) -> Node:
-    """The node with the config's labels and availability.
+    """Return the node with the config's labels and availability.
 
-    Labels that others have set stay, and so does an availability until the config's changes.
+    Labels that others have set stay. So does an availability that others have set, until the one in the
+    config changes. `is_new` says that Rackwright joined the node, and did not adopt it.
     """
     last = node.labels.get(_LAST_AVAILABILITY)
     stale = {*node.labels.get(_LAST_LABELS, "").split(), DEPARTING_LABEL}
@@ -36,7 +40,7 @@ def _departing(node: Node) -> Node:
 
 
 def _rotate_join_token(managers: Managers) -> None:
-    """A join that is under way fetches the new one when it tries again."""
+    """Rotate the workers' join token. A join that is under way fetches the new one when it retries."""
     swarm = managers.swarm()
     managers.post(f"/swarm/update?rotateWorkerToken=true&version={swarm.version}", swarm.spec)
 
@@ -51,6 +55,7 @@ class RollCall:
     availabilities: list[str]
     labels: dict[str, str]
     is_ours: bool
+    """Whether this stack created the swarm. The join token of an adopted swarm is not rotated."""
 
     def run(self, step: Step) -> None:
         managers = Managers(step, self.swarm)

@@ -1,4 +1,8 @@
-"""Gives containers their fixed addresses. Each lease is a config of the swarm, named for its address."""
+"""Allocates the fixed addresses of containers.
+
+Each lease is a Docker config object that is named after its address, so only one container can hold it. A run
+is a span of consecutive addresses, written `first-last`.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,18 +21,22 @@ _MOST_CANDIDATES = 65536
 
 
 def _numbers(run: str) -> range:
+    """Return the addresses of a run as integers."""
     first, last = run.split("-")
     return range(int(IPv4Address(first)), int(IPv4Address(last)) + 1)
 
 
 def held_address(owner: str, runs: Sequence[str], holders: Mapping[str, str]) -> str | None:
-    """The address in these runs, each written `first-last`, that the owner holds already."""
+    """Return the address in these runs that `owner` holds already, or None.
+
+    `holders` maps each leased address to its owner.
+    """
     own = [address for address, holder in holders.items() if holder == owner]
     return next((each for each in own if any(int(IPv4Address(each)) in _numbers(run) for run in runs)), None)
 
 
 def candidates(runs: Sequence[str], start: int, taken: Collection[str]) -> list[str]:
-    """The addresses of the runs that are not taken, going round from the one at position `start`."""
+    """Return the runs' addresses that are not taken, beginning at index `start` and wrapping around."""
     numbers = [number for run in runs for number in _numbers(run)[:_MOST_CANDIDATES]][:_MOST_CANDIDATES]
     first = start % len(numbers)
     addresses = (str(IPv4Address(number)) for number in numbers[first:] + numbers[:first])
@@ -36,18 +44,20 @@ def candidates(runs: Sequence[str], start: int, taken: Collection[str]) -> list[
 
 
 def _holders(managers: Managers) -> dict[str, str]:
+    """Return the owner of each leased address."""
     leases = managers.configs(CONTAINER_LABEL)
     return {each.name.removeprefix(_PREFIX): each.labels[CONTAINER_LABEL] for each in leases}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lease:
-    """Returns a container's address."""
+    """Leases a fixed address for a container, unless it holds one already, and returns that address."""
 
     swarm: SwarmAddress
     owner: str
     network: str
     runs: list[str]
+    """The spans of addresses to choose from, each written `first-last`."""
     pinned: list[str]
     """The addresses that the config gives to other containers."""
 
@@ -77,6 +87,7 @@ class Lease:
         )
 
     def _lease_only_address(self, managers: Managers) -> str:
+        """Lease the single address in `runs`, and refuse if another container holds it."""
         address = self.runs[0].partition("-")[0]
         holder = retry(lambda: self._claim(managers, address), 30)
         if holder != self.owner:
@@ -88,7 +99,7 @@ class Lease:
         return address
 
     def _claim(self, managers: Managers, address: str) -> str:
-        """Try to lease an address, and return who holds it then."""
+        """Try to lease an address, and return its owner afterwards, which may be another container."""
         lease = {"Name": _PREFIX + address, "Data": "Cg==", "Labels": {CONTAINER_LABEL: self.owner}}
         outcome = look(lambda: managers.post("/configs/create", lease))
         if not isinstance(outcome, Unknown):
@@ -102,10 +113,11 @@ class Lease:
 
 @dataclass(frozen=True, kw_only=True)
 class EndLease:
-    """Frees a container's address, if it still is that container's."""
+    """Frees a container's address, if that container still holds the lease."""
 
     swarm: SwarmAddress
     workloads: str
+    """The name under which the `force` setting can switch off the guard `unreachable` for this step."""
     owner: str
     address: str
 

@@ -1,4 +1,4 @@
-"""Takes a node out of the swarm, and asks beforehand what would be lost with it."""
+"""The operations that remove a node from a swarm, run the guards beforehand, and report on teardown."""
 
 from dataclasses import dataclass, field
 
@@ -12,7 +12,10 @@ from rackwright_controller.swarm.managers import SwarmAddress
 
 @dataclass(frozen=True, kw_only=True)
 class CheckBeforeDeleting:
-    """Asks the guards before Pulumi deletes anything of a node. For a restore, returns the snapshot's id."""
+    """Runs the guards before Pulumi deletes any resource of a node.
+
+    For a restore, returns the snapshot's id.
+    """
 
     swarm: SwarmAddress
     preflight: Preflight
@@ -24,7 +27,7 @@ class CheckBeforeDeleting:
 
 @dataclass(frozen=True, kw_only=True)
 class Leave:
-    """Drains a node, demotes it, has it leave, and removes its entry."""
+    """Drains a node, demotes it, has it leave the swarm, and removes it from the swarm's list of nodes."""
 
     swarm: SwarmAddress
     machine: Machine
@@ -44,7 +47,11 @@ class Leave:
 
 @dataclass(frozen=True, kw_only=True)
 class Teardown:
-    """Tells of a swarm that outlives its stack. If it ends, its nodes leave as they are given back."""
+    """Reports an adopted swarm that keeps running after its stack is destroyed.
+
+    If the swarm `ends` with the stack, there is nothing to do here: each node leaves it when its host is
+    released.
+    """
 
     swarm_id: str
     ends: bool

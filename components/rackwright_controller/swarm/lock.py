@@ -1,7 +1,8 @@
 """The lock under which a swarm's nodes are taken out of service.
 
-It is a config of the swarm, since only one can have a name. Its labels name the owner and when it expires.
-Every change names the version that was read, so Docker refuses it if another came between.
+The lock is a Docker config object, since two of those cannot have the same name. Its labels hold the owner
+and the expiry time. Every update names the version that was read, so Docker refuses it if another update came
+between.
 """
 
 import threading
@@ -25,13 +26,13 @@ _PATIENCE_SECONDS = 7200
 
 
 def may_take(held: Config, owner: str, now: float) -> bool:
-    """Whether a lock is this owner's, or has expired. One whose end cannot be read has not."""
+    """Whether the lock belongs to `owner` or has expired. An unreadable expiry counts as not expired."""
     expiry = held.labels.get(EXPIRY_LABEL, "")
     return held.labels.get(OWNER_LABEL) == owner or (expiry.isdigit() and int(expiry) < now)
 
 
 class Lock:
-    """One step's claim to the lock. The step may hold it again while it holds it."""
+    """One step's handle on the swarm's lock. It is reentrant."""
 
     def __init__(self, managers: Managers) -> None:
         self._managers = managers
@@ -41,7 +42,10 @@ class Lock:
 
     @contextmanager
     def held(self) -> Iterator[Callable[[], None]]:
-        """Hold the lock, and renew it meanwhile. It gives a function that fails unless the lock is ours."""
+        """Hold the lock for a `with` block, and renew it in the background.
+
+        It yields a function that raises `Failure` unless this step still holds the lock.
+        """
         if self._is_held:
             yield self.confirm
             return
@@ -59,11 +63,12 @@ class Lock:
                 self._managers.step.say(f"The swarm's lock is left to expire, since {freed.reason}.")
 
     def confirm(self) -> None:
+        """Renew the lock, and raise `Failure` if another step has taken it over."""
         if retry(self._renew, ELECTION_SECONDS) is None:
             raise Failure("another step has taken over the swarm's lock", "Let that one finish")
 
     def _now(self) -> float:
-        """The time on the managers' clock, which all operators share."""
+        """Return the time on the managers' clock, which all operators share."""
         return time.time() + self._clock_offset
 
     def _spec(self) -> Json:
@@ -95,7 +100,7 @@ class Lock:
         return True
 
     def _renew(self) -> Config | None:
-        """Extend the lock and return it, if it is ours."""
+        """Extend the lock and return it, or return None if this step does not hold it."""
         held = self._find()
         if held is None or held.labels[OWNER_LABEL] != self._owner:
             return None
@@ -107,6 +112,7 @@ class Lock:
             look(self._renew)
 
     def _release(self) -> None:
-        # A deletion names no version. Once the lock is renewed, nobody may take it before it is gone.
+        # Docker checks no version on a deletion. Renewing the lock first keeps other steps from taking it
+        # before it is deleted.
         if held := self._renew():
             self._managers.delete(f"/configs/{held.id}")

@@ -16,12 +16,13 @@ ELECTION_SECONDS = 45
 
 @dataclass(frozen=True, kw_only=True)
 class SwarmAddress:
-    """How a request names its swarm."""
+    """Identifies a swarm in a request, and names the managers through which to reach it."""
 
     id: str
     control_plane: str
+    """The name of the group of managers, under which the running program hands over its current nodes."""
     managers: list[str]
-    """As they were when the request was stored."""
+    """The managers' names at the time when the request was stored."""
 
 
 class Managers(Api):
@@ -35,7 +36,7 @@ class Managers(Api):
         self._last: str | None = None
 
     def connect(self, seconds: float = ELECTION_SECONDS, last: str | None = None) -> Docker:
-        """Find a manager that has a quorum. From now on, the node `last` is used only if no other has."""
+        """Find a manager that has a quorum. From here on, the node `last` is used only as a last resort."""
         self._last = last
         self._serving = serving = retry(self._find, seconds)
         return serving
@@ -58,9 +59,10 @@ class Managers(Api):
         )
 
     def connect_to_remove(self, name: str, what: str) -> bool:
-        """Connect in order to remove `what`. Return False if it is to be left behind for want of a manager.
+        """Connect in order to remove `what`, and return whether a manager answers.
 
-        That is so in a destroy, and if the guard `unreachable` is forced for `name`.
+        If none does, `what` is left behind in a destroy, or if the guard `unreachable` is forced for `name`.
+        In any other case this raises `Failure`.
         """
         may_stay = Guard.UNREACHABLE in self.step.forced(name) or self.step.is_destroy()
         try:
@@ -79,7 +81,11 @@ class Managers(Api):
         return self._serving or self.connect(last=self._last)
 
     def request(self, method: str, path: str, body: str = "") -> str:
-        """A read is tried once more, on whichever manager works then. A write is the caller's to repeat."""
+        """Send a request to a working manager, and return the body of the response.
+
+        Unless Docker rejects the request with a status below 500, a failed GET is tried once more on
+        whichever manager works then. The caller must retry a write itself.
+        """
         serving = self.serving
         try:
             return serving.request(method, path, body)
@@ -104,7 +110,10 @@ class Managers(Api):
         return self.read(f"/nodes/{node_id}", Node.parse)
 
     def change_node(self, node_id: str, change: Callable[[Node], Node]) -> None:
-        """Update a node. It starts over if another change, or an election, comes between."""
+        """Update a node to what `change` returns for it.
+
+        It retries if another update or an election interferes.
+        """
 
         def attempt() -> None:
             node = self.node(node_id)
@@ -114,11 +123,11 @@ class Managers(Api):
         retry(attempt, ELECTION_SECONDS)
 
     def tasks(self, filters: Filters | None = None) -> list[Task]:
-        """Those of services."""
+        """Return the tasks that match the filters. By default Docker lists only those of services."""
         return self.read_all("/tasks", Task.parse, filters)
 
     def attachments(self) -> list[Task]:
-        """The tasks that stand for containers outside any service."""
+        """Return the tasks that represent standalone containers on overlay networks."""
         return self.tasks({"runtime": ["attachment"]})
 
     def services(self, filters: Filters | None = None) -> list[Service]:
@@ -128,4 +137,5 @@ class Managers(Api):
         return self.read_all("/networks", Network.parse, {"scope": ["swarm"]})
 
     def configs(self, label: str) -> list[Config]:
+        """Return the config objects with this label, given as `key` or `key=value`."""
         return self.read_all("/configs", Config.parse, {"label": [label]})

@@ -1,4 +1,4 @@
-"""Makes and removes the swarm's overlay networks."""
+"""Creates and removes the swarm's overlay networks."""
 
 import json
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from rackwright_controller.swarm.views import MTU_OPTION, Network, Node, Service
 
 
 def properties(network: Network) -> list[str]:
-    """What tells one network from another, each as `key=value`."""
+    """Return the settings by which networks are compared, each as `key=value`."""
     found = [
         f"name={network.name}",
         f"mtu={network.options.get(MTU_OPTION, 1500)}",
@@ -29,6 +29,7 @@ def properties(network: Network) -> list[str]:
 
 
 def refuse_overlap(wanted: Network, others: Sequence[Network]) -> None:
+    """Refuse if a subnet of `wanted` overlaps a subnet of another network."""
     taken = [(other.name, subnet) for other in others for subnet in other.subnets]
     for subnet in wanted.subnets:
         for name, theirs in taken:
@@ -42,7 +43,7 @@ def refuse_overlap(wanted: Network, others: Sequence[Network]) -> None:
 def users(
     network_id: str, services: Sequence[Service], attachments: Sequence[Task], nodes: Sequence[Node]
 ) -> list[str]:
-    """The services and containers that are on a network."""
+    """Return a description of each service and standalone container that is on a network."""
     names = {node.id: node.name for node in nodes}
     found = [f"the service {service.name}" for service in services if network_id in service.network_ids]
     found += [
@@ -55,6 +56,8 @@ def users(
 
 
 def _remove_unused(managers: Managers, network: Network, why: str, advice: str) -> None:
+    """Remove a network, or refuse if it is in use. `why` and `advice` go into that refusal."""
+
     def require_unused() -> None:
         if found := users(network.id, managers.services(), managers.attachments(), managers.nodes()):
             cause = f"the network {network.name} {why}, but it is in use by {', '.join(found)}"
@@ -65,7 +68,7 @@ def _remove_unused(managers: Managers, network: Network, why: str, advice: str) 
         if any(each.id == network.id for each in managers.networks()):
             raise Failure(f"Docker does not remove the network {network.name}", "See docker network inspect")
 
-    # What was removed a moment ago takes that long to let go.
+    # A service or container that was just removed takes a few seconds to release the network.
     retry(require_unused, 5)
     retry(remove, 60)
 
@@ -76,19 +79,24 @@ def _named(managers: Managers, name: str) -> Network | None:
 
 @dataclass(frozen=True, kw_only=True)
 class EnsureNetwork:
-    """Makes a network. Docker cannot change one, so one that differs is made anew, if nothing uses it."""
+    """Creates a network, unless it exists with the wanted settings.
+
+    Docker cannot change a network, so one that differs is deleted and created again, provided that nothing
+    uses it.
+    """
 
     swarm: SwarmAddress
     request: str
     """The body of POST /networks/create."""
     given: list[str]
-    """The properties that the user asked for. An adopted network need have no more."""
+    """The properties that the user set, as `key=value`. An adopted network has to match only these."""
     is_ours: bool
+    """Whether this stack created the swarm, and so owns its ingress network."""
 
     def run(self, step: Step) -> None:
         managers, wanted = Managers(step, self.swarm), Network.parse(json.loads(self.request))
         if wanted.is_ingress and self.is_ours:
-            # A new swarm makes its first one in the background.
+            # A new swarm creates its default ingress network in the background.
             wait_until(lambda: any(each.is_ingress for each in managers.networks()), 5)
         networks = managers.networks()
         present = next((each for each in networks if each.name == wanted.name), None)
@@ -108,6 +116,7 @@ class EnsureNetwork:
         self._create(managers, wanted.name)
 
     def _lacking(self, present: Network, wanted: Network) -> list[str]:
+        """Return the required properties that the existing network does not have."""
         is_ours = present.is_ours or (present.is_ingress and self.is_ours)
         return [
             each
@@ -124,7 +133,7 @@ class EnsureNetwork:
             network = _named(managers, name)
             return network is not None and network.driver == "overlay" and bool(network.pools)
 
-        # The name of one that was removed stays taken for a moment.
+        # The name of a removed network stays taken for a moment.
         retry(create, 60)
         if not wait_until(is_allocated, 60):
             raise Failure(
@@ -135,7 +144,7 @@ class EnsureNetwork:
 
 @dataclass(frozen=True, kw_only=True)
 class RemoveNetwork:
-    """Removes a network that has left the config, unless we did not make it."""
+    """Removes a network that has left the config, if Rackwright created it."""
 
     swarm: SwarmAddress
     name: str

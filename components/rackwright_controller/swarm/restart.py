@@ -23,7 +23,7 @@ _SCRIPTS = scripts("api", "staging", "restart")
 
 @dataclass(frozen=True)
 class _Work:
-    """What `pending_work` prints on a node."""
+    """Whether a node needs a package update or a Docker restart, as `pending_work` prints it there."""
 
     node_id: str
     update: bool
@@ -42,13 +42,14 @@ def _has_reported(managers: Managers, node_id: str, stopped: Collection[str] = (
 
 @dataclass(frozen=True, kw_only=True)
 class Restart:
-    """Takes one node at a time, under the swarm's lock."""
+    """Updates and reboots nodes, or restarts their Docker, one at a time under the swarm's lock."""
 
     swarm: SwarmAddress
     group: str
     nodes: list[str]
     max_unavailable: int
     updates: str
+    """The `updates` setting. A node is updated if this is set and differs from the value that it recorded."""
     version: str
     backup_program: str
     timeout_seconds: int
@@ -78,7 +79,7 @@ class Restart:
 
     @staticmethod
     def _end_interrupted_updates(cluster: SwarmCluster, work: Mapping[str, _Work]) -> None:
-        """Put nodes back in service whose update was cut short, and is no longer asked for."""
+        """Put back in service the nodes that an interrupted update took down, if they need no update."""
         idle = {each.node_id: node for node, each in work.items() if not each.update}
         for member in cluster.managers.nodes():
             if member.id in idle and TAKEN_DOWN_LABEL in member.labels:
@@ -86,12 +87,14 @@ class Restart:
 
     @staticmethod
     def _require_quorum(step: Step, cluster: SwarmCluster, node: str, node_id: str) -> None:
+        """Refuse to restart a manager if the swarm would lose its quorum meanwhile, unless that is forced."""
         if Guard.QUORUM in step.forced(node) or not cluster.managers.node(node_id).has_vote:
             return
         if not wait_until(lambda: not guard_restart(node, cluster.voters()), 20):
             refuse_on(guard_restart(node, look(cluster.voters)))
 
     def _update(self, step: Step, cluster: SwarmCluster, node: str, node_id: str) -> None:
+        """Drain a node, update its packages, reboot it, and put it back in service."""
         hosts, seconds, forced = step.hosts, self.timeout_seconds, step.forced(node)
         terms = removal.Downtime(
             node=node,
@@ -131,6 +134,7 @@ class Restart:
             raise Failure(f"{node} has not come back from its reboot", "Look at its console")
 
     def _restart(self, step: Step, cluster: SwarmCluster, node: str, node_id: str) -> None:
+        """Restart Docker on a node without a drain, and wait until its replicated services have recovered."""
         managers, seconds = cluster.managers, self.timeout_seconds
         managers.connect(last=node)
         with cluster.lock(self.group) as confirm_lock:

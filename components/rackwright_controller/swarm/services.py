@@ -1,4 +1,4 @@
-"""Pure judgements of services: whether they have come through the loss of a node, or a deploy."""
+"""Pure functions that judge whether services are healthy after the loss of a node, or after a deploy."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ _STARTING = ("new", "assigned", "accepted", "preparing", "ready", "starting")
 
 
 def replicas_to_keep(tasks: Sequence[Task], node_id: str) -> dict[str, int]:
-    """For each replicated service with a task on this node, how many tasks it runs in all, by its id."""
+    """Return the swarm-wide count of running tasks for each replicated service on this node, by its id."""
     running = [task for task in tasks if task.slot and task.is_up]
     affected = {task.service_id for task in running if task.node_id == node_id}
     return dict(Counter(task.service_id for task in running if task.service_id in affected))
@@ -20,7 +20,7 @@ def replicas_to_keep(tasks: Sequence[Task], node_id: str) -> dict[str, int]:
 def weakened(
     before: Mapping[str, int], services: Sequence[Service], tasks: Sequence[Task], without: str | None = None
 ) -> list[str]:
-    """The services that run fewer tasks than `before`, each with Docker's reason.
+    """Return the services that run fewer tasks than `before`, each with Docker's reason if it gives one.
 
     Tasks on the node `without` do not count. A service that was scaled down meanwhile needs fewer.
     """
@@ -39,9 +39,9 @@ def weakened(
 def homeless(
     node_id: str, staying: Sequence[Node], services: Sequence[Service], tasks: Sequence[Task]
 ) -> list[str]:
-    """The services that run on this node, if none of the nodes that stay takes any tasks at all.
+    """Return the services that run on this node, if none of the nodes that stay accepts any tasks.
 
-    Whether a service's constraints fit another node is for Docker's scheduler to say, during the drain.
+    Whether a service's constraints fit another node is left to Docker's scheduler, during the drain.
     """
     others = [node for node in staying if node.id != node_id and not node.is_departing]
     if any(node.is_ready and node.availability == "active" for node in others):
@@ -63,14 +63,15 @@ def are_others_starting(tasks: Sequence[Task], node_id: str) -> bool:
 
 @dataclass(frozen=True)
 class Progress:
-    """How far one service of a stack has come."""
+    """The state of the rollout of one service of a stack."""
 
     state: Literal["running", "waiting", "failed"]
     detail: str
-    """What is wrong, or the tasks that run."""
+    """What is wrong or, in the state `running`, the ids of the tasks."""
 
 
 def _is_done(task: Task) -> bool:
+    """Whether a task is running, or has completed and is not meant to be restarted."""
     return task.is_up or (task.state == "complete" and task.restart_condition != "any")
 
 
@@ -90,7 +91,7 @@ def _progress(service: Service, tasks: Sequence[Task]) -> Progress:
 
 
 def progress(services: Sequence[Service], tasks: Sequence[Task]) -> list[Progress]:
-    """How far each service has come since it was deployed. Jobs are not waited for."""
+    """Return the rollout state of each replicated or global service. Jobs are not waited for."""
     return [
         _progress(service, [task for task in tasks if task.service_id == service.id])
         for service in sorted(services, key=lambda service: service.id)

@@ -24,7 +24,8 @@ class _Peer:
 
 
 def _common_name(certificate: bytes) -> str:
-    from cryptography import x509  # few steps need it
+    # Imported here, since few steps need it.
+    from cryptography import x509
 
     try:
         subject = x509.load_pem_x509_certificate(certificate).subject
@@ -34,9 +35,9 @@ def _common_name(certificate: bytes) -> str:
 
 
 def restorable_address(description: str, addresses: Collection[str]) -> str:
-    """The address of the manager that a snapshot is from, which must be one of `addresses`.
+    """Return the address of the manager that a snapshot is from, or refuse to restore the snapshot.
 
-    Raft keeps that address, whatever the new manager is told to advertise.
+    The address must be one of `addresses`, since Raft keeps it whatever the new manager is told to advertise.
     """
     snapshot = parse_json(_Description, description, "the snapshot")
     if snapshot.is_locked:

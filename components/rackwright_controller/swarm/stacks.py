@@ -12,7 +12,7 @@ from rackwright_controller.swarm.services import Progress, progress
 from rackwright_controller.swarm.views import STACK_LABEL
 
 _STEADY_SECONDS = 5
-"""As Docker does, we take the same tasks running for this long as a success."""
+"""How long the same tasks must keep running for a deploy to count as a success, as in Docker itself."""
 
 
 def _of_stack(stack: str) -> Filters:
@@ -27,13 +27,13 @@ class Deploy:
     stack: str
     compose: str
     override: str
-    """A second compose file, or nothing."""
+    """A second compose file, or an empty string."""
     files: dict[str, str]
-    """The files that it names, in base64, by their paths."""
+    """The contents of the files that the compose file refers to, in base64, by their paths."""
     variables: list[str]
-    """Each as NAME=value."""
+    """The variables for the compose file, each as `NAME=value`."""
     hidden: list[str]
-    """Values that are only here to be masked."""
+    """Secret values, which are passed only so that they are masked in the output."""
     timeout_seconds: int
 
     def run(self, step: Step) -> None:
@@ -74,6 +74,7 @@ class RemoveStack:
 
     swarm: SwarmAddress
     workloads: str
+    """The name under which the `force` setting can switch off the guard `unreachable` for this step."""
     stack: str
 
     def run(self, step: Step) -> None:

@@ -1,6 +1,6 @@
-"""Typed views of what Docker's API answers.
+"""Typed views of the responses of Docker's API.
 
-Each `parse` raises KeyError or TypeError if a field that Docker always sends is missing, so that an answer
+Each `parse` raises KeyError or TypeError if a field that Docker always sends is missing, so that a response
 of another shape is never read as an empty one.
 """
 
@@ -25,14 +25,14 @@ STACK_LABEL = "com.docker.stack.namespace"
 
 @dataclass(frozen=True, kw_only=True)
 class Daemon:
-    """What one host's Docker says of its own place in a swarm."""
+    """One host's swarm membership, as its own Docker daemon reports it."""
 
     state: str
-    """inactive, pending, active, error or locked."""
+    """One of inactive, pending, active, error and locked."""
     node_id: str = ""
     acts_as_manager: bool = False
     swarm_id: str = ""
-    """Only a manager with a quorum knows it."""
+    """The swarm's id, which only a manager with a quorum knows. It is empty on other hosts."""
     time: str = ""
     """The host's clock, in the form of RFC 3339."""
 
@@ -73,18 +73,19 @@ class SwarmDetails:
         )
 
     def was_founded_by(self, cluster: str) -> bool:
+        """Whether the swarm's label shows that it was bootstrapped for this cluster, and not adopted."""
         return bool((self.spec.get("Labels") or {}).get(CLUSTER_LABEL) == cluster)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Node:
-    """A member, as the managers see it."""
+    """A node of the swarm, as the managers see it."""
 
     id: str
     version: int = 0
     hostname: str = ""
     role: str = "worker"
-    """The role that it is meant to have. It holds a vote for as long as it has a `manager_address`."""
+    """The desired role. Whatever this says, the node has a vote for as long as it has a `manager_address`."""
     availability: str = "active"
     labels: Mapping[str, str] = field(default_factory=dict)
     state: str = "ready"
@@ -113,7 +114,7 @@ class Node:
 
     @property
     def spec(self) -> Json:
-        """The body of an update."""
+        """The request body that updates the node to these values."""
         labels = dict(self.labels)
         return {
             "Name": self.spec_name,
@@ -136,7 +137,7 @@ class Node:
 
     @property
     def is_manager(self) -> bool:
-        """Also while it is being promoted or demoted."""
+        """Whether it is a manager, including while it is being promoted or demoted."""
         return self.has_vote or self.role == "manager"
 
     @property
@@ -147,7 +148,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Attachment:
-    """A task's place on one network."""
+    """A task's connection to one network, with its addresses there."""
 
     network_id: str
     network_name: str
@@ -162,13 +163,13 @@ class Attachment:
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """One container of a service. A container outside any service has one too, if it is on an overlay."""
+    """One container of a service. A standalone container also has a task if it is on an overlay network."""
 
     id: str
     service_id: str = ""
     node_id: str = ""
     slot: int | None = None
-    """Tasks of a global service have none."""
+    """The replica's number. It is None for a task of a global service."""
     state: str = "running"
     desired_state: str = "running"
     error: str = ""
@@ -196,7 +197,7 @@ class Task:
 
     @property
     def is_up(self) -> bool:
-        """Whether it runs, and is meant to go on."""
+        """Whether it is running and is meant to keep running."""
         return self.state == self.desired_state == "running"
 
     @property
@@ -206,6 +207,8 @@ class Task:
 
 @dataclass(frozen=True, kw_only=True)
 class Service:
+    """A service of the swarm. `replicas` is None unless its mode has a number of replicas."""
+
     id: str
     name: str
     mode: str = "Replicated"
@@ -243,6 +246,7 @@ class Network:
     is_ingress: bool = False
     is_attachable: bool = False
     is_ours: bool = False
+    """Whether Rackwright created it."""
     options: Mapping[str, str] = field(default_factory=dict)
     pools: tuple[Mapping[str, str], ...] = ()
 
@@ -266,7 +270,7 @@ class Network:
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """Only one config can have a name, so they serve as locks and leases."""
+    """A Docker config object. Their names are unique in a swarm, so they serve as locks and leases."""
 
     id: str
     version: int = 0
@@ -282,6 +286,8 @@ class Config:
 
 @dataclass(frozen=True, kw_only=True)
 class Volume:
+    """A volume, as the Docker daemon of its host lists it."""
+
     name: str
     driver: str = "local"
     options: Mapping[str, str] = field(default_factory=dict)
@@ -297,10 +303,12 @@ class Volume:
 
 @dataclass(frozen=True, kw_only=True)
 class Container:
+    """A container, as the Docker daemon of its host lists it."""
+
     id: str
     names: tuple[str, ...]
     owner: str
-    """The declaration that it was started for, or nothing if it is not ours."""
+    """The declaration that it was started for. It is empty if Rackwright did not start the container."""
 
     @classmethod
     def parse(cls, container: Json) -> Self:

@@ -1,4 +1,4 @@
-"""Pure judgements of which data a node alone holds."""
+"""Pure functions that work out which volumes hold data that only one swarm node has."""
 
 import re
 from collections.abc import Sequence
@@ -9,12 +9,15 @@ from rackwright_controller.swarm.views import Json, Node, Task, Volume
 
 
 def _is_scratch(name: str) -> bool:
-    """A volume without a name of its own is scratch space."""
+    """Whether a volume is anonymous, and so counts as scratch space."""
     return not name or re.fullmatch("[0-9a-f]{64}", name) is not None
 
 
 def listed_by_node(volumes: Sequence[Volume]) -> list[LocalVolume]:
-    """Of the volumes that a node lists, those on its own disks. One with options mounts something else."""
+    """Return those of a node's volumes that are named and are on its own disks.
+
+    A volume of the `local` driver that has options mounts something else, and is left out.
+    """
     return [
         LocalVolume(each.name, each.mountpoint)
         for each in volumes
@@ -29,9 +32,10 @@ def _is_local(mount: Json) -> bool:
 
 
 def remembered_by_swarm(node: Node, tasks: Sequence[Task], attachments: Sequence[Task]) -> list[LocalVolume]:
-    """The local volumes that a dead node's tasks have mounted, whether those still count as running or not.
+    """Return the local volumes that a dead node's tasks have mounted, whatever state the tasks are in.
 
-    The swarm does not know what containers outside its services mount, so with one of those it cannot tell.
+    The swarm does not know what standalone containers mount, so this fails if `attachments` shows one on the
+    node.
     """
     if standalone := [task for task in attachments if task.node_id == node.id]:
         addresses = " ".join(address for task in standalone for address in task.addresses)

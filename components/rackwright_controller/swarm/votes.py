@@ -1,4 +1,4 @@
-"""The managers' votes: who has one and works, and taking one away."""
+"""The managers' Raft quorum: which managers have a vote and work, and how to demote and remove one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from rackwright_controller.swarm.views import NODE_LABEL, Node
 
 
 def guard_restart(node: str, voters: Fact[Mapping[str, Fact[bool]]]) -> list[Objection]:
-    """Object unless the swarm keeps its quorum while this node is silent. An only manager need not."""
+    """Object unless the swarm keeps its quorum while this node restarts. A sole manager is exempt."""
     if isinstance(voters, Unknown):
         return guard_quorum(node, voters, None)
     if node not in voters or len(voters) == 1:
@@ -26,7 +26,10 @@ def guard_restart(node: str, voters: Fact[Mapping[str, Fact[bool]]]) -> list[Obj
 
 
 def _works(managers: Managers, node: Node) -> Fact[bool]:
-    """The swarm's own view lags behind a crash, so a manager also tries the node's port."""
+    """Return whether a manager works.
+
+    The swarm's own view lags behind a crash, so the serving manager also tries the node's port.
+    """
     address = node.manager_address or ""
     works = node.is_reachable and look(
         lambda: (
@@ -35,18 +38,19 @@ def _works(managers: Managers, node: Node) -> Fact[bool]:
         )
     )
     if works is False and NODE_LABEL not in node.labels:
-        # It must not be taken for one of ours that has left the config.
+        # False would make it look like a dead node of this stack that has left the config, and those are
+        # demoted.
         return Unknown(f"{node.name} is no node of this stack")
     return works
 
 
 def voters(managers: Managers, nodes: Sequence[Node]) -> dict[str, Fact[bool]]:
-    """Whether each node with a vote works, by its id."""
+    """Return whether each manager with a vote works, by its node id."""
     return {node.id: _works(managers, node) for node in nodes if node.has_vote}
 
 
 def demote(managers: Managers, node_id: str) -> None:
-    """Take a node's vote, if it has one. The caller has checked the quorum."""
+    """Demote a node to a worker, if it is a manager. The caller must have checked the quorum."""
     node = managers.find_node(node_id)
     if node is None or not node.is_manager:
         return
@@ -56,5 +60,5 @@ def demote(managers: Managers, node_id: str) -> None:
 
 
 def forget(managers: Managers, node_id: str) -> None:
-    """Remove the entry of a node that has no vote, and that has left or is dead."""
+    """Remove a node from the swarm's list of nodes. It must have no vote, and have left or be dead."""
     retry(lambda: managers.delete(f"/nodes/{node_id}?force=true"), ELECTION_SECONDS)
