@@ -16,26 +16,26 @@ from rackwright_controller.ssh import Hosts
 from rackwright_controller.step import Step
 
 
-def _texts(value: object) -> Iterator[str]:
+def _strings_in(value: object) -> Iterator[str]:
     """Yield every string in a JSON value, however deeply it is nested."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+            yield from _strings_in(item)
 
 
-def _carry_out(request: Request, log: Log) -> str | None:
+def _run_request(request: Request, log: Log) -> str | None:
     """Set up SSH in a temporary folder, run the request's operation, and return its result."""
     for name in request.secret_arguments:
-        log.hide(*_texts(request.arguments[name]))
+        log.hide(*_strings_in(request.arguments[name]))
     operation, handover = operation_of(request), Handover.read(request.handover)
-    current = Access(
+    handed_over = Access(
         ssh_config="".join(handover.ending_in(".config").values()),
         known_hosts="".join(handover.ending_in(".known").values()),
         keys={f"handed-{name}": text for name, text in handover.ending_in(".key").items()},
     )
-    sources = [current, request.access] if request.is_stored else [request.access, current]
+    sources = [handed_over, request.access] if request.is_stored else [request.access, handed_over]
     with (
         tempfile.TemporaryDirectory(prefix="rackwright-step-") as folder,
         closing(Hosts(Path(folder), [*sources, *request.earlier_access], log)) as hosts,
@@ -51,7 +51,7 @@ def main() -> None:
     try:
         request = read_request(sys.stdin.buffer.read().decode())
         heading = f"Step {request.step} failed on {request.subject}"
-        result = _carry_out(request, log)
+        result = _run_request(request, log)
     except Failure as failure:
         log.say(f"{heading}: {failure.cause}.\nWhat to do: {failure.advice}. Then run pulumi up again.")
         for line in log.tail():

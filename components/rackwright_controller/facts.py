@@ -35,7 +35,7 @@ def look(observe: Callable[[], T]) -> Fact[T]:
         return Unknown(failure.cause)
 
 
-def _pauses(seconds: float) -> Callable[[], bool]:
+def _backoff(seconds: float) -> Callable[[], bool]:
     """Return a function that sleeps a little longer each time, and returns False once the time is up."""
     deadline, pause = time.monotonic() + seconds, 0.1
 
@@ -55,7 +55,7 @@ def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
 
     A `Failure` counts as "not yet". The condition is always tested at least once.
     """
-    wait = _pauses(seconds)
+    wait = _backoff(seconds)
     while look(condition) is not True:
         if not wait():
             return False
@@ -64,7 +64,7 @@ def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
 
 def retry(action: Callable[[], T], seconds: float) -> T:
     """Repeat an action that is safe to run twice until it succeeds. At the deadline, raise its failure."""
-    wait = _pauses(seconds)
+    wait = _backoff(seconds)
     while True:
         try:
             return action()

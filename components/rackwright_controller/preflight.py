@@ -36,9 +36,9 @@ class Preflight:
         return None
 
     def _objections(self, step: Step, cluster: Cluster) -> list[Objection]:
-        may_be_lost = all(Guard.UNREACHABLE in step.forced(each.name) for each in self.machines)
+        is_unreachable_forced = all(Guard.UNREACHABLE in step.forced(each.name) for each in self.machines)
         try:
-            cluster.connect(0 if may_be_lost else CONNECT_SECONDS)
+            cluster.connect(0 if is_unreachable_forced else CONNECT_SECONDS)
         except Failure as failure:
             found = [objections_without_cluster(each, failure) for each in self.machines]
         else:

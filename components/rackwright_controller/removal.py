@@ -153,8 +153,8 @@ def remove(
         return
 
     declared = step.handover.nodes(group)
-    has_successor = declared is not None and node in declared
-    leaving_for_good = [] if has_successor else [node]
+    has_replacement = declared is not None and node in declared
+    leaving_for_good = [] if has_replacement else [node]
 
     def check(leaving: Collection[str]) -> list[str]:
         """Refuse on any objection that is not forced, and return the dead voters to remove first."""
@@ -174,16 +174,16 @@ def remove(
             group=group,
             # Nodes that leave the config together wait only for one another, and not for unhealthy nodes.
             # Each may have to wait for as long as a whole removal takes.
-            needed=declared if has_successor or declared is None else (),
+            needed=declared if has_replacement or declared is None else (),
             max_unavailable=step.handover.max_unavailable(group) or max_unavailable,
-            patience_seconds=drain_seconds if has_successor else drain_seconds + 600,
+            patience_seconds=drain_seconds if has_replacement else drain_seconds + 600,
             forced=forced,
         )
         with back_in_service_on_failure(cluster, node):
             take_down(step, cluster, terms)
             if Guard.DRAIN not in forced:
                 drain(cluster, node, drain_seconds)
-                if not has_successor and Guard.CAPACITY not in forced:
+                if not has_replacement and Guard.CAPACITY not in forced:
                     refuse_on(guard_capacity(node, look(lambda: cluster.stranded_workloads(node))))
             silent_voters = check(())
     cluster.remove(machine, silent_voters)

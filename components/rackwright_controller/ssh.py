@@ -32,7 +32,7 @@ class _KeyMismatch(Unreachable):
     """A host presented a key other than the pinned one, so trying again would not help."""
 
 
-def _explain_silence(host: str, stderr: str) -> Unreachable:
+def _login_error(host: str, stderr: str) -> Unreachable:
     """Return the error that matches what OpenSSH printed when it failed."""
     if re.search("Host key verification failed|no matching host key", stderr):
         changed = re.search(r"^Host key for (\S+) has changed", stderr, re.MULTILINE)
@@ -71,9 +71,11 @@ class Hosts:
             keys = source.keys | keys
         sections = "\n".join(source.ssh_config for source in sources)
         # Keys that no Host section names are from a key rotation, and are offered to every host.
-        spare = [f"IdentityFile ./{name}" for name in keys if f"IdentityFile ./{name}\n" not in sections]
+        spare_key_lines = [
+            f"IdentityFile ./{name}" for name in keys if f"IdentityFile ./{name}\n" not in sections
+        ]
         files = {
-            "ssh_config": "\n".join([sections, *_DEFAULTS, *spare, ""]),
+            "ssh_config": "\n".join([sections, *_DEFAULTS, *spare_key_lines, ""]),
             "known_hosts": "".join(f"{line}\n" for line in pins.values()),
         }
         for name, text in (keys | files).items():
@@ -160,7 +162,7 @@ class Hosts:
             return outcome.stdout
         self._log.keep(outcome.stderr)
         if outcome.status == _SSH_FAILED:
-            raise _explain_silence(host, outcome.stderr)
+            raise _login_error(host, outcome.stderr)
         if outcome.stderr.startswith("sudo:") and "password" in outcome.stderr:
             raise Unreachable(
                 f"the login user of {host} cannot become root",

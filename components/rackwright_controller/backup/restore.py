@@ -49,7 +49,7 @@ def guard_restore(conditions: Mapping[str, Fact[Condition]], snapshot: Fact[str]
 
 
 @dataclass(frozen=True)
-class _Listed:
+class _ListedSnapshot:
     """One snapshot in restic's listing."""
 
     id: str
@@ -129,7 +129,7 @@ class Restore:
         wanted = self.snapshot
         step.say(f"verifying the snapshot {wanted} on {host}")
         listing = self._with_store(step, host, "list_snapshots")
-        listed = sorted(parse_json(list[_Listed], listing, "restic"), key=lambda each: each.time)
+        listed = sorted(parse_json(list[_ListedSnapshot], listing, "restic"), key=lambda each: each.time)
         # This leaves out the snapshots that `_save` takes of single nodes.
         ids = [each.id for each in listed if each.hostname == "rackwright"]
         matching = (

@@ -14,7 +14,7 @@ from rackwright_controller.removal import Downtime, back_in_service_on_failure, 
 from rackwright_controller.step import Step, in_parallel
 
 _LIBRARY = [*HOST_LIBRARY, *scripts("api", "member", "etcd", "backup", "packages", "applied")]
-_NEED_A_DRAIN = {"version", "updates", "kubelet"}
+_CHANGES_NEEDING_DRAIN = {"version", "updates", "kubelet"}
 """The kinds of change for which a node is drained, and its kubelet restarted or the node rebooted."""
 _ROLLBACK_SECONDS = 180
 """How long a control plane may stay down with new settings, before the earlier ones are put back."""
@@ -98,10 +98,10 @@ class Converge(OnCluster):
 class _Update:
     """The update of one node."""
 
-    def __init__(self, asked: Converge, step: Step, node: str) -> None:
-        self._asked, self._step, self._node = asked, step, node
-        self._cluster: KubeadmCluster = asked.cluster(step)
-        self._timeout = str(asked.ready_seconds)
+    def __init__(self, operation: Converge, step: Step, node: str) -> None:
+        self._operation, self._step, self._node = operation, step, node
+        self._cluster: KubeadmCluster = operation.cluster(step)
+        self._timeout = str(operation.ready_seconds)
 
     def _call(self, function: str, *arguments: str) -> str:
         return self._step.hosts.call(self._node, _LIBRARY, function, *arguments)
@@ -111,23 +111,23 @@ class _Update:
 
         The node records them as begun first, so that a later run can tell that an update was left unfinished.
         """
-        asked = self._asked
-        pending = self._call("behind", asked.wanted, asked.baseline).split()
+        operation = self._operation
+        pending = self._call("behind", operation.wanted, operation.baseline).split()
         if not pending:
             return
         self._step.say(f"updating {self._node}: {' '.join(pending)}")
         if "version" not in pending:
             self._check_flags(pending)
-        self._take_out_of_service(drains=bool(_NEED_A_DRAIN & set(pending)))
+        self._take_out_of_service(drains=bool(_CHANGES_NEEDING_DRAIN & set(pending)))
         self._call("note_applied", " ".join(f"{aspect}=begun" for aspect in pending))
         self._change(pending)
         self._put_in_service()
-        self._call("note_applied", asked.wanted)
+        self._call("note_applied", operation.wanted)
 
     def _check_flags(self, pending: Collection[str]) -> None:
         """Have the control plane's programs parse their new flags, before any is restarted with them."""
         if "cluster" in pending:
-            for program, flags in self._asked.component_flags.items():
+            for program, flags in self._operation.component_flags.items():
                 self._call("check_flags", program, *flags)
 
     def _take_out_of_service(self, *, drains: bool) -> None:
@@ -136,13 +136,13 @@ class _Update:
         This is skipped for a node that is down. It is also skipped if the API does not answer, provided that
         an earlier update of the node is unfinished or the guard `unreachable` is forced.
         """
-        asked, cluster, node = self._asked, self._cluster, self._node
+        operation, cluster, node = self._operation, self._cluster, self._node
         forced = self._step.forced(node)
-        may_go_without = Guard.UNREACHABLE in forced or self._step.hosts.succeeds(node, _LIBRARY, "has_begun")
+        may_skip_api = Guard.UNREACHABLE in forced or self._step.hosts.succeeds(node, _LIBRARY, "has_begun")
         try:
-            cluster.connect(0 if may_go_without else 60, last=node)
+            cluster.connect(0 if may_skip_api else 60, last=node)
         except Failure:
-            if may_go_without:
+            if may_skip_api:
                 return
             raise
         if cluster.is_down(node):
@@ -154,40 +154,40 @@ class _Update:
             )
         terms = Downtime(
             node=node,
-            group=asked.group,
-            needed=asked.nodes,
-            max_unavailable=asked.max_unavailable,
-            patience_seconds=asked.drain_seconds,
+            group=operation.group,
+            needed=operation.nodes,
+            max_unavailable=operation.max_unavailable,
+            patience_seconds=operation.drain_seconds,
             forced=forced,
         )
         with back_in_service_on_failure(cluster, node):
             take_down(self._step, cluster, terms)
             if drains:
-                drain(cluster, node, asked.drain_seconds)
+                drain(cluster, node, operation.drain_seconds)
 
     def _change(self, pending: Collection[str]) -> None:
-        asked = self._asked
+        operation = self._operation
         if "version" in pending:
-            role, ignored = str(asked.is_control).lower(), ",".join(asked.ignored_errors)
-            self._call("upgrade_kubeadm", asked.repository, asked.version, role, ignored)
+            role, ignored = str(operation.is_control).lower(), ",".join(operation.ignored_errors)
+            self._call("upgrade_kubeadm", operation.repository, operation.version, role, ignored)
             self._check_flags(pending)
-        if asked.is_control:
+        if operation.is_control:
             self._change_control_plane(pending)
         if "kubelet" in pending:
-            self._call("apply_kubelet", asked.kubelet_flags)
+            self._call("apply_kubelet", operation.kubelet_flags)
         if "version" in pending:
-            self._call("install_kubernetes", asked.repository, asked.version, "kubelet", "kubectl")
+            self._call("install_kubernetes", operation.repository, operation.version, "kubelet", "kubectl")
         if "updates" in pending:
-            update_and_reboot(self._step, self._node, asked.ready_seconds)
-        elif _NEED_A_DRAIN & set(pending):
+            update_and_reboot(self._step, self._node, operation.ready_seconds)
+        elif _CHANGES_NEEDING_DRAIN & set(pending):
             self._call("restart_kubelet")
         self._call("await_kubelet", self._timeout)
-        if asked.is_control:
+        if operation.is_control:
             self._call("await_control_plane", self._timeout)
 
     def _change_control_plane(self, pending: Collection[str]) -> None:
         if {"cluster", "proxy", "kubelet"} & set(pending):
-            self._call("write_config", self._node, self._asked.documents)
+            self._call("write_config", self._node, self._operation.documents)
         if "cluster" in pending:
             self._apply_cluster()
         if "kubelet" in pending:
@@ -201,7 +201,7 @@ class _Update:
         """Restart the control plane with the new settings, and roll them back if it stays down."""
         self._call("keep_manifests")
         try:
-            self._call("apply_cluster", str(min(self._asked.ready_seconds, _ROLLBACK_SECONDS)))
+            self._call("apply_cluster", str(min(self._operation.ready_seconds, _ROLLBACK_SECONDS)))
         except Failure as failure:
             if isinstance(look(lambda: self._call("roll_back_manifests", self._timeout)), Unknown):
                 raise
@@ -226,8 +226,10 @@ class _Update:
         before = retry(heartbeat, 60)
 
         def is_back() -> bool:
-            return heartbeat() != before and (not self._asked.await_ready or cluster.get_node(node).is_ready)
+            return heartbeat() != before and (
+                not self._operation.await_ready or cluster.get_node(node).is_ready
+            )
 
-        if not wait_until(is_back, self._asked.ready_seconds):
+        if not wait_until(is_back, self._operation.ready_seconds):
             raise Failure(f"{node} does not become ready", "See journalctl -u kubelet there")
         retry(lambda: cluster.put_back(node), 60)

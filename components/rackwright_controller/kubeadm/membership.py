@@ -66,7 +66,7 @@ class Found(OnCluster):
 
 
 @dataclass(frozen=True)
-class _Invitation:
+class _JoinCredentials:
     """The credentials with which a node joins, as the shell function `invite` prints them."""
 
     token: str
@@ -97,7 +97,7 @@ class Join(OnCluster):
         if not is_member:
             step.say(f"joining {node}")
             self._clear_predecessor(cluster)
-            self._enrol(step, cluster)
+            self._join_with_token(step, cluster)
         self.wanted.apply(cluster.kubectl, node)
         if self.await_ready:
             self._await_pods(step, cluster)
@@ -132,17 +132,17 @@ class Join(OnCluster):
         if earlier:
             cluster.delete_node(machine.name)
 
-    def _enrol(self, step: Step, cluster: KubeadmCluster) -> None:
+    def _join_with_token(self, step: Step, cluster: KubeadmCluster) -> None:
         """Create a bootstrap token, join the node with it, and delete the token."""
         node, kubectl = self.machine.name, cluster.kubectl
         answer = kubectl.call(scripts("join"), "invite", node, str(self.machine.is_control).lower())
-        invitation = parse_json(_Invitation, answer, kubectl.api_node)
-        step.log.hide(invitation.token, invitation.shared_keys)
-        secrets = invitation.token, invitation.certificate, invitation.shared_keys
+        credentials = parse_json(_JoinCredentials, answer, kubectl.api_node)
+        step.log.hide(credentials.token, credentials.shared_keys)
+        secrets = credentials.token, credentials.certificate, credentials.shared_keys
         step.hosts.call(
             node, scripts("member", "join"), "enrol", self.config, self.endpoint, *secrets, self.applied
         )
-        name = f"bootstrap-token-{invitation.token.partition('.')[0]}"
+        name = f"bootstrap-token-{credentials.token.partition('.')[0]}"
         retry(lambda: kubectl.run("delete", "secret", "-n", "kube-system", "--ignore-not-found", name), 60)
 
     def _await_pods(self, step: Step, cluster: KubeadmCluster) -> None:

@@ -24,7 +24,7 @@ from rackwright_controller.kubernetes.objects import (
 )
 from rackwright_controller.step import Step
 
-_VERDICT_SECONDS = 90
+_NOT_READY_SECONDS = 90
 """How long to wait for a silent node to lose its Ready status. By default Kubernetes takes 50 seconds."""
 _SCHEDULING_SECONDS = 20
 """How long the pods that replace evicted ones may take to be scheduled."""
@@ -91,11 +91,11 @@ class KubernetesCluster(Cluster):
         If it is Ready but its kubelet does not answer, this first waits for Kubernetes to notice.
         """
 
-        def has_verdict() -> bool:
+        def is_status_accurate() -> bool:
             found = self.get_node(node)
             return not found.is_ready or bool(self.kubectl.answering_kubelets([found]))
 
-        wait_until(has_verdict, _VERDICT_SECONDS)
+        wait_until(is_status_accurate, _NOT_READY_SECONDS)
         return not self.get_node(node).is_ready
 
     def local_volumes(self, machine: Machine) -> Sequence[LocalVolume]:
@@ -182,18 +182,18 @@ class KubernetesCluster(Cluster):
         """Return the unscheduled pods that replace those which the last `drain` evicted."""
         evicted = Counter(pod.controller.uid for pod in self._evicted if pod.controller)
 
-        def successors() -> list[Pod]:
+        def replacement_pods() -> list[Pod]:
             pods = self.kubectl.get_all(Pod, "pods", "--all-namespaces")
             fresh = [pod for pod in pods if pod.metadata.uid not in self._earlier_pods]
             return [pod for pod in fresh if pod.controller and pod.controller.uid in evicted]
 
         def are_placed() -> bool:
-            placed = [pod.controller for pod in successors() if pod.spec.node_name]
+            placed = [pod.controller for pod in replacement_pods() if pod.spec.node_name]
             return evicted <= Counter(owner.uid for owner in placed if owner)
 
         if not evicted or wait_until(are_placed, _SCHEDULING_SECONDS):
             return ()
-        return [pod.full_name for pod in successors() if not pod.spec.node_name]
+        return [pod.full_name for pod in replacement_pods() if not pod.spec.node_name]
 
     def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
         self.delete_node(machine.name)

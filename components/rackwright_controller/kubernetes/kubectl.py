@@ -102,23 +102,23 @@ class KubectlOverSsh(Kubectl):
         self._last = last or self._last
         known = [node for node in (*self.control_nodes, *self._others) if node in self._hosts.names]
         candidates = sorted(known, key=lambda node: node == self._last)
-        silent: dict[str, Failure] = {}
+        failures: dict[str, Failure] = {}
 
         def find() -> bool:
-            silent.clear()
+            failures.clear()
             for node in candidates:
                 try:
                     if self.serves(node):
                         self.api_node = node
                         return True
                 except Failure as failure:
-                    silent[node] = failure
+                    failures[node] = failure
             return False
 
         if wait_until(find, seconds):
             return
-        if candidates and len(silent) == len(candidates):
-            raise silent[candidates[0]]
+        if candidates and len(failures) == len(candidates):
+            raise failures[candidates[0]]
         raise Failure(
             "no control node serves the Kubernetes API",
             "Start the control nodes. rackwright status says what ails them",

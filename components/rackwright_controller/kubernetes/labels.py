@@ -12,7 +12,7 @@ from rackwright_controller.facts import retry
 from rackwright_controller.kubernetes.kubectl import Kubectl
 from rackwright_controller.kubernetes.objects import Node, Taint
 
-_OUR_LABELS, _OUR_TAINTS = "rackwright/labels", "rackwright/taints"
+_LABELS_ANNOTATION, _TAINTS_ANNOTATION = "rackwright/labels", "rackwright/taints"
 
 
 def _taint(text: str) -> Taint:
@@ -32,7 +32,7 @@ class LabelsAndTaints:
     @property
     def _annotations(self) -> dict[str, str]:
         labels = " ".join(f"{key}={value}" for key, value in sorted(self.labels.items()))
-        return {_OUR_LABELS: labels, _OUR_TAINTS: " ".join(sorted(self.taints))}
+        return {_LABELS_ANNOTATION: labels, _TAINTS_ANNOTATION: " ".join(sorted(self.taints))}
 
     def are_on(self, node: Node) -> bool:
         """Whether the node's annotations record that exactly these labels and taints were applied."""
@@ -43,13 +43,14 @@ class LabelsAndTaints:
 
         It also sets the `lasting` labels, which no later patch removes.
         """
-        earlier = node.metadata.annotations
-        stale = {pair.partition("=")[0]: None for pair in earlier.get(_OUR_LABELS, "").split()}
+        annotations = node.metadata.annotations
+        stale = {pair.partition("=")[0]: None for pair in annotations.get(_LABELS_ANNOTATION, "").split()}
         wanted = list(map(_taint, self.taints))
-        ours = {
-            (each.key, each.effect) for each in (*wanted, *map(_taint, earlier.get(_OUR_TAINTS, "").split()))
+        managed = {
+            (each.key, each.effect)
+            for each in (*wanted, *map(_taint, annotations.get(_TAINTS_ANNOTATION, "").split()))
         }
-        taints = [*(each for each in node.spec.taints if (each.key, each.effect) not in ours), *wanted]
+        taints = [*(each for each in node.spec.taints if (each.key, each.effect) not in managed), *wanted]
         return {
             "metadata": {
                 # The list of taints is replaced whole, so it must not have changed since it was read.

@@ -26,7 +26,7 @@ class _Spec(Fields):
     lease_duration_seconds: int = _SECONDS
 
 
-class _Stored(Object):
+class _LeaseObject(Object):
     spec: _Spec
 
 
@@ -57,14 +57,14 @@ class Lease:
 
     def try_acquire(self) -> bool:
         """Take the lock unless another step holds it and it has not expired. Return whether it was taken."""
-        found = self._kubectl.find(_Stored, "leases.coordination.k8s.io", self._name, "-n", _NAMESPACE)
+        found = self._kubectl.find(_LeaseObject, "leases.coordination.k8s.io", self._name, "-n", _NAMESPACE)
         version = found.metadata.resource_version if found else ""
         if version != self._version:
             self._version, self._unchanged_since = version, time.monotonic()
-        is_rivals = found is not None and found.spec.holder_identity not in ("", self._owner)
+        is_held_by_another = found is not None and found.spec.holder_identity not in ("", self._owner)
         if (
             found
-            and is_rivals
+            and is_held_by_another
             and time.monotonic() - self._unchanged_since < found.spec.lease_duration_seconds
         ):
             return False
@@ -97,4 +97,4 @@ class Lease:
         }
         verb = "replace" if self._version else "create"
         answer = self._kubectl.run(verb, "-f", "-", "-o", "json", "--validate=false", stdin=json.dumps(lease))
-        self._version = parse_json(_Stored, answer, "kubectl").metadata.resource_version
+        self._version = parse_json(_LeaseObject, answer, "kubectl").metadata.resource_version

@@ -76,7 +76,7 @@ def unmanaged(pods: Sequence[Pod]) -> list[str]:
     return [pod.full_name for pod in staying if pod.must_move and pod.controller is None]
 
 
-def _names(selector: NodeSelector, names: set[str]) -> bool:
+def _mentions_any(selector: NodeSelector, names: set[str]) -> bool:
     """Whether any `In` requirement of the selector lists one of these names."""
     terms = selector.node_selector_terms
     requirements = [each for term in terms for each in (*term.match_expressions, *term.match_fields)]
@@ -96,7 +96,7 @@ def local_volumes(
             is_here = folder is not None and volume.claim in used
         else:
             # A driver's volume is local if it is tied to the node by name, as LVM's are, and not to a zone.
-            is_pinned = _names(selector, {name, labels[HOSTNAME_LABEL]})
+            is_pinned = _mentions_any(selector, {name, labels[HOSTNAME_LABEL]})
             is_here = is_pinned or (folder is not None and _selects(selector, name, labels))
         if is_here and volume.status.phase == "Bound":
             found.append(LocalVolume(volume.claim, folder.path if folder else None))

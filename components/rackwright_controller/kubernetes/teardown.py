@@ -10,7 +10,7 @@ from rackwright_controller.kubernetes.objects import Object, PersistentVolume, P
 from rackwright_controller.step import FORCE_VARIABLE, Step, names_forced_by_environment
 
 
-class _Specified(Object):
+class _ObjectWithSpec(Object):
     """Any object, with its `spec` left as a dictionary."""
 
     spec: dict[str, Any]
@@ -28,19 +28,20 @@ def _remove_load_balancers(kubectl: Kubectl) -> None:
     The ports of their load balancers would block the deletion of the network.
     """
 
-    def balanced() -> list[_Specified]:
-        services = kubectl.get_all(_Specified, "services", "--all-namespaces")
+    def load_balancers() -> list[_ObjectWithSpec]:
+        services = kubectl.get_all(_ObjectWithSpec, "services", "--all-namespaces")
         return [each for each in services if each.spec.get("type") == "LoadBalancer"]
 
     def are_gone() -> bool:
-        services = balanced()
+        services = load_balancers()
         for each in services:
             _delete(kubectl, "service", each)
         return not services
 
     if not wait_until(are_gone, 600):
+        remaining = " ".join(each.full_name for each in load_balancers())
         raise Failure(
-            f"these Services still have a load balancer: {' '.join(each.full_name for each in balanced())}",
+            f"these Services still have a load balancer: {remaining}",
             f"See the log of the cloud controller. To go on regardless, set {FORCE_VARIABLE}=balancers",
         )
 
@@ -50,7 +51,7 @@ def _try_deleting_volumes(kubectl: Kubectl) -> bool:
 
     Return whether the claimed volumes with the reclaim policy Delete are gone.
     """
-    for each in kubectl.get_all(_Specified, "statefulsets", "--all-namespaces"):
+    for each in kubectl.get_all(_ObjectWithSpec, "statefulsets", "--all-namespaces"):
         if each.spec.get("volumeClaimTemplates"):
             _delete(kubectl, "statefulset", each)
     for claim in kubectl.get_all(Object, "persistentvolumeclaims", "--all-namespaces"):
@@ -62,7 +63,7 @@ def _try_deleting_volumes(kubectl: Kubectl) -> bool:
     return not any(each.claim and each.spec.persistent_volume_reclaim_policy == "Delete" for each in volumes)
 
 
-def _place(volume: PersistentVolume) -> str:
+def _data_location(volume: PersistentVolume) -> str:
     """Return where a volume's data is: a path, or the CSI volume handle."""
     spec = volume.spec
     folder = spec.nfs or spec.local or spec.host_path
@@ -96,5 +97,5 @@ class Teardown:
             step.note_remains(f"The persistent volumes of {self.control_plane} cannot be listed, and stay.")
             return
         for each in volumes:
-            volume = f"{each.name} of {each.claim or 'no claim'} ({_place(each)})"
+            volume = f"{each.name} of {each.claim or 'no claim'} ({_data_location(each)})"
             step.note_remains(f"The persistent volume {volume} is not deleted.")

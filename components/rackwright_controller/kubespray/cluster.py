@@ -47,7 +47,7 @@ class OnCluster:
         API.
         """
         kubectl = self.kubectl(step)
-        reports = playbooks.survey(kubectl.control_nodes).values()
+        reports = playbooks.ask_all(kubectl.control_nodes).values()
         if any(isinstance(each, Unknown) or each.variables for each in reports):
             return False
         return look(lambda: any(map(kubectl.serves, kubectl.control_nodes))) is False
@@ -58,8 +58,8 @@ class KubesprayCluster(KubernetesCluster):
 
     kubectl: KubectlOverSsh
 
-    def __init__(self, step: Step, asked: OnCluster, playbooks: Playbooks) -> None:
-        super().__init__(step, asked.kubectl(step), prefix=asked.prefix)
+    def __init__(self, step: Step, operation: OnCluster, playbooks: Playbooks) -> None:
+        super().__init__(step, operation.kubectl(step), prefix=operation.prefix)
         self._playbooks = playbooks
 
     def presence(self, machine: Machine) -> Presence:
@@ -76,7 +76,7 @@ class KubesprayCluster(KubernetesCluster):
     def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
         node, playbooks = machine.name, self._playbooks
         with playbooks.turn():
-            reports = playbooks.survey([each for each in self.kubectl.control_nodes if each != node])
+            reports = playbooks.ask_all([each for each in self.kubectl.control_nodes if each != node])
             members = [each for each, report in reports.items() if is_member(report)]
             if not members:
                 raise Failure("no other control node that Kubespray has set up answers", "Start them")

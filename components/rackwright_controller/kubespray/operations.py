@@ -60,7 +60,7 @@ class Reset(OnCluster):
     def run(self, step: Step) -> None:
         playbooks = self.playbooks(step, is_stored=True)
         with playbooks.turn():
-            reports = playbooks.survey(self.nodes)
+            reports = playbooks.ask_all(self.nodes)
             for node, report in reports.items():
                 if isinstance(report, Unknown):
                     step.note_remains(f"{node} is not reset, and may still run Kubernetes: {report.reason}.")
@@ -70,7 +70,7 @@ class Reset(OnCluster):
             try:
                 control, workers = used, []
                 if not self.is_control:
-                    reports = playbooks.survey(self.kubectl(step).control_nodes)
+                    reports = playbooks.ask_all(self.kubectl(step).control_nodes)
                     control, workers = [node for node, report in reports.items() if is_member(report)], used
                     playbooks.play("playbooks/facts.yml", control, workers, [*control, *used])
                 playbooks.play("reset.yml", control, workers, used)

@@ -67,7 +67,7 @@ class Playbooks:
         self.introduce(node, report.identity)
         return report
 
-    def survey(self, nodes: Sequence[str]) -> dict[str, Fact[Report]]:
+    def ask_all(self, nodes: Sequence[str]) -> dict[str, Fact[Report]]:
         """Return the report of each host, or `Unknown` for one that gives none. No login is retried."""
 
         def report(node: str) -> Fact[Report]:
@@ -125,6 +125,6 @@ class Playbooks:
                 self._step.say(line.rstrip())
             if process.wait():
                 errors.seek(0)
-                said = errors.read()
-                self._step.log.keep(said)
-                raise Outcome(process.returncode, "", said).error("Ansible")
+                stderr = errors.read()
+                self._step.log.keep(stderr)
+                raise Outcome(process.returncode, "", stderr).error("Ansible")

@@ -60,7 +60,7 @@ class Run(OnCluster):
         if not (work.new or work.behind or work.mislabelled):
             return
         with playbooks.turn():
-            control = playbooks.survey(self.kubectl(step).control_nodes)
+            control = playbooks.ask_all(self.kubectl(step).control_nodes)
             members = [node for node, report in control.items() if is_member(report)]
             if not members and (self.is_founded or not self.is_control):
                 raise Failure(

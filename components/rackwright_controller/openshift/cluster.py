@@ -25,8 +25,10 @@ class OnCluster:
 class OpenShiftCluster(KubernetesCluster):
     """A Kubernetes cluster that is reached with oc, and whose node names end in its domain."""
 
-    def __init__(self, step: Step, asked: OnCluster) -> None:
-        super().__init__(step, Oc(step, asked.release, asked.kubeconfig), suffix=f".{asked.domain}")
+    def __init__(self, step: Step, operation: OnCluster) -> None:
+        super().__init__(
+            step, Oc(step, operation.release, operation.kubeconfig), suffix=f".{operation.domain}"
+        )
 
     def admit(self, node: str, entry: str | None) -> None:
         """Set a node's entry in the ConfigMap that the approver of certificate requests reads.

@@ -30,7 +30,7 @@ class Join(OnCluster):
         if look(lambda: self._has_joined(cluster)) is not True:
             self._offer(step, cluster)
         step.say(f"waiting for {machine.name} to boot and join")
-        if not wait_until(lambda: self._advance(step, cluster), self.timeout_seconds):
+        if not wait_until(lambda: self._poll_and_approve(step, cluster), self.timeout_seconds):
             look(lambda: step.log.keep(cluster.kubectl.run("get", "certificatesigningrequests")))
             raise Failure(
                 f"it has not joined after {self.timeout_seconds} seconds",
@@ -74,7 +74,7 @@ class Join(OnCluster):
         node = cluster.find_node(self.machine.name)
         return node is not None and node.is_ready and bool(cluster.kubectl.answering_kubelets([node]))
 
-    def _advance(self, step: Step, cluster: OpenShiftCluster) -> bool:
+    def _poll_and_approve(self, step: Step, cluster: OpenShiftCluster) -> bool:
         """Return whether the node has joined, and if not, run the approver on the bastion once.
 
         The node's two certificate requests are approved this way as they arrive.

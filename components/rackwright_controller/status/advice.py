@@ -11,7 +11,7 @@ from rackwright_controller.facts import Unknown
 from rackwright_controller.status.diagnosis import Diagnosis, diagnose
 from rackwright_controller.status.model import CONTROL, WORKERS, Backup, ClusterView, Node, Observation
 
-_SOON = timedelta(days=14)
+_EXPIRY_WARNING = timedelta(days=14)
 _RUN_UP = "The config asks for its replacement already. To carry that out, run pulumi up without --target."
 
 
@@ -83,8 +83,8 @@ def advise(
     views = {node.cluster: each.view for node, each in seen.items() if isinstance(each.view, ClusterView)}
     findings = []
     for node, each in seen.items():
-        way_in, view = by_name.get((node.cloud, node.via or "")), views.get(node.cluster)
-        findings.append(Finding(node, each, diagnose(node, each, way_in, view, node.name in given_up), view))
+        bastion, view = by_name.get((node.cloud, node.via or "")), views.get(node.cluster)
+        findings.append(Finding(node, each, diagnose(node, each, bastion, view, node.name in given_up), view))
 
     advice = Advice(findings, is_healthy=all(each.diagnosis.is_healthy for each in findings))
     control: dict[str, list[Finding]] = {}
@@ -130,7 +130,7 @@ def _note_host(advice: Advice, finding: Finding, now: datetime) -> None:
         advice.notes += [f"{name}: the disk at {path} is nearly full." for path in seen.full_disks]
     if isinstance(seen.expiries, Unknown):
         advice.is_healthy = False
-    elif seen.expiries and (first := min(seen.expiries)).when < now + _SOON:
+    elif seen.expiries and (first := min(seen.expiries)).when < now + _EXPIRY_WARNING:
         note = f"{name}: {first.file} is valid until {first.when:%F}."
         if first.file.startswith("/etc/kubernetes") and finding.node.probe == "kubeadm":
             note += " Set the distribution's renew_certificates to a value that you have not used before."

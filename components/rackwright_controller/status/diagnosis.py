@@ -28,31 +28,31 @@ class Diagnosis:
 
 
 def diagnose(
-    node: Node, seen: Observation, way_in: Observation | None, view: ClusterView | None, is_given_up: bool
+    node: Node, seen: Observation, bastion: Observation | None, view: ClusterView | None, is_given_up: bool
 ) -> Diagnosis:
     """Diagnose one node.
 
-    `way_in` is the observation of its bastion, if it has one. `view` is None unless its cluster answers.
+    `bastion` is the observation of its bastion, if it has one. `view` is None unless its cluster answers.
     `is_given_up` says that the operator has declared the node lost.
     """
     if seen.login == "works":
         found = _of_host_that_answers(node, seen, view)
     else:
-        found = _without_login(node, seen, way_in, view)
+        found = _without_login(node, seen, bastion, view)
     if is_given_up and found.can_be_given_up:
         return replace(found, steps=(), can_be_given_up=False, is_lost=True)
     return found
 
 
 def _without_login(
-    node: Node, seen: Observation, way_in: Observation | None, view: ClusterView | None
+    node: Node, seen: Observation, bastion: Observation | None, view: ClusterView | None
 ) -> Diagnosis:
-    is_at_work = view is not None and view.is_ready(node.name)
+    is_ready = view is not None and view.is_ready(node.name)
     if seen.power == "gone":
         return Diagnosis("deleted", is_lost=True)
     if seen.power == "off":
         return Diagnosis("powered off", ["Its server is off. Start it in the cloud."], can_be_given_up=True)
-    if way_in is not None and way_in.login != "works":
+    if bastion is not None and bastion.login != "works":
         return Diagnosis(f"behind {node.via}", [f"SSH goes through {node.via}. Repair that first."])
 
     if seen.login == "other key":
@@ -68,16 +68,16 @@ def _without_login(
             "SSH agent, and that sudo asks that user for no password."
         ]
     else:
-        state, steps = "no answer", _ways_to_reach(node, seen)
-    if is_at_work:
+        state, steps = "no answer", _ssh_troubleshooting_steps(node, seen)
+    if is_ready:
         steps.append(
             "Its cluster sees it at work, so only SSH fails. If it has only just stopped, "
             "run status again in a minute."
         )
-    return Diagnosis(state, steps, can_be_given_up=not is_at_work)
+    return Diagnosis(state, steps, can_be_given_up=not is_ready)
 
 
-def _ways_to_reach(node: Node, seen: Observation) -> list[str]:
+def _ssh_troubleshooting_steps(node: Node, seen: Observation) -> list[str]:
     """Return the things to check for a node that does not answer over SSH."""
     if node.via:
         route = (

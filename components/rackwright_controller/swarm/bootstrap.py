@@ -89,7 +89,7 @@ class Bootstrap:
         if self.snapshot:
             manager = self._restore(step, daemons)
         else:
-            manager = manager_to_adopt(daemons) or self._found(step)
+            manager = manager_to_adopt(daemons) or self._init_swarm(step)
         swarm = dockers[manager].swarm()
         if swarm.data_path_port != self.data_path_port:
             port = swarm.data_path_port
@@ -107,7 +107,7 @@ class Bootstrap:
             step.say(f"adopting the swarm {swarm.id}")
         return f"{swarm.id} {str(is_ours).lower()} {mtu}"
 
-    def _found(self, step: Step) -> str:
+    def _init_swarm(self, step: Step) -> str:
         """Create a new swarm on the first manager, and return that host."""
         manager = self.managers[0]
         step.say(f"founding the swarm on {manager}")

@@ -20,7 +20,7 @@ from rackwright_controller.swarm.managers import Managers, SwarmAddress
 from rackwright_controller.swarm.snapshot import restorable_address
 from rackwright_controller.swarm.views import GROUP_LABEL, MACHINE_LABEL, NODE_LABEL, TAKEN_DOWN_LABEL, Node
 
-_NO_PLACE = "no suitable node"
+_NO_SUITABLE_NODE = "no suitable node"
 _NO_QUORUM = ("does not have a leader", "context deadline exceeded", "not a swarm manager")
 _CURL_CANNOT_CONNECT = 7
 
@@ -96,8 +96,8 @@ class SwarmCluster(Cluster):
         if member := identify(machine, nodes):
             self.recognise(machine.name, member.id)
             return Presence.MEMBER
-        has_successor = any(node.labels.get(NODE_LABEL) == machine.name for node in nodes)
-        return Presence.SUCCEEDED if has_successor else Presence.ABSENT
+        has_replacement = any(node.labels.get(NODE_LABEL) == machine.name for node in nodes)
+        return Presence.SUCCEEDED if has_replacement else Presence.ABSENT
 
     def is_down(self, node: str) -> bool:
         return self.managers.node(self._ids[node]).state == "down"
@@ -109,8 +109,8 @@ class SwarmCluster(Cluster):
         docker = Docker(self._step.hosts, machine.name, patient=not self._is_dead(machine))
         try:
             own_id = docker.daemon().node_id
-        except Unreachable as silence:
-            return self._volumes_of_silent(machine, silence)
+        except Unreachable as error:
+            return self._volumes_of_unreachable(machine, error)
         if own_id and own_id != self._ids.get(machine.name, own_id):
             raise Failure(f"another member of the swarm answers at the address of {machine.name}")
         return volumes.listed_by_node(docker.volumes())
@@ -122,22 +122,22 @@ class SwarmCluster(Cluster):
         """
         return self._step.handover.is_off(machine.id) or Guard.UNREACHABLE in self._step.forced(machine.name)
 
-    def _volumes_of_silent(self, machine: Machine, silence: Unreachable) -> Sequence[LocalVolume]:
+    def _volumes_of_unreachable(self, machine: Machine, error: Unreachable) -> Sequence[LocalVolume]:
         """Return the local volumes of a node that does not answer over SSH, from the swarm's records.
 
         The swarm knows only the volumes of the tasks that it remembers. That is accepted only for a dead
         node, so this fails for any other.
         """
         if machine.name not in self._ids:
-            raise Failure(f"{silence.cause}, and the swarm has no record of it")
+            raise Failure(f"{error.cause}, and the swarm has no record of it")
         node_id = self._ids[machine.name]
         if not self._is_dead(machine):
             raise Failure(
-                f"{silence.cause}. If it is lost, switch it off in the cloud or force the guard unreachable, "
+                f"{error.cause}. If it is lost, switch it off in the cloud or force the guard unreachable, "
                 "and the swarm is asked instead"
             )
         if not wait_until(lambda: self.is_down(machine.name), 30):
-            raise Failure(f"{silence.cause}, although the swarm still hears from it")
+            raise Failure(f"{error.cause}, although the swarm still hears from it")
         tasks = self.managers.tasks({"node": [node_id]})
         return volumes.remembered_by_swarm(self.managers.node(node_id), tasks, self.managers.attachments())
 
@@ -207,10 +207,10 @@ class SwarmCluster(Cluster):
                 lambda: services.weakened(before, managers.services(), managers.tasks(), self._ids[node])
             )
             weak = [seen.reason] if isinstance(seen, Unknown) else seen
-            weak = [each for each in weak if not (may_strand and _NO_PLACE in each)]
+            weak = [each for each in weak if not (may_strand and _NO_SUITABLE_NODE in each)]
             if not weak:
                 return []
-            lacks_room = any(_NO_PLACE in each for each in weak)
+            lacks_room = any(_NO_SUITABLE_NODE in each for each in weak)
             if time.monotonic() - start > (5 if lacks_room else seconds):
                 cause = f"it stays, since these services do not come up on other nodes: {', '.join(weak)}"
                 guard = Guard.CAPACITY if lacks_room else Guard.DRAIN

@@ -97,8 +97,8 @@ class RemoveContainer:
     def run(self, step: Step) -> None:
         try:
             step.hosts.call(self.node, _SCRIPTS, "remove_container", self.owner)
-        except Unreachable as silence:
-            step.say(f"{silence.cause}. If it comes back, remove the container {self.name} there")
+        except Unreachable as ssh_error:
+            step.say(f"{ssh_error.cause}. If it comes back, remove the container {self.name} there")
 
 
 @dataclass(frozen=True, kw_only=True)

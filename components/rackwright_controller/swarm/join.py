@@ -92,7 +92,7 @@ class Join:
         managers, docker = Managers(step, self.swarm), Docker(step.hosts, self.node)
         managers.connect(last=self.node)
         deadline, attempts = time.monotonic() + self.timeout_seconds, 0
-        while (node_id := self._examine(managers, docker)) is None:
+        while (node_id := self._check_or_clear_membership(managers, docker)) is None:
             if attempts >= 2 and time.monotonic() >= deadline:
                 raise Failure(
                     f"it has not joined in {attempts} attempts",
@@ -100,14 +100,14 @@ class Join:
                 )
             time.sleep(min(attempts, 5))
             attempts += 1
-            self._enter(managers, docker)
+            self._try_to_join(managers, docker)
         is_new = step.hosts.succeeds(self.node, _MEMBER, "was_entered")
         managers.change_node(node_id, lambda node: self._labelled(node, is_new))
         if self.is_manager:
             self._promote(managers, docker, node_id)
         return node_id
 
-    def _examine(self, managers: Managers, docker: Docker) -> str | None:
+    def _check_or_clear_membership(self, managers: Managers, docker: Docker) -> str | None:
         """Return the node's id if it is a working member.
 
         Otherwise clear any failed join, and return None.
@@ -130,7 +130,7 @@ class Join:
             votes.forget(managers, entry.id)
         return None
 
-    def _enter(self, managers: Managers, docker: Docker) -> None:
+    def _try_to_join(self, managers: Managers, docker: Docker) -> None:
         """Remove the entries of earlier machines at this address, and try once to join.
 
         The node joins drained, so that it gets no task before it has its labels.

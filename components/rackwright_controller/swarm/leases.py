@@ -17,7 +17,7 @@ from rackwright_controller.swarm.managers import Managers, SwarmAddress
 from rackwright_controller.swarm.views import CONTAINER_LABEL
 
 _PREFIX = "rackwright-"
-_MOST_CANDIDATES = 65536
+_MAX_CANDIDATES = 65536
 
 
 def _numbers(run: str) -> range:
@@ -37,7 +37,7 @@ def held_address(owner: str, runs: Sequence[str], holders: Mapping[str, str]) ->
 
 def candidates(runs: Sequence[str], start: int, taken: Collection[str]) -> list[str]:
     """Return the runs' addresses that are not taken, beginning at index `start` and wrapping around."""
-    numbers = [number for run in runs for number in _numbers(run)[:_MOST_CANDIDATES]][:_MOST_CANDIDATES]
+    numbers = [number for run in runs for number in _numbers(run)[:_MAX_CANDIDATES]][:_MAX_CANDIDATES]
     first = start % len(numbers)
     addresses = (str(IPv4Address(number)) for number in numbers[first:] + numbers[:first])
     return [address for address in addresses if address not in taken]

@@ -64,11 +64,11 @@ class Restart:
             cluster.recognise(node, work[node].node_id)
         self._end_interrupted_updates(cluster, work)
 
-        due = [node for node in members if work[node].update]
-        if due and self.backup_program:
+        pending = [node for node in members if work[node].update]
+        if pending and self.backup_program:
             program = f"/usr/local/sbin/{self.backup_program}"
             step.hosts.run(cluster.managers.serving.host, program, "now", "before-upgrade", seconds=3600)
-        for node in due:
+        for node in pending:
             self._update(step, cluster, node, work[node].node_id)
         for node in members:
             if work[node].restart:

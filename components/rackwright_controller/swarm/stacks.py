@@ -56,8 +56,8 @@ class Deploy:
             current = self._progress(managers)
             if current != last:
                 last, since = current, time.monotonic()
-            if unwell := [each.detail for each in current if each.state != "running"]:
-                trouble = ", ".join(unwell)
+            if not_running := [each.detail for each in current if each.state != "running"]:
+                trouble = ", ".join(not_running)
             elif time.monotonic() - since >= _STEADY_SECONDS:
                 return
             if any(each.state == "failed" for each in current) or time.monotonic() > deadline:
