@@ -143,7 +143,9 @@ class Hosts:
         """Run a bash script on a host, with retries if `patient`. `what` names it in error messages."""
         if host not in self.names:
             raise Unreachable(f"this step has no login for {host}", "Put it back in the config")
-        for pause in range(1, _ATTEMPTS if patient else 1):
+        attempts = _ATTEMPTS if patient else 1
+        # The last attempt comes after the loop, so that its failure is raised.
+        for pause in range(1, attempts):
             try:
                 return self._attempt(host, text, what, seconds)
             except _KeyMismatch:

@@ -132,9 +132,10 @@ class Restore:
         listed = sorted(parse_json(list[_ListedSnapshot], listing, "restic"), key=lambda each: each.time)
         # This leaves out the snapshots that `_save` takes of single nodes.
         ids = [each.id for each in listed if each.hostname == "rackwright"]
-        matching = (
-            ids[-1:] if wanted == "latest" else [each.id for each in listed if each.id.startswith(wanted)]
-        )
+        if wanted == "latest":
+            matching = ids[-1:]
+        else:
+            matching = [each.id for each in listed if each.id.startswith(wanted)]
         if len(matching) != 1:
             newest = " ".join(each[:8] for each in ids[-5:])
             raise Failure(f"the store has no such snapshot. Its newest are: {newest or 'none'}")

@@ -28,8 +28,11 @@ def check_upgrade(live: str, wanted: str) -> None:
     """
     if not re.fullmatch(r"\d+\.\d+\.\d+", live):
         raise Failure("the cluster does not say which version it runs", "Check the ConfigMap kubeadm-config")
-    (_, minor, patch), (_, to_minor, to_patch) = (map(int, each.split(".")) for each in (live, wanted))
-    if to_minor != minor + 1 and (to_minor != minor or to_patch < patch):
+    _, minor, patch = map(int, live.split("."))
+    _, to_minor, to_patch = map(int, wanted.split("."))
+    is_next_minor = to_minor == minor + 1
+    is_same_or_later_patch = to_minor == minor and to_patch >= patch
+    if not (is_next_minor or is_same_or_later_patch):
         raise Failure(
             f"the cluster runs {live}, and cannot go to {wanted}",
             f"Set version to {live}, or to one of the next minor release",

@@ -46,11 +46,10 @@ class LabelsAndTaints:
         annotations = node.metadata.annotations
         stale = {pair.partition("=")[0]: None for pair in annotations.get(_LABELS_ANNOTATION, "").split()}
         wanted = list(map(_taint, self.taints))
-        managed = {
-            (each.key, each.effect)
-            for each in (*wanted, *map(_taint, annotations.get(_TAINTS_ANNOTATION, "").split()))
-        }
-        taints = [*(each for each in node.spec.taints if (each.key, each.effect) not in managed), *wanted]
+        previous = list(map(_taint, annotations.get(_TAINTS_ANNOTATION, "").split()))
+        managed = {(each.key, each.effect) for each in wanted + previous}
+        set_by_others = [each for each in node.spec.taints if (each.key, each.effect) not in managed]
+        taints = set_by_others + wanted
         return {
             "metadata": {
                 # The list of taints is replaced whole, so it must not have changed since it was read.

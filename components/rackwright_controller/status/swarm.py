@@ -52,9 +52,8 @@ def _membership(text: str) -> Membership:
 def _view(text: str) -> ClusterView:
     states: dict[str, str] = {}
     for node in json.loads(text):
-        name = (node["Spec"].get("Labels") or {}).get("rackwright.node") or node["Description"].get(
-            "Hostname"
-        )
+        labels = node["Spec"].get("Labels") or {}
+        name = labels.get("rackwright.node") or node["Description"].get("Hostname")
         state, availability = node["Status"]["State"], node["Spec"]["Availability"]
         # A machine that has joined again is listed beside its old entry, so the ready entry wins.
         if state == "ready" or name not in states:

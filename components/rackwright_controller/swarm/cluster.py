@@ -86,7 +86,15 @@ class SwarmCluster(Cluster):
         """
         known = {node_id: name for name, node_id in self._ids.items()}
         uses = Counter([*self._ids, *(node.name for node in nodes if node.id not in known)])
-        return {node.id: known.get(node.id, node.name if uses[node.name] == 1 else node.id) for node in nodes}
+        names: dict[str, str] = {}
+        for node in nodes:
+            if node.id in known:
+                names[node.id] = known[node.id]
+            elif uses[node.name] == 1:
+                names[node.id] = node.name
+            else:
+                names[node.id] = node.id
+        return names
 
     def connect(self, seconds: float, last: str | None = None) -> None:
         self.managers.connect(seconds, last)

@@ -31,12 +31,12 @@ def _works(managers: Managers, node: Node) -> Fact[bool]:
     The swarm's own view lags behind a crash, so the serving manager also tries the node's port.
     """
     address = node.manager_address or ""
-    works = node.is_reachable and look(
-        lambda: (
-            managers.step.hosts.call(managers.serving.host, scripts("member"), "port_state", address)
-            == "open\n"
-        )
-    )
+
+    def is_port_open() -> bool:
+        state = managers.step.hosts.call(managers.serving.host, scripts("member"), "port_state", address)
+        return state == "open\n"
+
+    works = node.is_reachable and look(is_port_open)
     if works is False and NODE_LABEL not in node.labels:
         # False would make it look like a dead node of this stack that has left the config, and those are
         # demoted.
