@@ -1,1 +1,4 @@
-"""Runs one playbook for a step, here or through AWX. It imports no Pulumi, so that it starts at once."""
+"""A program that runs one Ansible playbook for a Kubespray step, on this machine or through AWX.
+
+It does not import Pulumi, so that it starts quickly.
+"""

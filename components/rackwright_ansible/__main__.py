@@ -1,4 +1,12 @@
-"""WORK ACTION: WORK is the folder of a step, with its ssh_config. See rackwright_controller/kubespray."""
+"""The command line: `python -m rackwright_ansible WORK ACTION [PLAYBOOK]`.
+
+WORK is a folder that the calling step has prepared (see rackwright_controller/kubespray). It holds
+`ssh_config`, `known_hosts`, the cluster's settings in `job.json`, the variables for labels and taints in
+`marks.json`, and each node's name, address and operating system in `seen/ALIAS`.
+
+The action `play` runs a playbook, `forget` deletes the cluster's objects in AWX, and `lock` takes the lock
+for a step that Rackwright 0.2.0 stored.
+"""
 
 import argparse
 import fcntl
@@ -13,11 +21,18 @@ from rackwright_ansible import inventory
 from rackwright_ansible.play import Failure, Play
 
 _LOCK = 8
-"""A step that 0.2.0 stored holds this file open, and so keeps the lock when we have ended."""
+"""The file descriptor that the `lock` action locks.
+
+A step that Rackwright 0.2.0 stored holds the file open, and so keeps the lock after this process ends.
+"""
 
 
 def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
-    """As the step itself logs in, which may be with keys and addresses that it has been handed."""
+    """Return how to log in to a host, in the form of `inventory.Node.login`.
+
+    The values come from the step's own SSH config, so they include any keys and addresses that were handed
+    over to the step in place of its stored ones.
+    """
     said = subprocess.check_output(["ssh", "-G", "-F", "ssh_config", alias], cwd=work, text=True)
     pairs = [line.partition(" ")[::2] for line in said.splitlines()]
     options = dict(pairs)
@@ -37,6 +52,7 @@ def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
 
 
 def _play(work: Path, job: dict[str, Any], asked: argparse.Namespace) -> Play:
+    """Build the playbook run that the command line asks for, with its inventory and extra variables."""
     marks = json.loads((work / "marks.json").read_text(encoding="utf-8"))
     nodes = {}
     for alias in (*asked.control, *asked.workers):
@@ -46,7 +62,7 @@ def _play(work: Path, job: dict[str, Any], asked: argparse.Namespace) -> Play:
         nodes[alias] = inventory.Node(
             name, address, system, is_control, _login(work, alias, not job["awx"]), own
         )
-    # It insists on an odd number of etcd members, which a cluster does not have while one is swapped.
+    # Kubespray asserts an odd number of etcd members, which a cluster does not have while one is replaced.
     extra: dict[str, Any] = {} if len(asked.control) % 2 else {"ignore_assert_errors": True}
     if asked.remove:
         extra |= {"node": nodes[asked.remove].name, "skip_confirmation": True}
@@ -82,7 +98,7 @@ def main() -> None:
     parser.add_argument("--ungraceful", action="store_true")
     asked = parser.parse_args()
     job = json.loads((asked.work / "job.json").read_text(encoding="utf-8"))
-    # So that a token is still revoked.
+    # Turn SIGTERM into an exception, so that the AWX token is still revoked on the way out.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         _act(asked.work, job, asked)

@@ -1,4 +1,4 @@
-"""Running a playbook through AWX, and removing what that has made there."""
+"""Runs a playbook through AWX, and deletes the objects that those runs created there."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from rackwright_ansible.inventory import CA_FILE, SECRETS
 from rackwright_ansible.play import Failure, Play, Progress
 
 _KINDS = ("job_templates", "inventories", "projects", "credentials", "credential_types")
-"""In the order in which they can be deleted."""
+"""The kinds of object that Rackwright creates in AWX, in an order in which they can be deleted."""
 _OPENSTACK_INPUTS = {
     "host": "auth_url",
     "username": "username",
@@ -21,15 +21,19 @@ _OPENSTACK_INPUTS = {
     "domain": "user_domain_name",
     "region": "region",
 }
+"""Maps each input of AWX's OpenStack credential to its key in the job's OpenStack login."""
 
 
 class Awx:
+    """One cluster's project, inventory, credentials and job templates in AWX."""
+
     def __init__(self, job: Mapping[str, Any], work: Path) -> None:
         self._job, self._settings, self._name = job, job["awx"], job["cluster"]
         self._api = Api(self._settings, f"Made by Rackwright for {self._name}", work)
         self._owner: dict[str, int] = {}
 
     def _sync(self, kind: str, record: Record, update: str) -> None:
+        """Start an update of a project or an inventory source, and wait until it has succeeded."""
         started = self._api.call("POST", f"{kind}/{record['id']}/update/")
         path = f"{update}s/{started[update]}/"
         if self._api.follow(path, self._job["timeout_seconds"])["status"] != "successful":
@@ -38,6 +42,7 @@ class Awx:
             )
 
     def _project(self) -> Record:
+        """Return the project that the user named, or else the cluster's own, synced if it needs to be."""
         api, job = self._api, self._job
         if self._settings["project"]:
             return api.named("projects", self._settings["project"])
@@ -54,6 +59,7 @@ class Awx:
         )
 
     def _credentials(self) -> list[Record]:
+        """Ensure and return a job's credentials: the SSH key, and any secrets and CA certificates."""
         api, job = self._api, self._job
         machine = {"ssh_key_data": self._settings["private_key"], "become_method": "sudo"}
         found = [self._credential("nodes", api.named("credential_types", "Machine"), machine)]
@@ -79,7 +85,11 @@ class Awx:
         return found
 
     def _link(self, path: str, wanted: Sequence[int], *, exactly: bool) -> None:
-        """Ansible gets a group's hosts in the order in which they were linked, which no list shows."""
+        """Associate the objects whose ids are `wanted` with the list at `path`.
+
+        With `exactly`, the list is emptied first. Ansible gets a group's hosts in the order in which they
+        were associated, and the API does not show that order, so it cannot be compared.
+        """
         present = [each["id"] for each in self._api.listed(path)]
         for each in present if exactly else ():
             self._api.call("POST", path, {"id": each, "disassociate": True})
@@ -88,7 +98,7 @@ class Awx:
                 self._api.call("POST", path, {"id": each})
 
     def _inventory(self, declared: Mapping[str, Any]) -> Record:
-        """The workers of earlier runs stay in it."""
+        """Create or update the inventory, with its hosts and groups. Workers of earlier runs stay in it."""
         api = self._api
         inventory = api.ensure("inventories", self._name, self._owner, variables=json.dumps(declared["vars"]))
         inside, hosts = {"inventory": inventory["id"]}, {}
@@ -115,7 +125,10 @@ class Awx:
         return inventory
 
     def _source(self, inventory: Record) -> None:
-        """It adds what OpenStack knows of the cluster's servers, and puts none into a group."""
+        """Ensure and sync an OpenStack inventory source for the hosts that the inventory already has.
+
+        The source adds what OpenStack knows about those servers, and puts none of them into a group.
+        """
         api, login = self._api, self._settings["openstack"]
         inputs = {field: login[key] for field, key in _OPENSTACK_INPUTS.items() if login.get(key)}
         credential = self._credential("OpenStack", api.named("credential_types", "OpenStack"), inputs)
@@ -134,6 +147,7 @@ class Awx:
         self._sync("inventory_sources", source, "inventory_update")
 
     def _template(self, play: Play, inventory: Record) -> Record:
+        """Ensure and return the job template of a playbook, with its credentials attached."""
         api, name = self._api, self._settings["execution_environment"]
         template = api.ensure(
             "job_templates",
@@ -155,6 +169,7 @@ class Awx:
         return template
 
     def _launch(self, play: Play, template: Record) -> None:
+        """Launch a job and print its progress until it ends. Raise `Failure` unless it succeeds."""
         api, progress = self._api, Progress(play)
         seen: set[int] = set()
         asked = {"limit": ",".join(play.limit), "job_tags": play.tags, "extra_vars": play.extra}
@@ -169,7 +184,10 @@ class Awx:
             )
 
         def show() -> None:
-            """Events are saved out of order, so it asks from the first that is missing."""
+            """Report the job's new events.
+
+            AWX saves events out of order, so this asks for all from the first one that is still missing.
+            """
             whole = next(number for number in range(len(seen) + 1) if number + 1 not in seen)
             for event in api.listed(f"{path}job_events/", counter__gt=whole):
                 if event["counter"] not in seen:
@@ -180,6 +198,10 @@ class Awx:
             raise progress.failure(status, api.output(path), f" (AWX job {launched['job']})")
 
     def run(self, play: Play) -> None:
+        """Update the cluster's objects in AWX and run the playbook.
+
+        If the playbook removed a node, that node is then deleted from the inventory.
+        """
         api = self._api
         with api.logged_in():
             self._owner = {"organization": api.named("organizations", self._settings["organization"])["id"]}
@@ -195,6 +217,7 @@ class Awx:
                 api.delete("hosts", host)
 
     def forget(self) -> None:
+        """Delete everything that Rackwright created in AWX for this cluster."""
         with self._api.logged_in():
             owner = self._api.named("organizations", self._settings["organization"])["id"]
             for kind in _KINDS:

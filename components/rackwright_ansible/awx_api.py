@@ -1,4 +1,4 @@
-"""AWX's REST API: a login for one run, objects by name, and jobs."""
+"""A client for AWX's REST API, which logs in for one run, manages objects by name and follows jobs."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -18,6 +18,8 @@ _BUSY_SECONDS = 300
 
 
 class Refusal(Failure):
+    """An HTTP error from AWX. `is_busy` says that a job still uses the object, so a retry may work."""
+
     def __init__(self, reply: requests.Response) -> None:
         asked = f"{reply.request.method} {reply.request.path_url}"
         advice = (
@@ -34,8 +36,14 @@ class Refusal(Failure):
 
 
 class Api:
+    """A session with one AWX server. Paths are relative to the API's prefix."""
+
     def __init__(self, settings: Mapping[str, Any], mark: str, work: Path) -> None:
-        """`mark` is the description of all that we make. What has another is never changed."""
+        """Prepare the session, without logging in.
+
+        `mark` becomes the description of every object that this client creates. `ensure` never changes an
+        object that has another description.
+        """
         self._settings, self._mark = settings, mark
         self._root = settings["address"] + settings["api_prefix"]
         self._session = requests.Session()
@@ -51,6 +59,7 @@ class Api:
             Path(self._trust).write_text(settings["ca_certificates"], encoding="utf-8")
 
     def send(self, method: str, path: str, body: object = None, **query: Any) -> requests.Response:
+        """Send a request and return the response. Raise `Refusal` for an HTTP error."""
         try:
             reply = self._session.request(
                 method, urljoin(self._root, path), json=body, params=query, timeout=120, verify=self._trust
@@ -64,10 +73,12 @@ class Api:
         return reply
 
     def call(self, method: str, path: str, body: object = None, **query: Any) -> Record:
+        """Send a request and return its JSON reply, or an empty dict if the reply has no body."""
         reply = self.send(method, path, body, **query)
         return dict(reply.json()) if reply.content else {}
 
     def listed(self, path: str, **query: Any) -> Iterator[Record]:
+        """Yield every object of a list, from all of its pages."""
         page = self.call("GET", path, page_size=200, **query)
         yield from page["results"]
         while page["next"]:
@@ -76,12 +87,13 @@ class Api:
 
     @contextmanager
     def logged_in(self) -> Iterator[None]:
+        """Use a temporary token inside the block and revoke it afterwards, unless the login is `basic`."""
         if self._settings["login"] == "basic":
             yield
             return
         tokens = self._settings["token_path"] or "tokens/"
         try:
-            # A run that was killed has left its own.
+            # A run that was killed leaves its token behind.
             left = list(self.listed(tokens, description=self._mark))
         except Refusal as refusal:
             refusal.advice = (
@@ -106,14 +118,20 @@ class Api:
             self.call("DELETE", f"{tokens}{token['id']}/")
 
     def named(self, kind: str, name: str, **scope: Any) -> Record:
+        """Return the object of that kind and name, or raise `Failure` if there is none."""
         for found in self.listed(f"{kind}/", name=name, **scope):
             return found
         raise Failure(f"AWX has no {name} among its {kind}", "Correct the name in the awx settings")
 
     def ours(self, kind: str, **scope: Any) -> list[Record]:
+        """Return the objects of that kind that Rackwright created for this cluster."""
         return list(self.listed(f"{kind}/", description=self._mark, **scope))
 
     def ensure(self, kind: str, name: str, scope: Mapping[str, Any], /, **fields: Any) -> Record:
+        """Create the named object or update its fields, and return it.
+
+        An existing object that Rackwright did not create is refused.
+        """
         found = next(self.listed(f"{kind}/", name=name, **scope), None)
         if not found:
             return self.call("POST", f"{kind}/", {"name": name, "description": self._mark, **scope, **fields})
@@ -125,7 +143,10 @@ class Api:
         return self.call("PATCH", f"{kind}/{found['id']}/", changed) if changed else found
 
     def delete(self, kind: str, record: Record) -> None:
-        """It waits for jobs that use it, and until AWX has really deleted it."""
+        """Delete an object, and wait until it is gone.
+
+        AWX refuses while jobs use the object, and deletes some kinds in the background. This waits for both.
+        """
         path, deadline = f"{kind}/{record['id']}/", time.monotonic() + _BUSY_SECONDS
         method = "DELETE"
         while True:
@@ -143,7 +164,10 @@ class Api:
             time.sleep(1)
 
     def follow(self, path: str, seconds: float, meanwhile: Callable[[], None] = lambda: None) -> Record:
-        """Until that job has ended. If we give up first, it is cancelled."""
+        """Poll a job until it has ended and return it, calling `meanwhile` at each poll.
+
+        If the wait times out, fails or is interrupted, the job is cancelled.
+        """
         deadline = time.monotonic() + seconds
         try:
             while time.monotonic() < deadline:
@@ -162,4 +186,5 @@ class Api:
             raise
 
     def output(self, path: str) -> str:
+        """Return a job's standard output as plain text."""
         return self.send("GET", f"{path}stdout/", format="txt").text

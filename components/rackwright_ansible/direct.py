@@ -1,4 +1,4 @@
-"""Running a playbook on this machine, with the Ansible that its project asks for."""
+"""Runs a playbook on this machine, with the version of Ansible that the playbook's project requires."""
 
 import fcntl
 import hashlib
@@ -17,6 +17,7 @@ from rackwright_ansible.play import Failure, Play, Progress
 
 
 def _call(what: str, *command: str | Path) -> None:
+    """Run a command, or raise a `Failure` that reads "cannot <what>"."""
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
     if done.returncode:
         raise Failure(
@@ -26,7 +27,11 @@ def _call(what: str, *command: str | Path) -> None:
 
 
 def fetched(repository: str, revision: str) -> Path:
-    """A folder with `project`, and with `venv` if that has requirements. It is made once."""
+    """Return the cache folder of a revision, fetching it the first time.
+
+    The folder holds the checkout in `project` and, if that has a requirements.txt, a virtual environment in
+    `venv`.
+    """
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rackwright/kubespray"
     folder = cache / hashlib.sha256(f"{repository} {revision}".encode()).hexdigest()[:16]
     project, environment = folder / "project", folder / "venv"
@@ -61,6 +66,7 @@ def fetched(repository: str, revision: str) -> Path:
 
 
 def run(job: Mapping[str, Any], play: Play, work: Path) -> None:
+    """Run the playbook with ansible-runner and print its progress. Raise `Failure` unless it succeeds."""
     import ansible_runner
 
     folder, progress = fetched(job["repository"], job["revision"]), Progress(play)
@@ -74,7 +80,7 @@ def run(job: Mapping[str, Any], play: Play, work: Path) -> None:
         CA_FILE: str(work / "ca.pem"),
         "ANSIBLE_HOME": str(work / "ansible"),
         "ANSIBLE_SSH_CONTROL_PATH_DIR": str(work),
-        # Kubespray's own settings keep connections for half an hour, and facts in /tmp for a day.
+        # Kubespray's ansible.cfg would keep connections for half an hour, and facts in /tmp for a day.
         "ANSIBLE_SSH_ARGS": "-o ControlMaster=auto -o ControlPersist=30s -o ServerAliveInterval=15",
         "ANSIBLE_NOCOLOR": "true",
     }
