@@ -1,5 +1,5 @@
-"""Talks to DNS services, for `pulumi up` on the operator's machine and for timers on hosts.
+"""Clients for DNS services, used by `pulumi up` on the operator's machine and by timers on hosts.
 
-Its files are copied to those hosts, so it imports nothing of Pulumi or `rackwright`, and runs on Python 3.9
-with the libraries that Debian 12 has.
+The package's files are copied to those hosts. It therefore imports neither Pulumi nor `rackwright`, and runs
+on Python 3.9 with the libraries that Debian 12 has.
 """

@@ -1,4 +1,8 @@
-"""`python -m rackwright_dns ACTION`, with a JSON document on standard input."""
+"""The command line: `python -m rackwright_dns ACTION`, with a JSON document on standard input.
+
+For an action that Pulumi runs, the document is the zone with its credentials, and the variable RACKWRIGHT_DNS
+holds the wanted state. For an action that a host runs, the document is the whole job.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,7 @@ from typing import Any
 from rackwright_dns import resources
 from rackwright_dns.api import DnsError, connect
 
-# Stored commands name these actions.
+# Commands in existing Pulumi states name these actions, so the names must not change.
 _FOR_PULUMI = {
     "open-zone": resources.open_zone,
     "close-zone": resources.close_zone,
@@ -25,6 +29,7 @@ _FOR_PULUMI = {
 
 
 def _masked(text: str, zones: list[Mapping[str, Any]]) -> str:
+    """Return the text with the zones' credentials hidden."""
     for zone in zones:
         for secret in zone["secrets"].values():
             text = text.replace(secret, "[secret]")
@@ -32,6 +37,7 @@ def _masked(text: str, zones: list[Mapping[str, Any]]) -> str:
 
 
 def _for_pulumi(action: str, zone: Mapping[str, Any]) -> None:
+    """Run an action for a Pulumi command, and print as JSON the state that Pulumi is to store."""
     wanted = json.loads(os.environ["RACKWRIGHT_DNS"])
     earlier = json.loads(os.environ.get("PULUMI_COMMAND_STDOUT") or "{}")
     try:
@@ -45,6 +51,7 @@ def _for_pulumi(action: str, zone: Mapping[str, Any]) -> None:
 
 
 def _on_host(action: str, job: Mapping[str, Any]) -> None:
+    """Run an action for a host's dynamic DNS timer or for a certbot hook."""
     from rackwright_dns import challenge, dynamic
 
     try:
@@ -55,7 +62,11 @@ def _on_host(action: str, job: Mapping[str, Any]) -> None:
 
 
 def _current(stored: str) -> str:
-    """The credentials that a running program has handed over in place of these, if any."""
+    """Return the zone's current credentials, given those that the command stored.
+
+    Pulumi deletes a resource with its stored inputs, which may be out of date. The running Pulumi program
+    then hands over the current credentials in a file that is found by a digest of the stored ones.
+    """
     key = hashlib.sha256(f"dns {stored}".encode()).hexdigest()
     file = Path(os.environ.get("TMPDIR") or "/tmp") / f"rackwright-{os.getuid()}-{key}" / "access"
     return (

@@ -1,4 +1,4 @@
-"""What every DNS service offers."""
+"""The interface that the client of each DNS service implements."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ TYPES = ("A", "AAAA", "CAA", "CNAME", "MX", "SRV", "TXT")
 
 
 class DnsError(Exception):
+    """An error for the user, with its cause and advice on what to do."""
+
     def __init__(self, cause: str, advice: str = "Correct what it reports") -> None:
         super().__init__(cause)
         self.advice = advice
@@ -19,23 +21,27 @@ class DnsError(Exception):
 
 @dataclass(frozen=True)
 class Zone:
+    """A zone as the DNS service reports it."""
+
     id: str
     name_servers: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One value of a name and type."""
+    """One value in a record set, as the DNS service reports it."""
 
     value: str
-    """In the normal form of `values`."""
+    """The value, in the normal form that the module `values` defines."""
     ttl: int
     handle: Any
-    """What the service knows it by."""
+    """Whatever the client needs to refer to this value at its service, such as a record id."""
 
 
 @dataclass(frozen=True)
 class Change:
+    """An edit of one record set: the entries that stay, those that go, and the values to add."""
+
     name: str
     type: str
     kept: Sequence[Entry]
@@ -45,29 +51,35 @@ class Change:
 
 
 class Api(ABC):
-    """One zone. Names are whole, in lower case and without the final dot."""
+    """A client for one zone. Names are fully qualified, in lower case and without the final dot."""
 
     title: str
+    """The service's name, for messages."""
 
     def __init__(self, domain: str, settings: Mapping[str, Any]) -> None:
         self.domain, self.settings = domain, settings
 
     @abstractmethod
-    def find_zone(self) -> Zone | None: ...
+    def find_zone(self) -> Zone | None:
+        """Return the zone, or None if the service does not show it to these credentials."""
 
     @abstractmethod
-    def read(self, name: str, kind: str) -> list[Entry]: ...
+    def read(self, name: str, kind: str) -> list[Entry]:
+        """Return the entries of the record set with that name and type."""
 
     @abstractmethod
-    def write(self, change: Change) -> None: ...
+    def write(self, change: Change) -> None:
+        """Apply a change to one record set."""
 
     def create_zone(self) -> Zone:
         raise DnsError(f"{self.title} cannot create zones")
 
     def delete_zone_if_empty(self) -> bool:
+        """Delete the zone if it holds only its default records, and return whether it was deleted."""
         return False
 
     def zone(self) -> Zone:
+        """Return the zone, or raise `DnsError` if the service does not show it."""
         if found := self.find_zone():
             return found
         raise DnsError(
@@ -77,6 +89,9 @@ class Api(ABC):
 
 
 def connect(zone: Mapping[str, Any]) -> Api:
-    """`zone` holds `kind`, `domain`, `settings` and `secrets`. Pulumi's state and hosts store that form."""
+    """Return the client for a zone that is given as `kind`, `domain`, `settings` and `secrets`.
+
+    Pulumi's state and the job files on hosts store zones in that form.
+    """
     client: type[Api] = importlib.import_module(f"{__package__}.{zone['kind']}").Client
     return client(zone["domain"], {**zone["settings"], **zone["secrets"]})

@@ -1,7 +1,7 @@
 """certbot's hooks for the DNS-01 challenge.
 
-Each value is noted in a file before it is published, so that one which an interrupted run left behind is
-removed by the next.
+Each value is written to a journal file before it is published, so that the next run removes any value that an
+interrupted run left behind.
 """
 
 from __future__ import annotations
@@ -30,17 +30,22 @@ _TTL = 300
 
 
 def _pending(job: Job) -> list[list[str]]:
+    """Return the name and value of each challenge in the journal."""
     file = Path(job["journal"])
     return [line.split() for line in file.read_text().splitlines()] if file.exists() else []
 
 
 def _zone(job: Job, name: str) -> Any:
+    """Return the most specific of the job's zones that contains the name, or None."""
     holding = [zone for zone in job["zones"] if name.endswith(f".{zone['domain']}")]
     return max(holding, key=lambda zone: len(zone["domain"]), default=None)
 
 
 def _serves(server: str, name: str, value: str) -> bool:
-    """Any of its addresses may answer, since this host may have no route to some."""
+    """Return whether a name server answers with the TXT value.
+
+    The first of its addresses that replies decides, since this host may have no route to some of them.
+    """
     try:
         addresses = [str(found[4][0]) for found in socket.getaddrinfo(server, 53, type=socket.SOCK_DGRAM)]
     except socket.gaierror:
@@ -56,6 +61,7 @@ def _serves(server: str, name: str, value: str) -> bool:
 
 
 def _await_servers(job: Job) -> None:
+    """Wait until every name server serves all the challenges of the current certificate."""
     deadline, waiting = time.monotonic() + job["propagation_seconds"], []
     asked = {f"_acme-challenge.{domain}" for domain in os.environ["CERTBOT_ALL_DOMAINS"].split(",")}
     for name, value in (each for each in _pending(job) if each[0] in asked):
@@ -75,7 +81,10 @@ def _await_servers(job: Job) -> None:
 
 
 def publish(job: Job) -> None:
-    """A name and its wildcard have the same record, so a value is added to those that are there."""
+    """Publish one challenge. After the last one, wait until the name servers serve them all.
+
+    A name and its wildcard share one TXT record set, so the value is added to those that are already there.
+    """
     name, value = f"_acme-challenge.{os.environ['CERTBOT_DOMAIN']}", os.environ["CERTBOT_VALIDATION"]
     api = connect(_zone(job, name))
     refuse_clash(api, name, "TXT")
@@ -87,7 +96,11 @@ def publish(job: Job) -> None:
 
 
 def withdraw(job: Job) -> None:
-    """A service that fails keeps its values in the file, and holds up no other."""
+    """Remove every challenge in the journal from DNS.
+
+    If a service fails, its values stay in the journal, and the other values are removed before the error is
+    raised.
+    """
     left, errors = [], []
     for name, value in _pending(job):
         try:

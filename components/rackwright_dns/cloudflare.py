@@ -1,4 +1,4 @@
-"""Cloudflare's API, version 4."""
+"""The client for Cloudflare's API, version 4."""
 
 from __future__ import annotations
 
@@ -17,10 +17,14 @@ VARIABLES = {
     "email": "CLOUDFLARE_EMAIL",
     "api_key": "CLOUDFLARE_API_KEY",
 }
+"""The environment variable of each credential, used when the settings hold no credential."""
 
 
 def body(kind: str, value: str) -> dict[str, Any]:
-    """The part of a record that holds its value. The Pulumi provider has the same properties."""
+    """Return the fields of a Cloudflare record that hold its value.
+
+    Cloudflare's Pulumi provider has properties of the same names.
+    """
     parts = values.fields(kind, value)
     if kind == "SRV":
         numbers = {"priority": int(parts[0]), "weight": int(parts[1]), "port": int(parts[2])}
@@ -33,6 +37,7 @@ def body(kind: str, value: str) -> dict[str, Any]:
 
 
 def _value(record: Mapping[str, Any]) -> str:
+    """Return the value of a Cloudflare record in normal form."""
     kind, content = record["type"], record["content"]
     if kind == "TXT" and not content.startswith('"'):
         return str(content)
@@ -40,6 +45,8 @@ def _value(record: Mapping[str, Any]) -> str:
 
 
 class Client(Api):
+    """One zone at Cloudflare."""
+
     title = "Cloudflare"
 
     @functools.cached_property
@@ -75,7 +82,7 @@ class Client(Api):
     def find_zone(self) -> Zone | None:
         account = {"account.id": self.settings["account_id"]} if "account_id" in self.settings else {}
         found = list(self._list("/zones", {"name": self.domain, **account}))
-        # A domain that is being moved has a zone in two accounts.
+        # A domain that is being moved has a zone in two accounts. Prefer the active one.
         found.sort(key=lambda zone: zone["status"] != "active")
         return Zone(found[0]["id"], found[0]["name_servers"]) if found else None
 
@@ -101,5 +108,5 @@ class Client(Api):
                 self._call("DELETE", f"{path}/{old.handle}")
                 continue
             record = {"name": change.name, "type": change.type, "ttl": change.ttl, **body(change.type, new)}
-            # Editing a record keeps it proxied if it is.
+            # Edit a record in place where possible, so that a proxied record stays proxied.
             self._call(*(("PATCH", f"{path}/{old.handle}") if old else ("POST", path)), json=record)

@@ -1,4 +1,4 @@
-"""Keeps A and AAAA records equal to the addresses of an interface."""
+"""Dynamic DNS: keeps A and AAAA records equal to the addresses of a network interface."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from rackwright_dns.edits import settle
 _FAMILIES = {"A": ("inet", "IPv4"), "AAAA": ("inet6", "IPv6")}
 _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "169.254.0.0/16", "fc00::/7")
 _PASSING = {"temporary", "deprecated", "tentative", "dadfailed"}
+"""The flags of `ip address` that mark an address as short-lived or not usable."""
 
 
 def _is_private(address: str) -> bool:
@@ -21,6 +22,7 @@ def _is_private(address: str) -> bool:
 
 
 def _addresses(interface: str, kind: str, allow_private: bool) -> list[str]:
+    """Return the interface's addresses to publish as that type. Raise `DnsError` if there are none."""
     shown = subprocess.run(
         ["ip", "-json", "address", "show", "dev", interface], capture_output=True, text=True
     )
@@ -42,7 +44,7 @@ def _addresses(interface: str, kind: str, allow_private: bool) -> list[str]:
 
 
 def update(job: Mapping[str, Any]) -> None:
-    """One record's failure does not hold up the others."""
+    """Bring each of the job's records up to date. One record's failure does not stop the others."""
     api, errors = connect(job["zone"]), []
     for record in job["records"]:
         try:

@@ -1,4 +1,4 @@
-"""Changing our values of a name, and no others."""
+"""Edits the values that Rackwright owns in a record set, and leaves all other values alone."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from rackwright_dns.api import TYPES, Api, Change, DnsError
 
 
 def refuse_clash(api: Api, name: str, kind: str) -> None:
-    """A CNAME shares its name with nothing."""
+    """Refuse a new record that would make a CNAME share its name with any other record."""
     for other in TYPES if kind == "CNAME" else ["CNAME"]:
         if api.read(name, other):
             raise DnsError(
@@ -20,11 +20,12 @@ def refuse_clash(api: Api, name: str, kind: str) -> None:
 def settle(
     api: Api, name: str, kind: str, wanted: Sequence[str], ttl: int, ours: Callable[[str], bool]
 ) -> bool:
-    """Make the values that are `ours` equal `wanted`, and say whether that took a write."""
+    """Make the values for which `ours` is true equal to `wanted`, and return whether that took a write."""
     found = api.read(name, kind)
     foreign = [entry for entry in found if not ours(entry.value)]
-    # All values of a name and type have one TTL, so theirs holds. Cloudflare's 1 means automatic.
+    # A record set has a single TTL. If it holds someone else's values, keep their TTL.
     ttl = foreign[0].ttl if foreign else ttl
+    # At Cloudflare, a TTL of 1 means automatic.
     kept = [entry for entry in found if entry in foreign or (entry.value in wanted and entry.ttl in (ttl, 1))]
     removed = [entry for entry in found if entry not in kept]
     added = [value for value in wanted if value not in [entry.value for entry in kept]]

@@ -1,4 +1,4 @@
-"""The unofficial API of Hover's control panel."""
+"""The client for the unofficial API of Hover's control panel."""
 
 from __future__ import annotations
 
@@ -21,11 +21,17 @@ _RECORDS = "/api/control_panel/dns"
 
 
 class Client(Api):
+    """One domain at Hover."""
+
     title = "Hover"
 
     @functools.cached_property
     def _web(self) -> Web:
-        """A one-time code works once, so all commands on a machine share one session, in a private file."""
+        """Return a signed-in session.
+
+        A one-time code works only once, so all commands on a machine share one session. Its cookies are kept
+        in a file that only this user can read.
+        """
         web = Web(self.title, self.settings["endpoint"])
         login = [self.settings[key] for key in ("endpoint", "username", "password", "totp_secret")]
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rackwright"
@@ -43,6 +49,7 @@ class Client(Api):
         return web
 
     def _sign_in(self, web: Web) -> None:
+        """Sign in with the password and a one-time code."""
         web.session.cookies.clear()
         web.send("GET", "/signin")
         login = {key: self.settings[key] for key in ("username", "password")}
@@ -59,7 +66,7 @@ class Client(Api):
             return "hoverauth" in web.session.cookies
 
         if not accepted():
-            # Another machine may have used this code.
+            # Another machine may have used this code, so wait for the next one.
             time.sleep(codes.interval - time.time() % codes.interval + 1)
             if not accepted():
                 raise DnsError(
@@ -99,7 +106,10 @@ class Client(Api):
             )
 
     def write(self, change: Change) -> None:
-        """There is no edit. New values come first where they can, so that the name always has one."""
+        """Apply the change by adding and deleting records, since this API cannot edit one.
+
+        New values are added before old ones are deleted where possible, so that the name always has a value.
+        """
         in_the_way = [e for e in change.removed if change.type == "CNAME" or e.value in change.added]
         self._delete(in_the_way)
         for value in change.added:

@@ -1,4 +1,4 @@
-"""NS1's API, version 1."""
+"""The client for NS1's API, version 1."""
 
 from __future__ import annotations
 
@@ -11,9 +11,12 @@ from rackwright_dns.api import Api, Change, DnsError, Entry, Zone
 from rackwright_dns.web import Web
 
 VARIABLES = {"api_key": "NS1_APIKEY"}
+"""The environment variable of each credential, used when the settings lack it."""
 
 
 class Client(Api):
+    """One zone at NS1."""
+
     title = "NS1"
 
     @functools.cached_property
@@ -22,7 +25,7 @@ class Client(Api):
         return Web(self.title, f"{self.settings['endpoint']}/zones/{self.domain}", {"X-NSONE-Key": key})
 
     def _call(self, method: str, path: str, **options: Any) -> Any:
-        """A read of something that does not exist gives None."""
+        """Send a request and return its JSON reply, or None for a GET of a missing zone or record."""
         reply = self._web.send(method, path, **options)
         document = self._web.document(reply)
         if reply.ok:
@@ -44,7 +47,7 @@ class Client(Api):
         if not reply.ok:
             raise self._web.refusal(reply, self._web.document(reply).get("message"))
         records = {(each["domain"], each["type"]) for each in self._web.document(reply)["records"]}
-        # Every zone has these, so a list without them is not the whole zone.
+        # Every zone has NS records at its apex, so a list without them is incomplete.
         if records != {(self.domain, "NS")} or "next" in reply.links:
             return False
         self._call("DELETE", "")

@@ -1,4 +1,8 @@
-"""What Pulumi's commands do. Each gets what it returned the last time, which says what is ours."""
+"""The actions that Pulumi runs to create, update and delete zones and records.
+
+Each action takes the zone's client, the `wanted` state, and in `earlier` what the same resource's command
+returned last time. `earlier` is how an action knows which values this stack owns.
+"""
 
 from __future__ import annotations
 
@@ -16,27 +20,35 @@ State = Mapping[str, Any]
 
 
 def _mark(value: str) -> str:
-    """Stands for a value, which may be a secret, in the state."""
+    """Return the digest that represents a value in Pulumi's state, since the value may be a secret."""
     return hashlib.sha256(value.encode()).hexdigest()[:24]
 
 
 def _marked(earlier: State) -> Callable[[str], bool]:
+    """Return a function that says whether the resource's previous run wrote a value."""
     return lambda value: _mark(value) in earlier.get("ours", ())
 
 
 def open_zone(api: Api, wanted: State, earlier: State) -> State:
+    """Find the zone, or create it if that is allowed, and return its id and name servers."""
     found = api.find_zone() if wanted["create"] else api.zone()
     zone = found or api.create_zone()
     return {"id": zone.id, "name_servers": list(zone.name_servers), "created": not found}
 
 
 def close_zone(api: Api, wanted: State, earlier: State) -> None:
+    """Delete the zone if this stack created it and it is empty."""
     found = api.find_zone()
     if wanted["created"] and found and found.id == wanted["id"]:
         api.delete_zone_if_empty()
 
 
 def set_record(api: Api, wanted: State, earlier: State) -> State:
+    """Write this stack's values into a record set, and return their digests for the next run.
+
+    Other people's values stay. The action refuses a wanted value that someone else has already created, and
+    any CNAME that someone else has created.
+    """
     name, kind, new = wanted["name"], wanted["type"], wanted["values"]
     was_ours = _marked(earlier)
     if earlier.get("type", kind) != kind:
@@ -57,7 +69,8 @@ def set_record(api: Api, wanted: State, earlier: State) -> State:
     try:
         settle(api, name, kind, new, wanted["ttl"], ours)
     except DnsError:
-        # Pulumi stores nothing of a failed command, so what it had added would pass for someone else's.
+        # Roll back. Pulumi stores nothing from a failed command, so the next run would take the values added
+        # here for someone else's.
         with suppress(DnsError):
             before = [value for value in found if was_ours(value)]
             settle(api, name, kind, before, wanted["ttl"], ours)
@@ -66,9 +79,9 @@ def set_record(api: Api, wanted: State, earlier: State) -> State:
 
 
 def _has_zone(api: Api, name: str, kind: str) -> bool:
-    """Whether the service shows the zone. If it does not, the record is noted as one that may remain.
+    """Return whether the service shows the zone. If not, note the record in rackwright-remains.txt.
 
-    A service hides a zone from credentials that may not see it, just as if it had been deleted.
+    The record may still exist: to credentials that may not see a zone, the zone looks deleted.
     """
     if api.find_zone():
         return True
@@ -81,12 +94,13 @@ def _has_zone(api: Api, name: str, kind: str) -> bool:
 
 
 def remove_record(api: Api, wanted: State, earlier: State) -> None:
+    """Remove the values that this stack wrote from a record set."""
     if _has_zone(api, wanted["name"], earlier["type"]):
         settle(api, wanted["name"], earlier["type"], [], wanted["ttl"], _marked(earlier))
 
 
 def claim(api: Api, wanted: State, earlier: State) -> State:
-    """Reserve a name and type for dynamic DNS, which then treats every value there as its own."""
+    """Reserve a record set for dynamic DNS, which then treats every value in it as its own."""
     if not earlier:
         refuse_clash(api, wanted["name"], wanted["type"])
         if api.read(wanted["name"], wanted["type"]) and not wanted["take_over"]:
@@ -98,5 +112,6 @@ def claim(api: Api, wanted: State, earlier: State) -> State:
 
 
 def release(api: Api, wanted: State, earlier: State) -> None:
+    """Delete every value of a record set that was reserved for dynamic DNS."""
     if _has_zone(api, wanted["name"], wanted["type"]):
         settle(api, wanted["name"], wanted["type"], [], 0, lambda _: True)

@@ -1,4 +1,4 @@
-"""Dynamic updates (RFC 2136), signed with TSIG."""
+"""The client for DNS servers that accept dynamic updates (RFC 2136), signed with TSIG."""
 
 from __future__ import annotations
 
@@ -24,9 +24,12 @@ _QUERY_ADVICE = "Let the key query the zone, and check that the name is not dele
 
 
 class Client(Api):
+    """One zone on a DNS server."""
+
     title = "The DNS server"
 
     def _send(self, message: dns.message.Message, *expected: dns.rcode.Rcode) -> dns.message.Message:
+        """Sign and send a message, and return the reply. Any code but NOERROR and `expected` is an error."""
         settings = self.settings
         server = settings["server"]
         message.use_tsig(dns.tsig.Key(settings["key_name"], settings["secret"], settings["algorithm"]))
@@ -41,13 +44,19 @@ class Client(Api):
         return reply
 
     def _has_zone(self) -> bool:
-        """Ask with an update that changes nothing, which a server answers even where it refuses queries."""
+        """Return whether the server is authoritative for the zone.
+
+        It asks with an update that changes nothing, which a server answers even if it refuses queries.
+        """
         probe = dns.update.UpdateMessage(self.domain)
         probe.present(f"{self.domain}.", "SOA")
         return self._send(probe, dns.rcode.NOTAUTH).rcode() != dns.rcode.NOTAUTH
 
     def _ask(self, name: str, kind: str) -> Any:
-        """The records, or None if there are none. A server refuses a query for a zone that it lacks too."""
+        """Query a record set, and return None if there is none.
+
+        A server also answers REFUSED for a zone that it lacks, so that is an error only if it has the zone.
+        """
         reply = self._send(dns.message.make_query(name, kind), dns.rcode.NXDOMAIN, dns.rcode.REFUSED)
         if reply.rcode() == dns.rcode.REFUSED and self._has_zone():
             raise DnsError(f"{self.settings['server']} refuses queries for {self.domain}", _QUERY_ADVICE)
@@ -61,7 +70,8 @@ class Client(Api):
         return Zone(self.domain, [str(each.target).rstrip(".") for each in self._ask(self.domain, "NS")])
 
     def read(self, name: str, kind: str) -> list[Entry]:
-        # A wildcard answers a query for a name that has no records, but it meets no prerequisite.
+        # Test for the records with an update's prerequisite first. A query for a name without records could
+        # be answered by a wildcard, but a wildcard satisfies no prerequisite.
         probe = dns.update.UpdateMessage(self.domain)
         probe.present(f"{name}.", kind)
         if self._send(probe, dns.rcode.NXRRSET).rcode() == dns.rcode.NXRRSET:
@@ -83,6 +93,6 @@ class Client(Api):
                 f"{self.settings['server']} refused the change",
                 "Check that the key may update this name, and that an MX record's server has an address",
             )
-        # A server drops in silence what its zone cannot hold.
+        # A server silently drops values that its zone cannot hold, so read them back.
         if missing := set(change.added) - {entry.value for entry in self.read(change.name, change.type)}:
             raise DnsError(f"the server ignored {len(missing)} of the values", "See its log")

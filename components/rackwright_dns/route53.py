@@ -1,4 +1,4 @@
-"""Amazon Route 53."""
+"""The client for Amazon Route 53."""
 
 from __future__ import annotations
 
@@ -15,16 +15,20 @@ from rackwright_dns.api import Api, Change, DnsError, Entry, Zone
 
 
 def _name(reported: str) -> str:
+    """Return a name from Route 53 without its final dot, and with a wildcard's `*` unescaped."""
     return reported.replace("\\052", "*").removesuffix(".")
 
 
 class Client(Api):
+    """One hosted zone at Route 53. An entry's handle is its position in the record set and its raw text."""
+
     title = "Route 53"
 
     @functools.cached_property
     def _client(self) -> Any:
         session = botocore.session.Session()
-        session.get_component("credential_provider").remove("iam-role")  # it asks the metadata address
+        # This credential provider would query the instance metadata address.
+        session.get_component("credential_provider").remove("iam-role")
         return session.create_client(
             "route53",
             region_name="us-east-1",
@@ -88,8 +92,8 @@ class Client(Api):
         return []
 
     def write(self, change: Change) -> None:
-        """The batch fails whole if someone else has changed the set since it was read."""
-        before = sorted([*change.kept, *change.removed], key=lambda entry: entry.handle)  # as it was listed
+        """Replace the record set in one batch, which fails if the set has changed since it was read."""
+        before = sorted([*change.kept, *change.removed], key=lambda entry: entry.handle)  # in listed order
         after = [entry.handle[1] for entry in change.kept]
         after += [values.to_zone_file(change.type, value) for value in change.added]
 

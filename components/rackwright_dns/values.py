@@ -1,6 +1,7 @@
-"""The normal form of a record's value.
+"""Converts the values of DNS records to and from one normal form, in which they can be compared.
 
-It is that of a zone file, with names whole, in lower case and with the final dot. TXT is the bare text.
+The normal form is that of a zone file, with names fully qualified, in lower case and with the final dot. A
+TXT value is its bare text, without quotes.
 """
 
 from __future__ import annotations
@@ -15,7 +16,10 @@ _LONGEST_STRING = 255
 
 
 def from_zone_file(kind: str, text: str) -> str:
-    """Raises `dns.exception.DNSException`. Every name counts as whole."""
+    """Return the normal form of a value in zone-file syntax, taking every name as fully qualified.
+
+    An invalid value raises `dns.exception.DNSException`.
+    """
     parsed: Any = dns.rdata.from_text("IN", kind, text, origin=dns.name.root, relativize=False)
     if kind == "TXT":
         return b"".join(parsed.strings).decode(errors="replace")
@@ -25,7 +29,10 @@ def from_zone_file(kind: str, text: str) -> str:
 
 
 def reported(kind: str, text: str) -> str:
-    """A value that a service has. One that we cannot read is not ours, and stays as it is."""
+    """Return the normal form of a value that a DNS service reported.
+
+    A value that cannot be parsed was not written by Rackwright, and is returned unchanged.
+    """
     try:
         return from_zone_file(kind, text)
     except dns.exception.DNSException:
@@ -33,6 +40,7 @@ def reported(kind: str, text: str) -> str:
 
 
 def to_zone_file(kind: str, value: str) -> str:
+    """Return a value in zone-file syntax. A TXT value is split into quoted strings of 255 characters."""
     if kind != "TXT":
         return value
     pieces = [value[start : start + _LONGEST_STRING] for start in range(0, len(value), _LONGEST_STRING)]
@@ -40,7 +48,7 @@ def to_zone_file(kind: str, value: str) -> str:
 
 
 def fields(kind: str, value: str) -> list[str]:
-    """Unquoted, and with names lacking the final dot."""
+    """Split a value into its fields, without quotes and without the final dot of names."""
     if kind == "TXT":
         return [value]
     if kind == "CAA":
@@ -50,6 +58,7 @@ def fields(kind: str, value: str) -> list[str]:
 
 
 def from_fields(kind: str, parts: list[str]) -> str:
+    """Return the normal form of a value that is given as unquoted fields."""
     if kind == "TXT":
         return "".join(parts)
     if kind == "CAA":

@@ -1,4 +1,4 @@
-"""Requests to a service's HTTP API, within its rate limit."""
+"""Sends requests to a DNS service's HTTP API, and waits out its rate limit."""
 
 from __future__ import annotations
 
@@ -10,19 +10,24 @@ import requests
 
 from rackwright_dns.api import DnsError
 
-# Cloudflare blocks a client that passes its limit for five minutes.
+# Cloudflare blocks a client for five minutes once it exceeds the rate limit.
 _PATIENCE_SECONDS = 330
 _SERVER_ERROR_TRIES = 4
 
 
 class Web:
+    """An HTTP session with one service. `title` is the service's name in messages."""
+
     def __init__(self, title: str, endpoint: str, headers: dict[str, str] | None = None) -> None:
         self._title, self._endpoint = title, endpoint
         self.session = requests.Session()
         self.session.headers.update(headers or {})
 
     def send(self, method: str, path: str, **options: Any) -> requests.Response:
-        """A request that a rate limit turned away is repeated. After a server error, only a read is."""
+        """Send a request and return the response, which may be an HTTP error.
+
+        Any request is retried after a rate limit (429). Only a GET is retried after a server error.
+        """
         deadline, tries = time.monotonic() + _PATIENCE_SECONDS, 0
         while True:
             try:
@@ -37,19 +42,21 @@ class Web:
             if reply.status_code != 429 and not passing:
                 return reply
             asked = reply.headers.get("Retry-After") or reply.headers.get("X-Ratelimit-Period", "")
-            # Many commands run at once, and must not all come back at the same moment.
+            # Add jitter, since many commands run at once and must not all retry at the same moment.
             pause = (int(asked) if asked.isdecimal() else min(2 ** (tries - 1), 30)) * random.uniform(1, 1.5)
             if time.monotonic() > deadline:
                 raise DnsError(f"{self._title} keeps reporting its rate limit", "Wait a few minutes")
             time.sleep(max(0, min(pause, deadline - time.monotonic())))
 
     def document(self, reply: requests.Response) -> Any:
+        """Return a response's JSON body, or raise `DnsError` if it has none."""
         try:
             return reply.json()
         except ValueError:
             raise self.refusal(reply, "a reply that is not JSON") from None
 
     def refusal(self, reply: requests.Response, message: object) -> DnsError:
+        """Return the error to raise for a request that the service refused."""
         cause = f"{self._title} answered {reply.status_code}: {message}"
         if reply.status_code in (401, 403):
             return DnsError(cause, "Check the credentials, and that they may edit this zone")
