@@ -1,4 +1,4 @@
-"""Command lines that run a program against the lab, or on one of its hosts."""
+"""Builds the command lines that run a program against the lab, or on one of its hosts."""
 
 import os
 import sys
@@ -13,7 +13,11 @@ _PASSPHRASE = ("PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE")
 
 
 def environment() -> dict[str, str]:
-    """The caller's variables, without any that point at a real cloud, backend or proxy."""
+    """Return the environment for a program that runs against the lab.
+
+    It is the caller's environment, without the variables that point at a real cloud, Pulumi backend or proxy,
+    and with the lab's own added.
+    """
     kept = {
         name: value
         for name, value in os.environ.items()
@@ -37,12 +41,12 @@ def environment() -> dict[str, str]:
 
 
 def in_site(command: Sequence[str]) -> list[str]:
-    """Run with `environment()`."""
+    """Return a command line that runs `command` in the lab's network. Run it with `environment()`."""
     return ["nsenter", f"--net=/proc/{lifecycle.running().pid}/ns/net", "--", *command]
 
 
 def on_host(name: str, command: Sequence[str]) -> list[str]:
-    """As root, and without SSH."""
+    """Return a command line that runs `command` on a host as root, through nsenter instead of SSH."""
     spaces = f"/proc/{lifecycle.running().pid}/ns"
     target = control.call("host_pid", name=name)
     return [

@@ -1,15 +1,15 @@
-"""The lab's address plan. None of it is routed beyond the lab's own namespaces."""
+"""The lab's IP addresses, DNS names and ports. None of the addresses is routed outside the lab."""
 
 from ipaddress import IPv4Interface
 
 SERVICES = "198.51.100.1"
-"""DNS, the mirrors and the OpenStack APIs."""
+"""The address of the name server, the mirrors and the OpenStack APIs."""
 
 OPERATOR = "198.51.100.10"
-"""Where commands run by `exec` appear to come from."""
+"""The default source address of commands that `rackwright-lab exec` runs."""
 
 STRANGER = "198.18.0.1"
-"""A source for checking what the rest of the world can reach."""
+"""A source address for checking what the rest of the internet can reach."""
 
 PUBLIC = IPv4Interface("203.0.113.1/24")
 """The gateway of OpenStack's external network."""
@@ -21,13 +21,13 @@ METAL = IPv4Interface("192.0.2.1/24")
 """The gateway of hosts that belong to no cloud."""
 
 PRIVATE_MIRROR = "mirror.lab.test"
-"""Serves what the public names serve, under a CA that hosts do not trust unless told to."""
+"""A mirror with the same content as `PUBLIC_NAMES`, under a CA that hosts do not trust by default."""
 
 PUBLIC_NAMES = (
     *("deb.debian.org", "download.docker.com", "ghcr.io", "pkgs.k8s.io", "registry.k8s.io"),
     *("packages.broadcom.com", "acme.lab.test"),
 )
-"""Names that lead to the lab's own services, under a CA that every host trusts."""
+"""Public host names that resolve to the lab's own services, under a CA that every host trusts."""
 
 NAME_SERVER = "ns.lab.test"
 

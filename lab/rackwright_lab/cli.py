@@ -47,6 +47,7 @@ def _zone(domain: str, service: str) -> None:
 
 
 def parser() -> argparse.ArgumentParser:
+    """Return the argument parser. Each subcommand sets `action`, which takes its arguments by keyword."""
     whole = argparse.ArgumentParser(prog="rackwright-lab", description="Rehearse a stack on this machine.")
     commands = whole.add_subparsers(required=True, metavar="COMMAND")
 

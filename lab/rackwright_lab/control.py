@@ -1,4 +1,7 @@
-"""Calls to the running lab, over a socket that only root can open. Standard library only."""
+"""Remote procedure calls to the running lab, over a Unix socket that only root can open.
+
+It needs only the standard library, because Nova's driver imports it in OpenStack's own Python environment.
+"""
 
 import threading
 import traceback
@@ -13,6 +16,7 @@ NOT_RUNNING = "The lab is not running. Start it with `rackwright-lab start`."
 
 
 def call(action: str, **arguments: Any) -> Any:
+    """Run an action in the lab's first process and return its result. A failure raises `LabError`."""
     try:
         with Client(str(CONTROL_SOCKET)) as connection:
             connection.send((action, arguments))
@@ -25,6 +29,8 @@ def call(action: str, **arguments: Any) -> Any:
 
 
 def serve(actions: Mapping[str, Callable[..., Any]]) -> NoReturn:
+    """Answer calls to the named actions forever, each in a thread of its own."""
+
     def answer(connection: Connection) -> None:
         with connection:
             action, arguments = connection.recv()

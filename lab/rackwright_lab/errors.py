@@ -1,4 +1,4 @@
-"""The lab's one error."""
+"""The exception that the lab raises for failures that it expects."""
 
 
 class LabError(Exception):

@@ -27,7 +27,7 @@ _PID_FILE = RUN / "pid"
 
 
 def process() -> psutil.Process | None:
-    """The process that holds the lab's namespaces, if the lab is running."""
+    """Return the process that holds the lab's namespaces, or None if the lab is not running."""
     with suppress(FileNotFoundError, psutil.NoSuchProcess):
         pid, born = _PID_FILE.read_text().split()
         found = psutil.Process(int(pid))
@@ -37,18 +37,22 @@ def process() -> psutil.Process | None:
 
 
 def _birth(pid: int) -> str:
-    """The start time in ticks since boot, which no later owner of the id shares and no clock moves."""
+    """Return a process's start time, in clock ticks since boot.
+
+    It tells the process from a later one with the same PID, and does not move when the clock is set.
+    """
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[19]
 
 
 def running() -> psutil.Process:
+    """Return the process that holds the lab's namespaces, or raise `LabError` if there is none."""
     if found := process():
         return found
     raise LabError(control.NOT_RUNNING)
 
 
 def memory_bytes() -> int:
-    """The proportional set size of all of the lab's processes."""
+    """Return the total proportional set size (PSS) of the lab's processes."""
     total = 0
     for member in running().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
@@ -58,6 +62,7 @@ def memory_bytes() -> int:
 
 @contextmanager
 def _exclusively() -> Iterator[None]:
+    """Check this machine, then hold the lock that lets only one start or stop run at a time."""
     preflight.check()
     HOME.mkdir(parents=True, exist_ok=True)
     with (HOME / "lock").open("w") as lock:
@@ -66,6 +71,7 @@ def _exclusively() -> Iterator[None]:
 
 
 def _build(wishes: Wishes) -> None:
+    """Build, in parallel, whatever the lab needs and the cache lacks."""
     needed = [*toolchain.to_build(), images, repositories, salt_repository, debian.ignition]
     if wishes.openstack:
         needed.append(openstack.environment)
@@ -74,6 +80,7 @@ def _build(wishes: Wishes) -> None:
 
 
 def _launch() -> None:
+    """Create the lab's folder and start its first process in new namespaces."""
     RUN.mkdir(mode=0o700)
     for folder in LOGS, RUN / "state", RUN / "tmp":
         folder.mkdir()
@@ -98,8 +105,9 @@ def _launch() -> None:
 
 
 def _clear() -> None:
+    """Kill the lab if it is running, and remove its cgroups, its encryption salts and its folder."""
     if found := process():
-        # Its child is PID 1, and has ended only when every process in the lab has.
+        # The child of this process is the lab's PID 1, which ends only after every process in the lab has.
         first = found.children()
         found.kill()
         psutil.wait_procs(first, timeout=5)
@@ -110,7 +118,7 @@ def _clear() -> None:
 
 
 def start(wishes: Wishes) -> None:
-    """Start the lab unless it is running, and add to it what is wished for."""
+    """Start the lab unless it is running, and add whatever `wishes` lists and the lab lacks."""
     os.umask(0o022)
     with _exclusively():
         _build(wishes)
@@ -129,6 +137,7 @@ def start(wishes: Wishes) -> None:
 
 
 def stop(*, purge: bool = False) -> None:
+    """Stop the lab and remove everything in it. With `purge`, also delete the build cache."""
     with _exclusively():
         _clear()
         if purge and CACHE.exists():

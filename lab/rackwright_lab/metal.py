@@ -1,4 +1,4 @@
-"""Hosts that belong to no cloud, for stacks on ExistingHosts."""
+"""Boots hosts outside OpenStack, for stacks that use `ExistingHosts`."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from rackwright_lab import control
 
 
 def add(name: str, public_key: Path) -> dict[str, str]:
-    """Boot a host that lets `public_key` in, as root and as debian. Returns its inventory entry."""
+    """Boot a host that accepts `public_key` for root and debian, and return its inventory entry."""
     key = asyncssh.generate_private_key("ssh-ed25519")
     host_key = key.export_public_key().decode().strip()
     config = {

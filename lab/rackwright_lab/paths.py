@@ -1,4 +1,4 @@
-"""Where the lab keeps things. It writes nowhere else."""
+"""The files and folders of the lab. It writes nowhere else."""
 
 import os
 from pathlib import Path
@@ -7,14 +7,17 @@ HOME = Path(os.environ.get("RACKWRIGHT_LAB_HOME") or Path.home() / ".cache/rackw
 PACKAGE = Path(__file__).parent
 
 CACHE = HOME / "cache"
-"""What was built. It outlives a lab."""
+"""The build cache, which is kept when a lab stops."""
 
 RUN = HOME / f"run{os.environ.get('RACKWRIGHT_LAB_INSTANCE', '')}"
-"""The running lab. It goes with the lab. Labs of different instances share only the cache."""
+"""The running lab's folder, which is deleted when it stops. Lab instances share only the cache."""
 
 LOGS = RUN / "logs"
 CONTROL_SOCKET = RUN / "control.sock"
 DATABASE_SOCKET = Path("/run/database.sock")
-"""In the lab's own /run, since the cached databases hold this path."""
+"""MariaDB's socket, in the lab's private /run.
+
+The cached databases contain this path, so it has to be the same for every lab instance.
+"""
 CLOUDS_YAML = RUN / "clouds.yaml"
 VOLUMES = RUN / "volumes"

@@ -1,4 +1,4 @@
-"""What the lab needs from the machine, checked before any work."""
+"""Checks that this machine can run the lab, before any work starts."""
 
 import os
 import platform
@@ -17,12 +17,15 @@ PROGRAMS = {
     "perl": "perl",
     "wget": "wget",
 }
+"""The programs that the lab needs, each with the package that provides it."""
 
-# A host may not load modules, and nothing loads these on demand.
+# Each kernel module that must be loaded already, with a path that exists when it is. A lab host may not load
+# modules, and nothing loads these on demand.
 KERNEL_FEATURES = {"br_netfilter": Path("/proc/sys/net/bridge"), "loop": Path("/dev/loop-control")}
 
 
 def check() -> None:
+    """Raise a `LabError` that says what this machine lacks, if it lacks anything."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise LabError("The lab needs Linux on x86-64. Elsewhere, run it in a Linux virtual machine.")
     if os.geteuid() != 0:

@@ -15,7 +15,7 @@ def run(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
 ) -> str:
-    """Return a program's output, or fail with the end of it."""
+    """Run a program and return its standard output. If it fails, raise `LabError` with its last lines."""
     done = subprocess.run(
         command, input=stdin, cwd=cwd, env=env, capture_output=True, text=True, errors="replace"
     )
@@ -30,6 +30,7 @@ def tail(text: str) -> str:
 
 
 def wait_for(condition: Callable[[], object], what: str, seconds: float) -> None:
+    """Poll until `condition` holds, or raise `LabError` after `seconds`."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:

@@ -1,4 +1,4 @@
-"""Telling the user what is taking the time."""
+"""Progress messages, which tell the user what the lab is busy with."""
 
 import sys
 import threading
@@ -16,7 +16,7 @@ def say(message: str) -> None:
 
 @contextmanager
 def working(what: str) -> Iterator[None]:
-    """Report the start and the end of long work, and at intervals that it goes on."""
+    """Report the start and the end of a long task, and at intervals that it is still running."""
     started = time.monotonic()
     finished = threading.Event()
 

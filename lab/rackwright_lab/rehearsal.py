@@ -1,4 +1,4 @@
-"""Taking the stack of the current folder up and down in the lab."""
+"""The `up` and `down` commands, which run a stack of the current folder's Pulumi project in the lab."""
 
 import json
 import os
@@ -13,13 +13,16 @@ from rackwright_lab.process import run
 from rackwright_lab.progress import say
 
 _ACCESS_FILES = {"kubeconfig": "kubeconfig", "known_hosts": "known_hosts", "ssh_private_key": "ssh_key"}
+"""Maps each stack output that gives access to the stack to the file in which it is saved."""
 
 
 def _ask(*arguments: str) -> str:
+    """Run `pulumi` against the lab and return its output."""
     return run(*access.in_site(["pulumi", *arguments]), env=access.environment())
 
 
 def _show(*command: str) -> None:
+    """Run a command against the lab, with its output on the terminal."""
     if subprocess.run(access.in_site(command), env=access.environment()).returncode:
         raise LabError(f"`{' '.join(command)}` failed; the cause is above.")
 
@@ -29,6 +32,7 @@ def _config_file(stack: str) -> Path:
 
 
 def up(stack: str) -> None:
+    """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack."""
     lifecycle.start(wishes.of_stack(_config_file(stack)))
     with salts.lent_to(_config_file(stack)):
         _ask("stack", "select", "--create", stack)
@@ -37,6 +41,7 @@ def up(stack: str) -> None:
 
 
 def _explain_access(stack: str, outputs: dict[str, str]) -> None:
+    """Save the stack's kubeconfig and SSH files, and print commands that use them."""
     folder = RUN / "access" / stack
     folder.mkdir(parents=True, exist_ok=True)
     ssh_config = outputs.get("ssh_config", "")

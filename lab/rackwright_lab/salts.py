@@ -1,4 +1,8 @@
-"""Pulumi adds an encryption salt to the config file of a new stack. The lab takes its own back."""
+"""Keeps the lab's encryption salts from staying in the user's stack config files.
+
+Pulumi adds an `encryptionsalt` line to the config file of a new stack. This module records the files that got
+one from the lab, and removes the line when the stack or the lab goes.
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +17,7 @@ _SALT = re.compile(rb"^encryptionsalt:.*\n?", re.MULTILINE)
 
 @contextmanager
 def lent_to(config_file: Path) -> Iterator[None]:
-    """Wrap the creation of a stack, keeping of Pulumi's rewrite of the file only the salt."""
+    """Wrap the creation of a stack, and undo Pulumi's rewrite of its config file except for the salt."""
     before = config_file.read_bytes()
     yield
     if not _SALT.search(before) and (salt := _SALT.search(config_file.read_bytes())):
@@ -23,8 +27,9 @@ def lent_to(config_file: Path) -> Iterator[None]:
 
 
 def take_back(only: Path | None = None) -> None:
+    """Remove the salt from each config file that got it from the lab, or just from `only`."""
     for config_file in map(Path, _LIST.read_text().splitlines() if _LIST.exists() else []):
         if config_file.exists() and only in (None, config_file):
             content = config_file.read_bytes()
-            if b"secure:" not in content:  # which could not be read again without it
+            if b"secure:" not in content:  # encrypted values cannot be read without the salt
                 config_file.write_bytes(_SALT.sub(b"", content))

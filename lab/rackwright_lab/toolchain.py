@@ -1,4 +1,4 @@
-"""Pulumi and its plugins: the official ones where they are installed, otherwise the lab's."""
+"""Provides Pulumi and its plugins: the official ones where they are installed, otherwise the lab's own."""
 
 import os
 import re
@@ -26,10 +26,12 @@ _STAND_INS = (
 
 
 def _numbers(text: str) -> list[int]:
+    """Return the major, minor and patch numbers of a version."""
     return [int(number) for number in re.findall(r"\d+", text)[:3]]
 
 
 def _official_cli() -> Path | None:
+    """Return the installed Pulumi CLI, or None if there is none or it is too old."""
     found = shutil.which("pulumi") or shutil.which("pulumi", path=Path.home() / ".pulumi/bin")
     quiet = {**os.environ, "PULUMI_SKIP_UPDATE_CHECK": "true"}
     if found and _numbers(run(found, "version", env=quiet)) >= _numbers(golang.PULUMI_VERSION):
@@ -42,6 +44,7 @@ def _plugin_path(home: Path, name: str) -> Path:
 
 
 def official_plugin(name: str) -> Path | None:
+    """Return the path of the official resource plugin, or None if it is not installed."""
     installed = _plugin_path(Path(os.environ.get("PULUMI_HOME", Path.home() / ".pulumi")), name)
     found = shutil.which(installed.name) or shutil.which(installed)
     return Path(found) if found else None
@@ -55,6 +58,7 @@ def stand_in(name: str, file: Path) -> None:
 
 
 def to_build() -> list[Artifact]:
+    """Return the Pulumi programs that the lab has to compile because they are not installed."""
     return [
         *([] if _official_cli() else [golang.pulumi_cli]),
         *([] if official_plugin("openstack") else [golang.openstack_plugin]),
@@ -62,6 +66,7 @@ def to_build() -> list[Artifact]:
 
 
 def install() -> None:
+    """Put kubectl, Pulumi and the plugins into the lab's folder, and report which are official."""
     BIN.mkdir()
     (BIN / "kubectl").symlink_to(conda.kubernetes.path / "bin/kubectl")
     cli = _official_cli()

@@ -1,4 +1,4 @@
-"""What a stack expects of its site, read from its config so that the lab can provide it."""
+"""Reads from a stack's config what the stack expects to exist, so that the lab can create it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,23 +14,33 @@ from rackwright_lab.errors import LabError
 
 @dataclass(frozen=True)
 class Wishes:
+    """What the lab is asked to provide before a stack runs."""
+
     openstack: bool = True
     clouds: tuple[str, ...] = ()
+    """Names for entries in clouds.yaml."""
     projects: tuple[str, ...] = ()
     flavors: tuple[str, ...] = ("m1.small", "m1.medium", "m1.large")
     images: tuple[str, ...] = ("debian-12",)
     zones: tuple[str, ...] = ()
+    """Availability zones."""
     external_network: str | None = None
     operator_ranges: tuple[IPv4Network, ...] = ()
+    """The CIDRs of `allow_from`. The lab's commands have to connect from one of them."""
     dns_zones: tuple[tuple[str, str], ...] = ()
-    """Each is a service and a domain."""
+    """Pairs of a DNS service and a domain."""
 
 
 def _spelling(key: object) -> str:
+    """Return a config key in lower case, without its namespace, underscores and hyphens."""
     return str(key).rpartition(":")[2].replace("_", "").replace("-", "").lower()
 
 
 def _leaves(value: object, key: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each non-empty scalar of a config, at any depth, with the normalised key that holds it.
+
+    A DNS zone also yields its domain under the key "zone at SERVICE".
+    """
     if isinstance(value, dict):
         items = {_spelling(name): item for name, item in value.items()}
         for name, item in items.items():
@@ -49,7 +59,7 @@ def _ranges(values: list[str]) -> Iterator[IPv4Network]:
         try:
             yield IPv4Network(value, strict=False)
         except ValueError:
-            continue  # the stack itself says what is wrong with it
+            continue  # the stack's own validation reports an invalid CIDR
 
 
 def _read(file: Path) -> list[tuple[str, str]]:
@@ -62,6 +72,7 @@ def _read(file: Path) -> list[tuple[str, str]]:
 
 
 def of_stack(config_file: Path) -> Wishes:
+    """Return what a stack needs, from its config and any `cluster` and `machines` files that it names."""
     leaves = _read(config_file)
     named = [config_file.parent / value for key, value in leaves if key in ("cluster", "machines")]
     found = defaultdict(list)

@@ -1,1 +1,1 @@
-"""A stand-in for AWX 24.6, written from its API's source. Its jobs run real Ansible."""
+"""A stand-in for AWX 24.6, modelled on the source code of its API. Its jobs run real Ansible."""

@@ -1,4 +1,7 @@
-"""AWX's REST API. Its pages hold two items, so that a client which ignores `next` fails."""
+"""The REST API of the AWX stand-in.
+
+Lists other than job events have two items a page, so that a client which ignores `next` fails.
+"""
 
 import secrets
 import threading
@@ -18,12 +21,14 @@ Reply = tuple[Any, int]
 
 
 class Awx:
+    """The stand-in server. `app` is its Flask application."""
+
     def __init__(self, folder: Path, prefix: str = "/api/v2/") -> None:
         self.store, self.app = Store(), Flask(__name__)
         self.has_tokens = True
-        """Later releases have none."""
+        """Set to False to imitate later releases, which have no token endpoint."""
         self.forgets_prompts = False
-        """As if someone changed a template just before its launch."""
+        """Set to True to ignore a launch's arguments, as if someone had just edited the template."""
         self.work = Work(self.store, folder)
         self.app.before_request(self._admit)
         routes: dict[str, Callable[..., Reply]] = {
@@ -50,6 +55,7 @@ class Awx:
             self.app.add_url_rule(prefix + path, route, view, methods=[method])
 
     def _admit(self) -> None:
+        """Refuse a request that has neither a valid token nor the user's password."""
         login = request.authorization
         if "/tokens/" in request.path and not self.has_tokens:
             refuse(404, detail="The requested resource could not be found.")
@@ -89,6 +95,7 @@ class Awx:
         return self.store.shown(kind, changed), 200
 
     def _delete(self, kind: str, number: int) -> Reply:
+        """Delete an object. As in AWX, an inventory is deleted in the background."""
         record = self.store.get(kind, number)
         self.store.check_deletion(kind, record)
         if kind != "inventories":
@@ -107,6 +114,7 @@ class Awx:
         return self._page(part, sorted(self.store.linked(kind, number, part), key=lambda each: each["name"]))
 
     def _link(self, kind: str, number: int, part: str) -> Reply:
+        """Associate an object with another, or disassociate it."""
         body, linked = request.get_json(), self.store.links[kind, number, part]
         other = self.store.get("groups" if part == "children" else part, body["id"])
         if "disassociate" in body:
@@ -121,6 +129,7 @@ class Awx:
         return "", 204
 
     def _update(self, kind: str, number: int) -> Reply:
+        """Start an update of a project or an inventory source."""
         self.store.get(kind, number)
         if kind == "projects":
             return {
@@ -141,6 +150,7 @@ class Awx:
         return "", 202
 
     def _launch(self, number: int) -> Reply:
+        """Start a job, ignoring the arguments that its template does not prompt for."""
         template, body = self.store.get("job_templates", number), request.get_json()
         ignored = {
             key: value

@@ -1,4 +1,4 @@
-"""AWX's objects, and what it refuses."""
+"""The in-memory objects of the AWX stand-in, and the validation that AWX applies to them."""
 
 import itertools
 from collections import defaultdict
@@ -12,6 +12,7 @@ ASKED = {
     "job_tags": "ask_tags_on_launch",
     "extra_vars": "ask_variables_on_launch",
 }
+"""Maps each launch argument to the template field that must be set for AWX to accept it."""
 _SCOPES = {
     "credentials": "organization",
     "inventories": "organization",
@@ -20,6 +21,7 @@ _SCOPES = {
     "groups": "inventory",
     "inventory_sources": "inventory",
 }
+"""Maps a kind of object to the field within which its names are unique."""
 _MANAGED = {
     "Machine": ("ssh", ["username", "ssh_key_data", "become_method"], []),
     "OpenStack": (
@@ -28,13 +30,17 @@ _MANAGED = {
         ["host", "username", "password", "project"],
     ),
 }
+"""The built-in credential types, each with its kind, its optional inputs and its required inputs."""
 
 
 def refuse(status: int, **body: Any) -> NoReturn:
+    """End the current request with an error status and a JSON body."""
     abort(make_response(body, status))
 
 
 class Store:
+    """All objects by kind and id, and the associations between them."""
+
     def __init__(self) -> None:
         self.kinds: defaultdict[str, dict[int, Record]] = defaultdict(dict)
         self.links: defaultdict[tuple[str, int, str], list[int]] = defaultdict(list)
@@ -63,6 +69,7 @@ class Store:
         return self.kinds[kind].get(number) or refuse(404, detail="Not found.")
 
     def where(self, kind: str, **wanted: Any) -> list[Record]:
+        """Return the objects of a kind whose fields equal `wanted`, compared as strings."""
         return [
             each
             for each in list(self.kinds[kind].values())
@@ -70,10 +77,12 @@ class Store:
         ]
 
     def linked(self, kind: str, number: int, part: str) -> list[Record]:
+        """Return an object's associated hosts, children or credentials, in the order of association."""
         of = self.kinds["groups" if part == "children" else part]
         return [of[each] for each in self.links[kind, number, part] if each in of]
 
     def check(self, kind: str, record: Record) -> None:
+        """Refuse an object that AWX would not save. A job template also gets its project's organization."""
         scope = {_SCOPES[kind]: record.get(_SCOPES[kind])} if kind in _SCOPES else {}
         if None in scope.values() or not record.get("name"):
             refuse(400, detail="This field is required.")
@@ -100,6 +109,7 @@ class Store:
                 refuse(400, playbook=["Playbook not found for project."])
 
     def shown(self, kind: str, record: Record) -> Record:
+        """Return an object as the API shows it, with its secrets masked."""
         if kind == "credentials":
             hidden = {
                 each["id"]
@@ -114,6 +124,7 @@ class Store:
         return record | {"token": "************"} if kind == "tokens" else record
 
     def check_deletion(self, kind: str, record: Record) -> None:
+        """Refuse to delete an object that is in use, built in, or already being deleted."""
         field = {"inventories": "inventory", "projects": "project", "job_templates": "job_template"}.get(kind)
         jobs = self.where("jobs", **{field: record["id"]}) if field else []
         if active := [
@@ -128,6 +139,7 @@ class Store:
             refuse(400, error="Inventory is already pending deletion.")
 
     def remove(self, kind: str, number: int) -> None:
+        """Remove an object. An inventory takes its hosts, groups and sources with it."""
         del self.kinds[kind][number]
         for part in ("hosts", "groups", "inventory_sources") if kind == "inventories" else ():
             for each in self.where(part, inventory=number):

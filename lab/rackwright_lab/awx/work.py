@@ -1,4 +1,4 @@
-"""What AWX does in the background: project updates, inventory updates and jobs."""
+"""The background work of the AWX stand-in: project updates, inventory updates and jobs."""
 
 import json
 import os
@@ -19,10 +19,13 @@ from rackwright_lab.site import pki
 
 
 class Work:
+    """Runs background tasks one at a time. Each task returns whether it succeeded."""
+
     def __init__(self, store: Store, folder: Path) -> None:
         self._store, self._folder, self._one_at_a_time = store, folder, threading.Lock()
 
     def start(self, kind: str, fields: Record, task: Callable[[Record], bool]) -> Record:
+        """Return a new pending record, and shortly afterwards run `task` on it in another thread."""
         record = self._store.add(
             kind, fields | {"status": "pending", "stdout": "", "event_processing_finished": False}
         )
@@ -48,6 +51,7 @@ class Work:
         return record
 
     def update_project(self, update: Record) -> bool:
+        """Clone a project's repository and list its playbooks."""
         project = self._store.get("projects", update["project"])
         project["status"], folder = "failed", Path(tempfile.mkdtemp(dir=self._folder))
         run("git", "clone", "-q", "--branch", project["scm_branch"], project["scm_url"], folder)
@@ -56,6 +60,7 @@ class Work:
         return True
 
     def update_inventory(self, update: Record) -> bool:
+        """Add the OpenStack servers that match a source's host filter to its inventory."""
         store = self._store
         source = store.get("inventory_sources", update["inventory_source"])
         given = store.get("credentials", source["credential"])["inputs"]
@@ -79,6 +84,7 @@ class Work:
         return True
 
     def _inventory(self, number: int) -> dict[str, Any]:
+        """Return a stored inventory in the structure of Ansible's YAML format."""
         store = self._store
         hosts = {
             each["name"]: json.loads(each["variables"] or "{}")
@@ -100,6 +106,7 @@ class Work:
         }
 
     def run_job(self, job: Record) -> bool:
+        """Run a job's playbook with its template's credentials, and store its events and output."""
         store, folder = self._store, Path(tempfile.mkdtemp(dir=self._folder))
         template, key = store.get("job_templates", job["job_template"]), None
         variables = {

@@ -1,1 +1,1 @@
-"""Everything that the lab downloads or compiles, each piece cached on its own."""
+"""Everything that the lab downloads or compiles. Each artifact is cached separately."""

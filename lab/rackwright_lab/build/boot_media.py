@@ -1,4 +1,7 @@
-"""What guests boot: Debian's network installer, and a cloud image. Only slow scenarios need these."""
+"""Boot media for emulated machines: Debian's network installer and a cloud image.
+
+Only the slow scenario tests need them.
+"""
 
 from pathlib import Path
 
@@ -18,7 +21,7 @@ def installer(target: Path) -> None:
 
 @artifact("guest-image", "building a cloud image", debian.host_image, repositories, FILES / "guest-image.sh")
 def guest_image(target: Path) -> None:
-    """The hosts' image with a kernel and a boot loader. It needs qemu-img on this machine."""
+    """Build a qcow2 image of the hosts' system with a kernel and a boot loader. This needs qemu-img."""
     raw, root = target / "disk.raw", target / "root"
     root.mkdir()
     (target / IMAGE).parent.mkdir()

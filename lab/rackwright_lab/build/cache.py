@@ -1,4 +1,4 @@
-"""A folder that is built once, and again when its recipe changes."""
+"""The build cache, in which a folder is built once and rebuilt only when its inputs change."""
 
 import hashlib
 import shutil
@@ -14,11 +14,18 @@ from rackwright_lab.progress import working
 
 @dataclass
 class Artifact:
+    """A folder in the cache, with the function that builds it."""
+
     name: str
     what: str
+    """What the build does, for progress messages."""
     build: Callable[[Path], None]
     recipe: list[object]
-    """All that the result depends on. Files count by content; artifacts are built first."""
+    """Everything that the result depends on.
+
+    A path counts by the content of its files, comments included. Another artifact counts by its digest, and
+    is built first. Anything else counts by its repr.
+    """
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -30,6 +37,7 @@ class Artifact:
         return hashlib.sha256(b"\0".join(map(_fingerprint, [self.path.as_posix(), *self.recipe]))).hexdigest()
 
     def get(self) -> Path:
+        """Return the folder, after building it if it is missing or out of date."""
         # The stamp is written last, so an interrupted build is never taken for a finished one.
         stamp = CACHE / f"{self.name}.done"
         with self._lock:
@@ -56,5 +64,5 @@ def _fingerprint(item: object) -> bytes:
 
 
 def artifact(name: str, what: str, *recipe: object) -> Callable[[Callable[[Path], None]], Artifact]:
-    """Turn a function that fills a folder into an `Artifact`."""
+    """Return a decorator that turns a function which fills a folder into an `Artifact`."""
     return lambda build: Artifact(name, what, build, list(recipe))

@@ -8,10 +8,12 @@ from rackwright_lab.paths import CACHE
 
 KUBERNETES_VERSION = "1.34.3"
 EARLIER_VERSION = "1.33.4"
-"""To upgrade from."""
+"""The Kubernetes version that upgrades start from."""
 
 
 def _environment(name: str, what: str, *specs: str) -> Artifact:
+    """Return an artifact that holds a conda environment with those packages."""
+
     async def install(prefix: Path) -> None:
         import rattler
 

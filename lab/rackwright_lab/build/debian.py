@@ -1,4 +1,4 @@
-"""The Debian system that every host boots, and a copy of it that holds the lab's own tools."""
+"""Builds the Debian system that every host boots, and the toolbox: a copy with the lab's own tools."""
 
 import lzma
 import os
@@ -48,7 +48,10 @@ TOOL_PACKAGES = [
 
 
 def inside(root: Path, script: Path, *arguments: str, shared: Path | None = None) -> str:
-    """Run a script in a Debian tree, with `shared` at /mnt. Its mounts and processes end with it."""
+    """Run a script chrooted in a Debian tree, with `shared` at /mnt, and return its output.
+
+    The script's mounts and processes end with it.
+    """
     apart = "unshare", "--mount", "--pid", "--fork", "--kill-child"
     return run(
         *apart,
@@ -62,6 +65,7 @@ def inside(root: Path, script: Path, *arguments: str, shared: Path | None = None
 
 
 def _unpack_bootstrap_tools(target: Path) -> None:
+    """Download and unpack debootstrap and Debian's keyring, so that this machine needs neither."""
     from debian import deb822, debfile
 
     with urllib.request.urlopen(f"{MIRROR}/dists/{SUITE}/main/binary-all/Packages.xz") as reply:
@@ -88,7 +92,7 @@ def host_image(target: Path) -> None:
 
 
 def _plain_mirror() -> str:
-    """Once Debian's keys are here, its signatures do the work of TLS."""
+    """Return the mirror's URL with plain HTTP. With Debian's keys at hand, signatures replace TLS."""
     return MIRROR.replace("https://", "http://")
 
 
@@ -99,7 +103,7 @@ def toolbox(target: Path) -> None:
 
 
 def tool(name: str) -> list[str | Path]:
-    """The command that runs a program of the toolbox on this machine, with its own libraries."""
+    """Return the command that runs a toolbox program on this machine, with the toolbox's libraries."""
     root = toolbox.path
     libraries = root / "usr/lib/x86_64-linux-gnu"
     program = shutil.which(name, path=f"{root}/usr/sbin:{root}/usr/bin")

@@ -19,11 +19,18 @@ from rackwright_lab.paths import CACHE, PACKAGE
 from rackwright_lab.process import run
 
 GO_TOOLCHAIN = "go1.27.3"
-"""conda-forge has no Go new enough for these modules. Its Go fetches this one, as a module."""
+"""The Go version that compiles these modules.
+
+conda-forge has none that is new enough, so its Go downloads this toolchain as a module.
+"""
 
 PULUMI_VERSION = "3.277.0"
 BRIDGE_PULUMI_VERSION = "3.218.0"
-"""The bridge does not compile against the CLI's own packages. All other modules are shared."""
+"""The version of Pulumi's Go packages for the openstack plugin.
+
+Pulumi's Terraform bridge does not compile against those of `PULUMI_VERSION`. The plugin and the CLI share all
+other modules.
+"""
 
 _PULUMI = PACKAGE / "go/pulumi"
 _CLUSTER = PACKAGE / "go/cluster"
@@ -31,7 +38,7 @@ _OPENSHIFT = PACKAGE / "go/openshift"
 _OPENSHIFT_KINDS = ("apiservers", "clusterversions", "configs", "ingresscontrollers", "proxies", "schedulers")
 _FLANNEL = "github.com/flannel-io/flannel"
 
-# One compilation at a time, so that each finds the packages of the one before in Go's cache.
+# Compile one program at a time, so that each reuses what the one before left in Go's build cache.
 _compiler = threading.Lock()
 
 
@@ -55,13 +62,15 @@ def _go(module: Path, *arguments: str | Path) -> str:
 
 @contextmanager
 def _module(source: Path, target: Path) -> Iterator[Path]:
+    """Yield a temporary copy of a Go module, which the build may modify."""
     with tempfile.TemporaryDirectory(dir=target) as folder:
         yield Path(shutil.copytree(source, Path(folder) / "module"))
 
 
 def _compile(module: Path, package: str, output: Path, *variables: str) -> None:
+    """Compile a package to `output`. Each of `variables` is a NAME=VALUE for the linker's -X."""
     link = " ".join(["-s -w", *(f"-X {variable}" for variable in variables)])
-    _go(module, "list", "-deps", package)  # downloads, which need not wait for the compiler
+    _go(module, "list", "-deps", package)  # download the dependencies before waiting for the lock
     with _compiler:
         # Without optimisation the compiler needs about half the time.
         _go(module, "build", "-gcflags=all=-N -l -dwarf=false", f"-ldflags={link}", "-o", output, package)
@@ -107,6 +116,7 @@ def cluster_programs(target: Path) -> None:
     "openshift-kinds", "fetching the definitions of OpenShift's kinds", _OPENSHIFT, _OPENSHIFT_KINDS, conda.go
 )
 def openshift_kinds(target: Path) -> None:
+    """Collect OpenShift's CustomResourceDefinitions from Go modules into kinds.json."""
     with _module(_OPENSHIFT, target) as module:
         _compile(module, ".", module / "kinds")
         found = json.loads(run(module / "kinds"))

@@ -1,4 +1,4 @@
-"""OpenStack's services, in a Python environment of their own."""
+"""Installs OpenStack's services into a Python environment of their own."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Keeps the data plane equal to OpenStack's records."""
+"""Applies the contents of OpenStack's databases to the lab's virtual network."""
 
 import threading
 import time
@@ -14,6 +14,11 @@ INTERVAL_SECONDS = 0.5
 
 
 class Agent:
+    """Polls OpenStack's databases, and updates the lab's ports, routers and load balancers to match.
+
+    `operator` returns the current source address of commands that run against the lab.
+    """
+
     def __init__(self, fabric: Fabric, operator: Callable[[], str]) -> None:
         self._fabric = fabric
         self._operator = operator
@@ -25,6 +30,7 @@ class Agent:
         threading.Thread(target=self._follow, daemon=True).start()
 
     def port(self, port_id: str) -> Port:
+        """Synchronise with the databases at once, and return a port."""
         return self._sync().ports[port_id]
 
     def _follow(self) -> None:

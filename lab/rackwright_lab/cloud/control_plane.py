@@ -7,6 +7,7 @@ from rackwright_lab.cloud.seed import seed
 
 
 def start() -> None:
+    """Start MariaDB on a copy of the cached databases, start every service, and wait until all listen."""
     services.write_configuration()
     runner.install_drivers()
     shutil.copytree(seed.get() / "state", services.STATE)

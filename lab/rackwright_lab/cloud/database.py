@@ -41,6 +41,7 @@ def _answers() -> bool:
 
 
 def start(data: Path) -> subprocess.Popen[bytes]:
+    """Start the server on the data folder `data`, and wait until it accepts connections."""
     data.mkdir(parents=True, exist_ok=True)
     server = daemons.start(
         "database",

@@ -1,4 +1,7 @@
-"""What a cloud's administrator provides: networks, projects, flavors, images, zones and a clouds.yaml."""
+"""Creates what a cloud's administrator provides: networks, projects, flavors, images and zones.
+
+It also writes the clouds.yaml with which stacks log in.
+"""
 
 import io
 import urllib.parse
@@ -20,7 +23,10 @@ DEFAULT_ZONE = "nova"
 
 
 class Administrator:
-    """Every method adds what is not there yet."""
+    """An admin session with the lab's OpenStack.
+
+    Creating it creates the networks `public` and `provider`. Each `add_` method adds only what is missing.
+    """
 
     def __init__(self) -> None:
         warnings.simplefilter("ignore", openstack.warnings.OpenStackDeprecationWarning)
@@ -50,7 +56,7 @@ class Administrator:
             self._public = self._cloud.network.update_network(self._public, name=name)
 
     def add_clouds(self, names: Iterable[str]) -> None:
-        """Add entries to clouds.yaml that lead to the project `lab`."""
+        """Add entries to clouds.yaml that log in to the project `lab`."""
         self._users = dict.fromkeys(names, "lab") | self._users
         self._write_clouds_yaml()
 
@@ -73,7 +79,7 @@ class Administrator:
             }
             for name, user in self._users.items()
         }
-        # It is replaced at once, since a Pulumi run may be reading it.
+        # Replace the file atomically, since a Pulumi run may be reading it.
         draft = CLOUDS_YAML.with_suffix(".new")
         draft.write_text(yaml.safe_dump({"clouds": entries}))
         draft.replace(CLOUDS_YAML)
@@ -83,6 +89,7 @@ class Administrator:
             self._cloud.compute.create_flavor(name=name, vcpus=2, ram=4096, disk=20)
 
     def add_images(self, names: Iterable[str]) -> None:
+        """Add placeholder images. Every server boots the same Debian system, whatever its image."""
         for name in set(names) - {image.name for image in self._cloud.image.images()}:
             self._cloud.image.create_image(
                 name,
@@ -95,6 +102,7 @@ class Administrator:
             )
 
     def add_zones(self, names: Iterable[str]) -> None:
+        """Add availability zones, each with a hypervisor of its own."""
         compute = self._cloud.compute
         for name in set(names) - {DEFAULT_ZONE} - {aggregate.name for aggregate in compute.aggregates()}:
             hypervisor = "hypervisor-" + urllib.parse.quote_plus(name)

@@ -1,4 +1,7 @@
-"""Reads from Neutron's and Octavia's databases what their agents would be told."""
+"""Reads the wanted network topology straight from Neutron's and Octavia's databases.
+
+A real cloud would send the same facts to its agents.
+"""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -13,6 +16,8 @@ _PROTOCOLS_WITH_PORTS = {"tcp", "udp", "sctp", "6", "17", "132"}
 
 
 class Records:
+    """A connection to the databases, from which `read` builds a `Topology`."""
+
     def __init__(self) -> None:
         self._connection = database.connect()
 
@@ -22,6 +27,7 @@ class Records:
             return list(cursor.fetchall())
 
     def _grouped(self, table: str, key: str) -> dict[str, list[Row]]:
+        """Return a table's rows grouped by the column `key`. A missing key gives an empty list."""
         groups = defaultdict(list)
         for row in self._rows(f"select * from {table}"):
             groups[row[key]].append(row)
@@ -36,11 +42,13 @@ class Records:
         )
         gateways = tuple((row["network_id"], _interface(row["gateway_ip"], row["cidr"])) for row in routed)
         balancers = self._balancers(ports)
-        # Its listeners guard a balancer, not the default security group that Neutron gave its port.
+        # A load balancer's listeners filter its traffic, so drop the rules of the default security group that
+        # Neutron gave its port.
         ports |= {balancer.port.id: balancer.port for balancer in balancers.values()}
         return Topology(gateways, ports, self._routers(ports), balancers)
 
     def _ports(self) -> dict[str, Port]:
+        """Return every port by id, with its security groups resolved into IPv4 rules."""
         fixed = self._grouped(
             "(select port_id, ip_address, cidr, gateway_ip from neutron.ipallocations"
             " join neutron.subnets on subnets.id = subnet_id where ip_version = 4) addresses",
@@ -103,6 +111,7 @@ class Records:
         return routers
 
     def _balancers(self, ports: dict[str, Port]) -> dict[str, Balancer]:
+        """Return every load balancer by id, with its listeners rendered as an HAProxy config."""
         listeners = self._grouped("octavia.listener", "load_balancer_id")
         ranges = self._grouped("octavia.listener_cidr", "listener_id")
         members = self._grouped("octavia.member", "pool_id")

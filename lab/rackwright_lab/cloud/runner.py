@@ -1,4 +1,4 @@
-"""Running OpenStack's programs."""
+"""Runs OpenStack's services and their management commands."""
 
 import os
 import socket
@@ -22,7 +22,10 @@ lab = rackwright_lab.cloud.inside.balancing:Driver
 
 
 def install_drivers() -> None:
-    """Show the services this package, and nothing else of the environment that it is installed in."""
+    """Make the lab's Neutron and Octavia drivers loadable by those services.
+
+    The services can then import this package, but nothing else from the environment that it is installed in.
+    """
     metadata = _MODULES / "lab_drivers-0.dist-info"
     metadata.mkdir(parents=True)
     (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: lab-drivers\nVersion: 0\n")
@@ -44,12 +47,14 @@ def _variables() -> dict[str, str]:
 
 
 def manage(service: Service, *arguments: str) -> None:
+    """Run a service's management command, such as nova-manage or neutron-db-manage."""
     suffix = "db-manage" if service in (services.NEUTRON, services.OCTAVIA) else "manage"
     program = environment.path / "bin" / f"{service.name}-{suffix}"
     run(program, "--config-file", service.config_file, *arguments, env=_variables())
 
 
 def start(service: Service) -> subprocess.Popen[bytes]:
+    """Start a service in the background, without waiting for it."""
     return daemons.start(
         service.name,
         *(environment.path / "bin/python", "-m", "rackwright_lab.cloud.inside.serve"),

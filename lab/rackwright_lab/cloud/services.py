@@ -19,6 +19,8 @@ Sections = dict[str, dict[str, object]]
 
 @dataclass(frozen=True)
 class Service:
+    """One OpenStack service. `type` is its type in Keystone's catalog."""
+
     name: str
     type: str
     port: int
@@ -48,6 +50,7 @@ ALL = (KEYSTONE, PLACEMENT, GLANCE, NEUTRON, CINDER, OCTAVIA, NOVA)
 
 
 def login(user: str) -> dict[str, str]:
+    """Return the Keystone credentials of a user, for the project of the same name."""
     return {
         "username": user,
         "password": PASSWORD,
@@ -58,6 +61,7 @@ def login(user: str) -> dict[str, str]:
 
 
 def _particulars() -> dict[Service, Sections]:
+    """Return the config sections that are specific to each service."""
     shipped = environment.path / "etc"
     client: dict[str, object] = {"auth_type": "password", "auth_url": KEYSTONE.internal_url, **login("admin")}
     service_user = {**client, "send_service_user_token": True}
@@ -153,6 +157,7 @@ def _particulars() -> dict[Service, Sections]:
 
 
 def write_configuration() -> None:
+    """Write each service's config file, from the common settings and its own."""
     ETC.mkdir(parents=True)
     (ETC / "api-paste.ini").symlink_to(environment.path / "etc/nova/api-paste.ini")
     for service, sections in _particulars().items():

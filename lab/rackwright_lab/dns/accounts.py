@@ -1,4 +1,4 @@
-"""The lab's account at each DNS service, as a stack's config gives it. None of this is secret."""
+"""The lab's account at each DNS service, in the form of a stack's config. None of this is secret."""
 
 from rackwright_lab.addresses import DNS_API_PORT, SERVICES
 

@@ -36,6 +36,7 @@ def _described(zone: Zone) -> Document:
 
 
 def _text(record: Document) -> str:
+    """Return a record's value in zone-file syntax."""
     kind, content = record["type"], str(record["content"])
     if kind == "TXT" and not content.startswith('"'):
         return quoted(content)
@@ -43,7 +44,10 @@ def _text(record: Document) -> str:
 
 
 def _completed(record: Document, domain: str) -> Document:
-    """SRV and CAA are given as `data` alone. Their `content` is derived."""
+    """Return a record as Cloudflare stores it, with defaults and a fully qualified name.
+
+    SRV and CAA records arrive with `data` only, and their `content` is derived from it.
+    """
     name, data = record["name"].lower().removesuffix("."), record.get("data") or {}
     if not f".{name}".endswith(f".{domain}"):
         name = domain if name == "@" else f"{name}.{domain}"
@@ -76,6 +80,7 @@ class Cloudflare(Service):
         )
 
     def _admit(self) -> None:
+        """Refuse a request that hits the rate limit or has the wrong credentials."""
         if self.over_limit():
             _refuse(429, 971, "Please wait and consider throttling your request speed", {"Retry-After": "1"})
         key = {"email": request.headers.get("X-Auth-Email"), "api_key": request.headers.get("X-Auth-Key")}
@@ -114,6 +119,7 @@ class Cloudflare(Service):
         return _page([r for r in every if name in (None, r["name"]) and kind in (None, r["type"])])
 
     def _store(self, zone_id: str, record_id: str | None = None) -> Document:
+        """Validate a record, then create (POST), replace (PUT) or edit (PATCH) it."""
         zone = self._zone(zone_id, record_id)
         kept = zone.records[record_id] if request.method == "PATCH" else {}
         try:

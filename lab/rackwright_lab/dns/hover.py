@@ -20,6 +20,7 @@ def _refuse(status: int, error: str) -> NoReturn:
 
 
 def _text(record: Document) -> str:
+    """Return a record's value in zone-file syntax."""
     return quoted(record["content"]) if record["type"] == "TXT" else str(record["content"])
 
 
@@ -33,7 +34,7 @@ class Hover(Service):
     def __init__(self) -> None:
         super().__init__()
         self._sessions: dict[str | None, str] = {}
-        """How far each has come: `new`, `password`, or its hoverauth cookie."""
+        """Each session's stage of sign-in: `new`, `password`, or its hoverauth cookie once signed in."""
         self._used_codes: set[str] = set()
         self.app.before_request(self._admit)
         self.app.get("/signin")(self._start)
@@ -54,6 +55,7 @@ class Hover(Service):
         return self._sessions.get(request.cookies.get("hover_session"))
 
     def _admit(self) -> None:
+        """Refuse a request that hits the rate limit, or an API request that is not signed in."""
         if self.over_limit():
             _refuse(429, "Too many requests")
         if request.path.startswith("/api/") and request.cookies.get("hoverauth", "") != self._stage():
@@ -71,6 +73,7 @@ class Hover(Service):
         return {"succeeded": True, "status": "need_2fa", "type": "app"}
 
     def _code(self) -> Response:
+        """Finish the sign-in with a one-time code. Each code works only once."""
         code = request.get_json().get("code")
         fresh = (
             pyotp.TOTP(_ACCOUNT["totp_secret"]).verify(code, valid_window=1) and code not in self._used_codes

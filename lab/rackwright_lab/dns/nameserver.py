@@ -1,4 +1,4 @@
-"""BIND. It holds the root zone, so no question leaves the lab."""
+"""Runs BIND as the lab's name server. It serves the root zone itself, so no query leaves the lab."""
 
 from collections.abc import Sequence
 
@@ -24,6 +24,7 @@ _FOLDER = RUN / "dns"
 _MOTO_SERVERS = [
     f"ns-{2048 + n}.awsdns-{64 + n}.{top}" for n, top in enumerate(("com", "net", "org", "co.uk"))
 ]
+"""The name servers that moto reports for a Route 53 zone."""
 _KEY_NAME, _SECRET = ACCOUNTS["rfc2136"]["key_name"], ACCOUNTS["rfc2136"]["secret"]
 _KEY = f'key {_KEY_NAME} {{ algorithm hmac-sha256; secret "{_SECRET}"; }};\n'
 _HEAD = f"$TTL 60\n@ SOA {NAME_SERVER}. lab.test. 1 60 60 600 1\n@ NS {NAME_SERVER}.\n"
@@ -57,7 +58,7 @@ def start() -> None:
 
 
 def add_zone(domain: str) -> None:
-    """Unless it is there."""
+    """Add an empty zone that the lab's TSIG key may update, unless the zone exists."""
     if not (file := _FOLDER / f"{domain}.zone").exists():
         file.write_text(_HEAD)
         settings = f'{{ type primary; file "{file.name}"; allow-update {{ key {_KEY_NAME}; }}; }};'
@@ -65,7 +66,7 @@ def add_zone(domain: str) -> None:
 
 
 def replace(domain: str, name: str, kind: str, ttl: int, texts: Sequence[str]) -> None:
-    """Values are as in a zone file, and every name in them is whole."""
+    """Replace a record set. `texts` are in zone-file syntax, with every name fully qualified."""
     update = dns.update.UpdateMessage(domain, keyring=dns.tsig.Key(_KEY_NAME, _SECRET))
     update.delete(f"{name}.", kind)
     for text in texts:
@@ -75,4 +76,5 @@ def replace(domain: str, name: str, kind: str, ttl: int, texts: Sequence[str]) -
 
 
 def parsed(kind: str, text: str) -> dns.rdata.Rdata:
+    """Parse a value in zone-file syntax, taking every name as fully qualified."""
     return dns.rdata.from_text("IN", kind, text, origin=dns.name.root, relativize=False)

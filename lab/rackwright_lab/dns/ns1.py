@@ -13,7 +13,7 @@ Document = dict[str, Any]
 
 
 def _texts(record: Document) -> list[str]:
-    """An answer is a list of bare fields."""
+    """Return a record's values in zone-file syntax. NS1 gives each as a list of unquoted fields."""
     answers = [list(map(str, each["answer"])) for each in record["answers"]]
     if record["type"] in ("TXT", "CAA"):
         answers = [[*fields[:-1], quoted(fields[-1])] for fields in answers]
@@ -37,6 +37,7 @@ class NS1(Service):
         )
 
     def _admit(self) -> None:
+        """Refuse a request that hits the rate limit or has the wrong key."""
         if self.over_limit():
             limits = {"X-Ratelimit-Limit": "15", "X-Ratelimit-Remaining": "0", "X-Ratelimit-Period": "1"}
             answer(429, {"message": "Rate limit exceeded"}, limits)

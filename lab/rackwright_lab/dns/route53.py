@@ -1,4 +1,4 @@
-"""Route 53 on moto, with the checks and the rate limit that moto leaves out."""
+"""A stand-in for Route 53: moto, plus the checks and the rate limit that moto leaves out."""
 
 from typing import Any
 
@@ -27,6 +27,7 @@ class Route53(Service):
         self.app.before_request(self._admit)
 
     def _admit(self) -> Response | None:
+        """Return an error for a request that hits the rate limit or has the wrong access key id."""
         if self.over_limit():
             return _error(400, "Throttling", "Rate exceeded")
         if f"={ACCOUNTS['route53']['access_key_id']}/" not in request.headers.get("Authorization", ""):
@@ -36,7 +37,11 @@ class Route53(Service):
         return None
 
     def _change_in_order(self, zoneid: str, change_list: list[dict[str, Any]]) -> None:
-        """Route 53 refuses to create a set that exists at that point of a batch; moto, one that has."""
+        """Apply a batch of changes, checking each CREATE as Route 53 does.
+
+        Route 53 refuses to create a record set that exists at that point of the batch. moto also refuses one
+        that existed before, so it is given each CREATE as an UPSERT.
+        """
         zone = self._backend.get_hosted_zone(zoneid)
         present = {(each.name.replace("\\052", "*").strip("."), each.type) for each in zone.rrsets}
         for change in change_list:

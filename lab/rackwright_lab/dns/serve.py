@@ -1,4 +1,7 @@
-"""One web server for all the stand-ins. As at the real services, a change reaches the name server late."""
+"""Serves all the DNS stand-ins from one web server, and copies their records to the name server.
+
+As with the real services, a change reaches the name server after a delay.
+"""
 
 import time
 from collections import defaultdict
@@ -17,9 +20,11 @@ from rackwright_lab.dns.service import Served, Service
 
 _DELAY_SECONDS = 2
 RecordSets = dict[tuple[str, str, str], list[Served]]
+"""Records by zone, name and type."""
 
 
 def _record_sets(services: dict[str, Service]) -> RecordSets:
+    """Return the record sets of all stand-ins, and add any new zone to the name server."""
     sets: RecordSets = defaultdict(list)
     for service in services.values():
         for domain, records in service.contents().items():
@@ -30,6 +35,7 @@ def _record_sets(services: dict[str, Service]) -> RecordSets:
 
 
 def _publish(old: RecordSets, new: RecordSets) -> None:
+    """Send the name server the differences between two snapshots, deletions first."""
     for key in [*(old.keys() - new.keys()), *new]:
         if (records := new.get(key, [])) != old.get(key):
             ttl = min((record.ttl for record in records), default=0)

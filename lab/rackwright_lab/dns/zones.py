@@ -1,4 +1,4 @@
-"""Giving the lab's accounts a zone."""
+"""Adds DNS zones to the lab's accounts."""
 
 import functools
 import re
@@ -20,6 +20,7 @@ def _start_stand_ins() -> None:
 
 
 def add(service: str, domain: str) -> None:
+    """Add a zone to the name server and to the service's stand-in, which is started on first use."""
     domain = domain.lower().removesuffix(".").encode("idna").decode()
     if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", domain):
         raise LabError(f"{domain} is not a domain name.")

@@ -1,1 +1,1 @@
-"""Hosts: a Debian system under systemd, in namespaces of its own."""
+"""The lab's hosts. Each is a Debian system that runs systemd in namespaces of its own."""

@@ -1,4 +1,4 @@
-"""A control group for each host, on cgroup v1, hybrid and v2 machines."""
+"""Creates and removes a cgroup for each host, on machines with cgroup v1, v2 or both."""
 
 import hashlib
 import json
@@ -16,10 +16,12 @@ _KUBELET_NEEDS = {"cpu", "cpuset", "memory", "pids"}
 
 
 def _parents() -> list[Path]:
-    # On v2 a group with processes cannot hand controllers down, so the caller's own is of no use.
+    """Return the cgroups under which the lab creates its own, one for each hierarchy."""
+    # On v2, a cgroup with processes cannot enable controllers for its children, so the caller's own cgroup
+    # cannot be the parent.
     if (ROOT / "cgroup.controllers").exists():
         return [ROOT]
-    # On v1 it is, and the caller's limits then hold for the lab too.
+    # On v1, the caller's cgroups are the parents, so that the caller's limits also apply to the lab.
     entries = (line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines())
     found = [ROOT / (kinds.removeprefix("name=") or "unified") / own[1:] for _, kinds, own in entries]
     return [parent for parent in found if parent.exists()]
@@ -34,12 +36,13 @@ def _make(group: Path) -> Path:
 
 
 def _hand_down(group: Path, sign: str, controllers: list[str]) -> None:
+    """Enable (`sign` is "+") or disable ("-") controllers for the children of a v2 cgroup."""
     if controllers:
         (group / "cgroup.subtree_control").write_text(" ".join(sign + name for name in controllers))
 
 
 def create() -> None:
-    """Make the lab's groups, having first recorded what `remove` must undo."""
+    """Create the lab's cgroups, after recording what `remove` will have to undo."""
     groups = [parent / _LAB for parent in _parents()]
     unified = groups == [ROOT / _LAB]
     enabled = set((ROOT / "cgroup.subtree_control").read_text().split()) if unified else _KUBELET_NEEDS
@@ -54,7 +57,8 @@ def create() -> None:
         ) from None
     for group in groups:
         _make(group)
-        # Otherwise all hosts together weigh as much as one thread beside them, and etcd starves under Pulumi.
+        # Raise the CPU weight. By default all hosts together get the share of one thread outside the lab, and
+        # etcd starves while Pulumi runs.
         for setting, weight in ("cpu.shares", 16384), ("cpu.weight", 1600):
             if (group / setting).exists():
                 (group / setting).write_text(str(weight))
@@ -67,10 +71,13 @@ def _groups() -> list[Path]:
 
 
 def create_for_host(name: str) -> list[Path]:
+    """Create a host's cgroup in each hierarchy, and return their paths."""
     return [_make(group / name) for group in _groups()]
 
 
 def remove_groups(groups: list[Path]) -> None:
+    """Remove cgroups with all their descendants, waiting for their processes to end."""
+
     def removed() -> bool:
         for group in groups:
             for below in [*sorted(group.glob("**/"), reverse=True)]:
@@ -82,7 +89,8 @@ def remove_groups(groups: list[Path]) -> None:
 
 
 def remove() -> None:
+    """Remove the lab's cgroups, and disable the controllers that `create` enabled in the root cgroup."""
     if _RECORD.exists():
         remove_groups(_groups())
-        with suppress(OSError):  # another group has come to use them
+        with suppress(OSError):  # fails if another cgroup has started to use them
             _hand_down(ROOT, "-", json.loads(_RECORD.read_text())["borrowed"])

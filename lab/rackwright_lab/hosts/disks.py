@@ -1,4 +1,4 @@
-"""A host's root disk, its /dev and the volumes in it."""
+"""A host's root disk, its /dev, and the volumes that are attached to it."""
 
 import os
 import stat
@@ -13,7 +13,10 @@ _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 
 
 class Disks:
-    """Every loop device here frees itself when the lab ends, however that happens."""
+    """The mounted root disk and /dev of one host. `volumes` maps device paths to volume ids.
+
+    Every loop device here frees itself when the lab ends, however that happens.
+    """
 
     def __init__(self, folder: Path, size_gb: int, volumes: dict[str, str]) -> None:
         self.root = folder / "disk"
@@ -45,6 +48,7 @@ class Disks:
         return self.dev / f"disk/by-id/virtio-{volume_id[:20]}"
 
     def attach(self, volume_id: str, device: str) -> None:
+        """Make a volume appear in the host as a block device, with a link in /dev/disk/by-id."""
         loop = run("losetup", "--find", "--show", VOLUMES / volume_id).strip()
         handle = os.open(loop, os.O_RDONLY)
         run("losetup", "--detach", loop)  # takes effect when `handle` is closed
@@ -60,6 +64,7 @@ class Disks:
         os.close(handle)
 
     def release(self) -> None:
+        """Detach all volumes, and unmount the root disk and /dev."""
         for volume_id in list(self._attached):
             self.detach(volume_id)
         run("umount", "--lazy", self.dev, self.root)

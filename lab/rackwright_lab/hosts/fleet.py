@@ -1,4 +1,4 @@
-"""All hosts of the lab."""
+"""The registry of all hosts in the lab."""
 
 from typing import TypedDict
 
@@ -8,12 +8,16 @@ from rackwright_lab.network.fabric import Fabric
 
 
 class Description(TypedDict):
+    """One host, as `rackwright-lab hosts` lists it."""
+
     name: str
     running: bool
     addresses: list[str]
 
 
 class Fleet:
+    """Creates, finds and deletes the lab's hosts."""
+
     def __init__(self, fabric: Fabric) -> None:
         self._fabric = fabric
         self._hosts: dict[str, Host] = {}
@@ -27,7 +31,7 @@ class Fleet:
             host.remove()
 
     def find(self, name: str) -> Host:
-        """By id, by name, or by the end of a name: `control-1` finds `dev-control-1`."""
+        """Return the one host with that id, name or name suffix: `control-1` finds `dev-control-1`."""
         hosts = list(self._hosts.values())
         found = [host for host in hosts if name in (host.blueprint.id, host.blueprint.name)] or [
             host for host in hosts if host.blueprint.name.endswith(f"-{name}")

@@ -22,23 +22,30 @@ from rackwright_lab.paths import PACKAGE, RUN
 from rackwright_lab.site import daemons
 
 _POWER_OFF = signal.SIGRTMIN + 4
+"""The signal that makes systemd power off."""
 _SHUTDOWN_SECONDS = 60
 _JOIN_GROUPS = 'while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs"; shift; done; shift; exec "$@"'
+"""A shell script that joins the cgroups listed before `--`, then runs the command after it."""
 
 
 @dataclass(frozen=True)
 class Blueprint:
+    """Everything that is needed to create a host."""
+
     id: str
     name: str
     metadata: Mapping[str, object]
     user_data: bytes
     disk_gb: int
     ports: Callable[[], Iterable[Port]]
+    """Returns the host's current network ports. It is called at each boot."""
     volumes: dict[str, str] = field(default_factory=dict)
-    """The id of each volume, by its device."""
+    """Maps each device path to the id of its volume."""
 
 
 class Host:
+    """A machine in the lab. Creating it prepares its disk, and `start` boots it."""
+
     def __init__(self, blueprint: Blueprint, fabric: Fabric) -> None:
         self.blueprint = blueprint
         self.ports: list[Port] = []
@@ -57,7 +64,7 @@ class Host:
         return self._process is not None
 
     def pid(self) -> int:
-        """Of the host's systemd, as the lab's first process sees it."""
+        """Return the PID of the host's systemd, as the lab's first process sees it."""
         if not self._process:
             raise LabError(f"{self.blueprint.name} is not running.")
         return psutil.Process(self._process.pid).children()[0].pid
@@ -80,6 +87,7 @@ class Host:
             threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
+        """Wait for the host to end, clean up after it, and start it again if it asked to reboot."""
         # The kernel ends a PID namespace with SIGHUP when it asks to reboot.
         rebooted = process.wait() in (-signal.SIGHUP, 128 + signal.SIGHUP)
         with self._lock:
@@ -89,7 +97,7 @@ class Host:
                     self.start()
 
     def stop(self) -> None:
-        """Shut down in order."""
+        """Shut the host down cleanly, and kill it if that takes too long."""
         with self._lock:
             if self._process:
                 with suppress(subprocess.TimeoutExpired, psutil.NoSuchProcess, IndexError):
@@ -98,7 +106,7 @@ class Host:
                 self.kill()
 
     def kill(self) -> None:
-        """Cut the power."""
+        """End the host at once, as a power cut would. Its disk stays."""
         with self._lock:
             if self._process:
                 for port in self.ports:

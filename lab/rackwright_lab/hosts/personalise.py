@@ -1,4 +1,4 @@
-"""What a new host's disk holds beside the image: its user data, and the lab's site."""
+"""Writes the files that a new host has on top of the shared Debian image."""
 
 import json
 import shutil
@@ -15,6 +15,10 @@ _BUNDLE = "etc/ssl/certs/ca-certificates.crt"
 
 
 def write(root: Path, metadata: Mapping[str, object], user_data: bytes) -> None:
+    """Write a host's user data and metadata under `root`, with the lab's resolver, apt source and CA.
+
+    User data that is a JSON object is taken for an Ignition config, and the host then gets Ignition too.
+    """
     shutil.copytree(PACKAGE / "hosts/files", root)
     (root / "usr/local/sbin/runc").chmod(0o755)
     wants = root / "etc/systemd/system/local-fs.target.wants"

@@ -1,1 +1,1 @@
-"""The data plane: bridges, routers, floating addresses and security groups."""
+"""The lab's virtual network: bridges, routers, floating IPs, load balancers and security groups."""

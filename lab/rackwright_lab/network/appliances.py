@@ -11,11 +11,13 @@ from rackwright_lab.network.namespace import Namespace
 from rackwright_lab.paths import RUN
 from rackwright_lab.site import daemons
 
-# Neighbours learn a new owner of an address at once, as they do from Neutron's announcements.
+# This sysctl sends gratuitous ARP, so that neighbours learn an address's new owner at once, as with Neutron.
 ANNOUNCE = "net.ipv4.conf.all.arp_notify=1"
 
 
 class RunningRouter:
+    """A Neutron router, implemented as a network namespace that forwards and translates addresses."""
+
     def __init__(self, fabric: Fabric, router_id: str) -> None:
         self._fabric = fabric
         self._namespace = Namespace(f"router-{router_id}")
@@ -28,6 +30,7 @@ class RunningRouter:
         return inside | {("outside", router.outside)} if router.outside else inside
 
     def apply(self, router: Router) -> None:
+        """Update the interfaces, NAT rules and floating IPs to match `router`."""
         if router == self._applied:
             return
         before, after = self._interfaces(self._applied), self._interfaces(router)
@@ -44,7 +47,7 @@ class RunningRouter:
             self._namespace.ip(
                 *(f"address delete {address}/32 dev outside" for address in held - wanted),
                 *(f"address add {address}/32 dev outside" for address in wanted - held),
-                # Setting the address, even to the same value, sends the announcements.
+                # Setting the MAC address, even to the same value, sends the gratuitous ARP.
                 f"link set outside address {router.outside.mac}",
             )
         self._applied = router
@@ -55,6 +58,8 @@ class RunningRouter:
 
 
 class RunningBalancer:
+    """An Octavia load balancer, implemented as HAProxy in a network namespace."""
+
     def __init__(self, fabric: Fabric, balancer: Balancer) -> None:
         self._fabric = fabric
         self._port = balancer.port
@@ -70,6 +75,7 @@ class RunningBalancer:
             self._haproxy.wait()
 
     def apply(self, balancer: Balancer) -> None:
+        """Restart HAProxy if the load balancer's config has changed."""
         if balancer.haproxy_config == self._config:
             return
         self._config = balancer.haproxy_config

@@ -1,4 +1,4 @@
-"""Bridges, and the cables from them to hosts, routers and balancers."""
+"""A Linux bridge for each network, and the veth links from it to hosts, routers and load balancers."""
 
 import itertools
 import threading
@@ -12,13 +12,18 @@ from rackwright_lab.network.namespace import Namespace, ip
 
 @dataclass
 class _Cable:
+    """The link that connects one port to its network's bridge."""
+
     port: Port
     name: str
-    """Of its end on the network's bridge, and of the namespace that filters it."""
+    """The name of both its interface on the bridge and the namespace that filters its traffic."""
 
 
 class Fabric:
-    """Each cable passes through a namespace of its own, where its security groups apply."""
+    """All the bridges and links of the lab.
+
+    Each link passes through a namespace of its own, where the port's security groups apply.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -28,16 +33,17 @@ class Fabric:
         self._cables: dict[str, _Cable] = {}
 
     def _bridge(self, network: str) -> str:
+        """Return the name of a network's bridge, which is created on first use."""
         if network not in self._bridges:
             name = f"net{next(self._numbers)}"
-            # A bridge takes the lowest address among its ports unless it has been given one.
+            # Fix the MAC address. Otherwise a bridge takes the lowest one among its ports, which can change.
             mac = "02:00:00:00:" + len(self._bridges).to_bytes(2).hex(":")
             ip(f"link add {name} address {mac} type bridge", f"link set {name} up")
             self._bridges[network] = name
         return self._bridges[network]
 
     def route(self, network: str, gateway: IPv4Interface, source: str) -> None:
-        """Make the site the gateway of a network, which it then reaches from `source`."""
+        """Make the lab's main namespace a network's gateway, and reach that network from `source`."""
         with self._lock:
             bridge = self._bridge(network)
             if (network, gateway) not in self._gateways:
@@ -46,11 +52,13 @@ class Fabric:
             ip(f"route replace {gateway.network} dev {bridge} src {source}")
 
     def reroute(self, source: str) -> None:
+        """Change the source address from which the lab's main namespace reaches all routed networks."""
         with self._lock:
             for network, gateway in self._gateways:
                 self.route(network, gateway, source)
 
     def plug(self, port: Port, guest: Namespace, interface: str, *, default_route: bool) -> None:
+        """Connect a port to its network, as the interface named `interface` in the namespace `guest`."""
         with self._lock:
             name = f"port{next(self._numbers)}"
             filtering = Namespace(name)

@@ -1,4 +1,4 @@
-"""What the data plane is asked to carry."""
+"""The wanted state of the lab's virtual network, as plain data."""
 
 from dataclasses import dataclass
 from ipaddress import IPv4Interface
@@ -7,6 +7,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Rule:
+    """A security group rule. `ports` is the first and last port, and `peers` are addresses or CIDRs."""
+
     direction: Literal["ingress", "egress"]
     protocol: str | None
     ports: tuple[int, int] | None
@@ -15,6 +17,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Port:
+    """A network interface of a host, router or load balancer."""
+
     id: str
     network: str
     mac: str
@@ -23,20 +27,24 @@ class Port:
     mtu: int = 1500
     address_pairs: tuple[str, ...] = ()
     rules: tuple[Rule, ...] | None = None
-    """None turns port security off."""
+    """The rules of the port's security groups. None turns port security off."""
 
 
 @dataclass(frozen=True)
 class Router:
+    """A router, with its port on the external network and its ports on internal networks."""
+
     id: str
     outside: Port | None
     inside: tuple[Port, ...]
     floating: tuple[tuple[str, str], ...]
-    """Each floating address with its fixed address."""
+    """Pairs of a floating IP and the fixed address that it maps to."""
 
 
 @dataclass(frozen=True)
 class Balancer:
+    """A load balancer, with the port that holds its virtual IP."""
+
     id: str
     port: Port
     haproxy_config: str
@@ -44,8 +52,10 @@ class Balancer:
 
 @dataclass(frozen=True)
 class Topology:
+    """The whole network at one moment. Ports, routers and load balancers are keyed by id."""
+
     gateways: tuple[tuple[str, IPv4Interface], ...]
-    """The networks that the site itself routes, each with the site's address on it."""
+    """The networks that the lab's main namespace routes, each with its gateway address."""
     ports: dict[str, Port]
     routers: dict[str, Router]
     balancers: dict[str, Balancer]

@@ -8,16 +8,19 @@ from rackwright_lab.process import run
 
 
 def ip(*commands: str) -> None:
-    """Run `ip` commands in the site's namespace."""
+    """Run `ip` commands in the lab's main network namespace."""
     run("ip", "-batch", "-", stdin="\n".join(commands) + "\n")
 
 
 @dataclass(frozen=True)
 class Namespace:
+    """A network namespace, which exists only between `create` and `delete`."""
+
     name: str
 
     @property
     def enter(self) -> list[str | Path]:
+        """The prefix of a command that is to run in this namespace."""
         return ["nsenter", f"--net=/run/netns/{self.name}"]
 
     def create(self, *sysctls: str) -> None:

@@ -19,7 +19,10 @@ def _accept(rule: Rule) -> str:
 
 
 def for_port(port: Port) -> str:
-    """For the bridge between a port's `guest` side and its `network` side."""
+    """Return the ruleset that enforces a port's security groups and prevents spoofing.
+
+    It applies on the bridge between the port's `guest` and `network` interfaces.
+    """
     if port.rules is None:
         return ""
     own = _set([*(address.ip for address in port.addresses), *port.address_pairs, "0.0.0.0"])
@@ -59,7 +62,7 @@ def for_port(port: Port) -> str:
 
 
 def for_router(router: Router) -> str:
-    """For a router whose way out is `outside`."""
+    """Return a router's NAT ruleset. The router's external interface must be named `outside`."""
     if not router.outside:
         return ""
     inbound = "\n".join(f"ip daddr {floating} dnat to {fixed}" for floating, fixed in router.floating)

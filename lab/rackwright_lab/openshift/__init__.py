@@ -1,1 +1,1 @@
-"""A stand-in for OpenShift: its installer, and in `machine` what that has the machines run."""
+"""A stand-in for OpenShift: its installer and, in `machine`, the programs that its nodes run."""

@@ -1,4 +1,4 @@
-"""What the installer's stand-in makes: a kubeconfig, and Ignition for the programs in `machine`."""
+"""Generates the stand-in installer's output: a kubeconfig, and Ignition configs for the nodes."""
 
 import base64
 import json
@@ -23,6 +23,11 @@ def _encoded(text: str) -> str:
 
 
 def _ignition(files: Mapping[str, str], programs: list[str], keys: list[str]) -> str:
+    """Return an Ignition config that installs `files`, the `machine` package and SSH keys for `core`.
+
+    Each of `programs` is a module of `machine`, and runs as a systemd service.
+    """
+
     def unit(program: str) -> dict[str, Any]:
         service = f"ExecStart=/usr/bin/python3 -um machine.{program}\nWorkingDirectory={_HOME}"
         service += "\nRestart=always\nRestartSec=3"
@@ -51,7 +56,7 @@ def _ignition(files: Mapping[str, str], programs: list[str], keys: list[str]) ->
 
 
 def make(config: Mapping[str, Any], scheduler: Mapping[str, Any]) -> dict[str, str]:
-    """By file name."""
+    """Return the content of each file that `create ignition-configs` writes, by relative path."""
     domain, authority = f"{config['metadata']['name']}.{config['baseDomain']}", trustme.CA()
     root, token, keys = (
         authority.cert_pem.bytes().decode(),
@@ -63,6 +68,7 @@ def make(config: Mapping[str, Any], scheduler: Mapping[str, Any]) -> dict[str, s
         return authority.issue_cert(*names, **subject).private_key_and_cert_chain_pem.bytes().decode()
 
     def pointer(role: str) -> str:
+        """Return an Ignition config that fetches a role's full config from the machine config server."""
         security = {"tls": {"certificateAuthorities": [{"source": f"data:;base64,{_encoded(root)}"}]}}
         merge = [{"source": f"https://api-int.{domain}:22623/config/{role}"}]
         return json.dumps(

@@ -1,4 +1,4 @@
-"""A stand-in for openshift-install. It checks its input and its commands' order as the real one does."""
+"""A stand-in for openshift-install. It checks its input and the order of commands as the real one does."""
 
 import argparse
 import ipaddress
@@ -50,6 +50,7 @@ def _fatal(message: str) -> NoReturn:
 
 
 def problems(config: dict[str, Any]) -> list[str]:
+    """Return a message for each check that an install-config.yaml fails."""
     network, (compute,) = config["networking"], config["compute"]
     pods = [ipaddress.ip_network(each["cidr"]) for each in network["clusterNetwork"]]
     services = [ipaddress.ip_network(each) for each in network["serviceNetwork"]]
@@ -108,6 +109,7 @@ def _create_ignition(folder: Path) -> None:
 
 
 def _wait(folder: Path, event: str) -> None:
+    """Poll the cluster until the event of `wait-for` has happened, for up to 30 minutes."""
     if not (kubeconfig := folder / "auth/kubeconfig").exists():
         _fatal(f"loading kubeconfig: stat {kubeconfig}: no such file or directory")
     asked, wanted = {
@@ -129,6 +131,7 @@ def _wait(folder: Path, event: str) -> None:
 
 
 def _stream() -> dict[str, Any]:
+    """Return the CoreOS stream metadata, which points at the lab's placeholder PXE files."""
     folder = openshift.release.path / "openshift/coreos"
     pxe = {
         name: {"location": f"{openshift.URL}/coreos/{name}", "sha256": openshift.sha256(folder / name)}

@@ -28,6 +28,7 @@ def _key(pem: str) -> Any:
 
 
 def _request(inputs: Properties) -> x509.CertificateSigningRequest:
+    """Return a certificate signing request for a resource's subject, names and private key."""
     subject = inputs.get("subject", {})
     name = x509.Name(
         [x509.NameAttribute(oid, subject[key]) for key, oid in _SUBJECT.items() if key in subject]
@@ -43,6 +44,7 @@ def _request(inputs: Properties) -> x509.CertificateSigningRequest:
 def _sign(
     request: x509.CertificateSigningRequest, issuer: x509.Name, key: Any, inputs: Properties
 ) -> tuple[str, Properties]:
+    """Issue a certificate for a request, and return the resource's id and outputs."""
     uses, start = inputs["allowedUses"], datetime.now(UTC)
     if unknown := set(uses) - {*_USES, *_PURPOSES}:
         raise Failure(f"allowedUses cannot hold {', '.join(unknown)}")

@@ -1,4 +1,4 @@
-"""A stand-in for pulumi-cloudflare: `DnsRecord`, through the API."""
+"""A stand-in for pulumi-cloudflare. It has only `DnsRecord`, which calls Cloudflare's API."""
 
 import asyncio
 import os
@@ -11,6 +11,7 @@ from rackwright_lab.plugins.protocol import Failure, Properties, ResourceType, s
 
 
 def _whole_numbers(value: Any) -> Any:
+    """Turn floats into integers, since Pulumi's protocol carries every number as a float."""
     if isinstance(value, dict):
         return {key: _whole_numbers(item) for key, item in value.items()}
     return int(value) if isinstance(value, float) else value

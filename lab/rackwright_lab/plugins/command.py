@@ -13,11 +13,13 @@ from rackwright_lab.plugins.protocol import Failure, Properties, ResourceType, s
 
 
 class Command(ResourceType):
+    """What `local.Command` and `remote.Command` have in common."""
+
     outputs = ("stdout", "stderr")
     untyped_lists = ("triggers",)
 
     async def execute(self, command: str, state: Properties) -> tuple[str | None, bytes, bytes]:
-        """Return how it failed, if it did, and both streams."""
+        """Run a command, and return its error message (None on success), its stdout and its stderr."""
         raise NotImplementedError
 
     async def _run(self, command: str | None, state: Properties) -> Properties:
@@ -33,6 +35,7 @@ class Command(ResourceType):
         return {name: text.removesuffix("\n") for name, text in zip(self.outputs, texts, strict=True)}
 
     def _previous(self, state: Properties) -> dict[str, str]:
+        """Return the environment variables that give a command the output of its previous run."""
         names = self.outputs if state.get("addPreviousOutputInEnv", True) else ()
         return {f"PULUMI_COMMAND_{name.upper()}": state[name] for name in names if state.get(name)}
 
@@ -76,7 +79,7 @@ class Remote(Command):
 
     def with_defaults(self, inputs: Properties) -> Properties:
         def filled(hop: object) -> object:
-            if not isinstance(hop, dict):  # not known yet
+            if not isinstance(hop, dict):  # an unknown value, during a preview
                 return hop
             return dialling.DEFAULTS | hop | ({"proxy": filled(hop["proxy"])} if "proxy" in hop else {})
 

@@ -1,4 +1,7 @@
-"""How pulumi-command reaches a host, rough edges included."""
+"""Opens SSH connections as pulumi-command does, with the same retries, messages and quirks.
+
+A `hop` is the connection settings of one host: the target or its proxy.
+"""
 
 import asyncio
 import itertools
@@ -15,6 +18,7 @@ T = TypeVar("T")
 
 
 async def _retried(hop: Properties, attempt: Callable[[], Awaitable[T]]) -> T:
+    """Repeat a connection attempt with backoff, up to the hop's `dialErrorLimit`."""
     for failures in itertools.count():
         try:
             return await asyncio.wait_for(attempt(), hop["perDialTimeout"] or None)
@@ -26,6 +30,7 @@ async def _retried(hop: Properties, attempt: Callable[[], Awaitable[T]]) -> T:
 
 
 def _in_its_words(error: Exception) -> str:
+    """Return the message that pulumi-command gives for an error."""
     if isinstance(error, asyncssh.HostKeyNotVerifiable):
         return "ssh: handshake failed: ssh: host key mismatch"
     if isinstance(error, asyncssh.PermissionDenied):
@@ -34,6 +39,7 @@ def _in_its_words(error: Exception) -> str:
 
 
 async def _options(hop: Properties) -> dict[str, Any]:
+    """Return asyncssh's connection options for a hop."""
     keys: list[Any] = []
     if agent := hop.get("agentSocketPath", os.environ.get("SSH_AUTH_SOCK")):
         try:
@@ -41,7 +47,7 @@ async def _options(hop: Properties) -> dict[str, Any]:
         except OSError as error:
             raise Failure(f"dial unix {agent}: connect: {error.strerror}") from None
         keys = list(await (await asyncssh.connect_agent(agent)).get_keys())
-    if "privateKey" in hop:  # the agent is not asked after this key is rejected
+    if "privateKey" in hop:  # pulumi-command does not fall back to the agent if this key is rejected
         try:
             keys = [asyncssh.import_private_key(hop["privateKey"], hop.get("privateKeyPassword"))]
         except ValueError as error:
@@ -70,6 +76,7 @@ async def _direct(hop: Properties) -> asyncssh.SSHClientConnection:
 
 
 async def dial(connection: Properties) -> asyncssh.SSHClientConnection:
+    """Connect to a host, through its proxy if it has one."""
     if "proxy" not in connection:
         return await _direct(connection)
     options = await _options(connection)

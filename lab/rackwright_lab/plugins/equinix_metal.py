@@ -1,4 +1,4 @@
-"""A stand-in for pulumi-equinix-metal, whose service has closed. Its devices are real hosts."""
+"""A stand-in for pulumi-equinix-metal, whose service has closed. Each device boots a host in the lab."""
 
 import asyncio
 import uuid
@@ -9,6 +9,8 @@ from rackwright_lab.plugins.protocol import Failure, Properties, ResourceType, s
 
 
 class Record(ResourceType):
+    """A resource that exists only in Pulumi's state."""
+
     outputs: ClassVar[tuple[str, ...]] = ()
 
     def replaces(self, name: str) -> bool:
@@ -22,6 +24,8 @@ class Record(ResourceType):
 
 
 class Block(Record):
+    """A reserved IP block, which is always the lab's network for hosts outside OpenStack."""
+
     outputs = ("cidrNotation",)
 
     async def create(self, name: str, inputs: Properties) -> tuple[str, Properties]:
@@ -31,6 +35,8 @@ class Block(Record):
 
 
 class Device(Record):
+    """A server, which is a lab host outside OpenStack."""
+
     outputs = ("accessPublicIpv4",)
 
     async def create(self, name: str, inputs: Properties) -> tuple[str, Properties]:

@@ -1,4 +1,4 @@
-"""Pulumi's provider protocol, reduced to what a resource type has to say for itself."""
+"""Implements Pulumi's gRPC provider protocol, so that a stand-in only has to define its resource types."""
 
 import asyncio
 import sys
@@ -14,18 +14,22 @@ from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc, plugin_pb2, provid
 
 Properties = dict[str, Any]
 _SIGNATURE = "4dabf18193072939515e22adb298388d"
+"""The key with which Pulumi tags a special value on the wire. `_SECRET` is the tag of a secret."""
 _SECRET = "1b47061264138c4ac30d75fd1eb44270"
 _UNKNOWN_SECRET = {_SIGNATURE: _SECRET, "value": rpc.UNKNOWN}
 _UNLIMITED = [("grpc.max_receive_message_length", -1), ("grpc.max_send_message_length", -1)]
 
 
 settings: Properties = {}
-"""The provider's own. Pulumi starts a process for each provider."""
+"""The provider's configuration. It can be global, since Pulumi starts a process for each provider."""
 _urn: ContextVar[str] = ContextVar("urn")
 
 
 async def show_status(lines: list[str]) -> None:
-    """Beside the resource that is being worked on. Pulumi passes its address as the last argument."""
+    """Show status lines beside the resource that is being worked on.
+
+    Pulumi passes the address of its engine as the plugin's last argument.
+    """
     async with grpc.aio.insecure_channel(sys.argv[-1]) as channel:
         engine: Any = engine_pb2_grpc.EngineStub(channel)
         for line in lines:
@@ -35,30 +39,35 @@ async def show_status(lines: list[str]) -> None:
 
 
 class Failure(Exception):
-    """Pulumi shows its message as the resource's error."""
+    """An error whose message Pulumi shows as the resource's error."""
 
 
 class ResourceType:
+    """The behaviour of one type of resource. Its methods get plain values, with secrets unwrapped."""
+
     outputs: ClassVar[tuple[str, ...]]
-    """The properties that it adds to its inputs."""
+    """The names of the properties that a resource has in addition to its inputs."""
     always_secret: ClassVar[tuple[str, ...]] = ()
     untyped_lists: ClassVar[tuple[str, ...]] = ()
-    """In one of these, pulumi-go-provider drops the value of a secret that is not known yet."""
+    """The list inputs in which an unknown secret loses its value, as it does in pulumi-go-provider."""
 
     def with_defaults(self, inputs: Properties) -> Properties:
         return inputs
 
     def replaces(self, name: str) -> bool:
+        """Return whether a change to the named property replaces the resource."""
         raise NotImplementedError
 
     def outdated(self, state: Properties, inputs: Properties) -> list[str]:
-        """What has changed though no input has."""
+        """Return the properties to report as changed even though no input has changed."""
         return []
 
     async def create(self, name: str, inputs: Properties) -> tuple[str, Properties]:
+        """Create the resource, and return its id and its outputs."""
         raise NotImplementedError
 
     async def update(self, state: Properties, inputs: Properties) -> Properties:
+        """Update the resource in place, and return its outputs."""
         raise NotImplementedError
 
     async def delete(self, state: Properties) -> None:
@@ -78,13 +87,17 @@ def _reveal(value: Any) -> Any:
 
 
 def _plain(struct: Any) -> Properties:
+    """Return a protobuf Struct as a dict, with secrets unwrapped and null properties left out."""
     return {
         name: value for name, value in _reveal(json_format.MessageToDict(struct)).items() if value is not None
     }
 
 
 def _wire(kind: ResourceType, properties: Properties, inputs: Any) -> Any:
-    """A property is secret if the type says so, or if the input of that name held a secret."""
+    """Return properties as a protobuf Struct, with the secret ones wrapped.
+
+    A property is secret if its type says so, or if the input of the same name held a secret.
+    """
     given = json_format.MessageToDict(inputs)
     struct = struct_pb2.Struct()
     for name, value in properties.items():
@@ -152,6 +165,10 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
         work: Callable[[], Awaitable[Properties]],
         context: Any,
     ) -> Any:
+        """Run `work` and return the inputs with its outputs.
+
+        In a preview, the outputs are unknown instead.
+        """
         try:
             outputs = dict.fromkeys(kind.outputs, rpc.UNKNOWN) if preview else await work()
         except Failure as failure:
@@ -195,6 +212,8 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
 
 
 def serve(name: str, types: Mapping[str, ResourceType]) -> None:
+    """Run the plugin `name` until Pulumi ends it. `types` maps each type token to its implementation."""
+
     async def listen() -> None:
         server = grpc.aio.server(options=_UNLIMITED)
         provider_pb2_grpc.add_ResourceProviderServicer_to_server(_Provider(name, types), server)

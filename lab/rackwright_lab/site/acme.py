@@ -1,4 +1,4 @@
-"""pebble, the ACME server that Let's Encrypt publishes for tests."""
+"""Runs pebble, the ACME server that Let's Encrypt publishes for tests."""
 
 import json
 
@@ -17,6 +17,6 @@ def start() -> None:
         "certificateValidityPeriod": 90 * 24 * 3600,
     }
     (config := RUN / "pebble.json").write_text(json.dumps({"pebble": settings}))
-    # Left alone, it rejects nonces and reuses authorisations at random.
+    # By default, pebble delays validation, rejects nonces and reuses authorisations at random.
     steady = {"PEBBLE_VA_NOSLEEP": "1", "PEBBLE_WFE_NONCEREJECT": "0", "PEBBLE_AUTHZREUSE": "0"}
     daemons.start("acme", *tool("pebble"), "-config", config, "-dnsserver", f"{SERVICES}:53", env=steady)

@@ -1,4 +1,4 @@
-"""The lab's first process. It is PID 1 of the lab's namespaces: when it ends, all of the lab does."""
+"""The lab's first process. It is PID 1 of the lab's namespaces, so the whole lab ends when it does."""
 
 import threading
 import uuid
@@ -24,6 +24,8 @@ METAL_DISK_GB = 20
 
 
 class Site:
+    """The state of the running lab: its network, its hosts and, once it is asked for, OpenStack."""
+
     _agent: Agent
 
     def __init__(self) -> None:
@@ -38,6 +40,7 @@ class Site:
         self.fleet = Fleet(self._fabric)
 
     def provide(self, wishes: Wishes) -> None:
+        """Create whatever `wishes` lists and the lab lacks, starting OpenStack on first use."""
         with self._furnishing:
             self._operate_from(wishes.operator_ranges)
             for service, domain in wishes.dns_zones:
@@ -57,17 +60,18 @@ class Site:
                 self._administrator.name_external_network(wishes.external_network)
 
     def _operate_from(self, ranges: tuple[IPv4Network, ...]) -> None:
-        """Take an address, inside the lab, that the stack lets in."""
+        """Move the source address of the lab's commands into the first CIDR, unless one of them has it."""
         if ranges and not any(ip_address(self._operator) in allowed for allowed in ranges):
             self._operator = str(next(iter(ranges[0].hosts())))
             ip(f"address replace {self._operator}/32 dev lo")
             self._fabric.reroute(self._operator)
 
     def create_server(self, server_id: str, port_ids: list[str], **blueprint: Any) -> None:
+        """Boot the host for a Nova server."""
         self.fleet.create(Blueprint(server_id, ports=lambda: map(self._agent.port, port_ids), **blueprint))
 
     def add_host(self, name: str, user_data: bytes) -> str:
-        """Boot a host that belongs to no cloud, and return its address, which goes with its name."""
+        """Boot a host outside OpenStack and return its address. A name always gets the same address."""
         if any(host["name"] == name for host in self.fleet.describe()):
             raise LabError(f"There is a host named {name} already.")
         address = self._metal_addresses[name]

@@ -24,9 +24,12 @@ _FOLDERS = {
     f"/{IMAGE}": guest_image,
     "": repositories,
 }
+"""Maps a part of a URL's path to the artifact that serves it. The first match wins."""
 
 
 class _Handler(SimpleHTTPRequestHandler):
+    """Serves files from the build cache, and the read-only part of the OCI registry API."""
+
     protocol_version = "HTTP/1.1"
     _blob: Path | None = None
 
@@ -52,7 +55,7 @@ class _Handler(SimpleHTTPRequestHandler):
             print(self.client_address[0], self.headers["Host"], self.path, int(code), file=log)
 
     def log_error(self, *arguments: Any) -> None:
-        """`log_request` has the status already."""
+        """Log nothing, since `log_request` already records the status."""
 
 
 class _Server(ThreadingHTTPServer):
@@ -66,6 +69,7 @@ def _context(authority: pki.Authority) -> ssl.SSLContext:
 
 
 def start() -> None:
+    """Serve HTTP and HTTPS in background threads. SNI selects the public or the private certificate."""
     public, private = _context(pki.PUBLIC), _context(pki.PRIVATE)
 
     def choose_certificate(connection: ssl.SSLSocket | ssl.SSLObject, name: str | None, _: object) -> None:

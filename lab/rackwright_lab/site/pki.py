@@ -1,4 +1,4 @@
-"""The lab's two certificate authorities, made anew for each lab."""
+"""The lab's two CAs, which are generated each time a lab starts."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,8 @@ from rackwright_lab.paths import RUN
 
 @dataclass(frozen=True)
 class Authority:
+    """A CA, with the one server certificate that it issues."""
+
     name: str
     server_names: tuple[str, ...]
 
@@ -18,7 +20,7 @@ class Authority:
 
     @property
     def server(self) -> Path:
-        """A key and a certificate for all of `server_names`."""
+        """The PEM file with the private key and the certificate for all of `server_names`."""
         return RUN / f"{self.name}-server.pem"
 
     def create(self) -> None:
@@ -30,7 +32,7 @@ class Authority:
 
 
 PUBLIC = Authority("public", addresses.PUBLIC_NAMES)
-"""Every host trusts it, as it would a public CA."""
+"""The CA that every host trusts, as it would a public CA."""
 
 PRIVATE = Authority("private", (addresses.PRIVATE_MIRROR, addresses.SERVICES))
-"""A site's own CA, which signs for OpenStack and the private mirror."""
+"""The CA that represents an organisation's own. It signs for OpenStack and the private mirror."""

@@ -1,4 +1,4 @@
-"""What the site offers its hosts: routing, DNS, ACME, mirrors and a proxy."""
+"""Starts the services that the lab offers its hosts: routing, DNS, ACME, mirrors and an HTTP proxy."""
 
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def start() -> None:
     _isolate()
     own = SERVICES, addresses.OPERATOR, addresses.STRANGER
     ip("link set lo up", *(f"address add {address}/32 dev lo" for address in own))
-    # Every network's bridge is in this namespace, which must not answer on those that it does not route.
+    # Every network's bridge is in this namespace, which must not answer ARP on those that it does not route.
     run(
         *tool("sysctl"),
         "--write",

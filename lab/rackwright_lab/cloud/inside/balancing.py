@@ -1,4 +1,7 @@
-"""Octavia's provider. The lab's agent reads the balancers from the database and runs HAProxy."""
+"""The lab's provider driver for Octavia.
+
+The driver runs nothing itself: the lab's agent reads the load balancers from the database and runs HAProxy.
+"""
 
 import time
 from typing import Any, NoReturn
@@ -19,11 +22,14 @@ _OUTCOMES = {"PENDING_CREATE": "ACTIVE", "PENDING_UPDATE": "ACTIVE", "PENDING_DE
 
 
 class Driver(NoopProviderDriver):
+    """A provider driver that accepts every request and does nothing."""
+
     def create_vip_port(self, *others: Any) -> NoReturn:
-        raise exceptions.NotImplementedError  # which has Octavia make the port in Neutron
+        raise exceptions.NotImplementedError  # this makes Octavia create the port in Neutron itself
 
 
 def finish_pending_work() -> NoReturn:
+    """Keep moving pending objects to ACTIVE or DELETED, as a real provider does when it has finished."""
     while True:
         with api.get_session() as session, session.begin():
             status = {

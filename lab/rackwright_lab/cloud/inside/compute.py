@@ -1,4 +1,4 @@
-"""Nova's hypervisors, whose servers are the lab's hosts."""
+"""The lab's compute driver for Nova, which boots a lab host for each server."""
 
 import base64
 import sys
@@ -18,7 +18,7 @@ ADD_HYPERVISOR = "/lab/hypervisors/"
 
 
 class Driver(fake.FakeDriver):
-    """Nova's fake driver does the book-keeping."""
+    """Forwards each server operation to the lab. Nova's fake driver, its base, does the book-keeping."""
 
     def spawn(self, request: Any, instance: Any, *others: Any, **named: Any) -> None:
         attached = driver.block_device_info_get_mapping(named["block_device_info"])
@@ -83,8 +83,11 @@ def _add_hypervisors(names: Iterable[str]) -> None:
 
 
 def start(api: WSGIApplication) -> WSGIApplication:
-    """Start Nova's other parts, and return its API with one more call: adding a hypervisor."""
-    sys.modules["nova.virt.lab"] = sys.modules[__name__]  # Nova loads drivers from nowhere else
+    """Start Nova's conductor, scheduler and hypervisors, and return its API with one call added.
+
+    That call adds a hypervisor, and is served only on the internal endpoint.
+    """
+    sys.modules["nova.virt.lab"] = sys.modules[__name__]  # Nova loads drivers only from nova.virt
     _detach_on_every_hypervisor()
     for part in "conductor", "scheduler":
         service.Service.create(binary=f"nova-{part}", topic=part).start()

@@ -1,4 +1,4 @@
-"""Neutron's mechanism driver. The lab's agent reads the ports from the database."""
+"""The lab's ML2 mechanism driver for Neutron."""
 
 from typing import Any
 
@@ -6,6 +6,8 @@ from neutron_lib.plugins.ml2 import api
 
 
 class Driver(api.MechanismDriver):
+    """Reports every port as bound and active. The lab's agent reads the ports from the database."""
+
     connectivity = "l2"
 
     def initialize(self) -> None:

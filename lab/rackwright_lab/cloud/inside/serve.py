@@ -42,7 +42,7 @@ def _nova() -> WSGIApplication:
 
 
 def _octavia() -> WSGIApplication:
-    """Few stacks use it, so it is loaded by its first request."""
+    """Return an application that loads Octavia at the first request, since few stacks use it."""
     lock = threading.Lock()
 
     @functools.cache
@@ -63,7 +63,8 @@ def _octavia() -> WSGIApplication:
 
 def main() -> None:
     name, port, public_address, certificate, config_file = sys.argv[1:]
-    # Each service reads the command line. These two find their configuration nowhere else.
+    # Each service parses the command line, so replace it. Cinder and Octavia find their config file only
+    # there.
     sys.argv[1:] = ["--config-file", config_file] if name in ("cinder", "octavia") else []
     application = {"cinder": _cinder, "nova": _nova, "octavia": _octavia}.get(name, lambda: _api(name))()
 

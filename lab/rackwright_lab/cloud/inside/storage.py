@@ -1,4 +1,4 @@
-"""Cinder's backend: a sparse file for each volume."""
+"""The lab's volume driver for Cinder."""
 
 import os
 from typing import Any
@@ -9,6 +9,8 @@ from rackwright_lab.paths import VOLUMES
 
 
 class Driver(driver.VolumeDriver):
+    """Stores each volume as a sparse file."""
+
     def check_for_setup_error(self) -> None:
         VOLUMES.mkdir(exist_ok=True)
 
@@ -20,7 +22,7 @@ class Driver(driver.VolumeDriver):
         os.truncate(VOLUMES / volume.id, new_size * 2**30)
 
     def clone_image(self, context: Any, volume: Any, *others: Any) -> tuple[None, bool]:
-        """A root volume starts empty, since a host's disk holds only what differs from the image."""
+        """Create a root volume empty, since a host's disk holds only what differs from the image."""
         self.create_volume(volume)
         return None, True
 

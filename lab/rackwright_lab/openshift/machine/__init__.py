@@ -1,1 +1,1 @@
-"""Programs for the machines, each of which runs in the folder that Ignition has filled."""
+"""The programs that imitate OpenShift on its nodes. Each runs in the folder that Ignition has filled."""

@@ -1,4 +1,4 @@
-"""The cluster's API, at its internal name."""
+"""A small client for the cluster's Kubernetes API at `api-int`, and helpers that the programs share."""
 
 import json
 import ssl
@@ -15,16 +15,19 @@ MASTER = "node-role.kubernetes.io/master"
 
 
 def setting(name: str) -> str:
+    """Return a value from the settings.json that Ignition wrote."""
     return str(json.loads(Path("settings.json").read_text())[name])
 
 
 def serving(certificate: str) -> ssl.SSLContext:
+    """Return a TLS server context for a PEM file that holds a key and its certificate."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate)
     return context
 
 
 def until(condition: Callable[[], Any]) -> Any:
+    """Poll `condition` until it returns a true value, and return that. An OSError is printed and retried."""
     while True:
         try:
             if found := condition():
@@ -35,7 +38,10 @@ def until(condition: Callable[[], Any]) -> Any:
 
 
 class Api:
-    """Without a certificate, it logs in as the account with which nodes ask for their first."""
+    """A client for the Kubernetes API.
+
+    Without a client certificate, it uses the bootstrap token with which nodes request their first one.
+    """
 
     def __init__(self, certificate: str | None = None) -> None:
         self._context = ssl.create_default_context(cafile="ca.crt")
@@ -44,7 +50,7 @@ class Api:
             self._context.load_cert_chain(certificate)
 
     def call(self, method: str, path: str, body: object = None, kind: str = "application/json") -> Any:
-        """None for what is not there."""
+        """Send a request and return its JSON reply, or None for a GET of an object that does not exist."""
         data = None if body is None else json.dumps(body).encode()
         url = f"https://api-int.{setting('domain')}:6443{path}"
         try:
@@ -63,14 +69,14 @@ class Api:
         self.call("PATCH", path, change, "application/merge-patch+json")
 
     def ensure(self, path: str, kind: str, name: str, **fields: object) -> None:
-        """Unless it is there."""
+        """Create an object in the collection at `path`, unless one of that name exists."""
         if not self.call("GET", f"{path}/{name}"):
             version = path.split("/namespaces")[0].removeprefix("/apis/").removeprefix("/api/").split("/")
             own = "/".join(version[: 2 if path.startswith("/apis/") else 1])
             self.call("POST", path, {"metadata": {"name": name}, **fields, "apiVersion": own, "kind": kind})
 
     def working_nodes(self) -> list[Any]:
-        """Those that have their serving certificate."""
+        """Return the nodes that have been issued their serving certificate."""
         issued = {
             each["spec"]["username"] for each in self.items(REQUESTS) if each["status"].get("certificate")
         }

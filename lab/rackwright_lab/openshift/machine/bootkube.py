@@ -1,4 +1,4 @@
-"""The bootstrap node. As the real one does, it approves every request until the control nodes work."""
+"""Imitates the bootstrap node, which approves every certificate request until the control nodes work."""
 
 import signal
 
@@ -6,6 +6,7 @@ from .api import MASTER, REQUESTS, Api, until
 
 
 def _has_three(api: Api) -> bool:
+    """Approve all pending certificate requests, and return whether three control nodes are working."""
     for request in api.items(REQUESTS):
         if not request["status"].get("conditions"):
             request["status"] = {"conditions": [{"type": "Approved", "status": "True"}]}

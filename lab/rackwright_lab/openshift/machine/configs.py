@@ -1,4 +1,8 @@
-"""The machine config server. The bootstrap node's serves no worker, and lets the first to ask lead."""
+"""Imitates the machine config server, which serves Ignition configs to booting nodes.
+
+On the bootstrap node it serves no worker config. The first control node to ask there gets `first.ign`, which
+makes that node run the control plane.
+"""
 
 import itertools
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -7,7 +11,7 @@ from pathlib import Path
 from .api import serving
 
 _turns = itertools.count()
-"""Behind the balancer, all machines have one address."""
+"""Counts requests to find the first, since all machines have one address behind the load balancer."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -26,7 +30,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 class _Server(ThreadingHTTPServer):
     def handle_error(self, request: object, client_address: object) -> None:
-        """A balancer's health check hangs up at once."""
+        """Ignore errors, since a load balancer's health check hangs up at once."""
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Real etcd, kube-apiserver and kube-controller-manager, all on one control node."""
+"""Runs real etcd, kube-apiserver and kube-controller-manager, all on one control node."""
 
 import json
 import os

@@ -1,4 +1,8 @@
-"""A node as the API sees it: both rounds of certificate requests, a Node, and a port that uses the second."""
+"""Imitates a kubelet, as far as the Kubernetes API can tell.
+
+It requests a client certificate, registers a Node, requests a serving certificate, and listens with that on
+port 10250.
+"""
 
 import base64
 import socket
@@ -10,7 +14,10 @@ from .api import MASTER, REQUESTS, Api, serving, setting, until
 
 
 def _certified(api: Api, signer: str, usage: str, *extensions: str) -> str:
-    """Returns the file of the key and the certificate."""
+    """Return the name of a PEM file with a key and a certificate from `signer`.
+
+    If the file is missing, this requests the certificate and waits until it has been issued.
+    """
     file = Path(f"{signer}.pem")
     if not file.exists():
         key = "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "key"

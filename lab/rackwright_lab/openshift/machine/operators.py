@@ -1,4 +1,4 @@
-"""The cluster's operators, as far as steps wait for them."""
+"""Imitates OpenShift's operators, as far as Rackwright's steps wait for them."""
 
 import base64
 import json
@@ -16,11 +16,15 @@ _PACKAGES = {
     "odf-operator": ("stable-4.20", "ocs.openshift.io/v1", "StorageCluster"),
     "kubevirt-hyperconverged": ("stable", "hco.kubevirt.io/v1beta1", "HyperConverged"),
 }
-"""The channel of each, and the kind that it brings. Those kinds take any fields."""
+"""The operators that can be installed: each one's channel, and the API version and kind that it adds.
+
+Those kinds accept any fields.
+"""
 _CONDITION = {"type": "Available", "status": "True", "lastTransitionTime": "2026-01-01T00:00:00Z"}
 
 
 def _bind(api: Api, role: str, kind: str, name: str) -> None:
+    """Bind a cluster role to a user or a group."""
     reference = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role}
     subjects = [{"kind": kind, "name": name}]
     api.ensure(
@@ -33,6 +37,7 @@ def _bind(api: Api, role: str, kind: str, name: str) -> None:
 
 
 def _furnish(api: Api) -> bool:
+    """Create the CRDs, namespaces and objects that a new OpenShift cluster has."""
     objects = json.loads(Path("objects.json").read_text())
     for kind in json.loads(Path("kinds.json").read_text()):
         api.ensure(_KINDS, "CustomResourceDefinition", kind["metadata"]["name"], spec=kind["spec"])
@@ -57,7 +62,7 @@ def _furnish(api: Api) -> bool:
 
 
 def _finish_install(api: Api) -> None:
-    """It needs two nodes for its routers."""
+    """Mark the cluster as available once routers can run: on two workers, or on the control nodes."""
     workers = [node for node in api.working_nodes() if MASTER not in node["metadata"]["labels"]]
     if len(workers) > 1 or api.call("GET", f"{CONFIG}/schedulers/cluster")["spec"]["mastersSchedulable"]:
         desired = {"version": "lab", "image": "lab"}
@@ -72,6 +77,7 @@ def _finish_install(api: Api) -> None:
 
 
 def _install_package(api: Api, subscription: Any) -> None:
+    """Do OLM's work for a valid subscription: create its CRD, and report the operator as installed."""
     space, spec = subscription["metadata"]["namespace"], subscription["spec"]
     channel, version, kind = _PACKAGES[spec["name"]]
     groups = api.items(f"{_OLM}/v1/namespaces/{space}/operatorgroups")
@@ -95,6 +101,7 @@ def _install_package(api: Api, subscription: Any) -> None:
 
 
 def _run_packages(api: Api) -> None:
+    """Install new subscriptions, and report the storage and virtualization operators' objects as ready."""
     for subscription in api.items(f"{_OLM}/v1alpha1/subscriptions"):
         if "status" not in subscription:
             _install_package(api, subscription)
@@ -110,7 +117,7 @@ def _run_packages(api: Api) -> None:
 
 
 def _serve_named_certificate(api: Api) -> None:
-    """kube-apiserver reloads that file by itself."""
+    """Write the certificate for the API's public name to named.pem, which kube-apiserver reloads."""
     wanted = Path("server.pem").read_bytes()
     spec = api.call("GET", f"{CONFIG}/apiservers/cluster")["spec"]
     for each in spec.get("servingCerts", {}).get("namedCertificates", ()):
@@ -124,6 +131,7 @@ def _serve_named_certificate(api: Api) -> None:
 
 
 def _reconcile(api: Api) -> bool:
+    """Run each imitated operator once. Return False, so that `until` repeats this forever."""
     _finish_install(api)
     _run_packages(api)
     _serve_named_certificate(api)

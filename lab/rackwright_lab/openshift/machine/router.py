@@ -1,4 +1,7 @@
-"""Answers on ports 80 and 443 with the node's name, on a worker or a schedulable control node."""
+"""Imitates the ingress router on a worker or a schedulable control node.
+
+It answers plain HTTP on ports 80 and 443 with the node's name.
+"""
 
 import socket
 import threading
@@ -19,7 +22,7 @@ class _Name(BaseHTTPRequestHandler):
 
 class _Server(HTTPServer):
     def handle_error(self, request: object, client_address: object) -> None:
-        """A balancer's health check hangs up at once."""
+        """Ignore errors, since a load balancer's health check hangs up at once."""
 
 
 def main() -> None:
