@@ -20,7 +20,7 @@ from typing import Any
 from rackwright_ansible import inventory
 from rackwright_ansible.play import Failure, Play
 
-_LOCK = 8
+_LOCK_FD = 8
 """The file descriptor that the `lock` action locks.
 
 A step that Rackwright 0.2.0 stored holds the file open, and so keeps the lock after this process ends.
@@ -33,10 +33,10 @@ def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
     The values come from the step's own SSH config, so they include any keys and addresses that were handed
     over to the step in place of its stored ones.
     """
-    said = subprocess.check_output(["ssh", "-G", "-F", "ssh_config", alias], cwd=work, text=True)
-    pairs = [line.partition(" ")[::2] for line in said.splitlines()]
+    resolved = subprocess.check_output(["ssh", "-G", "-F", "ssh_config", alias], cwd=work, text=True)
+    pairs = [line.partition(" ")[::2] for line in resolved.splitlines()]
     options = dict(pairs)
-    pins = dict(
+    host_keys = dict(
         line.partition(" ")[::2] for line in (work / "known_hosts").read_text(encoding="utf-8").splitlines()
     )
     keys = [str(work / file) for name, file in pairs if name == "identityfile" and file.startswith("./")]
@@ -45,45 +45,55 @@ def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
         "address": options["hostname"],
         "port": int(options["port"]),
         "user": options["user"],
-        "host_key": pins[alias],
+        "host_key": host_keys[alias],
         "key_files": keys if with_keys else [],
         "via": _login(work, options["proxyjump"], with_keys) if "proxyjump" in options else None,
     }
 
 
-def _play(work: Path, job: dict[str, Any], asked: argparse.Namespace) -> Play:
+def _build_play(work: Path, job: dict[str, Any], arguments: argparse.Namespace) -> Play:
     """Build the playbook run that the command line asks for, with its inventory and extra variables."""
     marks = json.loads((work / "marks.json").read_text(encoding="utf-8"))
     nodes = {}
-    for alias in (*asked.control, *asked.workers):
+    for alias in (*arguments.control, *arguments.workers):
         name, address, system = (work / "seen" / alias).read_text(encoding="utf-8").split()[:3]
-        is_control = alias in asked.control
-        own = {} if is_control and asked.workers else marks
+        is_control = alias in arguments.control
+        node_marks = {} if is_control and arguments.workers else marks
         nodes[alias] = inventory.Node(
-            name, address, system, is_control, _login(work, alias, not job["awx"]), own
+            name, address, system, is_control, _login(work, alias, not job["awx"]), node_marks
         )
     # Kubespray asserts an odd number of etcd members, which a cluster does not have while one is replaced.
-    extra: dict[str, Any] = {} if len(asked.control) % 2 else {"ignore_assert_errors": True}
-    if asked.remove:
-        extra |= {"node": nodes[asked.remove].name, "skip_confirmation": True}
-        extra |= {"reset_nodes": False, "allow_ungraceful_removal": True} if asked.ungraceful else {}
-    if asked.playbook == "reset.yml":
+    extra: dict[str, Any] = {} if len(arguments.control) % 2 else {"ignore_assert_errors": True}
+    if arguments.remove:
+        extra |= {"node": nodes[arguments.remove].name, "skip_confirmation": True}
+        extra |= {"reset_nodes": False, "allow_ungraceful_removal": True} if arguments.ungraceful else {}
+    if arguments.playbook == "reset.yml":
         extra["reset_confirmation"] = True
-    whole = inventory.build(list(nodes.values()), job["variables"], run_workloads=job["run_workloads"])
-    return Play(asked.playbook, whole, [nodes[alias].name for alias in asked.limit], asked.tags, extra)
+    full_inventory = inventory.build(
+        list(nodes.values()), job["variables"], run_workloads=job["run_workloads"]
+    )
+    return Play(
+        arguments.playbook,
+        full_inventory,
+        [nodes[alias].name for alias in arguments.limit],
+        arguments.tags,
+        extra,
+    )
 
 
-def _act(work: Path, job: dict[str, Any], asked: argparse.Namespace) -> None:
-    if asked.action == "lock":
-        fcntl.flock(_LOCK, fcntl.LOCK_EX)
+def _run_action(work: Path, job: dict[str, Any], arguments: argparse.Namespace) -> None:
+    if arguments.action == "lock":
+        fcntl.flock(_LOCK_FD, fcntl.LOCK_EX)
     elif job["awx"]:
         from rackwright_ansible.awx import Awx
 
-        Awx(job, work).forget() if asked.action == "forget" else Awx(job, work).run(_play(work, job, asked))
+        Awx(job, work).forget() if arguments.action == "forget" else Awx(job, work).run(
+            _build_play(work, job, arguments)
+        )
     else:
         from rackwright_ansible import direct
 
-        direct.run(job, _play(work, job, asked), work)
+        direct.run(job, _build_play(work, job, arguments), work)
 
 
 def main() -> None:
@@ -96,18 +106,18 @@ def main() -> None:
     parser.add_argument("--tags", default="")
     parser.add_argument("--remove")
     parser.add_argument("--ungraceful", action="store_true")
-    asked = parser.parse_args()
-    job = json.loads((asked.work / "job.json").read_text(encoding="utf-8"))
+    arguments = parser.parse_args()
+    job = json.loads((arguments.work / "job.json").read_text(encoding="utf-8"))
     # Turn SIGTERM into an exception, so that the AWX token is still revoked on the way out.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
-        _act(asked.work, job, asked)
+        _run_action(arguments.work, job, arguments)
     except Failure as failure:
         cause = str(failure)
         for secret in filter(None, job["secrets"].values()):
             cause = cause.replace(secret, "[secret]")
         advice = failure.advice + (
-            ". To leave it all there, set RACKWRIGHT_FORCE_REMOVE=awx" if asked.action == "forget" else ""
+            ". To leave it all there, set RACKWRIGHT_FORCE_REMOVE=awx" if arguments.action == "forget" else ""
         )
         sys.exit(f"rackwright-cause: {' '.join(cause.split())}\nrackwright-advice: {advice}")
 

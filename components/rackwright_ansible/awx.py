@@ -101,9 +101,9 @@ class Awx:
         """Create or update the inventory, with its hosts and groups. Workers of earlier runs stay in it."""
         api = self._api
         inventory = api.ensure("inventories", self._name, self._owner, variables=json.dumps(declared["vars"]))
-        inside, hosts = {"inventory": inventory["id"]}, {}
+        scope, hosts = {"inventory": inventory["id"]}, {}
         for name, variables in declared["hosts"].items():
-            found = next(api.listed("hosts/", name=name, **inside), None)
+            found = next(api.listed("hosts/", name=name, **scope), None)
             body = {
                 "variables": json.dumps(
                     json.loads(found["variables"] or "{}") | variables if found else variables
@@ -112,9 +112,9 @@ class Awx:
             hosts[name] = (
                 api.call("PATCH", f"hosts/{found['id']}/", body)
                 if found
-                else api.call("POST", "hosts/", {"name": name, **inside, **body})
+                else api.call("POST", "hosts/", {"name": name, **scope, **body})
             )["id"]
-        groups = {name: api.ensure("groups", name, inside)["id"] for name in declared["children"]}
+        groups = {name: api.ensure("groups", name, scope)["id"] for name in declared["children"]}
         for name, group in declared["children"].items():
             part, known = ("hosts", hosts) if "hosts" in group else ("children", groups)
             self._link(
@@ -124,7 +124,7 @@ class Awx:
             )
         return inventory
 
-    def _source(self, inventory: Record) -> None:
+    def _sync_openstack_source(self, inventory: Record) -> None:
         """Ensure and sync an OpenStack inventory source for the hosts that the inventory already has.
 
         The source adds what OpenStack knows about those servers, and puts none of them into a group.
@@ -132,13 +132,13 @@ class Awx:
         api, login = self._api, self._settings["openstack"]
         inputs = {field: login[key] for field, key in _OPENSTACK_INPUTS.items() if login.get(key)}
         credential = self._credential("OpenStack", api.named("credential_types", "OpenStack"), inputs)
-        inside = {"inventory": inventory["id"]}
-        names = sorted(re.escape(each["name"]) for each in api.listed("hosts/", **inside))
+        scope = {"inventory": inventory["id"]}
+        names = sorted(re.escape(each["name"]) for each in api.listed("hosts/", **scope))
         options = {"inventory_hostname": "name", "legacy_groups": False, "use_names": True}
         source = api.ensure(
             "inventory_sources",
             self._name,
-            inside,
+            scope,
             source="openstack",
             credential=credential["id"],
             host_filter=f"^({'|'.join(names)})$",
@@ -172,8 +172,8 @@ class Awx:
         """Launch a job and print its progress until it ends. Raise `Failure` unless it succeeds."""
         api, progress = self._api, Progress(play)
         seen: set[int] = set()
-        asked = {"limit": ",".join(play.limit), "job_tags": play.tags, "extra_vars": play.extra}
-        launched = api.call("POST", f"job_templates/{template['id']}/launch/", asked)
+        prompts = {"limit": ",".join(play.limit), "job_tags": play.tags, "extra_vars": play.extra}
+        launched = api.call("POST", f"job_templates/{template['id']}/launch/", prompts)
         path = f"jobs/{launched['job']}/"
         if launched["ignored_fields"]:
             api.call("POST", f"{path}cancel/")
@@ -188,8 +188,8 @@ class Awx:
 
             AWX saves events out of order, so this asks for all from the first one that is still missing.
             """
-            whole = next(number for number in range(len(seen) + 1) if number + 1 not in seen)
-            for event in api.listed(f"{path}job_events/", counter__gt=whole):
+            last_contiguous = next(number for number in range(len(seen) + 1) if number + 1 not in seen)
+            for event in api.listed(f"{path}job_events/", counter__gt=last_contiguous):
                 if event["counter"] not in seen:
                     seen.add(event["counter"])
                     progress.note(event)
@@ -207,7 +207,7 @@ class Awx:
             self._owner = {"organization": api.named("organizations", self._settings["organization"])["id"]}
             inventory = self._inventory(play.inventory["all"])
             if self._settings["openstack"] and play.playbook in ("cluster.yml", "scale.yml"):
-                self._source(inventory)
+                self._sync_openstack_source(inventory)
             self._launch(play, self._template(play, inventory))
             for host in (
                 list(api.listed("hosts/", name=play.extra["node"], inventory=inventory["id"]))

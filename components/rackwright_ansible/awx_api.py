@@ -53,16 +53,16 @@ class Api:
         self._session.auth = self._basic
         retries = Retry(5, backoff_factor=1, status_forcelist=(502, 503, 504), raise_on_status=False)
         self._session.mount(settings["address"], requests.adapters.HTTPAdapter(max_retries=retries))
-        self._trust: str | bool = True
+        self._verify: str | bool = True
         if settings["ca_certificates"]:
-            self._trust = str(work / "awx-ca.pem")
-            Path(self._trust).write_text(settings["ca_certificates"], encoding="utf-8")
+            self._verify = str(work / "awx-ca.pem")
+            Path(self._verify).write_text(settings["ca_certificates"], encoding="utf-8")
 
     def send(self, method: str, path: str, body: object = None, **query: Any) -> requests.Response:
         """Send a request and return the response. Raise `Refusal` for an HTTP error."""
         try:
             reply = self._session.request(
-                method, urljoin(self._root, path), json=body, params=query, timeout=120, verify=self._trust
+                method, urljoin(self._root, path), json=body, params=query, timeout=120, verify=self._verify
             )
         except requests.RequestException as error:
             raise Failure(
@@ -94,7 +94,7 @@ class Api:
         tokens = self._settings["token_path"] or "tokens/"
         try:
             # A run that was killed leaves its token behind.
-            left = list(self.listed(tokens, description=self._mark))
+            stale_tokens = list(self.listed(tokens, description=self._mark))
         except Refusal as refusal:
             refusal.advice = (
                 "Set awx.login to basic, or correct awx.token_path"
@@ -102,7 +102,7 @@ class Api:
                 else refusal.advice
             )
             raise
-        for each in left:
+        for each in stale_tokens:
             self.call("DELETE", f"{tokens}{each['id']}/")
         token = self.call("POST", tokens, {"description": self._mark, "application": None, "scope": "write"})
 

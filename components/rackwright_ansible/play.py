@@ -40,8 +40,8 @@ class Progress:
             "ignore_errors"
         ):
             result = data.get("res") or {}
-            said = " ".join(str(result.get(key) or "") for key in ("msg", "stderr")).strip()
-            self._failed = f"the task '{data.get('task')}' failed on {data.get('host')}: {said[:1000]}"
+            message = " ".join(str(result.get(key) or "") for key in ("msg", "stderr")).strip()
+            self._failed = f"the task '{data.get('task')}' failed on {data.get('host')}: {message[:1000]}"
 
     def failure(self, status: str, output: str, place: str = "") -> Failure:
         """Return the error of a failed run: its last failed task, or else the end of its output."""

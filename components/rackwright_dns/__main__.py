@@ -61,7 +61,7 @@ def _on_host(action: str, job: Mapping[str, Any]) -> None:
         sys.exit(f"rackwright-cause: {cause}\nrackwright-advice: {error.advice}")
 
 
-def _current(stored: str) -> str:
+def _current_access(stored: str) -> str:
     """Return the zone's current credentials, given those that the command stored.
 
     Pulumi deletes a resource with its stored inputs, which may be out of date. The running Pulumi program
@@ -78,6 +78,6 @@ def _current(stored: str) -> str:
 
 if __name__ == "__main__":
     if sys.argv[1] in _FOR_PULUMI:
-        _for_pulumi(sys.argv[1], json.loads(_current(sys.stdin.read())))
+        _for_pulumi(sys.argv[1], json.loads(_current_access(sys.stdin.read())))
     else:
         _on_host(sys.argv[1], json.load(sys.stdin))

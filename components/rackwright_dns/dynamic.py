@@ -13,7 +13,7 @@ from rackwright_dns.edits import settle
 
 _FAMILIES = {"A": ("inet", "IPv4"), "AAAA": ("inet6", "IPv6")}
 _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "169.254.0.0/16", "fc00::/7")
-_PASSING = {"temporary", "deprecated", "tentative", "dadfailed"}
+_UNSTABLE_FLAGS = {"temporary", "deprecated", "tentative", "dadfailed"}
 """The flags of `ip address` that mark an address as short-lived or not usable."""
 
 
@@ -32,7 +32,7 @@ def _addresses(interface: str, kind: str, allow_private: bool) -> list[str]:
     found = [
         each["local"]
         for each in json.loads(shown.stdout)[0]["addr_info"]
-        if (each["family"], each["scope"]) == (family, "global") and not _PASSING & each.keys()
+        if (each["family"], each["scope"]) == (family, "global") and not _UNSTABLE_FLAGS & each.keys()
     ]
     usable = [address for address in found if allow_private or not _is_private(address)]
     if not usable:

@@ -19,14 +19,14 @@ from rackwright_dns.edits import refuse_clash, settle
 State = Mapping[str, Any]
 
 
-def _mark(value: str) -> str:
+def _digest(value: str) -> str:
     """Return the digest that represents a value in Pulumi's state, since the value may be a secret."""
     return hashlib.sha256(value.encode()).hexdigest()[:24]
 
 
-def _marked(earlier: State) -> Callable[[str], bool]:
+def _written_earlier(earlier: State) -> Callable[[str], bool]:
     """Return a function that says whether the resource's previous run wrote a value."""
-    return lambda value: _mark(value) in earlier.get("ours", ())
+    return lambda value: _digest(value) in earlier.get("ours", ())
 
 
 def open_zone(api: Api, wanted: State, earlier: State) -> State:
@@ -50,7 +50,7 @@ def set_record(api: Api, wanted: State, earlier: State) -> State:
     any CNAME that someone else has created.
     """
     name, kind, new = wanted["name"], wanted["type"], wanted["values"]
-    was_ours = _marked(earlier)
+    was_ours = _written_earlier(earlier)
     if earlier.get("type", kind) != kind:
         remove_record(api, wanted, earlier)
     found = [entry.value for entry in api.read(name, kind)]
@@ -75,7 +75,7 @@ def set_record(api: Api, wanted: State, earlier: State) -> State:
             before = [value for value in found if was_ours(value)]
             settle(api, name, kind, before, wanted["ttl"], ours)
         raise
-    return {"type": kind, "ours": [_mark(value) for value in new], "others": len(foreign)}
+    return {"type": kind, "ours": [_digest(value) for value in new], "others": len(foreign)}
 
 
 def _has_zone(api: Api, name: str, kind: str) -> bool:
@@ -96,7 +96,7 @@ def _has_zone(api: Api, name: str, kind: str) -> bool:
 def remove_record(api: Api, wanted: State, earlier: State) -> None:
     """Remove the values that this stack wrote from a record set."""
     if _has_zone(api, wanted["name"], earlier["type"]):
-        settle(api, wanted["name"], earlier["type"], [], wanted["ttl"], _marked(earlier))
+        settle(api, wanted["name"], earlier["type"], [], wanted["ttl"], _written_earlier(earlier))
 
 
 def claim(api: Api, wanted: State, earlier: State) -> State:

@@ -52,7 +52,7 @@ class Client(Api):
         probe.present(f"{self.domain}.", "SOA")
         return self._send(probe, dns.rcode.NOTAUTH).rcode() != dns.rcode.NOTAUTH
 
-    def _ask(self, name: str, kind: str) -> Any:
+    def _query(self, name: str, kind: str) -> Any:
         """Query a record set, and return None if there is none.
 
         A server also answers REFUSED for a zone that it lacks, so that is an error only if it has the zone.
@@ -65,9 +65,9 @@ class Client(Api):
         )
 
     def find_zone(self) -> Zone | None:
-        if not self._ask(self.domain, "SOA"):
+        if not self._query(self.domain, "SOA"):
             return None
-        return Zone(self.domain, [str(each.target).rstrip(".") for each in self._ask(self.domain, "NS")])
+        return Zone(self.domain, [str(each.target).rstrip(".") for each in self._query(self.domain, "NS")])
 
     def read(self, name: str, kind: str) -> list[Entry]:
         # Test for the records with an update's prerequisite first. A query for a name without records could
@@ -76,7 +76,7 @@ class Client(Api):
         probe.present(f"{name}.", kind)
         if self._send(probe, dns.rcode.NXRRSET).rcode() == dns.rcode.NXRRSET:
             return []
-        found = self._ask(name, kind)
+        found = self._query(name, kind)
         if not found:
             raise DnsError(f"{name} has {kind} records that the server does not show", _QUERY_ADVICE)
         return [Entry(values.reported(kind, each.to_text()), found.ttl, each) for each in found]

@@ -11,7 +11,7 @@ import requests
 from rackwright_dns.api import DnsError
 
 # Cloudflare blocks a client for five minutes once it exceeds the rate limit.
-_PATIENCE_SECONDS = 330
+_RETRY_SECONDS = 330
 _SERVER_ERROR_TRIES = 4
 
 
@@ -28,7 +28,7 @@ class Web:
 
         Any request is retried after a rate limit (429). Only a GET is retried after a server error.
         """
-        deadline, tries = time.monotonic() + _PATIENCE_SECONDS, 0
+        deadline, tries = time.monotonic() + _RETRY_SECONDS, 0
         while True:
             try:
                 reply = self.session.request(method, self._endpoint + path, timeout=60, **options)
@@ -38,12 +38,14 @@ class Web:
                     "Check the endpoint, the route or proxy to it, and that its certificate is trusted",
                 ) from None
             tries += 1
-            passing = method == "GET" and reply.status_code >= 500 and tries < _SERVER_ERROR_TRIES
-            if reply.status_code != 429 and not passing:
+            retry_server_error = method == "GET" and reply.status_code >= 500 and tries < _SERVER_ERROR_TRIES
+            if reply.status_code != 429 and not retry_server_error:
                 return reply
-            asked = reply.headers.get("Retry-After") or reply.headers.get("X-Ratelimit-Period", "")
+            retry_after = reply.headers.get("Retry-After") or reply.headers.get("X-Ratelimit-Period", "")
             # Add jitter, since many commands run at once and must not all retry at the same moment.
-            pause = (int(asked) if asked.isdecimal() else min(2 ** (tries - 1), 30)) * random.uniform(1, 1.5)
+            pause = (
+                int(retry_after) if retry_after.isdecimal() else min(2 ** (tries - 1), 30)
+            ) * random.uniform(1, 1.5)
             if time.monotonic() > deadline:
                 raise DnsError(f"{self._title} keeps reporting its rate limit", "Wait a few minutes")
             time.sleep(max(0, min(pause, deadline - time.monotonic())))
