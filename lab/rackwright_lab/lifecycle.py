@@ -29,14 +29,14 @@ _PID_FILE = RUN / "pid"
 def process() -> psutil.Process | None:
     """Return the process that holds the lab's namespaces, or None if the lab is not running."""
     with suppress(FileNotFoundError, psutil.NoSuchProcess):
-        pid, born = _PID_FILE.read_text().split()
+        pid, start_ticks = _PID_FILE.read_text().split()
         found = psutil.Process(int(pid))
-        if _birth(found.pid) == born and found.status() != psutil.STATUS_ZOMBIE:
+        if _start_ticks(found.pid) == start_ticks and found.status() != psutil.STATUS_ZOMBIE:
             return found
     return None
 
 
-def _birth(pid: int) -> str:
+def _start_ticks(pid: int) -> str:
     """Return a process's start time, in clock ticks since boot.
 
     It tells the process from a later one with the same PID, and does not move when the clock is set.
@@ -100,7 +100,7 @@ def _launch() -> None:
         *(sys.executable, "-m", "rackwright_lab.site.main"),
         env=environment,
     )
-    _PID_FILE.write_text(f"{site.pid} {_birth(site.pid)}")
+    _PID_FILE.write_text(f"{site.pid} {_start_ticks(site.pid)}")
     daemons.wait_until_ready("site", site, CONTROL_SOCKET.exists)
 
 

@@ -16,12 +16,12 @@ _ACCESS_FILES = {"kubeconfig": "kubeconfig", "known_hosts": "known_hosts", "ssh_
 """Maps each stack output that gives access to the stack to the file in which it is saved."""
 
 
-def _ask(*arguments: str) -> str:
+def _pulumi_output(*arguments: str) -> str:
     """Run `pulumi` against the lab and return its output."""
     return run(*access.in_site(["pulumi", *arguments]), env=access.environment())
 
 
-def _show(*command: str) -> None:
+def _run_on_terminal(*command: str) -> None:
     """Run a command against the lab, with its output on the terminal."""
     if subprocess.run(access.in_site(command), env=access.environment()).returncode:
         raise LabError(f"`{' '.join(command)}` failed; the cause is above.")
@@ -35,9 +35,11 @@ def up(stack: str) -> None:
     """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack."""
     lifecycle.start(wishes.of_stack(_config_file(stack)))
     with salts.lent_to(_config_file(stack)):
-        _ask("stack", "select", "--create", stack)
-    _show("pulumi", "up", "--stack", stack, "--yes", "--suppress-outputs")
-    _explain_access(stack, json.loads(_ask("stack", "output", "--stack", stack, "--json", "--show-secrets")))
+        _pulumi_output("stack", "select", "--create", stack)
+    _run_on_terminal("pulumi", "up", "--stack", stack, "--yes", "--suppress-outputs")
+    _explain_access(
+        stack, json.loads(_pulumi_output("stack", "output", "--stack", stack, "--json", "--show-secrets"))
+    )
 
 
 def _explain_access(stack: str, outputs: dict[str, str]) -> None:
@@ -56,7 +58,7 @@ def _explain_access(stack: str, outputs: dict[str, str]) -> None:
     if "kubeconfig" in outputs:
         access.KUBECONFIG.unlink(missing_ok=True)
         access.KUBECONFIG.symlink_to(folder / "kubeconfig")
-        _show("kubectl", "get", "nodes")
+        _run_on_terminal("kubectl", "get", "nodes")
         hints.append(f"{lab} exec -- kubectl get pods --all-namespaces")
     if ssh_config:
         hints.append(f"{lab} exec -- ssh -F {folder / 'ssh_config'} NODE")
@@ -69,11 +71,13 @@ def down(stack: str) -> None:
     others = set()
     try:
         if lifecycle.process():
-            stacks = {entry["name"] for entry in json.loads(_ask("stack", "ls", "--json"))}
+            stacks = {entry["name"] for entry in json.loads(_pulumi_output("stack", "ls", "--json"))}
             others = stacks - {stack}
             if stack in stacks:
-                _show("pulumi", "destroy", "--stack", stack, "--yes", "--skip-preview", "--suppress-outputs")
-                _ask("stack", "rm", "--yes", "--preserve-config", stack)
+                _run_on_terminal(
+                    "pulumi", "destroy", "--stack", stack, "--yes", "--skip-preview", "--suppress-outputs"
+                )
+                _pulumi_output("stack", "rm", "--yes", "--preserve-config", stack)
                 salts.take_back(_config_file(stack))
     finally:
         if others:

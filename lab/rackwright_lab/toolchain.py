@@ -25,7 +25,7 @@ _STAND_INS = (
 )
 
 
-def _numbers(text: str) -> list[int]:
+def _version_numbers(text: str) -> list[int]:
     """Return the major, minor and patch numbers of a version."""
     return [int(number) for number in re.findall(r"\d+", text)[:3]]
 
@@ -34,7 +34,9 @@ def _official_cli() -> Path | None:
     """Return the installed Pulumi CLI, or None if there is none or it is too old."""
     found = shutil.which("pulumi") or shutil.which("pulumi", path=Path.home() / ".pulumi/bin")
     quiet = {**os.environ, "PULUMI_SKIP_UPDATE_CHECK": "true"}
-    if found and _numbers(run(found, "version", env=quiet)) >= _numbers(golang.PULUMI_VERSION):
+    if found and _version_numbers(run(found, "version", env=quiet)) >= _version_numbers(
+        golang.PULUMI_VERSION
+    ):
         return Path(found)
     return None
 

@@ -31,7 +31,7 @@ class Wishes:
     """Pairs of a DNS service and a domain."""
 
 
-def _spelling(key: object) -> str:
+def _normalised_key(key: object) -> str:
     """Return a config key in lower case, without its namespace, underscores and hyphens."""
     return str(key).rpartition(":")[2].replace("_", "").replace("-", "").lower()
 
@@ -42,7 +42,7 @@ def _leaves(value: object, key: str = "") -> Iterator[tuple[str, str]]:
     A DNS zone also yields its domain under the key "zone at SERVICE".
     """
     if isinstance(value, dict):
-        items = {_spelling(name): item for name, item in value.items()}
+        items = {_normalised_key(name): item for name, item in value.items()}
         for name, item in items.items():
             yield from _leaves(item, name)
             if name in ACCOUNTS and "domain" in items:
@@ -54,7 +54,7 @@ def _leaves(value: object, key: str = "") -> Iterator[tuple[str, str]]:
         yield key, str(value).strip()
 
 
-def _ranges(values: list[str]) -> Iterator[IPv4Network]:
+def _cidrs(values: list[str]) -> Iterator[IPv4Network]:
     for value in values:
         try:
             yield IPv4Network(value, strict=False)
@@ -85,6 +85,6 @@ def of_stack(config_file: Path) -> Wishes:
         images=(*Wishes.images, *found["image"]),
         zones=(*found["zones"], *found["zone"], *found["availabilityzone"]),
         external_network=next(iter(found["externalnetwork"]), None),
-        operator_ranges=tuple(_ranges(found["allowfrom"])),
+        operator_ranges=tuple(_cidrs(found["allowfrom"])),
         dns_zones=tuple((service, domain) for service in ACCOUNTS for domain in found[f"zone at {service}"]),
     )

@@ -52,9 +52,9 @@ def inside(root: Path, script: Path, *arguments: str, shared: Path | None = None
 
     The script's mounts and processes end with it.
     """
-    apart = "unshare", "--mount", "--pid", "--fork", "--kill-child"
+    unshare = "unshare", "--mount", "--pid", "--fork", "--kill-child"
     return run(
-        *apart,
+        *unshare,
         "bash",
         FILES / "chroot.sh",
         root,

@@ -60,7 +60,7 @@ def login(user: str) -> dict[str, str]:
     }
 
 
-def _particulars() -> dict[Service, Sections]:
+def _service_sections() -> dict[Service, Sections]:
     """Return the config sections that are specific to each service."""
     shipped = environment.path / "etc"
     client: dict[str, object] = {"auth_type": "password", "auth_url": KEYSTONE.internal_url, **login("admin")}
@@ -160,7 +160,7 @@ def write_configuration() -> None:
     """Write each service's config file, from the common settings and its own."""
     ETC.mkdir(parents=True)
     (ETC / "api-paste.ini").symlink_to(environment.path / "etc/nova/api-paste.ini")
-    for service, sections in _particulars().items():
+    for service, sections in _service_sections().items():
         state = STATE / service.name
         common: Sections = {
             "DEFAULT": {

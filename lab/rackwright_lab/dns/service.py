@@ -14,7 +14,7 @@ from rackwright_lab.dns import nameserver
 
 PAGE = 2
 """The page size of lists. It is tiny, so that a client which reads only the first page fails."""
-_TURNED_AWAY = 15
+_RATE_LIMIT_EVERY = 15
 """One request in this many is refused as over the rate limit."""
 
 
@@ -62,7 +62,7 @@ class Service:
 
         A fixed share of requests is refused, so that every client meets the limit, however slow it is.
         """
-        return next(self._requests) % _TURNED_AWAY == 0
+        return next(self._requests) % _RATE_LIMIT_EVERY == 0
 
 
 def answer(status: int, document: object, headers: dict[str, str] | None = None) -> NoReturn:

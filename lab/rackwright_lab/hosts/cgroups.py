@@ -35,7 +35,7 @@ def _make(group: Path) -> Path:
     return group
 
 
-def _hand_down(group: Path, sign: str, controllers: list[str]) -> None:
+def _set_subtree_control(group: Path, sign: str, controllers: list[str]) -> None:
     """Enable (`sign` is "+") or disable ("-") controllers for the children of a v2 cgroup."""
     if controllers:
         (group / "cgroup.subtree_control").write_text(" ".join(sign + name for name in controllers))
@@ -49,7 +49,7 @@ def create() -> None:
     borrowed = sorted(_KUBELET_NEEDS - enabled)
     _RECORD.write_text(json.dumps({"groups": list(map(str, groups)), "borrowed": borrowed}))
     try:
-        _hand_down(ROOT, "+", borrowed)
+        _set_subtree_control(ROOT, "+", borrowed)
     except OSError as error:
         raise LabError(
             f"The lab needs the cgroup controllers {', '.join(borrowed)}, and cannot enable them in "
@@ -63,7 +63,7 @@ def create() -> None:
             if (group / setting).exists():
                 (group / setting).write_text(str(weight))
         if unified:
-            _hand_down(group, "+", (group / "cgroup.controllers").read_text().split())
+            _set_subtree_control(group, "+", (group / "cgroup.controllers").read_text().split())
 
 
 def _groups() -> list[Path]:
@@ -93,4 +93,4 @@ def remove() -> None:
     if _RECORD.exists():
         remove_groups(_groups())
         with suppress(OSError):  # fails if another cgroup has started to use them
-            _hand_down(ROOT, "-", json.loads(_RECORD.read_text())["borrowed"])
+            _set_subtree_control(ROOT, "-", json.loads(_RECORD.read_text())["borrowed"])

@@ -24,7 +24,7 @@ def write(root: Path, metadata: Mapping[str, object], user_data: bytes) -> None:
     wants = root / "etc/systemd/system/local-fs.target.wants"
     wants.mkdir()
     (wants / "lab-fstab.service").symlink_to("../lab-fstab.service")
-    authority = pki.PUBLIC.certificate.read_bytes()
+    ca_certificate = pki.PUBLIC.certificate.read_bytes()
     files = {
         "var/lib/cloud/seed/nocloud/meta-data": json.dumps(metadata).encode(),
         "var/lib/cloud/seed/nocloud/user-data": user_data,
@@ -33,8 +33,8 @@ def write(root: Path, metadata: Mapping[str, object], user_data: bytes) -> None:
         "etc/hostname": b"localhost\n",
         "etc/apt/sources.list": f"deb http://deb.debian.org/debian {SUITE} main\n".encode(),
         "etc/apt/trusted.gpg.d/lab.asc": (repositories.path / "debian/key.asc").read_bytes(),
-        "usr/local/share/ca-certificates/lab.crt": authority,
-        _BUNDLE: (host_image.path / _BUNDLE).read_bytes() + authority,
+        "usr/local/share/ca-certificates/lab.crt": ca_certificate,
+        _BUNDLE: (host_image.path / _BUNDLE).read_bytes() + ca_certificate,
     }
     if user_data.lstrip().startswith(b"{"):
         files["usr/lib/ignition/user.ign"] = user_data

@@ -57,15 +57,15 @@ def _ignition(files: Mapping[str, str], programs: list[str], keys: list[str]) ->
 
 def make(config: Mapping[str, Any], scheduler: Mapping[str, Any]) -> dict[str, str]:
     """Return the content of each file that `create ignition-configs` writes, by relative path."""
-    domain, authority = f"{config['metadata']['name']}.{config['baseDomain']}", trustme.CA()
+    domain, ca = f"{config['metadata']['name']}.{config['baseDomain']}", trustme.CA()
     root, token, keys = (
-        authority.cert_pem.bytes().decode(),
+        ca.cert_pem.bytes().decode(),
         secrets.token_hex(16),
         config.get("sshKey", "").splitlines(),
     )
 
     def issue(*names: str, **subject: Any) -> str:
-        return authority.issue_cert(*names, **subject).private_key_and_cert_chain_pem.bytes().decode()
+        return ca.issue_cert(*names, **subject).private_key_and_cert_chain_pem.bytes().decode()
 
     def pointer(role: str) -> str:
         """Return an Ignition config that fetches a role's full config from the machine config server."""
@@ -79,23 +79,23 @@ def make(config: Mapping[str, Any], scheduler: Mapping[str, Any]) -> dict[str, s
     mirrors = [mirror for each in config.get("imageDigestSources", ()) for mirror in each["mirrors"]]
     settings = {"domain": domain, "token": token, "registry": next(iter(mirrors), SERVICES).partition("/")[0]}
     common = {"ca.crt": root, "settings.json": json.dumps(settings | {"role": "master"})}
-    working = common | {"settings.json": json.dumps(settings | {"role": "worker"})}
-    serving = common | {
+    worker_files = common | {"settings.json": json.dumps(settings | {"role": "worker"})}
+    server_files = common | {
         "admin.pem": admin,
         "server.pem": issue(f"api-int.{domain}", f"api.{domain}", "127.0.0.1"),
     }
     node = _ignition(common, ["kubelet", "router"], keys)
-    leading = serving | {
-        "ca.key": authority.private_key_pem.bytes().decode(),
+    first_master_files = server_files | {
+        "ca.key": ca.private_key_pem.bytes().decode(),
         "tokens.csv": f"{token},{_BOOTSTRAPPER},1\n",
         "master.ign": node,
-        "worker.ign": _ignition(working, ["kubelet", "router"], keys),
+        "worker.ign": _ignition(worker_files, ["kubelet", "router"], keys),
         "objects.json": json.dumps(
             {"scheduler": scheduler, "master": pointer("master"), "worker": pointer("worker")}
         ),
     }
-    first = _ignition(leading, ["kubelet", "router", "control", "operators", "configs"], keys)
-    seeding = serving | {
+    first = _ignition(first_master_files, ["kubelet", "router", "control", "operators", "configs"], keys)
+    bootstrap_files = server_files | {
         "first.ign": first,
         "master.ign": node,
         "pull-secret.json": config["pullSecret"],
@@ -121,7 +121,7 @@ def make(config: Mapping[str, Any], scheduler: Mapping[str, Any]) -> dict[str, s
         "current-context": "admin",
     }
     return {
-        "bootstrap.ign": _ignition(seeding, ["configs", "bootkube"], keys),
+        "bootstrap.ign": _ignition(bootstrap_files, ["configs", "bootkube"], keys),
         "master.ign": pointer("master"),
         "worker.ign": pointer("worker"),
         "auth/kubeconfig": yaml.safe_dump(kubeconfig),

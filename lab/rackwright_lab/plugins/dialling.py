@@ -24,12 +24,12 @@ async def _retried(hop: Properties, attempt: Callable[[], Awaitable[T]]) -> T:
             return await asyncio.wait_for(attempt(), hop["perDialTimeout"] or None)
         except (OSError, asyncssh.Error) as error:
             if 0 <= hop["dialErrorLimit"] <= failures:
-                raise Failure(f"after {failures} failed attempts: {_in_its_words(error)}") from None
+                raise Failure(f"after {failures} failed attempts: {_plugin_message(error)}") from None
         await asyncio.sleep(min(0.1 * 1.5 ** min(failures + 1, 10), 5))
     raise AssertionError
 
 
-def _in_its_words(error: Exception) -> str:
+def _plugin_message(error: Exception) -> str:
     """Return the message that pulumi-command gives for an error."""
     if isinstance(error, asyncssh.HostKeyNotVerifiable):
         return "ssh: handshake failed: ssh: host key mismatch"

@@ -5,7 +5,7 @@ import signal
 from .api import MASTER, REQUESTS, Api, until
 
 
-def _has_three(api: Api) -> bool:
+def _approve_and_check_masters(api: Api) -> bool:
     """Approve all pending certificate requests, and return whether three control nodes are working."""
     for request in api.items(REQUESTS):
         if not request["status"].get("conditions"):
@@ -16,7 +16,7 @@ def _has_three(api: Api) -> bool:
 
 if __name__ == "__main__":
     admin = Api("admin.pem")
-    until(lambda: _has_three(admin))
+    until(lambda: _approve_and_check_masters(admin))
     admin.ensure(
         "/api/v1/namespaces/kube-system/configmaps", "ConfigMap", "bootstrap", data={"status": "complete"}
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .api import serving
 
-_turns = itertools.count()
+_request_numbers = itertools.count()
 """Counts requests to find the first, since all machines have one address behind the load balancer."""
 
 
@@ -20,7 +20,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not file.exists():
             self.send_error(500)
             return
-        if Path("first.ign").exists() and next(_turns) == 0:
+        if Path("first.ign").exists() and next(_request_numbers) == 0:
             file = Path("first.ign")
         self.send_response(200)
         self.send_header("Content-Length", str(file.stat().st_size))

@@ -13,7 +13,7 @@ from pathlib import Path
 from .api import MASTER, REQUESTS, Api, serving, setting, until
 
 
-def _certified(api: Api, signer: str, usage: str, *extensions: str) -> str:
+def _obtain_certificate(api: Api, signer: str, usage: str, *extensions: str) -> str:
     """Return the name of a PEM file with a key and a certificate from `signer`.
 
     If the file is missing, this requests the certificate and waits until it has been issued.
@@ -48,7 +48,7 @@ def main() -> None:
     name = socket.gethostname()
     with socket.create_connection((f"api-int.{setting('domain')}", 6443)) as probe:
         address = probe.getsockname()[0]
-    api = Api(_certified(Api(), "kube-apiserver-client-kubelet", "client auth"))
+    api = Api(_obtain_certificate(Api(), "kube-apiserver-client-kubelet", "client auth"))
     status = {
         "addresses": [{"type": "InternalIP", "address": address}, {"type": "Hostname", "address": name}],
         "conditions": [{"type": "Ready", "status": "True"}],
@@ -56,7 +56,7 @@ def main() -> None:
     }
     labels = {MASTER if setting("role") == "master" else "node-role.kubernetes.io/worker": ""}
     api.ensure("/api/v1/nodes", "Node", name, metadata={"name": name, "labels": labels}, status=status)
-    own = _certified(
+    own = _obtain_certificate(
         api, "kubelet-serving", "server auth", "-addext", f"subjectAltName=DNS:{name},IP:{address}"
     )
     server = ThreadingHTTPServer(("", 10250), _Health)

@@ -36,7 +36,7 @@ def _bind(api: Api, role: str, kind: str, name: str) -> None:
     )
 
 
-def _furnish(api: Api) -> bool:
+def _create_initial_objects(api: Api) -> bool:
     """Create the CRDs, namespaces and objects that a new OpenShift cluster has."""
     objects = json.loads(Path("objects.json").read_text())
     for kind in json.loads(Path("kinds.json").read_text()):
@@ -140,5 +140,5 @@ def _reconcile(api: Api) -> bool:
 
 if __name__ == "__main__":
     admin = Api("admin.pem")
-    until(lambda: _furnish(admin))
+    until(lambda: _create_initial_objects(admin))
     until(lambda: _reconcile(admin))
