@@ -27,6 +27,11 @@ A step that Rackwright 0.2.0 stored holds the file open, and so keeps the lock a
 """
 
 
+def _split_at_first_space(line: str) -> tuple[str, str]:
+    key, _, value = line.partition(" ")
+    return key, value
+
+
 def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
     """Return how to log in to a host, in the form of `inventory.Node.login`.
 
@@ -34,11 +39,10 @@ def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
     over to the step in place of its stored ones.
     """
     resolved = subprocess.check_output(["ssh", "-G", "-F", "ssh_config", alias], cwd=work, text=True)
-    pairs = [line.partition(" ")[::2] for line in resolved.splitlines()]
+    pairs = [_split_at_first_space(line) for line in resolved.splitlines()]
     options = dict(pairs)
-    host_keys = dict(
-        line.partition(" ")[::2] for line in (work / "known_hosts").read_text(encoding="utf-8").splitlines()
-    )
+    known_hosts = (work / "known_hosts").read_text(encoding="utf-8")
+    host_keys = dict(_split_at_first_space(line) for line in known_hosts.splitlines())
     keys = [str(work / file) for name, file in pairs if name == "identityfile" and file.startswith("./")]
     return {
         "alias": alias,
@@ -66,7 +70,8 @@ def _build_play(work: Path, job: dict[str, Any], arguments: argparse.Namespace) 
     extra: dict[str, Any] = {} if len(arguments.control) % 2 else {"ignore_assert_errors": True}
     if arguments.remove:
         extra |= {"node": nodes[arguments.remove].name, "skip_confirmation": True}
-        extra |= {"reset_nodes": False, "allow_ungraceful_removal": True} if arguments.ungraceful else {}
+        if arguments.ungraceful:
+            extra |= {"reset_nodes": False, "allow_ungraceful_removal": True}
     if arguments.playbook == "reset.yml":
         extra["reset_confirmation"] = True
     full_inventory = inventory.build(
@@ -87,9 +92,11 @@ def _run_action(work: Path, job: dict[str, Any], arguments: argparse.Namespace) 
     elif job["awx"]:
         from rackwright_ansible.awx import Awx
 
-        Awx(job, work).forget() if arguments.action == "forget" else Awx(job, work).run(
-            _build_play(work, job, arguments)
-        )
+        awx = Awx(job, work)
+        if arguments.action == "forget":
+            awx.forget()
+        else:
+            awx.run(_build_play(work, job, arguments))
     else:
         from rackwright_ansible import direct
 

@@ -91,8 +91,9 @@ class Awx:
         were associated, and the API does not show that order, so it cannot be compared.
         """
         present = [each["id"] for each in self._api.listed(path)]
-        for each in present if exactly else ():
-            self._api.call("POST", path, {"id": each, "disassociate": True})
+        if exactly:
+            for each in present:
+                self._api.call("POST", path, {"id": each, "disassociate": True})
         for each in wanted:
             if exactly or each not in present:
                 self._api.call("POST", path, {"id": each})
@@ -104,16 +105,12 @@ class Awx:
         scope, hosts = {"inventory": inventory["id"]}, {}
         for name, variables in declared["hosts"].items():
             found = next(api.listed("hosts/", name=name, **scope), None)
-            body = {
-                "variables": json.dumps(
-                    json.loads(found["variables"] or "{}") | variables if found else variables
-                )
-            }
-            hosts[name] = (
-                api.call("PATCH", f"hosts/{found['id']}/", body)
-                if found
-                else api.call("POST", "hosts/", {"name": name, **scope, **body})
-            )["id"]
+            if found:
+                merged = json.loads(found["variables"] or "{}") | variables
+                host = api.call("PATCH", f"hosts/{found['id']}/", {"variables": json.dumps(merged)})
+            else:
+                host = api.call("POST", "hosts/", {"name": name, **scope, "variables": json.dumps(variables)})
+            hosts[name] = host["id"]
         groups = {name: api.ensure("groups", name, scope)["id"] for name in declared["children"]}
         for name, group in declared["children"].items():
             part, known = ("hosts", hosts) if "hosts" in group else ("children", groups)
@@ -209,19 +206,15 @@ class Awx:
             if self._settings["openstack"] and play.playbook in ("cluster.yml", "scale.yml"):
                 self._sync_openstack_source(inventory)
             self._launch(play, self._template(play, inventory))
-            for host in (
-                list(api.listed("hosts/", name=play.extra["node"], inventory=inventory["id"]))
-                if "node" in play.extra
-                else ()
-            ):
-                api.delete("hosts", host)
+            if "node" in play.extra:
+                for host in list(api.listed("hosts/", name=play.extra["node"], inventory=inventory["id"])):
+                    api.delete("hosts", host)
 
     def forget(self) -> None:
         """Delete everything that Rackwright created in AWX for this cluster."""
         with self._api.logged_in():
             owner = self._api.named("organizations", self._settings["organization"])["id"]
             for kind in _KINDS:
-                for record in self._api.ours(
-                    kind, **({} if kind == "credential_types" else {"organization": owner})
-                ):
+                scope = {} if kind == "credential_types" else {"organization": owner}
+                for record in self._api.ours(kind, **scope):
                     self._api.delete(kind, record)

@@ -151,14 +151,14 @@ class Api:
         method = "DELETE"
         while True:
             try:
-                method = "GET" if self.send(method, path).status_code in (200, 202) else ""
+                if self.send(method, path).status_code not in (200, 202):
+                    return
+                method = "GET"  # AWX has accepted the deletion, so poll until the object is gone
             except Refusal as refusal:
                 if refusal.status == 404:
                     return
                 if not refusal.is_busy:
                     raise
-            if not method:
-                return
             if time.monotonic() > deadline:
                 raise Failure(f"AWX does not let {record['name']} go", "Cancel the jobs that use it")
             time.sleep(1)

@@ -109,4 +109,7 @@ class Client(Api):
                 continue
             record = {"name": change.name, "type": change.type, "ttl": change.ttl, **body(change.type, new)}
             # Edit a record in place where possible, so that a proxied record stays proxied.
-            self._call(*(("PATCH", f"{path}/{old.handle}") if old else ("POST", path)), json=record)
+            if old:
+                self._call("PATCH", f"{path}/{old.handle}", json=record)
+            else:
+                self._call("POST", path, json=record)

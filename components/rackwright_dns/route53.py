@@ -53,7 +53,8 @@ class Client(Api):
     def find_zone(self) -> Zone | None:
         listed = self._call("list_hosted_zones_by_name", DNSName=self.domain)["HostedZones"]
         ids = [zone["Id"].rpartition("/")[2] for zone in listed if _name(zone["Name"]) == self.domain]
-        ids = [each for each in ids if each == self.settings.get("zone_id", each)]
+        if "zone_id" in self.settings:
+            ids = [each for each in ids if each == self.settings["zone_id"]]
         if len(ids) > 1:
             raise DnsError(
                 f"{self.title} has several zones {self.domain}", f"Set zone_id: {' or '.join(ids)}"

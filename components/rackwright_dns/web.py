@@ -42,10 +42,9 @@ class Web:
             if reply.status_code != 429 and not retry_server_error:
                 return reply
             retry_after = reply.headers.get("Retry-After") or reply.headers.get("X-Ratelimit-Period", "")
+            delay = int(retry_after) if retry_after.isdecimal() else min(2 ** (tries - 1), 30)
             # Add jitter, since many commands run at once and must not all retry at the same moment.
-            pause = (
-                int(retry_after) if retry_after.isdecimal() else min(2 ** (tries - 1), 30)
-            ) * random.uniform(1, 1.5)
+            pause = delay * random.uniform(1, 1.5)
             if time.monotonic() > deadline:
                 raise DnsError(f"{self._title} keeps reporting its rate limit", "Wait a few minutes")
             time.sleep(max(0, min(pause, deadline - time.monotonic())))
