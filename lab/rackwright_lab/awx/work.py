@@ -36,13 +36,10 @@ class Work:
                     if record["status"] == "pending":
                         record["status"] = "running"
                         has_worked = task(record)
-                        record["status"] = (
-                            "canceled"
-                            if record.get("cancel_flag")
-                            else "successful"
-                            if has_worked
-                            else "failed"
-                        )
+                        if record.get("cancel_flag"):
+                            record["status"] = "canceled"
+                        else:
+                            record["status"] = "successful" if has_worked else "failed"
                 except Exception as error:
                     record.update(status="failed", stdout=str(error))
                 record["event_processing_finished"] = True

@@ -60,7 +60,9 @@ def main() -> None:
         due = time.monotonic() + _DELAY_SECONDS
         while time.monotonic() < due:
             server.handle_request()
-        _publish(published, published := _record_sets(services))
+        current = _record_sets(services)
+        _publish(published, current)
+        published = current
 
 
 if __name__ == "__main__":
