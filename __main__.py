@@ -1,6 +1,7 @@
 """Runs the program that the stack's config names."""
 
 import os
+import signal
 
 import pulumi
 
@@ -10,7 +11,8 @@ import stacks
 _EXPLAINED = 32
 """Tells Pulumi that the cause has been shown."""
 
-rackwright.tune_runtime()
+# Pulumi interrupts the program when a step fails. As an exception, that buries the cause in tracebacks.
+signal.signal(signal.SIGINT, signal.SIG_DFL)
 try:
     stacks.run()
 except rackwright.ConfigError as error:

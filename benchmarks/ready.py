@@ -10,7 +10,7 @@ from statistics import median
 import yaml
 
 from benchmarks.rig import OPERATORS, ROOT, RUNS, Figure, project, run
-from rackwright.kubeadm import addons, preparation
+from rackwright.distributions.kubeadm import addons, preparation
 from rackwright_lab import access, control, metal
 from rackwright_lab.build.conda import KUBERNETES_VERSION
 

@@ -2,8 +2,8 @@
 
 import importlib
 
+from rackwright._engine.secrecy import keep_secret
 from rackwright.config import refuse
-from rackwright.config.secrecy import keep_secret
 from stacks import config
 
 _PROGRAMS = ("kubernetes", "kubespray", "openshift", "salt", "swarm")

@@ -4,9 +4,9 @@ import pulumi
 from pydantic import Field
 
 from rackwright import ControlPlane, NfsStorage, WorkerPool
+from rackwright.cluster.settings import ControlPlaneSettings
 from rackwright.config.types import Feature, Name
-from rackwright.control_plane import ControlPlaneSettings
-from rackwright.distribution import Distribution
+from rackwright.distributions.base import Distribution
 from rackwright.nfs_storage import NfsSettings
 from rackwright.worker_pool import PoolSettings
 from stacks import config

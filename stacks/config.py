@@ -8,8 +8,8 @@ from typing import Any
 
 import pulumi
 import yaml
-from pulumi.runtime.config import CONFIG, get_config_env, is_config_secret
 
+from rackwright._engine.config import all_config, is_secret_key
 from rackwright.config import Model
 from rackwright.config.model import spelling
 
@@ -42,9 +42,7 @@ def _value(text: str) -> Any:
 def read() -> dict[str, Any]:
     """Every key of this project, so that a misspelt one is noticed."""
     return {
-        key.removeprefix(root()): _value(text)
-        for key, text in {**get_config_env(), **CONFIG.get()}.items()
-        if key.startswith(root())
+        key.removeprefix(root()): _value(text) for key, text in all_config().items() if key.startswith(root())
     }
 
 
@@ -61,7 +59,7 @@ def _secure(stored: Any, value: Any) -> Iterator[str]:
 
 def secrets(settings: Mapping[str, Any]) -> set[str]:
     """Pulumi says only which top-level keys hold one. The stack's file says where."""
-    keys = [key for key in settings if is_config_secret(root() + key)]
+    keys = [key for key in settings if is_secret_key(root() + key)]
     found = {settings[key] for key in keys if isinstance(settings[key], str)}
     for file in Path().glob(f"Pulumi.{pulumi.get_stack()}.y*ml") if keys else ():
         stored = yaml.load(file.read_bytes(), yaml.BaseLoader).get("config") or {}

@@ -9,8 +9,8 @@ import pulumi
 from rackwright import cluster_api
 from rackwright.config import Model, parse
 from rackwright.config.model import spelling
+from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.kubeadm import Kubeadm
-from rackwright.kubeadm.settings import KubeadmSettings
 from stacks import cluster, config
 from stacks.environment import checked
 from stacks.services import Services

@@ -10,10 +10,11 @@ from rackwright.config import refuse
 from rackwright.config.documents import load_yaml
 from rackwright.config.model import spelling
 from rackwright.config.types import read_file
-from rackwright.kubespray import Kubespray, playbook_variables
-from rackwright.kubespray.settings import KubespraySettings
-from rackwright.membership import MemberSettings
-from rackwright.node_plan import Volume
+from rackwright.distributions.kubespray import playbook_variables
+from rackwright.distributions.kubespray.settings import KubespraySettings
+from rackwright.kubespray import Kubespray
+from rackwright.model.node_plan import Volume
+from rackwright.nodes.membership import MemberSettings
 from stacks import cluster, config
 from stacks.environment import checked
 from stacks.services import Services

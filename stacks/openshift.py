@@ -6,12 +6,12 @@ from typing import Any, Self
 import pulumi
 from pydantic import model_validator
 
+from rackwright.addons.openshift.certificates import ClusterCertificateSettings
+from rackwright.addons.openshift.operators import DataFoundationSettings, OperatorSettings
+from rackwright.addons.openshift.registry import RegistrySettings
 from rackwright.config.types import Feature, Name
+from rackwright.distributions.openshift.settings import OpenShiftSettings
 from rackwright.openshift import ClusterCertificates, DataFoundation, ImageRegistry, OpenShift, Virtualization
-from rackwright.openshift.certificates import ClusterCertificateSettings
-from rackwright.openshift.operators import DataFoundationSettings, OperatorSettings
-from rackwright.openshift.registry import RegistrySettings
-from rackwright.openshift.settings import OpenShiftSettings
 from stacks import cluster, config
 from stacks.environment import checked
 from stacks.services import Services

@@ -7,8 +7,8 @@ from typing import Any
 from rackwright.config import Model, parse
 from rackwright.config.model import spelling
 from rackwright.config.types import Many
-from rackwright.dns import names
-from rackwright.salt import pillar_files
+from rackwright.services.dns import names
+from rackwright.services.salt import pillar_files
 from stacks import config
 from stacks.environment import checked
 from stacks.services import Master, Services, WithServices

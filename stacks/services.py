@@ -7,14 +7,14 @@ import pulumi
 from pydantic import Field, model_validator
 
 from rackwright import Bastion, CertBot, DnsZone, Host, MinionPool, SaltMaster
-from rackwright.certificates.settings import CertBotSettings
 from rackwright.config import refuse
 from rackwright.config.types import Many, Name, listed
 from rackwright.minion_pool import MinionPoolSettings
-from rackwright.node_plan import MOST_NODES, refuse_repeats, too_many
+from rackwright.model.node_plan import MOST_NODES, refuse_repeats, too_many
 from rackwright.remote import openssh
 from rackwright.remote.host import HasHost, HasHosts, hosts_of
-from rackwright.salt.settings import Role, SaltMasterSettings
+from rackwright.services.certificates.settings import CertBotSettings
+from rackwright.services.salt.settings import Role, SaltMasterSettings
 from stacks import config, zones
 from stacks.environment import Environment
 

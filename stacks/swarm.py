@@ -5,9 +5,9 @@ from typing import Any
 
 import pulumi
 
+from rackwright.addons.swarm.workloads import WorkloadSettings
+from rackwright.distributions.swarm.settings import SwarmSettings
 from rackwright.swarm import Swarm, Workloads
-from rackwright.swarm.settings import SwarmSettings
-from rackwright.swarm.workloads import WorkloadSettings
 from stacks import cluster, config
 from stacks.environment import checked
 from stacks.services import Services

@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 from rackwright import DnsZone
 from rackwright.config.types import Many, Name, Schedule
 from rackwright.dns import NS1, Cloudflare, DynamicRecord, Hover, Rfc2136, Route53
-from rackwright.dns.backends import Backend
 from rackwright.dns_zone import DnsZoneSettings
+from rackwright.services.dns.backends import Backend
 from stacks import config
 
 

@@ -1,20 +1,25 @@
 """Pulumi components for clusters on OpenStack and bare machines."""
 
+from pathlib import Path
+
 from rackwright.bastion import Bastion
 from rackwright.cert_bot import CertBot
 from rackwright.config import ConfigError
 from rackwright.control_plane import ControlPlane
 from rackwright.dns_zone import DnsZone
-from rackwright.entry import JumpHost
-from rackwright.login import Ssh
-from rackwright.membership import CustomStep
 from rackwright.minion_pool import MinionPool
 from rackwright.nfs_storage import NfsStorage
+from rackwright.nodes.membership import CustomStep
+from rackwright.nodes.ssh_route import JumpHost
 from rackwright.remote import Host
+from rackwright.remote.login import Ssh
+from rackwright.remote.site import Site
 from rackwright.salt_master import SaltMaster
-from rackwright.site import Site
 from rackwright.tuning import tune_runtime
 from rackwright.worker_pool import WorkerPool
+
+# These modules keep imports of release 0.2.0, such as `rackwright.needs`, working.
+__path__.append(str(Path(__file__).with_name("_moved")))
 
 __all__ = [
     "Bastion",

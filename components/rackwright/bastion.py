@@ -6,18 +6,19 @@ from typing import Annotated, Any, Unpack
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 from pydantic import Field
 
-from rackwright import group
-from rackwright.clouds.base import Cloud, Frontage, Machine, Request, Rule
+from rackwright.clouds.base import Cloud, EndpointAddress, Machine, Request, Rule
 from rackwright.clouds.boot import CloudInit
+from rackwright.clouds.installer.netboot import PORT, TRAFFIC, Netboot, NetbootSettings
 from rackwright.config import Model, parse, refuse
 from rackwright.config.types import Address, Cidr, Deferred, Feature, Line, Many, Name
-from rackwright.dns_zone import DnsZone, add_own_record
-from rackwright.entry import Entry, JumpHost
-from rackwright.installer.netboot import PORT, TRAFFIC, Netboot, NetbootSettings
-from rackwright.node_plan import MachineArgs, MachineSettings, NodePlan, checked_name
+from rackwright.dns_zone import DnsZone
+from rackwright.model.node_plan import MachineArgs, MachineSettings, NodePlan, checked_name
+from rackwright.model.traffic import BASTION, VRRP
+from rackwright.nodes import group
+from rackwright.nodes.roll import Roll
+from rackwright.nodes.ssh_route import SshRoute
 from rackwright.remote import Host, Script, openssh
-from rackwright.roll import Roll
-from rackwright.traffic import BASTION, VRRP
+from rackwright.services.dns.zone import add_own_record
 
 
 class Standby(Model):
@@ -56,7 +57,7 @@ class Bastion(ComponentResource):
     host: Host
     machines: list[tuple[Machine, Host]]
     """The first, and the standby if there is one."""
-    shared: Frontage | None
+    shared: EndpointAddress | None
     """The address that those two share."""
     out_of_date: Output[dict[str, list[str]]]
 
@@ -72,7 +73,7 @@ class Bastion(ComponentResource):
         settings = parse(BastionSettings, arguments, checked_name(name))
         super().__init__("rackwright:index:Bastion", name, None, opts)
         self.cloud = cloud
-        self.allow_from = settings.allow_from
+        self.allow_from: Sequence[Input[str]] = settings.allow_from
         self._listeners: dict[int, str] = {}
 
         node = NodePlan(settings.node or name, settings, name)
@@ -117,12 +118,12 @@ class Bastion(ComponentResource):
             via=None,
             address_pairs=pairs,
         )
-        script = Script.packaged("remote/scripts/sshd.sh", "scripts/bastion.sh")
-        booted = [seat.boot(CloudInit()) for seat in self.cloud.reserve(request)]
+        script = Script.packaged("remote/scripts/sshd.sh", "remote/scripts/bastion.sh")
+        booted = [reservation.boot(CloudInit()) for reservation in self.cloud.reserve(request)]
         self.machines = [(each, group.prepare(each, self.cloud.site, [script], self)) for each in booted]
         records = [roll.record(machine, host, publish=True, role=BASTION) for machine, host in self.machines]
         hosts = [host for _, host in self.machines]
-        self.entry = Entry(hosts[0], [self.firewall], behind=hosts[1:], ready=records[:1])
+        self.route = SshRoute(hosts[0], [self.firewall], behind=hosts[1:], ready=records[:1])
 
     def _serve_netboot(self, name: str, settings: NetbootSettings) -> None:
         cloud, path, subnet = self.cloud, f"{name}.netboot", settings.network or self.cloud.subnet
@@ -144,11 +145,11 @@ class Bastion(ComponentResource):
     @property
     def ssh_config(self) -> Output[str]:
         """For the bastion and every node declared behind it so far."""
-        return openssh.ssh_config([self.host, *self.entry.behind])
+        return openssh.ssh_config([self.host, *self.route.behind])
 
     @property
     def known_hosts(self) -> Output[str]:
-        return openssh.known_hosts([self.host, *self.entry.behind])
+        return openssh.known_hosts([self.host, *self.route.behind])
 
     @property
     def private_key(self) -> Output[str] | None:
@@ -162,7 +163,7 @@ class Bastion(ComponentResource):
         has them, and fails with `advice` if one does.
         """
         ports = sorted({rule.traffic.port_text for rule in rules})
-        check = Script.packaged("scripts/ports-free.sh", PORTS=ports, ADVICE=advice)
+        check = Script.packaged("remote/scripts/ports-free.sh", PORTS=ports, ADVICE=advice)
         return self.firewall.allow(share, rules, parent, [check])
 
     def claim_port(self, port: int, cluster: str) -> None:
@@ -171,9 +172,3 @@ class Bastion(ComponentResource):
             refuse(
                 f"{cluster}.endpoint.port", f"{user} has port {port} of the bastion already. Choose another"
             )
-
-
-def way_in(bastion: Bastion | JumpHost | None, cloud: Cloud, allow_from: Sequence[Input[str]]) -> Entry:
-    if isinstance(bastion, Bastion):
-        return bastion.entry
-    return bastion.entry(cloud.login) if bastion else Entry(None, allow_from)

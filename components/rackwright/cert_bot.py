@@ -5,19 +5,19 @@ from typing import Any, Unpack
 
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 
-from rackwright.backup import Backups
-from rackwright.certificates.authority import Authority
-from rackwright.certificates.settings import PRIVATE, CertBotArgs, CertBotSettings, Certificate
 from rackwright.config import parse, refuse
-from rackwright.dns.on_host import CLIENT, client_values
 from rackwright.dns_zone import DnsZone
-from rackwright.node_plan import checked_name
+from rackwright.model.node_plan import checked_name
 from rackwright.remote import Cleanup, Host, Script, Step
 from rackwright.remote.host import HasHost, host_of
 from rackwright.remote.script import source
+from rackwright.remote.site import PACKAGES
+from rackwright.remote.timers import TIMERS, removal
 from rackwright.salt_master import SaltMaster
-from rackwright.site import PACKAGES
-from rackwright.timers import TIMERS, removal
+from rackwright.services.backup import Backups
+from rackwright.services.certificates.private_ca import Authority
+from rackwright.services.certificates.settings import PRIVATE, CertBotArgs, CertBotSettings, Certificate
+from rackwright.services.dns.on_host import CLIENT, client_values
 
 
 class CertBot(ComponentResource):
@@ -52,7 +52,7 @@ class CertBot(ComponentResource):
         backups = settings.backup and Backups(f"{installed.name}-{self._unit}", self, settings.backup)
         if backups:
             folder = f"/var/lib/rackwright/{self._unit}"
-            installed = backups.install(installed, ["certificates/backup.sh"], folder)
+            installed = backups.install(installed, ["services/certificates/scripts/backup.sh"], folder)
         issued = [self._certify(installed, each, certificate) for each, certificate in wanted.items()]
         if backups:
             backups.begin([installed], issued, {key: each.domains for key, each in wanted.items()})
@@ -90,11 +90,11 @@ class CertBot(ComponentResource):
             "propagation_seconds": self._settings.propagation_seconds,
         }
         script = Script.packaged(
-            *(PACKAGES, TIMERS, *([CLIENT] if zones else []), "certificates/install.sh"),
+            *(PACKAGES, TIMERS, *([CLIENT] if zones else []), "services/certificates/scripts/install.sh"),
             settings=job,
             UNIT=self._unit,
             ACME=bool(zones),
-            PROGRAM=source("certificates/renew.sh"),
+            PROGRAM=source("services/certificates/scripts/renew.sh"),
             **(client_values([each["kind"] for each in access], job) if zones else {}),
         )
         options = ResourceOptions(parent=self, depends_on=[each for zone in zones for each in zone.ready])
@@ -107,7 +107,9 @@ class CertBot(ComponentResource):
             f"{self._name}:certificate:{name}",
             ResourceOptions(parent=self),
         )
-        script = Script.packaged("certificates/forget.sh", NODE=host.name, UNIT=self._unit, NAME=name)
+        script = Script.packaged(
+            "services/certificates/scripts/forget.sh", NODE=host.name, UNIT=self._unit, NAME=name
+        )
         host = host.after(Cleanup(f"{step}:removal", host, script, options))
         recipient: Input[str] = host.id
         if self._master:
@@ -123,7 +125,11 @@ class CertBot(ComponentResource):
             "GIVEN": self._authority.issue(name, certificate.domains) if self._authority else [],
         }
         script = Script.packaged(
-            "certificates/certificate.sh", settings=[values, recipient], UNIT=self._unit, NAME=name, **values
+            "services/certificates/scripts/certificate.sh",
+            settings=[values, recipient],
+            UNIT=self._unit,
+            NAME=name,
+            **values,
         )
         issued = Step(step, host, script, opts=options)
         if self._master:

@@ -1,129 +1,23 @@
-"""What every distribution offers. A distribution knows no cloud.
+"""What a distribution of your own is written against. CONTRIBUTING.md describes how to add one."""
 
-It states its `needs`, and is then asked to `plan` a cluster, once the addresses are reserved. That plan
-gives each machine its boot data and preparation, forms the cluster, and takes each pool as it comes.
-"""
+from rackwright.clouds.needs import Flow, Listener, Needs, PodNetwork
+from rackwright.distributions.base import BootstrapResult, Cluster, Distribution, Provisioner
+from rackwright.nodes.group import Group
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+# Their names in release 0.2.0.
+Formation = Provisioner
+Founding = BootstrapResult
 
-from pulumi import Input, Output, Resource
-
-from rackwright.backup import Backups
-from rackwright.bastion import Bastion
-from rackwright.clouds.base import Firewall, Frontage, Machine
-from rackwright.clouds.boot import BootData, CloudInit
-from rackwright.group import Group
-from rackwright.kubernetes.client import Client
-from rackwright.needs import Listener, Needs
-from rackwright.remote import Script
-from rackwright.remote.controller_step import Request
-from rackwright.site import Site
-
-
-@dataclass(frozen=True, kw_only=True)
-class Cluster:
-    name: str
-    """Unique in the program."""
-    component: Resource
-    path: str
-    site: Site
-    endpoint: Frontage
-    listeners: Sequence[Listener]
-    addresses: Mapping[str, Input[str]]
-    """Of the control nodes and those of extra roles, by name."""
-    cloud_api: Mapping[str, Output[str]]
-    run_workloads: bool
-    """Whether control nodes do."""
-    names: Sequence[str] = ()
-    """DNS names of the endpoint, which its certificate should hold."""
-    handover: Input[str] = ""
-    """For a script whose step may have no host to wait for."""
-    backups: Backups | None = None
-    cloud_login: Callable[[], Mapping[str, str]] = dict
-    boot: type[BootData] = CloudInit
-    """The kind of boot data that its machines take."""
-    bastion: Bastion | None = None
-    firewalls: Sequence[Firewall] = ()
-    """They stand for all of its machines, as the peers of a rule."""
-    withdraw: Callable[[Group, Resource], Sequence[Resource]] = lambda group, after: ()
-    """Takes a group out of the endpoint."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Founding:
-    resource: Resource
-    """Once this exists, the cluster does."""
-    fixed: Mapping[str, Input[str]]
-    """The settings, by path, whose change is refused after that."""
-    applied_once: Mapping[str, Input[Any]] = field(default_factory=dict)
-    """Those whose change does not reach running nodes, and brings a warning."""
-    kubeconfig: Output[str] | None = None
-    credentials: Output[dict[str, str]] | None = None
-    """The files, by name, with which a client logs in to an API that is not Kubernetes'."""
-    details: Mapping[str, Output[str]] = field(default_factory=dict)
-    """Further outputs, by name."""
-
-
-class Formation(ABC):
-    """One cluster of a distribution."""
-
-    backup_scripts: Sequence[str] = ()
-    """The library's files that say what a control node backs up. See backup/program.sh."""
-    probe_scripts: Sequence[str] = ()
-    """Those that define `probe`, which `rackwright status` runs on each node. The state holds their paths."""
-
-    probe_kind = ""
-    """Which of the controller's own probes `rackwright status` runs on each node."""
-
-    placement_steps: Sequence[Resource] = ()
-    """The steps beside the joins that decide where workloads may run. The check of dropped nodes waits."""
-
-    def preflight(self, control_nodes: Sequence[str]) -> Request | None:
-        """The operation that asks the guards before a node is deleted, through these control nodes.
-
-        It gets one more argument, `preflight`. It may wait for no machine, since the machines wait for it.
-        """
-        return None
-
-    def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
-        return CloudInit()
-
-    def preparation(self, role: str) -> list[Script]:
-        """What a machine of this role runs as soon as it has booted."""
-        return []
-
-    def node_preparation(self, role: str, machine: Machine) -> list[Script]:
-        """What it runs after that, if that depends on which machine it is."""
-        return []
-
-    @abstractmethod
-    def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> Founding:
-        """`groups` holds the control nodes and each extra role. With `after`, the endpoint leads to them."""
-
-    @abstractmethod
-    def add_pool(self, pool: Group) -> None: ...
-
-    def client(self) -> Client | None:
-        """For a Kubernetes that has been formed."""
-        return None
-
-
-class Distribution(ABC):
-    """Settings and behaviour, with no state: one instance may serve several clusters."""
-
-    @abstractmethod
-    def needs(self) -> Needs: ...
-
-    def needs_of(self, cloud: str, cluster: str) -> Needs:
-        """For needs that differ between clusters, or over the life of one. These are their names."""
-        return self.needs()
-
-    def survey(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
-        """Checks of a machine that was running before we came. They run before anything on it changes."""
-        return []
-
-    @abstractmethod
-    def plan(self, cluster: Cluster) -> Formation: ...
+__all__ = [
+    "BootstrapResult",
+    "Cluster",
+    "Distribution",
+    "Flow",
+    "Formation",
+    "Founding",
+    "Group",
+    "Listener",
+    "Needs",
+    "PodNetwork",
+    "Provisioner",
+]

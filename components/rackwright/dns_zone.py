@@ -7,17 +7,16 @@ from typing import Any, TypedDict, Unpack
 import pulumi
 from pulumi import Alias, ComponentResource, Input, Output, Resource, ResourceOptions
 
-from rackwright import extras
-from rackwright.config import Model, parse, refuse
+from rackwright.config import Model, extras, parse, refuse
 from rackwright.config.types import Many, is_address
-from rackwright.dns import dynamic, names
-from rackwright.dns.backends import Backend, Cloudflare
-from rackwright.dns.command import DnsCommand, hand_over_access
-from rackwright.dns.records import DynamicRecord, Record, RecordSet, Ttl, plan_records
-from rackwright.node_plan import checked_name
-from rackwright.outputs import now_or_later
+from rackwright.model.node_plan import checked_name
+from rackwright.model.outputs import now_or_later
 from rackwright.remote import Host
 from rackwright.remote.host import HasHost, host_of
+from rackwright.services.dns import dynamic, names
+from rackwright.services.dns.backends import Backend, Cloudflare
+from rackwright.services.dns.command import DnsCommand, hand_over_access
+from rackwright.services.dns.records import DynamicRecord, Record, RecordSet, Ttl, plan_records
 
 Records = Sequence[Record | Mapping[str, Any]]
 
@@ -162,7 +161,7 @@ class DnsZone(ComponentResource):
         name = self._take(records.name, records.type, path)
         options = ResourceOptions(parent=self, depends_on=[*self.ready, *after])
         if isinstance(self._backend, Cloudflare):
-            from rackwright.dns.cloudflare import CloudflareRecords
+            from rackwright.services.dns.cloudflare import CloudflareRecords
 
             self._cloudflare = self._cloudflare or CloudflareRecords(
                 self._name, self, self._id, self._backend
@@ -249,18 +248,3 @@ class DnsZone(ComponentResource):
     def access_for_host(self) -> dict[str, Any]:
         self._check_backend(create=False, on_host=True)
         return self._backend.access(self._zone, on_host=True)
-
-
-def add_own_record(
-    zone: DnsZone | None, component: str, chosen: str | None, usual: str, address: Input[str]
-) -> list[str]:
-    """For a component with `dns` and `dns_name`. Returns the whole name, if there is one."""
-    path = f"{component}.dns_name"
-    if zone is None:
-        if chosen:
-            refuse(path, "there is no zone to put it in. Pass dns, or name this in a zone's components")
-        return []
-    name = zone.whole_name(chosen or usual, path)
-    if not (isinstance(address, str) and address == name):
-        zone.add_addresses([(f"{name}.", address)], path)
-    return [name]

@@ -5,19 +5,19 @@ from typing import Any, Unpack
 
 from pulumi import ComponentResource, Output, ResourceOptions
 
-from rackwright import group
 from rackwright.clouds.base import Request
 from rackwright.clouds.boot import CloudInit
 from rackwright.config import parse
 from rackwright.config.types import Many
 from rackwright.dns_zone import DnsZone
-from rackwright.membership import CustomStep, Steps
-from rackwright.node_plan import GroupArgs, SizedGroup, checked_name, plan_nodes
+from rackwright.model.node_plan import GroupArgs, SizedGroup, checked_name, plan_nodes
+from rackwright.nodes import group
+from rackwright.nodes.membership import CustomStep, Steps
+from rackwright.nodes.roll import Roll
 from rackwright.remote import Host
-from rackwright.roll import Roll
-from rackwright.salt import programs
-from rackwright.salt.settings import Role
 from rackwright.salt_master import SaltMaster
+from rackwright.services.salt import programs
+from rackwright.services.salt.settings import Role
 
 
 class MinionPoolSettings(SizedGroup):
@@ -58,22 +58,22 @@ class MinionPool(ComponentResource):
             nodes,
             after=master.in_service,
             replaced=settings.replace,
-            lanes=settings.max_unavailable,
+            max_unavailable=settings.max_unavailable,
         )
         request = Request(
             name=name,
             parent=self,
             nodes=roll.plans,
             firewalls=[master.guard(name, self, nodes, [])],
-            via=master.entry.jump,
+            via=master.route.jump,
             anti_affinity=settings.anti_affinity,
-            survey=[programs.check_minion(master.address)],
+            preflight=[programs.check_minion(master.address)],
         )
-        machines = [seat.boot(CloudInit()) for seat in cloud.reserve(request)]
+        machines = [reservation.boot(CloudInit()) for reservation in cloud.reserve(request)]
         self.hosts = {
             each.name: group.prepare(each, cloud.site, [], self, settings.before_join) for each in machines
         }
-        master.entry.behind.extend(self.hosts.values())
+        master.route.behind.extend(self.hosts.values())
         master.enrol(self, settings.roles)
         for each in machines:
             roll.record(each, self.hosts[each.name], master.minions[each.name].joined, role="minion")

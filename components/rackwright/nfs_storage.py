@@ -6,19 +6,19 @@ from typing import Annotated, TypedDict, Unpack
 
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 
-from rackwright.bastion import Bastion
 from rackwright.config import Model, parse, refuse
-from rackwright.config.history import keep_fixed
 from rackwright.config.types import Deferred, Domain, Text, matching
 from rackwright.control_plane import ControlPlane
-from rackwright.group import Group
-from rackwright.kubernetes.client import APPLY
-from rackwright.nfs import provisioner
-from rackwright.nfs.server import Exports
-from rackwright.node_plan import Mount, checked_name
-from rackwright.outputs import gather, once_declared
+from rackwright.distributions.kubernetes.client import APPLY
+from rackwright.model.node_plan import Mount, checked_name
+from rackwright.model.outputs import gather, once_declared
+from rackwright.nodes.bastion_host import BastionHost
+from rackwright.nodes.group import Group
 from rackwright.remote import Script, Step
-from rackwright.site import PACKAGES
+from rackwright.remote.site import PACKAGES
+from rackwright.services.nfs import provisioner
+from rackwright.services.nfs.server import Exports
+from rackwright.state.history import keep_fixed
 
 
 class NfsSettings(Model):
@@ -58,7 +58,7 @@ class NfsStorage(ComponentResource):
         **arguments: Unpack[NfsArgs],
     ) -> None:
         settings = parse(NfsSettings, arguments, checked_name(name))
-        cluster, client = control_plane.assembly.cluster, control_plane.assembly.formation.client()
+        cluster, client = control_plane.builder.cluster, control_plane.builder.provisioner.client()
         if client is None:
             refuse(f"{name}.control_plane", "this is for Kubernetes. Leave it out")
         bastion = None if settings.server is not None else _checked(cluster.bastion, settings.path, name)
@@ -66,16 +66,18 @@ class NfsStorage(ComponentResource):
         self._name, self.shared_class = name, settings.storage_class
         self._addresses: list[Input[str]] = []
         self._first: list[Resource] = []
-        self._exports = bastion and Exports(name, self, bastion, settings.path, cluster, client)
-        control_plane.assembly.follow(self._add)
+        self._exports = bastion and Exports(
+            name, self, bastion, settings.path, cluster.firewalls, client.hosts, client.script
+        )
+        control_plane.builder.follow(self._add)
 
         server = bastion.private_address if bastion else Output.from_input(settings.server or "")
         values = {"SPACE": provisioner.namespace(name), "CLASS": settings.storage_class}
         options = ResourceOptions(parent=self, deleted_with=cluster.component, depends_on=list(self._first))
-        removal = client.farewell(
+        removal = client.on_delete(
             f"{name}:provisioner:removal",
             name,
-            Script.packaged("nfs/remove.sh", settings=(), **values),
+            Script.packaged("services/nfs/scripts/remove.sh", settings=(), **values),
             options,
         )
         manifest = server.apply(
@@ -88,7 +90,7 @@ class NfsStorage(ComponentResource):
                 is_default=settings.default,
             )
         )
-        script = Script.packaged(APPLY, "nfs/provision.sh", MANIFEST=manifest)
+        script = Script.packaged(APPLY, "services/nfs/scripts/provision.sh", MANIFEST=manifest)
         self.ready = [client.step(f"{name}:provisioner", name, script, self, [removal, *self._first])]
         # The volumes that exist hold these.
         fixed: dict[str, Input[str]] = {
@@ -106,7 +108,7 @@ class NfsStorage(ComponentResource):
         self._addresses += [machine.address for machine in group.machines]
         if self._exports:
             self._first.append(self._exports.add(group))
-        script = Script.packaged(PACKAGES, "nfs/client.sh")
+        script = Script.packaged(PACKAGES, "services/nfs/scripts/client.sh")
         for machine in group.machines:
             if (host := group.hosts.get(machine.name)) and not machine.is_immutable:
                 self._first.append(
@@ -116,7 +118,7 @@ class NfsStorage(ComponentResource):
                 )
 
 
-def _checked(bastion: Bastion | None, path: str, name: str) -> Bastion:
+def _checked(bastion: BastionHost | None, path: str, name: str) -> BastionHost:
     if bastion is None:
         refuse(f"{name}.server", "the cluster has no Bastion to serve from. Name your own server")
     if not any(PurePosixPath(path).is_relative_to(kept) for kept in bastion.kept_paths):

@@ -5,22 +5,24 @@ from typing import Any, Unpack
 
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 
-from rackwright import group
-from rackwright.backup import Backups
-from rackwright.bastion import Bastion, way_in
+from rackwright.bastion import Bastion
 from rackwright.clouds.base import Cloud, Firewall, Machine, Request, Rule
 from rackwright.clouds.boot import CloudInit
 from rackwright.config import Model, parse, refuse
 from rackwright.config.types import Deferred, Domain, Many
-from rackwright.dns_zone import DnsZone, add_own_record
-from rackwright.entry import JumpHost
-from rackwright.node_plan import NodePlan, checked_name
+from rackwright.dns_zone import DnsZone
+from rackwright.model.node_plan import NodePlan, checked_name
+from rackwright.model.traffic import BASTION, tcp
+from rackwright.nodes import group
+from rackwright.nodes.bastion_host import route_through
+from rackwright.nodes.roll import Roll
+from rackwright.nodes.ssh_route import JumpHost
 from rackwright.remote import Cleanup, Host, Script, Step
 from rackwright.remote.host import HasHost, HasHosts, hosts_of
-from rackwright.roll import Roll
-from rackwright.salt import enrolment, programs, tree
-from rackwright.salt.settings import Role, SaltMasterArgs, SaltMasterSettings
-from rackwright.traffic import BASTION, tcp
+from rackwright.services.backup import Backups
+from rackwright.services.dns.zone import add_own_record
+from rackwright.services.salt import enrolment, programs, tree
+from rackwright.services.salt.settings import Role, SaltMasterArgs, SaltMasterSettings
 
 _PORTS = 4505, 4506
 
@@ -56,13 +58,13 @@ class SaltMaster(ComponentResource):
             refuse(f"{name}.allow_from", "without a bastion, name the ranges that may log in")
         super().__init__("rackwright:index:SaltMaster", name, None, opts)
         self._name, self._settings, self.cloud = name, settings, cloud
-        self.entry = way_in(bastion, cloud, settings.allow_from)
+        self.route = route_through(bastion, cloud, settings.allow_from)
         self.minions: dict[str, enrolment.Minion] = {}
         self._certified: dict[str, str] = {}
         self._before_highstate: list[Resource] = []
         self._revision: Input[str] = ""
         self._has_highstate = False
-        self.in_service = list(self.entry.ready)
+        self.in_service = list(self.route.ready)
         options = ResourceOptions(parent=self)
 
         self._admitted: list[Input[str]] = [*cloud.node_ranges(), *settings.minions_from]
@@ -72,15 +74,15 @@ class SaltMaster(ComponentResource):
             host, address = self._share(bastion, rules)
         else:
             roll = Roll(
-                cloud, name, self, [NodePlan(settings.node or name, settings, name)], after=self.entry.ready
+                cloud, name, self, [NodePlan(settings.node or name, settings, name)], after=self.route.ready
             )
             machines.append(self._boot(roll.plans, rules))
             host, address = group.prepare(machines[0], cloud.site, [], self), machines[0].address
-            self.entry.behind.append(host)
+            self.route.behind.append(host)
             self.in_service.append(roll.record(machines[0], host, publish=True, role="salt-master"))
         backups = settings.backup and Backups(f"{cloud.name}-{name}", self, settings.backup)
         if backups:
-            host = backups.install(host, ["salt/scripts/backup.sh"])
+            host = backups.install(host, ["services/salt/scripts/backup.sh"])
         install = Step(f"{name}:master", host, programs.master(settings), opts=options)
         self.host = host.after(install)
         self.in_service.append(install)
@@ -102,8 +104,8 @@ class SaltMaster(ComponentResource):
     ) -> Firewall:
         """The firewall of a group of machines in this fleet, with their own `rules` setting."""
         firewall = self.cloud.firewall(name, parent, [node.name for node in nodes])
-        firewall.allow_ssh(self.entry.peers, parent, is_entry=False)
-        roles = {BASTION: self.entry.peers} if self.entry.jump else {}
+        firewall.allow_ssh(self.route.peers, parent, is_entry=False)
+        roles = {BASTION: self.route.peers} if self.route.jump else {}
         own = group.resolve_rules(name, nodes[0].settings.rules, roles) if nodes else []
         firewall.allow(name, [*rules, *own], parent)
         return firewall
@@ -112,12 +114,17 @@ class SaltMaster(ComponentResource):
         name = self._name
         firewalls = [self.guard(name, self, nodes, rules)]
         checks = [programs.check_master(self._admitted), programs.check_minion("127.0.0.1")]
-        (seat,) = self.cloud.reserve(
+        (reservation,) = self.cloud.reserve(
             Request(
-                name=name, parent=self, nodes=nodes, firewalls=firewalls, via=self.entry.jump, survey=checks
+                name=name,
+                parent=self,
+                nodes=nodes,
+                firewalls=firewalls,
+                via=self.route.jump,
+                preflight=checks,
             )
         )
-        return seat.boot(CloudInit())
+        return reservation.boot(CloudInit())
 
     def _share(self, bastion: Bastion | JumpHost | None, rules: Sequence[Rule]) -> tuple[Host, Input[str]]:
         if not isinstance(bastion, Bastion):
@@ -126,7 +133,7 @@ class SaltMaster(ComponentResource):
             bastion.claim_port(port, self._name)
         checks = [programs.check_master(self._admitted), programs.check_minion(bastion.private_address)]
         host = bastion.host.after(*bastion.firewall.allow(self._name, rules, self, checks))
-        script = Script.packaged("salt/scripts/stop-master.sh", MASTER=host.name)
+        script = Script.packaged("services/salt/scripts/stop-master.sh", MASTER=host.name)
         options = ResourceOptions(parent=self)
         removal = Cleanup(f"{self._name}:removal", host, script, options)
         return host.after(removal), bastion.private_address
@@ -173,7 +180,7 @@ class SaltMaster(ComponentResource):
         self._has_highstate = True
         fleet: Mapping[str, Any] = {name: [each.host.id, each.roles] for name, each in self.minions.items()}
         script = Script.packaged(
-            "salt/scripts/highstate.sh",
+            "services/salt/scripts/highstate.sh",
             settings=[
                 self._revision,
                 fleet,

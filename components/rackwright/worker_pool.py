@@ -5,12 +5,12 @@ from typing import Unpack
 
 from pulumi import ComponentResource, Output, ResourceOptions
 
-from rackwright import group
 from rackwright.config import parse
 from rackwright.control_plane import ControlPlane
 from rackwright.dns_zone import DnsZone
-from rackwright.membership import MemberArgs, MemberSettings
-from rackwright.node_plan import SizedGroup, checked_name
+from rackwright.model.node_plan import SizedGroup, checked_name
+from rackwright.nodes import group
+from rackwright.nodes.membership import MemberArgs, MemberSettings
 from rackwright.remote import Host
 
 
@@ -37,13 +37,7 @@ class WorkerPool(ComponentResource):
     ) -> None:
         settings = parse(PoolSettings, arguments, checked_name(name))
         super().__init__("rackwright:index:WorkerPool", name, None, opts)
-        pool = control_plane.assembly.boot_pool(name, self, settings)
-        control_plane.assembly.endpoint.serve(pool)
-        control_plane.assembly.formation.add_pool(pool)
-        control_plane.assembly.record(pool)
-
-        if zone := dns or control_plane.node_zone:
-            zone.add_addresses(control_plane.assembly.addresses_of(pool), f"{name}.dns")
+        pool = control_plane.builder.add_pool(name, self, settings, dns)
         self.group = pool
 
         self.nodes = group.addresses(pool.machines)

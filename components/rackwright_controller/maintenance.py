@@ -5,7 +5,7 @@ from rackwright_controller.facts import wait_until
 from rackwright_controller.library import HOST_LIBRARY
 from rackwright_controller.step import Step
 
-_MAINTENANCE = "scripts/maintenance.sh"
+_MAINTENANCE = "remote/scripts/maintenance.sh"
 
 
 def update_and_reboot(step: Step, host: str, seconds: int) -> None:

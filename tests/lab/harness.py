@@ -49,6 +49,12 @@ def lab(*arguments, **options):
     return run(LAB, *arguments, **options)
 
 
+def run_inline(program, folder, *arguments):
+    """Runs one of the programs that use the Automation API, with its stacks in this folder."""
+    file, backend = Path(__file__).parent / f"programs/{program}.py", f"PULUMI_BACKEND_URL=file://{folder}"
+    return lab("exec", "--", "env", backend, sys.executable, file, *arguments, cwd=folder)
+
+
 def on_host(name, script, **options):
     """As `host enter` does, whose start would take most of the time of a test that polls."""
     try:

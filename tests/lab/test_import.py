@@ -76,7 +76,9 @@ def test_the_wheel_holds_every_file_of_the_library(installed):
     files = (each for each in (ROOT / "components").glob("*/**/*") if each.is_file())
     wanted = {str(each.relative_to(ROOT / "components")) for each in files if each.suffix != ".pyc"}
     assert (
-        {"rackwright/py.typed", "rackwright/salt/ssl.sls"} < wanted <= set(zipfile.ZipFile(wheel).namelist())
+        {"rackwright/py.typed", "rackwright/services/salt/ssl.sls"}
+        < wanted
+        <= set(zipfile.ZipFile(wheel).namelist())
     )
 
 

@@ -22,10 +22,12 @@ from google.protobuf.struct_pb2 import Struct
 from pulumi.runtime import rpc
 from pulumi.runtime.config import get_config_secret_keys_env
 from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.proto.resource_pb2 import ResourceInvokeResponse
 from pulumi.runtime.stack import run_pulumi_func
 
 import stacks
 from rackwright import ConfigError
+from rackwright._engine.state import READ_STATE
 
 HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBmhNq1kk2ZLYqVhSaXnCLh8kqBxtJgvN7GJEjQpFzDk"
 _DNS_ANSWER = json.dumps({"id": "zone-id", "name_servers": ["ns.test"], "created": True, "others": False})
@@ -102,6 +104,10 @@ class Graph(dict):
 
     def __init__(self, earlier):
         self.state = dict(earlier.state) if earlier else {}
+        self.stored = {
+            earlier.urns.get(key) or "urn:pulumi:test::rackwright::{}::{}".format(*key): {"outputs": outputs}
+            for key, outputs in (earlier.outputs if earlier else {}).items()
+        }
         self.outputs = {}
         self.urns = {}
         self.warnings = []
@@ -205,6 +211,11 @@ class Monitor(MockMonitor):
         types = type_ if outer == "pulumi:pulumi:Stack" else f"{outer}${type_}"
         return f"urn:pulumi:test::rackwright::{types}::{name}"
 
+    def Invoke(self, request):
+        if request.tok != READ_STATE:
+            return super().Invoke(request)
+        return ResourceInvokeResponse(**{"return": ParseDict({"outputs": self._graph.stored}, Struct())})
+
     def RegisterResource(self, request):
         with self._lock:
             assert (request.type, request.name) not in self._seen, f"{request.name} is declared twice"
@@ -244,16 +255,9 @@ def declare(program, earlier=None, monitor=Monitor):
             loop.run_until_complete(loop.shutdown_default_executor())
             loop.close()
 
-    stored = {
-        earlier.urns.get(key) or "urn:pulumi:test::rackwright::{}::{}".format(*key): ParseDict(
-            outputs, Struct()
-        )
-        for key, outputs in (earlier.outputs if earlier else {}).items()
-    }
     with (
-        patch("rackwright.past._read", lambda: stored),
         patch("rackwright.remote.handover.uuid", _SAME_ID),
-        patch("rackwright.seed.secrets", _SAME_SEED),
+        patch("rackwright.state.root_secret.secrets", _SAME_SEED),
     ):
         contextvars.Context().run(in_own_context)
     graph.warnings = [record.getMessage() for record in log.buffer]

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from rackwright.clouds import boot_record
-from rackwright.config.history import plain_digest
-from rackwright.seed import Seed
+from rackwright.state.history import plain_digest
+from rackwright.state.root_secret import RootSecret
 from tests.unit.configs import edited
 from tests.unit.engine import Engine
 from tests.unit.mocks import Declared, built, declare
@@ -88,5 +88,5 @@ def test_the_longest_record_fits_a_servers_metadata():
     names = (
         "image network ssh anti_affinity size zone cloud_init networks root_volume config_drive key_name user"
     )
-    graph = declare(lambda: boot_record.keyed(Seed("seed", None), dict.fromkeys(names.split(), "set")))
+    graph = declare(lambda: boot_record.keyed(RootSecret("seed", None), dict.fromkeys(names.split(), "set")))
     assert len(graph.result) <= 255

@@ -4,7 +4,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from rackwright.login import Ssh
+from rackwright.remote.login import Ssh
 from tests.unit.configs import EXISTING, OPENSTACK, edited
 from tests.unit.mocks import built, refusal
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rackwright.forcing import GuardName
+from rackwright.cluster.forcing import GuardName
 from rackwright_controller.backup.restore import Condition, guard_restore
 from rackwright_controller.errors import Failure
 from rackwright_controller.facts import Unknown

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from rackwright.dns import names
-from rackwright.dns.records import normal_value
+from rackwright.services.dns import names
+from rackwright.services.dns.records import normal_value
 from tests.unit.configs import EXISTING, OPENSTACK, SALT, ZONE, edited
 from tests.unit.mocks import built, declare_stack, refusal
 

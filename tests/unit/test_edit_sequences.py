@@ -7,7 +7,8 @@ from collections import Counter
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from rackwright import ConfigError, node_records
+from rackwright import ConfigError
+from rackwright.state import node_records
 from tests.unit.configs import edited
 from tests.unit.engine import Engine
 

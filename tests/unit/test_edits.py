@@ -106,7 +106,7 @@ def test_what_a_cluster_was_built_with_cannot_change(path, value):
 
 def test_a_new_default_version_leaves_a_cluster_where_it_is(monkeypatch):
     before = built(OPENSTACK)
-    monkeypatch.setattr("rackwright.kubeadm.versions.DEFAULT_VERSION", "1.99.0")
+    monkeypatch.setattr("rackwright.distributions.kubeadm.versions.DEFAULT_VERSION", "1.99.0")
     after = declare_stack(edited(OPENSTACK, {"pools.general.count": 3}), before)
     assert "1.99" not in after["prod-general-3:prepare"].inputs["stdin"]
     assert "1.99" in declare_stack(OPENSTACK)["prod-general-1:prepare"].inputs["stdin"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from rackwright.installer import usb
+from rackwright.clouds.installer import usb
 from stacks.config import overlay
 from tests.unit import test_kubespray, test_salt
 from tests.unit.configs import OPENSTACK, SALT, edited

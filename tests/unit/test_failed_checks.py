@@ -27,7 +27,7 @@ class TestRelease:
         )
 
     def release(self, host, machine="ours", **values):
-        return host.run("clouds/existing/release.sh", NODE="left", ID=machine, **values)
+        return host.run("clouds/existing/scripts/release.sh", NODE="left", ID=machine, **values)
 
     def test_it_stops_at_an_undo_script_that_fails_and_goes_on_from_there(self, host):
         refused = self.release(host)
@@ -60,7 +60,7 @@ def test_a_host_whose_owner_cannot_be_read_is_not_free(host):
     host.write({"etc/rackwright/owner": "theirs"})
     values = {"CLAIMED_NODE": "left", "CLAIM_OWNER": "ours", "CHECKS": [], "CHECK_VARIABLES": []}
     tools = 'cat() { [[ $1 != */owner ]] && command cat "$@"; }'
-    assert not host.run("clouds/existing/claim.sh", tools=tools, **values).succeeded
+    assert not host.run("clouds/existing/scripts/claim.sh", tools=tools, **values).succeeded
     assert host.read("etc/rackwright/owner") == "theirs"
 
 
@@ -78,7 +78,9 @@ def test_a_host_whose_owner_cannot_be_read_is_not_free(host):
 )
 def test_kubernetes_takes_only_a_host_that_is_known_to_be_free(host, files, ss, cause):
     host.write(files)
-    outcome = host.run("kubernetes/foreign-node.sh", tools=f"ss() {{ {ss}; }}", PORTS=["10250"])
+    outcome = host.run(
+        "distributions/kubernetes/scripts/foreign-node.sh", tools=f"ss() {{ {ss}; }}", PORTS=["10250"]
+    )
     assert outcome.succeeded == (cause is None)
     assert (cause or "") in outcome.said
 
@@ -99,7 +101,9 @@ def test_swarm_takes_only_a_host_that_is_free_or_in_the_declared_swarm(host, sta
           case $* in *LocalNodeState*) {state} ;; *RemoteManagers*) echo {manager}:2377 ;; esac
         }}"""
     values = {"IS_MANAGER": "false", "NODE_RANGES": ["192.0.2.0/24"], "INVENTORY": ["192.0.2.10"]}
-    outcome = host.run("scripts/ranges.sh", "swarm/scripts/survey.sh", tools=tools, **values)
+    outcome = host.run(
+        "remote/scripts/ranges.sh", "distributions/swarm/scripts/survey.sh", tools=tools, **values
+    )
     assert outcome.succeeded == (cause is None)
     assert (cause or "") in outcome.said
 
@@ -123,7 +127,7 @@ def test_salt_takes_no_running_minion_of_another_master(host, setting, state, ca
         }
     )
     tools = f'systemctl() {{ {state}; }}; getent() {{ echo "$2 STREAM"; }}; ip() {{ :; }}'
-    outcome = host.run("salt/scripts/check-minion.sh", tools=tools, MASTER_ADDRESS="192.0.2.10")
+    outcome = host.run("services/salt/scripts/check-minion.sh", tools=tools, MASTER_ADDRESS="192.0.2.10")
     assert outcome.succeeded == (cause is None)
     assert (cause or "") in outcome.said
 
@@ -138,7 +142,7 @@ def test_salt_takes_no_running_minion_of_another_master(host, setting, state, ca
     ],
 )
 def test_salt_cuts_no_master_off_from_its_minions(host, ss, cause):
-    scripts = "scripts/ranges.sh", "salt/scripts/check-master.sh"
+    scripts = "remote/scripts/ranges.sh", "services/salt/scripts/check-master.sh"
     outcome = host.run(*scripts, tools=f"ss() {{ {ss}; }}", ADMITTED=["192.0.2.0/24"])
     assert outcome.succeeded == (cause is None)
     assert (cause or "") in outcome.said
@@ -147,7 +151,7 @@ def test_salt_cuts_no_master_off_from_its_minions(host, ss, cause):
 def test_the_bastions_firewall_closes_no_port_of_another_service(host):
     def check():
         tools = "ss() { echo LISTEN nfsd; }"
-        return host.run("scripts/ports-free.sh", tools=tools, PORTS=["2049"], ADVICE="Name it")
+        return host.run("remote/scripts/ports-free.sh", tools=tools, PORTS=["2049"], ADVICE="Name it")
 
     assert "port 2049 is in use: LISTEN nfsd" in check().said
     host.write({"etc/rackwright/firewall.d/share-nfs": "guard tcp 2049\n"})
@@ -185,19 +189,26 @@ class TestNfs:
         host.write({"handed/nfs.nfs": "declared"} if is_declared else {})
         tools = f'find_helper() {{ {helper}; }}; in_cluster() {{ "$@"; }}; kube() {{ {nodes}; }}'
         values = {"STORAGE": "nfs", "SERVER": "gate", "NODE": "left", "ADDRESS": "192.0.2.12"}
-        outcome = host.run("nfs/exports.sh", "nfs/unexport.sh", tools=tools, **values)
+        outcome = host.run(
+            "services/nfs/scripts/exports.sh", "services/nfs/scripts/unexport.sh", tools=tools, **values
+        )
         assert outcome.succeeded == (has_left or not is_declared)
         assert host.has(self.CLIENT) != has_left
         assert ("Clients = 192.0.2.13;" in host.read("etc/rackwright/nfs/ganesha.conf")) == has_left
 
     def test_clients_that_cannot_be_listed_are_not_shut_out(self, host):
-        assert not host.run("nfs/exports.sh", tools="find() { false; }", then="reload_exports").succeeded
+        assert not host.run(
+            "services/nfs/scripts/exports.sh", tools="find() { false; }", then="reload_exports"
+        ).succeeded
         assert host.read("etc/rackwright/nfs/ganesha.conf") == "as it was"
 
     def test_the_provisioner_stays_if_the_claims_cannot_be_listed(self, host):
         tools = """need_helper() { :; }; in_cluster() { "$@"; }
             kube() { [[ $1 != get ]] && echo "$*" >>ROOT/calls; }"""
-        assert "cannot list its claims" in host.run("nfs/remove.sh", tools=tools, SPACE="s", CLASS="c").said
+        assert (
+            "cannot list its claims"
+            in host.run("services/nfs/scripts/remove.sh", tools=tools, SPACE="s", CLASS="c").said
+        )
         assert host.read("calls") == ""
 
 
@@ -224,7 +235,9 @@ class TestLibvirt:
     def test_what_libvirt_cannot_show_is_not_taken_for_gone(self, host, failing, done):
         host.write({self.RECORD: "default\n"})
         values = {"NODE": "guest", "HYPERVISOR": "metal", "DOMAIN": "guest", "UUID": "uuid-1"}
-        outcome = host.run("clouds/libvirt/delete.sh", tools=self.VIRSH.replace("FAILING", failing), **values)
+        outcome = host.run(
+            "clouds/libvirt/scripts/delete.sh", tools=self.VIRSH.replace("FAILING", failing), **values
+        )
         assert outcome.succeeded == (not failing)
         assert host.read("calls").split() == done.split()
         assert host.has(self.RECORD) == bool(failing)
@@ -233,7 +246,9 @@ class TestLibvirt:
         host.write({"sys/class/net/eth1/mtu": "1500"})
         tools = "ensure_packages() { :; }; virsh() { :; }; ip() { false; }"
         values = {"PREPARE": "true", "FAMILY": "debian", "OPEN_VSWITCH": "false", "HUGEPAGES_MB": "0"}
-        outcome = host.run("clouds/libvirt/hypervisor.sh", tools=tools, BRIDGE="br0", UPLINK="eth1", **values)
+        outcome = host.run(
+            "clouds/libvirt/scripts/hypervisor.sh", tools=tools, BRIDGE="br0", UPLINK="eth1", **values
+        )
         assert "ip -o address show" in outcome.said
         assert not host.has("etc/systemd")
 
@@ -242,7 +257,7 @@ class TestCertificates:
     def test_no_backup_is_put_over_accounts_that_cannot_be_listed(self, host):
         host.write({"var/lib/certbot/account/live/site": ""})
         outcome = host.run(
-            "certificates/backup.sh",
+            "services/certificates/scripts/backup.sh",
             tools="find() { false; }",
             then="! is_empty || echo overwritten",
             SOURCE="/var/lib/certbot",
@@ -259,7 +274,9 @@ class TestCertificates:
                 "etc/ssl/rackwright/site/cert.pem": "working",
             }
         )
-        outcome = host.run("certificates/renew.sh", tools="set +e; strict() { :; }", FOLDER="/var/bot")
+        outcome = host.run(
+            "services/certificates/scripts/renew.sh", tools="set +e; strict() { :; }", FOLDER="/var/bot"
+        )
         assert "privkey.pem is missing or empty" in outcome.said
         assert host.read("etc/ssl/rackwright/site/cert.pem") == "working"
 
@@ -274,7 +291,9 @@ class TestEndpoints:
             }
         )
         tools = "haproxy() { :; }; pidof() { :; }; journalctl() { :; }"
-        assert not host.run("endpoints/haproxy-shares.sh", tools=tools, then="load_shares").succeeded
+        assert not host.run(
+            "cluster/endpoints/scripts/haproxy-shares.sh", tools=tools, then="load_shares"
+        ).succeeded
         assert host.read("etc/haproxy/haproxy.cfg") == "as it was"
 
     def test_the_settings_of_a_stopped_keepalived_come_back(self, host):
@@ -285,7 +304,7 @@ class TestEndpoints:
         values = {"OWN": "192.0.2.11", "PORT": "6443", "HEALTH_PATH": "", "SHARED": "192.0.2.9"}
         for _ in range(2):
             assert host.run(
-                "endpoints/keepalived.sh", tools=tools, EVERYONE=["192.0.2.11"], **values
+                "cluster/endpoints/scripts/keepalived.sh", tools=tools, EVERYONE=["192.0.2.11"], **values
             ).succeeded
         assert "vrrp_instance" in host.read(config)
         assert host.run(then="source /etc/rackwright/release.d/60-keepalived").succeeded

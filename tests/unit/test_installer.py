@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from rackwright.clouds.installer import medium, preseed
+from rackwright.clouds.installer.settings import Installer
 from rackwright.config import ConfigError, parse
-from rackwright.installer import medium, preseed
-from rackwright.installer.settings import Installer
 from tests.unit.mocks import HOST_KEY
 
 COMMAND = Path(sys.executable).parent / "rackwright"

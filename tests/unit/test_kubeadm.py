@@ -2,8 +2,8 @@
 
 import tomllib
 
-from rackwright.kubeadm.addons import cloud_conf
-from rackwright.kubeadm.preparation import containerd_config, mirror_config
+from rackwright.distributions.kubeadm.addons import cloud_conf
+from rackwright.distributions.kubeadm.preparation import containerd_config, mirror_config
 from tests.unit.configs import OPENSTACK, edited
 from tests.unit.mocks import declare_stack
 

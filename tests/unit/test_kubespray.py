@@ -122,7 +122,7 @@ def test_the_playbooks_variables_load_as_config(in_file, tmp_path):
 def test_no_unkeyed_digest_of_the_secret_variables_is_in_clear(monkeypatch):
     config = edited(CONFIG, {"kubespray.secret_variables": {"password": "hush"}})
     graph = declare_stack(config)
-    monkeypatch.setattr("rackwright.seed.Seed.derive", lambda *_: bytes(range(32)))
+    monkeypatch.setattr("rackwright.state.root_secret.RootSecret.derive", lambda *_: bytes(range(32)))
     with_another_seed = declare_stack(config)
     name = "spray-control:general:run"
     assert graph[name].inputs["triggers"][0] != with_another_seed[name].inputs["triggers"][0]

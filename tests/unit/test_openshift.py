@@ -12,7 +12,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from rackwright.openshift import OpenShift, approver
+from rackwright.distributions.openshift import approver
+from rackwright.openshift import OpenShift
 from rackwright.remote.script import source
 from tests.unit.configs import ZONE, edited
 from tests.unit.mocks import built, declare_stack, refusal
@@ -151,7 +152,9 @@ def fetch(tmp_path, machine, file, *, spoil=False):
     call = (
         'fetch_tool "file://$PWD/r" 4.20.2 "$(sha256 <r/sha256sum.txt)" openshift-client oc got; cat got/oc'
     )
-    script = 'say() { :; }; fail() { echo "$1"; exit 1; }\n' + source("openshift/scripts/tools.sh")
+    script = 'say() { :; }; fail() { echo "$1"; exit 1; }\n' + source(
+        "distributions/openshift/scripts/tools.sh"
+    )
     script += f"{release}; {call}"
     environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     return subprocess.run(

@@ -7,8 +7,8 @@ from string import ascii_lowercase, digits
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rackwright.node_plan import GroupSettings, plan_nodes
-from rackwright.traffic import FirewallRule
+from rackwright.model.node_plan import GroupSettings, plan_nodes
+from rackwright.model.traffic import FirewallRule
 
 names = st.builds(add, st.sampled_from(ascii_lowercase), st.text(ascii_lowercase + digits, max_size=5))
 zones = st.lists(names, unique=True, max_size=4)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from rackwright import node_records
-from rackwright.migrations import lasting_paths_of_0_2
-from rackwright.past import STASH
-from rackwright.remote import Farewell, Script
+from rackwright.remote import OnDeleteStep, Script
+from rackwright.state import node_records
+from rackwright.state.migrations import lasting_paths_of_0_2
+from rackwright.state.previous import STASH
 from rackwright_controller.operations import operation_of
 from rackwright_controller.request import read_request
 from tests.unit.configs import OPENSTACK, edited
@@ -76,7 +76,7 @@ def test_forcing_shows_in_the_preview():
 
 @pytest.mark.parametrize(("is_deleted", "lasting"), [(False, ["/srv/a", "/srv/b"]), (True, [])])
 def test_the_lasting_paths_of_a_node_of_0_2_come_from_its_stored_script(is_deleted, lasting):
-    script = Script.packaged("kubernetes/helper.sh", LASTING="/srv/a /srv/b")
-    earlier = declare(lambda: Farewell("prod-ann:leave", "ann", [], script) and None)
+    script = Script.packaged("distributions/kubernetes/scripts/helper.sh", LASTING="/srv/a /srv/b")
+    earlier = declare(lambda: OnDeleteStep("prod-ann:leave", "ann", [], script) and None)
     record = {"cloud": "prod", "name": "ann", "is_given": False, "volumes": {"a": {"deleted": is_deleted}}}
     assert declare(lambda: lasting_paths_of_0_2(record), earlier).result == lasting

@@ -7,9 +7,9 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from rackwright import ConfigError
 from rackwright.clouds.existing.settings import InventoryEntry
+from rackwright.clouds.installer.usb import UsbSettings
 from rackwright.config import parse
-from rackwright.installer.usb import UsbSettings
-from rackwright.login import Ssh
+from rackwright.remote.login import Ssh
 from tests.unit.configs import OPENSTACK, edited
 from tests.unit.mocks import declare_stack
 from tests.unit.sandbox import Sandbox
@@ -87,7 +87,7 @@ def test_a_running_host_gets_the_declared_options(tmp_path, rewritten, wanted, b
     host, file = Sandbox(tmp_path), "home/.ssh/authorized_keys"
     host.write({file: "\n".join([*before, FORMER]), "work/ssh_config": ""})
     outcome = host.run(
-        "scripts/keys.sh",
+        "remote/scripts/keys.sh",
         tools="getent() { echo debian:x:1:1::ROOT/home:sh; }; SSH_CONFIG=; COMMON=()",
         **{"NODE": "left", "LOGIN": "debian", "IS_EDITED": "true"},
         **{"WANTED": wanted, "REWRITTEN": rewritten, "REVOKED": FORMER},

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from rackwright import ConfigError, node_records
+from rackwright import ConfigError
+from rackwright.state import node_records
 from tests.unit.configs import EXISTING, edited
 from tests.unit.engine import Engine, NotTargeted
 from tests.unit.test_edit_sequences import START, running

@@ -6,8 +6,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from rackwright.review.comment import DESTRUCTIVE, FAILED, GITHUB_LIMIT, render
-from rackwright.review.preview import Preview
+from rackwright.cli.review.comment import DESTRUCTIVE, FAILED, GITHUB_LIMIT, render
+from rackwright.cli.review.preview import Preview
 from tests.unit.mocks import built
 from tests.unit.test_examples import CONFIGS, ROOT, example_config
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rackwright.salt.apply import failures
+from rackwright.services.salt.apply import failures
 from tests.unit.configs import SALT, edited
 from tests.unit.mocks import built, declare_stack, refusal
 

@@ -2,14 +2,14 @@
 
 import pulumi
 
-from rackwright.config.history import plain_digest
-from rackwright.seed import Seed
+from rackwright.state.history import plain_digest
+from rackwright.state.root_secret import RootSecret
 from tests.unit.mocks import declare
 
 
 def digests(value, earlier=None):
     def program():
-        seed = Seed("seed", pulumi.runtime.get_root_resource())
+        seed = RootSecret("seed", pulumi.runtime.get_root_resource())
         pulumi.Stash("user", input=seed.digest(pulumi.Output.secret(value)))
         return [seed.digest(pulumi.Output.secret(value)), seed.rekey(plain_digest(value))]
 

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 import pytest
 import yaml
 
-from rackwright import extras
 from rackwright.clouds.openstack.api import Api
+from rackwright.config import extras
 from rackwright.config.documents import load_yaml
 from tests.unit.configs import OPENSTACK, ZONE, edited
 from tests.unit.mocks import built, declare_stack, refusal

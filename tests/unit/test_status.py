@@ -10,12 +10,12 @@ from types import SimpleNamespace
 import pytest
 from openstack.exceptions import NotFoundException
 
+from rackwright.cli.status import declared, report
+from rackwright.cli.status.live import probe_for
+from rackwright.cli.status.power import power_of
+from rackwright.cli.status.repairs import Repairs
+from rackwright.cli.status.settings import Setting
 from rackwright.config import ConfigError
-from rackwright.status import declared, report
-from rackwright.status.live import probe_for
-from rackwright.status.power import power_of
-from rackwright.status.repairs import Repairs
-from rackwright.status.settings import Setting
 from rackwright_controller.facts import Unknown
 from rackwright_controller.status.advice import Replace, Restore, advise
 from rackwright_controller.status.kubernetes import KubeadmProbe

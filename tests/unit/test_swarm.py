@@ -5,12 +5,12 @@ import json
 import pytest
 
 from rackwright import ControlPlane, clouds
+from rackwright.addons.swarm.compose import ComposeStack
+from rackwright.addons.swarm.containers import Container
 from rackwright.config import ConfigError
-from rackwright.config.history import plain_digest
 from rackwright.kubeadm import Kubeadm
+from rackwright.state.history import plain_digest
 from rackwright.swarm import Workloads
-from rackwright.swarm.compose import ComposeStack
-from rackwright.swarm.containers import Container
 from rackwright_controller.operations import operation_of
 from rackwright_controller.request import read_request
 from rackwright_controller.swarm.cluster import machine_label

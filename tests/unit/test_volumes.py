@@ -7,7 +7,7 @@ import pytest
 
 from rackwright import ConfigError
 from rackwright.clouds.openstack.volumes import lasting_paths
-from rackwright.node_plan import Volume
+from rackwright.model.node_plan import Volume
 from tests.unit.configs import OPENSTACK, edited
 from tests.unit.mocks import built, declare_stack, refusal
 from tests.unit.test_edit_sequences import DATA, START, running

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from rackwright import extras
+from rackwright.config import extras
 
 if TYPE_CHECKING:
     from rackwright.clouds.equinix.cloud import EquinixMetal

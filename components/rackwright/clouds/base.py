@@ -9,17 +9,17 @@ from typing import ClassVar, Literal
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.boot import BootData
+from rackwright.clouds.installer.netboot import Netboot
+from rackwright.clouds.needs import Listener, PodNetwork
 from rackwright.config import refuse
-from rackwright.installer.netboot import Netboot
-from rackwright.login import Login
-from rackwright.moves import check_cloud_parent, refuse_other_kind
-from rackwright.needs import Listener, PodNetwork
-from rackwright.node_plan import MOST_NODES, NodePlan, too_many
-from rackwright.node_records import Ledger
+from rackwright.model.node_plan import MOST_NODES, NodePlan, too_many
+from rackwright.model.subnet import Subnet
+from rackwright.model.traffic import Traffic
 from rackwright.remote import Host, Script
-from rackwright.site import Site
-from rackwright.subnet import Subnet
-from rackwright.traffic import Traffic
+from rackwright.remote.login import Login
+from rackwright.remote.site import Site
+from rackwright.state.moves import check_cloud_parent, refuse_other_kind
+from rackwright.state.node_records import Ledger
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Machine:
     """Whether its system takes no packages."""
 
 
-class Seat(ABC):
+class Reservation(ABC):
     """The address of a machine that does not exist yet."""
 
     name: str
@@ -108,13 +108,18 @@ class Request:
     pod_network: PodNetwork | None = None
     closed: Sequence[Traffic] = ()
     """What they listen on that no rule may mention."""
-    survey: Sequence[Script] = ()
+    preflight: Sequence[Script] = ()
     """To be run first on those that the cloud does not boot."""
     metadata: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def survey(self) -> Sequence[Script]:
+        """The name of `preflight` in release 0.2.0."""
+        return self.preflight
+
 
 @dataclass(frozen=True)
-class Frontage:
+class EndpointAddress:
     """One service's address from inside and from outside."""
 
     internal: Input[str]
@@ -123,7 +128,16 @@ class Frontage:
 
 
 class Balancer(ABC):
-    frontage: Frontage
+    address: EndpointAddress
+
+    @property
+    def frontage(self) -> EndpointAddress:
+        """The name of `address` in release 0.2.0."""
+        return self.address
+
+    @frontage.setter
+    def frontage(self, address: EndpointAddress) -> None:
+        self.address = address
 
     @abstractmethod
     def sources(self, listener: Listener) -> list[Peer]:
@@ -174,7 +188,7 @@ class Cloud(ComponentResource, ABC):
             if node.name in self._owners:
                 refuse(node.path, f"the node {node.name} is in {self._owners[node.name]} already. Rename one")
 
-    def reserve(self, request: Request) -> list[Seat]:
+    def reserve(self, request: Request) -> list[Reservation]:
         self.refuse_taken_names(request.name, request.nodes)
         self._groups.add(request.name)
         self._owners |= {node.name: request.name for node in request.nodes}
@@ -183,7 +197,7 @@ class Cloud(ComponentResource, ABC):
         return self._reserve(request)
 
     @abstractmethod
-    def _reserve(self, request: Request) -> list[Seat]: ...
+    def _reserve(self, request: Request) -> list[Reservation]: ...
 
     @abstractmethod
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
@@ -194,7 +208,7 @@ class Cloud(ComponentResource, ABC):
         """The ranges that the machines' addresses lie in."""
 
     @abstractmethod
-    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> Frontage:
+    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> EndpointAddress:
         """An address that machines pass among themselves. `address` is one that the user has."""
 
     def balancer(
@@ -219,3 +233,8 @@ class Cloud(ComponentResource, ABC):
     def api_access(self, name: str, parent: Resource) -> Mapping[str, Output[str]]:
         """Credentials and ids, for software in a cluster that manages the cloud."""
         refuse(name, f"{self.kind} has no API for a cluster to use")
+
+
+# Their names in release 0.2.0.
+Seat = Reservation
+Frontage = EndpointAddress

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Any
 
 import yaml
 from pulumi import Input, Output
-from pydantic import AfterValidator, BeforeValidator
 
-from rackwright.config.documents import load_yaml, merge
-from rackwright.config.types import inline
-from rackwright.outputs import Later, derive
+from rackwright.config.documents import merge
+from rackwright.model.outputs import derive
 
 
 @dataclass(frozen=True)
@@ -47,44 +45,13 @@ BootData = CloudInit | Ignition | Ipxe
 
 _USERS = {"alma": "almalinux", **{name: name for name in ("debian", "ubuntu", "centos", "rocky", "fedora")}}
 
-_RESERVED = {
-    "ssh_keys": "host keys are made on the machine and pinned",
-    "ssh_deletekeys": "host keys are made on the machine and pinned",
-    "user": "set the login with ssh.user",
-}
-
-
-def _parsed(value: Any) -> Any:
-    value = inline(value)
-    if not isinstance(value, str):
-        return value
-    documents = [] if value.startswith("#!") else load_yaml(value) or [{}]
-    if len(documents) != 1 or not isinstance(documents[0], dict):
-        raise ValueError(
-            "Give one #cloud-config document. A shell script belongs in its runcmd, or in before_join"
-        )
-    return documents[0]
-
-
-def _leaves_login_alone(config: dict[str, Any]) -> dict[str, Any]:
-    for key, reason in _RESERVED.items():
-        if key in config:
-            raise ValueError(f"Remove {key}: {reason}")
-    for key in "users", "ssh_authorized_keys":
-        if not isinstance(config.get(key, []), list):
-            raise ValueError(f"Give {key} as a list")
-    return config
-
-
-CloudConfig = Annotated[dict[str, Any], BeforeValidator(_parsed), AfterValidator(_leaves_login_alone)]
-
 
 def usual_user(image: str) -> str:
     """The login that images of this name have."""
     return next((user for word, user in _USERS.items() if word in image.lower()), "cloud-user")
 
 
-def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]]) -> Later:
+def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]]) -> Output[dict[str, Any]]:
     """Names the login user outright, so that it is right whatever the image's own is."""
 
     def config(known: list[Any]) -> dict[str, Any]:
@@ -98,10 +65,10 @@ def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]])
             **({"disable_root": False} if name == "root" else {"user": {"name": name}}),
         }
 
-    return Later([user, public_keys], config)
+    return derive([user, public_keys], config)
 
 
-def render_cloud_config(*layers: Input[Mapping[str, Any]] | Later) -> Output[str]:
+def render_cloud_config(*layers: Input[Mapping[str, Any]]) -> Output[str]:
     def render(known: list[Any]) -> str:
         config: dict[str, Any] = {}
         for layer in known:

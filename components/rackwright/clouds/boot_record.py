@@ -9,9 +9,9 @@ from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions, Stash
 
-from rackwright.config.history import plain_digest
-from rackwright.outputs import derive
-from rackwright.seed import Seed
+from rackwright.model.outputs import derive
+from rackwright.state.history import plain_digest
+from rackwright.state.root_secret import RootSecret
 
 _UNSET: tuple[object, ...] = (None, [], {})
 # Their lengths tell the two kinds of digest apart. A whole record must fit Nova's 255 characters.
@@ -36,17 +36,17 @@ def _digests(text: str) -> dict[str, str]:
     return {name: digest for name, _, digest in entries}
 
 
-def rekeyed(seed: Seed, text: str) -> str:
+def rekeyed(root_secret: RootSecret, text: str) -> str:
     """The same record with keyed digests. Those that are keyed already stay as they are."""
     return " ".join(
-        f"{name}={seed.rekey(digest)[:_KEYED_LENGTH] if len(digest) == _PLAIN_LENGTH else digest}"
+        f"{name}={root_secret.rekey(digest)[:_KEYED_LENGTH] if len(digest) == _PLAIN_LENGTH else digest}"
         for name, digest in _digests(text).items()
     )
 
 
-def keyed(seed: Seed, settings: Mapping[str, Input[Any]]) -> Output[str]:
+def keyed(root_secret: RootSecret, settings: Mapping[str, Input[Any]]) -> Output[str]:
     """A record that may be stored in clear, once the seed is stored."""
-    return Output.unsecret(derive(record(settings), lambda text: rekeyed(seed, text)))
+    return Output.unsecret(derive(record(settings), lambda text: rekeyed(root_secret, text)))
 
 
 def exposes_secret(text: str) -> bool:

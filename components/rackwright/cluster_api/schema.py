@@ -9,9 +9,9 @@ from rackwright.clouds.openstack.references import Filter, NetworkFilter
 from rackwright.clouds.openstack.settings import Metadata, Tag
 from rackwright.config import Model
 from rackwright.config.types import Address, Cidr, Domain, Line, Many, Name, Text, User, matching
-from rackwright.kubernetes.versions import Version
-from rackwright.membership import LabelKey, LabelValue, Taint
-from rackwright.node_plan import MOST_NODES
+from rackwright.distributions.kubernetes.versions import Version
+from rackwright.model.node_plan import MOST_NODES
+from rackwright.nodes.membership import LabelKey, LabelValue, Taint
 
 
 def _only(allowed: object, advice: str) -> AfterValidator:

@@ -84,7 +84,7 @@ def _machine(value: MachineValue, endpoint: str | None) -> _Settings:
     return _given(size=value.flavor, image=value.image, zone=value.availability_zone, cloud_options=options)
 
 
-def _marks(spec: MachineSpec) -> _Settings:
+def _labels_and_taints(spec: MachineSpec) -> _Settings:
     return _given(labels=spec.metadata.labels, taints=[str(taint) for taint in spec.taints])
 
 
@@ -112,18 +112,18 @@ def _cloud(cluster: Cluster, entries: Sequence[_Entry], first: _Entry, file: Pat
 def _control_plane(control: Sequence[_Entry]) -> _Settings:
     endpoint = next(filter(None, (each.value.floating_ip for each in control)), None)
     for each in control:
-        if _marks(each.spec) != _marks(control[0].spec):
+        if _labels_and_taints(each.spec) != _labels_and_taints(control[0].spec):
             refuse(each.path, "all control nodes have the same labels and taints. Make them equal")
     return _given(
         nodes={each.name: _machine(each.value, endpoint) for each in control},
         endpoint=_given(address=endpoint),
-        **_marks(control[0].spec),
+        **_labels_and_taints(control[0].spec),
     )
 
 
 def _pool(entry: _Entry) -> _Settings:
     size = {"nodes": [entry.name]} if entry.replicas is None else {"count": entry.replicas}
-    return {**size, **_machine(entry.value, None), **_marks(entry.spec)}
+    return {**size, **_machine(entry.value, None), **_labels_and_taints(entry.spec)}
 
 
 def load(cluster_file: Path, machines_file: Path) -> _Settings:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import pulumi
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from rackwright._engine.run import per_run
+from rackwright._engine.secrecy import is_secret
 from rackwright.config.model import Unknown, spelling
-from rackwright.config.secrecy import is_secret
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -30,14 +31,24 @@ class Problem:
         return f"{self.path}: {self.message.rstrip('.')}{'' if self.message.endswith('?') else '.'}"
 
 
-class ConfigError(pulumi.RunError):
-    """Pulumi prints it without a traceback."""
+class _LatestError:
+    """Holds the last `ConfigError` that a run has made. As a class attribute, it gives this run's."""
 
-    latest: ClassVar["ConfigError | None"] = None
-    """Pulumi reports a pending resource's error in place of the program's, so such a one raises this."""
+    error: "ConfigError | None" = None
+
+    def __get__(self, instance: object, owner: type) -> "ConfigError | None":
+        return per_run(_LatestError).error
+
+
+class ConfigError(pulumi.RunError):
+    """One or more problems with the settings. Pulumi prints it without a traceback."""
+
+    latest = _LatestError()
+    """The last one of this run. Pulumi reports a waiting resource's error in place of the program's own, so
+    a resource that fails because the program has failed raises this."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
-        ConfigError.latest = self
+        per_run(_LatestError).error = self
         self.problems = list(dict.fromkeys(problems))
         count = "a problem" if len(self.problems) == 1 else f"{len(self.problems)} problems"
         super().__init__(f"The config has {count}:\n" + "\n".join(f"  - {p}" for p in self.problems))

@@ -113,6 +113,7 @@ Schedule = Annotated[
     Text,
     matching(r"[A-Za-z0-9*][\w *:/,.~+-]*", "Give a systemd calendar expression, such as *:01 or daily"),
 ]
+Interface = Annotated[Text, matching(r"\w[\w.-]{0,14}", "Give an interface's name, such as eth0")]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Positive = Annotated[int, Field(ge=1)]
 

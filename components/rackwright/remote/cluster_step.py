@@ -2,45 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
-from pulumi import Input, Output, ResourceOptions, ResourceTransformationArgs
+from pulumi import Input, Output, ResourceOptions
 from pulumi_command import local
 
-from rackwright.outputs import Later
-from rackwright.past import past
+from rackwright.model.outputs import gather
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script, program
 from rackwright.remote.step import run_once_options
 from rackwright.remote.triggers import previewable
+from rackwright.state.previous import previous_state
 from rackwright_controller.ssh import AS_ROOT
 
 _COMMAND = "bash -s"
-_UNUSED = (
-    "archive",
-    "archive_paths",
-    "asset_paths",
-    "assets",
-    "create",
-    "delete",
-    "dir",
-    "interpreter",
-    "update",
-)
-
-
-def _drop_unused(declared: ResourceTransformationArgs) -> None:
-    """The SDK would make an Output of each, which is a tenth of the memory of a large preview."""
-    properties = cast("dict[str, Any]", declared.props)
-    for name in _UNUSED:
-        if properties.get(name) is None:
-            properties.pop(name, None)
-
-
-def local_options(own: ResourceOptions, given: ResourceOptions | None) -> ResourceOptions:
-    own.transformations = [_drop_unused]
-    return ResourceOptions.merge(own, given)
 
 
 def _program(
@@ -49,17 +25,17 @@ def _program(
     keys = openssh.private_keys(hosts)
     access = Script.packaged(
         "remote/scripts/ssh.sh",
-        SSH_CONFIG=openssh.sections(hosts),
-        KNOWN_HOSTS=openssh.pins(hosts),
+        SSH_CONFIG=openssh.ssh_config(hosts),
+        KNOWN_HOSTS=openssh.known_hosts(hosts),
         KEY_FILES=list(keys),
-        KEYS=Later(list(keys.values()), list, secret=True) if keys else [],
+        KEYS=gather(list(keys.values()), secret=True) if keys else [],
         AS_ROOT=AS_ROOT,
         HANDOVER=hosts[0].handover if hosts else "",
         IS_STORED=stored,
     )
     # A script with no host yet can bring its own HANDOVER.
     whole = replace(access.then(script), export=False)
-    earlier = past().program(name) if stored else ""
+    earlier = previous_state().program(name) if stored else ""
     return program(subject, name, [whole], secret_result=secret_result, earlier=earlier)
 
 
@@ -87,11 +63,11 @@ class ClusterStep(local.Command):
             triggers=triggers if isinstance(triggers, Output) else previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
-            opts=local_options(run_once_options(hosts, secret_result=secret_result), opts),
+            opts=ResourceOptions.merge(run_once_options(hosts, secret_result=secret_result), opts),
         )
 
 
-class Farewell(local.Command):
+class OnDeleteStep(local.Command):
     """A `ClusterStep` that runs when it is deleted. Until then, each `up` refreshes what it has stored."""
 
     def __init__(
@@ -115,11 +91,11 @@ class Farewell(local.Command):
             triggers=previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
-            opts=local_options(own, opts),
+            opts=ResourceOptions.merge(own, opts),
         )
 
 
-class Cleanup(Farewell):
+class Cleanup(OnDeleteStep):
     """Undoes on one host what the steps after it do.
 
     If the machine is another by then, the old one runs first: it finds the successor under that name.

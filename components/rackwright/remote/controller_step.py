@@ -9,9 +9,8 @@ from typing import Any
 from pulumi import Input, Output, ResourceOptions
 from pulumi_command import local
 
-from rackwright.outputs import WithSecrecy, derive
+from rackwright.model.outputs import derive, with_secrecy
 from rackwright.remote import openssh
-from rackwright.remote.cluster_step import local_options
 from rackwright.remote.host import Host
 from rackwright.remote.script import source
 from rackwright.remote.step import run_once_options
@@ -63,13 +62,13 @@ def _stdin(
     first_handover = hosts[0].handover if hosts else ""
     parts = {
         "access": {
-            "ssh_config": openssh.sections(hosts),
-            "known_hosts": openssh.pins(hosts),
+            "ssh_config": openssh.ssh_config(hosts),
+            "known_hosts": openssh.known_hosts(hosts),
             "keys": openssh.private_keys(hosts),
         },
         "logins": request.logins,
         "handover": first_handover if request.handover is None else request.handover,
-        "arguments": {key: WithSecrecy(value) for key, value in request.arguments.items()},
+        "arguments": {key: with_secrecy(value) for key, value in request.arguments.items()},
     }
     return derive(parts, render, secret=True)
 
@@ -98,7 +97,7 @@ class ControllerStep(local.Command):
             triggers=triggers if isinstance(triggers, Output) else previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
-            opts=local_options(run_once_options(hosts, secret_result=secret_result), opts),
+            opts=ResourceOptions.merge(run_once_options(hosts, secret_result=secret_result), opts),
         )
 
 
@@ -126,5 +125,5 @@ class ControllerDeleteStep(local.Command):
             triggers=previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,
-            opts=local_options(own, opts),
+            opts=ResourceOptions.merge(own, opts),
         )

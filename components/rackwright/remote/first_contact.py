@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 from pulumi import Input, Output, ResourceOptions
 
-from rackwright.outputs import derive
+from rackwright.model.outputs import derive
 from rackwright.remote.cluster_step import ClusterStep
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script

@@ -14,16 +14,19 @@ from pathlib import Path
 import pulumi
 from pulumi import Input, Output, Resource
 
+from rackwright._engine.run import per_run
 from rackwright.config import refuse
-from rackwright.config.history import first_value
-from rackwright.outputs import gather
-from rackwright.past import past
+from rackwright.model.outputs import gather
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
+from rackwright.state.history import first_value
+from rackwright.state.previous import previous_state
 from rackwright_controller.handover import handover_folder, is_private
 
-_JANITORS: dict[Path, asyncio.Task[bool]] = {}
-"""For each folder of a program that is running, the task whose end removes it."""
+
+def _janitors() -> dict[Path, asyncio.Task[bool]]:
+    """Make a run's table of its folders, each with the task whose end removes it."""
+    return {}
 
 
 def _remove_when_run_ends(folder: Path) -> None:
@@ -39,23 +42,20 @@ def _remove_when_run_ends(folder: Path) -> None:
         start_new_session=True,
     )
 
-    def finish(_: object) -> None:
-        janitor.communicate()
-        del _JANITORS[folder]
-
-    _JANITORS[folder] = asyncio.ensure_future(asyncio.Event().wait())
-    _JANITORS[folder].add_done_callback(finish)
+    until_run_ends = asyncio.ensure_future(asyncio.Event().wait())
+    until_run_ends.add_done_callback(lambda _: janitor.communicate())
+    per_run(_janitors)[folder] = until_run_ends
 
 
 def hand_over(key: str, files: Mapping[str, str]) -> None:
     """Leave files for the steps of this run. A first run has nothing stale, and a preview runs no step."""
-    if pulumi.runtime.is_dry_run() or not past():
+    if pulumi.runtime.is_dry_run() or not previous_state():
         return
     folder = handover_folder(key)
     folder.mkdir(0o700, exist_ok=True)
     if not is_private(folder):
         refuse("TMPDIR", f"{folder} is not private to you. Remove it, or use another TMPDIR")
-    if folder not in _JANITORS:
+    if folder not in per_run(_janitors):
         for stale in folder.iterdir():  # of a run that ended with its machine
             stale.unlink()
         _remove_when_run_ends(folder)

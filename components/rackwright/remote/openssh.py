@@ -5,7 +5,7 @@ from itertools import starmap
 
 from pulumi import Input, Output
 
-from rackwright.outputs import Later, derive, gather
+from rackwright.model.outputs import derive, gather
 from rackwright.remote.host import Host
 
 
@@ -48,21 +48,13 @@ def section(host: Host) -> Output[str]:
     return derive({host.name: _options(host)}, _sections)
 
 
-def sections(hosts: Iterable[Host]) -> Later:
-    return Later({hop.name: _options(hop) for hop in with_jumps(hosts)}, _sections)
-
-
-def pins(hosts: Iterable[Host]) -> Later:
-    return Later({hop.name: hop.host_key for hop in with_jumps(hosts)}, _key_lines)
-
-
 def ssh_config(hosts: Iterable[Host]) -> Output[str]:
     """For use in a folder that also holds known_hosts and the key files."""
-    return gather(sections(hosts))
+    return derive({hop.name: _options(hop) for hop in with_jumps(hosts)}, _sections)
 
 
 def known_hosts(hosts: Iterable[Host]) -> Output[str]:
-    return gather(pins(hosts))
+    return derive({hop.name: hop.host_key for hop in with_jumps(hosts)}, _key_lines)
 
 
 def private_keys(hosts: Iterable[Host]) -> dict[str, Input[str]]:
@@ -72,5 +64,6 @@ def private_keys(hosts: Iterable[Host]) -> dict[str, Input[str]]:
 def files(hosts: Sequence[Host]) -> Output[dict[str, str]]:
     """All that `ssh -F ssh_config` needs, by file name."""
     return gather(
-        {"ssh_config": sections(hosts), "known_hosts": pins(hosts), **private_keys(hosts)}, secret=True
+        {"ssh_config": ssh_config(hosts), "known_hosts": known_hosts(hosts), **private_keys(hosts)},
+        secret=True,
     )

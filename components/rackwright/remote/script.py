@@ -7,15 +7,15 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib import resources
 from typing import Any, Self
 
 from pulumi import Input, Output
 
 from rackwright.config import refuse
-from rackwright.outputs import Later, WithSecrecy, derive, is_pending
+from rackwright.model.outputs import derive, has_outputs, with_secrecy
+from rackwright_controller import library
 
-Value = Input[str] | Input[int] | Input[Sequence[Input[str]]] | Later
+Value = Input[str] | Input[int] | Input[Sequence[Input[str]]]
 
 VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 
@@ -23,7 +23,7 @@ VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
 @functools.cache
 def source(path: str) -> str:
     """A file of this library. Every step stores its scripts in the state, so comments are left out."""
-    text = resources.files("rackwright").joinpath(path).read_text(encoding="utf-8")
+    text = library.script(path)
     return re.sub(r"^ *(#( .*|!.*)?)?\n", "", text, flags=re.MULTILINE)
 
 
@@ -104,8 +104,8 @@ def program(
     """What `bash -s` reads. It is one command, so a transfer that is cut short runs nothing."""
 
     def declared(name: str, value: Value, export: bool) -> Any:
-        if is_pending(value):
-            return [name, export, WithSecrecy(value)]
+        if has_outputs(value):
+            return [name, export, with_secrecy(value)]
         return _variable(name, export, [value, False])
 
     def text(pieces: Sequence[Any]) -> str:

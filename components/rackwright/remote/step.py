@@ -6,11 +6,11 @@ from typing import Any
 from pulumi import ResourceOptions
 from pulumi_command import remote
 
-from rackwright.config.history import digest
-from rackwright.outputs import derive
+from rackwright.model.outputs import derive
 from rackwright.remote.host import Host
 from rackwright.remote.script import Script, program, source
 from rackwright.remote.triggers import previewable
+from rackwright.state.history import digest
 from rackwright_controller.ssh import AS_ROOT
 
 _DIAL_ATTEMPTS = 20

@@ -64,7 +64,7 @@ class Restore:
     snapshot: str
     """The snapshot's id, a prefix of it, or `latest`."""
     store: dict[str, str]
-    """The variables that backup/store.sh reads."""
+    """The variables that services/backup/scripts/store.sh reads."""
     scripts: list[str]
     """The distribution's scripts, which define `describe_snapshot` and `collect_stopped`."""
     nodes: list[str]
@@ -105,7 +105,13 @@ class Restore:
 
     def _with_store(self, step: Step, host: str, *call: str) -> str:
         """Call a shell function on a host, with the settings of the backup store in place."""
-        scripts = [*HOST_LIBRARY, "backup/store.sh", "backup/program.sh", *self.scripts, "backup/restore.sh"]
+        scripts = [
+            *HOST_LIBRARY,
+            "services/backup/scripts/store.sh",
+            "services/backup/scripts/program.sh",
+            *self.scripts,
+            "services/backup/scripts/restore.sh",
+        ]
         settings = [f"{name}={value}" for name, value in self.store.items()]
         return step.hosts.call(host, scripts, "with_store", *settings, "--", *call)
 

@@ -19,7 +19,7 @@ from rackwright_controller.step import Step
 
 def scripts(*names: str) -> list[str]:
     """Return the paths of these scripts of the kubeadm distribution."""
-    return [f"kubeadm/scripts/{name}.sh" for name in names]
+    return [f"distributions/kubeadm/scripts/{name}.sh" for name in names]
 
 
 class _EtcdMember(BaseModel):

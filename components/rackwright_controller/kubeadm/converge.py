@@ -55,7 +55,7 @@ class Converge(OnCluster):
     wanted: str
     """The state to reach, as space-separated `ASPECT=VALUE` pairs, one for each part of the settings.
 
-    Each node records the pairs that it has reached; see kubeadm/scripts/applied.sh.
+    Each node records the pairs that it has reached; see distributions/kubeadm/scripts/applied.sh.
     """
     baseline: str
     """The pairs to assume for a node that an earlier release joined, and that has no such record."""

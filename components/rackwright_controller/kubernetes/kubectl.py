@@ -13,7 +13,7 @@ from rackwright_controller.step import Step
 
 T = TypeVar("T", bound=Object)
 
-API = "kubeadm/scripts/api.sh"
+API = "distributions/kubeadm/scripts/api.sh"
 KUBELET_PORT = 10250
 
 

@@ -16,7 +16,7 @@ from rackwright_controller.handover import handover_folder
 from rackwright_controller.process import Outcome
 from rackwright_controller.step import Step
 
-_MARKER = ["kubespray/scripts/marker.sh"]
+_MARKER = ["distributions/kubespray/scripts/marker.sh"]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from rackwright_controller.kubernetes.cluster import KubernetesCluster
 from rackwright_controller.openshift.oc import Oc, Release
 from rackwright_controller.step import Step
 
-OFFERS = ["openshift/scripts/offers.sh"]
+OFFERS = ["distributions/openshift/scripts/offers.sh"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,7 +34,7 @@ class Oc(Kubectl):
         """Download oc unless it is in the cache, and return its path."""
         values = {"RELEASE": release.url, "VERSION": release.version, "PIN": release.checksum}
         lines = [
-            *map(script, ("remote/scripts/runtime.sh", "openshift/scripts/tools.sh")),
+            *map(script, ("remote/scripts/runtime.sh", "distributions/openshift/scripts/tools.sh")),
             *(f"{name}={shlex.quote(value)}" for name, value in values.items()),
             "strict; say() { :; }; need_tool openshift-client oc; tools",
         ]

@@ -22,7 +22,7 @@ _WITH_BODY = ("-H", "Content-Type: application/json", "--data-binary", "@-")
 
 def scripts(*names: str) -> list[str]:
     """Return the paths of these scripts of the Swarm distribution."""
-    return [f"swarm/scripts/{name}.sh" for name in names]
+    return [f"distributions/swarm/scripts/{name}.sh" for name in names]
 
 
 class DockerError(Failure):

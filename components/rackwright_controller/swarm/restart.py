@@ -17,7 +17,7 @@ from rackwright_controller.swarm.managers import Managers, SwarmAddress
 from rackwright_controller.swarm.views import TAKEN_DOWN_LABEL
 from rackwright_controller.swarm.votes import guard_restart
 
-_MAINTENANCE = "scripts/maintenance.sh"
+_MAINTENANCE = "remote/scripts/maintenance.sh"
 _SCRIPTS = scripts("api", "staging", "restart")
 
 

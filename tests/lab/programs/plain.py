@@ -3,8 +3,8 @@
 import pulumi
 
 from rackwright import ControlPlane, WorkerPool
-from rackwright.distribution import Distribution, Formation, Founding
-from rackwright.needs import Listener, Needs
+from rackwright.clouds.needs import Listener, Needs
+from rackwright.distributions.base import Distribution, Formation, Founding
 from rackwright.remote import Script
 from stacks import config
 from stacks.environment import checked

@@ -6,15 +6,15 @@ from typing import Any, Unpack
 import pulumi_equinix_metal as metal
 from pulumi import Input, Output, ProviderResource, Resource, ResourceOptions
 
-from rackwright.clouds.base import Cloud, Firewall, Frontage, Peer, Request, Seat
+from rackwright.clouds.base import EndpointAddress, Firewall, Peer, Request, Reservation
 from rackwright.clouds.boot import CloudInit, Ipxe
-from rackwright.clouds.equinix.device import DeviceSeat
+from rackwright.clouds.equinix.device import DeviceReservation, MetalCloud
 from rackwright.clouds.equinix.settings import EquinixArgs, EquinixSettings
 from rackwright.clouds.existing.firewall import HostFirewall
 from rackwright.config import parse, refuse
-from rackwright.config.history import keep_fixed
-from rackwright.login import Login
-from rackwright.node_plan import checked_name
+from rackwright.model.node_plan import checked_name
+from rackwright.remote.login import Login
+from rackwright.state.history import keep_fixed
 
 _ANY_TYPE = "equinix-metal:index:Resource"
 
@@ -24,7 +24,7 @@ class _PublicFirewall(HostFirewall):
         super().allow_ssh(peers, parent, is_entry=True)
 
 
-class EquinixMetal(Cloud):
+class EquinixMetal(MetalCloud):
     """Machines in one metro. They meet at public addresses of one block, each behind its own firewall."""
 
     boots = (CloudInit, Ipxe)
@@ -86,7 +86,7 @@ class EquinixMetal(Cloud):
             parent=parent, provider=parent.get_provider(_ANY_TYPE) or self._metal, **others
         )
 
-    def _reserve(self, request: Request) -> list[Seat]:
+    def _reserve(self, request: Request) -> list[Reservation]:
         self._room -= len(request.nodes)
         if self._room < 0:
             size = self.settings.addresses
@@ -94,7 +94,7 @@ class EquinixMetal(Cloud):
                 f"{self.name}.addresses",
                 f"{size} addresses hold {size // 2} machines. Declare fewer, or more addresses",
             )
-        return [DeviceSeat(self, request, node) for node in request.nodes]
+        return [DeviceReservation(self, request, node) for node in request.nodes]
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
         return _PublicFirewall(name, self.name, self.node_ranges())
@@ -102,7 +102,7 @@ class EquinixMetal(Cloud):
     def node_ranges(self) -> list[Input[str]]:
         return [self.block.cidr_notation]
 
-    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> Frontage:
+    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> EndpointAddress:
         refuse(
             name,
             "on Equinix Metal only BGP moves an address, and Rackwright does not speak it. "

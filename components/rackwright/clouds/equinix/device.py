@@ -1,25 +1,24 @@
 """One device, from its order to its pinned host key."""
 
 import hmac
+from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pulumi_equinix_metal as metal
 import yaml
-from pulumi import Input, Output, ResourceOptions, deferred_output
+from pulumi import Input, Output, Resource, ResourceOptions, deferred_output
 
 from rackwright.clouds import boot_record
-from rackwright.clouds.base import Machine, Request, Seat
+from rackwright.clouds.base import Cloud, Machine, Request, Reservation
 from rackwright.clouds.boot import BootData, CloudInit, Ipxe, login_config, render_cloud_config
+from rackwright.clouds.equinix.settings import EquinixSettings
 from rackwright.clouds.existing.firewall import guard
 from rackwright.clouds.existing.settings import HostOptions
 from rackwright.config import parse, refuse
-from rackwright.node_plan import NodePlan
-from rackwright.outputs import derive
+from rackwright.model.node_plan import NodePlan
+from rackwright.model.outputs import derive
 from rackwright.remote import Host, first_contact
-
-if TYPE_CHECKING:
-    from rackwright.clouds.equinix.cloud import EquinixMetal
 
 # Each of these would reinstall or replace a running device.
 _BOOT_INPUTS = [
@@ -41,10 +40,23 @@ def _booted_key(user_data: str | None, wanted: str) -> str:
     return str(config["ssh_keys"]["ecdsa_public"]) if isinstance(config, dict) else wanted
 
 
-class DeviceSeat(Seat):
+class MetalCloud(Cloud):
+    """The part of `EquinixMetal` that its devices use."""
+
+    settings: EquinixSettings
+    project_id: Output[str]
+    key: metal.ProjectSshKey
+    block: metal.ReservedIpBlock
+
+    @abstractmethod
+    def options(self, parent: Resource, **others: Any) -> ResourceOptions:
+        """Return resource options with this parent and the cloud's provider."""
+
+
+class DeviceReservation(Reservation):
     """Its address is known only once it has been ordered."""
 
-    def __init__(self, cloud: "EquinixMetal", request: Request, node: NodePlan) -> None:
+    def __init__(self, cloud: MetalCloud, request: Request, node: NodePlan) -> None:
         parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
         for setting in node.settings.chosen("volumes", "zone"):
             refuse(f"{node.path}.{setting}", "Equinix Metal has none. Leave it out")
@@ -73,7 +85,7 @@ class DeviceSeat(Seat):
             user_data=user_data,
             tags=sorted({"rackwright", cloud.name, *cloud.settings.tags}),
             opts=cloud.options(
-                self._request.parent, ignore_changes=_BOOT_INPUTS, **self._node.turn.options()
+                self._request.parent, ignore_changes=_BOOT_INPUTS, **self._node.order.options()
             ),
         )
         self._learn_address(device.access_public_ipv4)
@@ -129,7 +141,7 @@ class DeviceSeat(Seat):
             {"image": system, **settings.chosen("size", "cloud_init")},
             self._request.parent,
             device,
-            self._node.turn.token,
+            self._node.order.token,
         )
         return Machine(
             name=self.name,

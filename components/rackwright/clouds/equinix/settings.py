@@ -8,8 +8,8 @@ from pydantic import field_validator, model_validator
 
 from rackwright.config import Model
 from rackwright.config.types import Deferred, Line, Many, Word
-from rackwright.login import Ssh
-from rackwright.site import Site
+from rackwright.remote.login import Ssh
+from rackwright.remote.site import Site
 
 
 class EquinixSettings(Model):

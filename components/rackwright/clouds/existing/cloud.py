@@ -7,10 +7,10 @@ from typing import Unpack
 import pulumi
 from pulumi import Input, Resource, ResourceOptions
 
-from rackwright.clouds.base import Cloud, Firewall, Frontage, Machine, Request, Seat
+from rackwright.clouds.base import Cloud, EndpointAddress, Firewall, Machine, Request, Reservation
 from rackwright.clouds.boot import BootData, CloudInit, Ipxe
 from rackwright.clouds.existing.firewall import HostFirewall, guard
-from rackwright.clouds.existing.server import ServerSeat
+from rackwright.clouds.existing.server import ServerReservation
 from rackwright.clouds.existing.settings import (
     ExistingHostsArgs,
     ExistingHostsSettings,
@@ -18,10 +18,10 @@ from rackwright.clouds.existing.settings import (
     InventorySettings,
 )
 from rackwright.config import parse, refuse
-from rackwright.login import Login
-from rackwright.node_plan import NodePlan, checked_name
-from rackwright.outputs import now_or_later
-from rackwright.remote import ClusterStep, Farewell, Host, Script
+from rackwright.model.node_plan import NodePlan, checked_name
+from rackwright.model.outputs import now_or_later
+from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script
+from rackwright.remote.login import Login
 
 
 class InventoryCloud(Cloud):
@@ -51,12 +51,12 @@ class InventoryCloud(Cloud):
         addresses = self.addresses
         return [now_or_later(addresses[name], "{}/32".format) for name in names if name in addresses]
 
-    def _reserve(self, request: Request) -> list[Seat]:
-        return [self._seat(request, node) for node in request.nodes]
+    def _reserve(self, request: Request) -> list[Reservation]:
+        return [self._reservation(request, node) for node in request.nodes]
 
-    def _seat(self, request: Request, node: NodePlan) -> Seat:
+    def _reservation(self, request: Request, node: NodePlan) -> Reservation:
         if server := self.settings.servers.get(node.name):
-            return ServerSeat(self, request, node, server)
+            return ServerReservation(self, request, node, server)
         if node.name not in self.settings.hosts:
             known = ", ".join(self.addresses)
             refuse(node.path, f"{self.name} has no host named {node.name}. Name nodes from: {known}")
@@ -91,14 +91,14 @@ class InventoryCloud(Cloud):
     def node_ranges(self) -> list[Input[str]]:
         return [self.settings.cidr] if self.settings.cidr else self._ranges(list(self.addresses))
 
-    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> Frontage:
+    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> EndpointAddress:
         if address is None or address in self.addresses.values():
             refuse(
                 f"{name}.endpoint",
                 "give a free address in the control nodes' network for them to share. "
                 "Or use the kind bastion, or external with the address of the only control node",
             )
-        return Frontage(address, address)
+        return EndpointAddress(address, address)
 
 
 class ExistingHosts(InventoryCloud):
@@ -116,7 +116,7 @@ def _claim_script(node: str, owner: str, checks: Sequence[Script]) -> Script:
     """A script that runs the checks on a host, and claims it only if they all pass."""
     values = {name: value for check in checks for name, value in check.values.items()}
     claim = Script.packaged(
-        "clouds/existing/claim.sh",
+        "clouds/existing/scripts/claim.sh",
         CLAIMED_NODE=node,
         CLAIM_OWNER=owner,
         CHECKS=[check.text for check in checks],
@@ -125,16 +125,16 @@ def _claim_script(node: str, owner: str, checks: Sequence[Script]) -> Script:
     return Script("", values).then(claim)
 
 
-class _Claim(Seat):
+class _Claim(Reservation):
     def __init__(self, cloud: InventoryCloud, request: Request, node: NodePlan) -> None:
         parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
         for setting in node.settings.chosen("cloud_init", "volumes"):
             refuse(f"{node.path}.{setting}", "an existing host is not booted by us. Use before_join")
         self._cloud, self._request, self._entry = cloud, request, cloud.settings.hosts[node.name]
         self.name, self.address = node.name, self._entry.private
-        self._turn = node.turn
+        self._order = node.order
         inventory = Script.packaged(INVENTORY=list(cloud.addresses.values()))
-        self._checks = [replace(inventory.then(check), settings=check.tracked) for check in request.survey]
+        self._checks = [replace(inventory.then(check), settings=check.tracked) for check in request.preflight]
 
     def _claimed(self, name: str, options: ResourceOptions) -> Host:
         """The host keeps a random id, so a new key or address does not make it another machine."""
@@ -144,11 +144,11 @@ class _Claim(Seat):
             [pulumi.get_project(), pulumi.get_stack(), cloud.name, self._request.name, self.name]
         )
         script = _claim_script(self.name, owner, self._checks)
-        in_turn = ResourceOptions(parent=options.parent, **self._turn.options())
-        claim = ClusterStep(f"{name}:claim", self.name, [host], script, triggers=[host.id], opts=in_turn)
+        in_order = ResourceOptions(parent=options.parent, **self._order.options())
+        claim = ClusterStep(f"{name}:claim", self.name, [host], script, triggers=[host.id], opts=in_order)
         host = replace(host, id=claim.stdout).after(claim)
-        script = Script.packaged("clouds/existing/release.sh", NODE=self.name, ID=host.id)
-        release = Farewell(f"{name}:release", self.name, [host], script, triggers=[host.id], opts=options)
+        script = Script.packaged("clouds/existing/scripts/release.sh", NODE=self.name, ID=host.id)
+        release = OnDeleteStep(f"{name}:release", self.name, [host], script, triggers=[host.id], opts=options)
         return cloud.login.authorise(f"{name}:keys", host, self._request.parent, booted=False).after(release)
 
     def boot(self, data: BootData) -> Machine:

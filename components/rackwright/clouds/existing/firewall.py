@@ -3,29 +3,29 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pulumi import Input, Resource, ResourceOptions
+from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule
-from rackwright.needs import PodNetwork
-from rackwright.outputs import Later, derive
+from rackwright.clouds.needs import PodNetwork
+from rackwright.model.outputs import derive
+from rackwright.model.traffic import Traffic
 from rackwright.remote import Host, Script, Step
 from rackwright.remote.script import source
-from rackwright.site import PACKAGES, RANGES
-from rackwright.traffic import Traffic
+from rackwright.remote.site import PACKAGES, RANGES
 
 
 def _ranges(peer: Peer) -> Sequence[Input[str]]:
     return peer.ranges if isinstance(peer, HostFirewall) else [peer]  # type: ignore[list-item]
 
 
-def _line(verb: str, traffic: Traffic, ranges: Sequence[Input[str]] = ()) -> Later:
-    return Later(
+def _line(verb: str, traffic: Traffic, ranges: Sequence[Input[str]] = ()) -> Output[str]:
+    return derive(
         list(ranges),
         lambda known: " ".join([verb, traffic.protocol, traffic.port_text or "-", *sorted(known)]),
     )
 
 
-def _guard_lines(traffic: Sequence[Traffic]) -> list[Later]:
+def _guard_lines(traffic: Sequence[Traffic]) -> list[Output[str]]:
     return [_line("guard", each) for each in traffic if each.ports]
 
 
@@ -43,7 +43,7 @@ def _text(lines: Iterable[str]) -> str:
     return "\n".join(sorted(set(lines)))
 
 
-def _rule_lines(rules: Sequence[Rule]) -> list[Later]:
+def _rule_lines(rules: Sequence[Rule]) -> list[Output[str]]:
     """Nothing limits what leaves a host, so egress rules hold already."""
     inward = [rule for rule in rules if rule.direction == "ingress"]
     allowed = [_line("allow", rule.traffic, _ranges(rule.peer)) for rule in inward if _ranges(rule.peer)]
@@ -58,12 +58,12 @@ def share_script(share: str, text: Input[str], inventory: Sequence[Input[str]] =
     return Script.packaged(
         PACKAGES,
         RANGES,
-        "clouds/existing/firewall.sh",
+        "clouds/existing/scripts/firewall.sh",
         settings=text,
         SHARE=share,
         RULES=text,
         INVENTORY=inventory,
-        PROGRAM=source("clouds/existing/apply-firewall.sh"),
+        PROGRAM=source("clouds/existing/scripts/apply-firewall.sh"),
     )
 
 
@@ -72,7 +72,7 @@ class HostFirewall(Firewall):
         super().__init__(name)
         self._cloud = cloud
         self.ranges = ranges
-        self.lines: list[Later] = []
+        self.lines: list[Output[str]] = []
         self.hosts: list[Host] = []
         """Those that have their rules already, and need a step for each further share."""
 

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 from pulumi import Output, Resource, ResourceOptions
 
-from rackwright.clouds.base import Cloud, Machine, Request, Seat
+from rackwright.clouds.base import Cloud, Machine, Request, Reservation
 from rackwright.clouds.boot import BootData, Ipxe
 from rackwright.clouds.existing.settings import HostOptions, PhysicalServer, Redfish
+from rackwright.clouds.installer.netboot import Netboot
 from rackwright.config import parse, refuse
-from rackwright.config.history import keep_fixed
-from rackwright.installer.netboot import Netboot
-from rackwright.node_plan import NodePlan
-from rackwright.remote import ClusterStep, Farewell, Host, Script, Step
+from rackwright.model.node_plan import NodePlan
+from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script, Step
 from rackwright.remote.script import Value
-from rackwright.site import PACKAGES
+from rackwright.remote.site import PACKAGES
+from rackwright.state.history import keep_fixed
 
-_REDFISH = "clouds/existing/redfish.sh"
+_REDFISH = "clouds/existing/scripts/redfish.sh"
 
 
 def netboot_of(cloud: Cloud, node: NodePlan) -> Netboot:
@@ -24,7 +24,7 @@ def netboot_of(cloud: Cloud, node: NodePlan) -> Netboot:
     return cloud.netboot
 
 
-class ServerSeat(Seat):
+class ServerReservation(Reservation):
     def __init__(self, cloud: Cloud, request: Request, node: NodePlan, server: PhysicalServer) -> None:
         parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
         for setting in node.settings.chosen("cloud_init", "volumes"):
@@ -43,21 +43,23 @@ class ServerSeat(Seat):
         }
         options = ResourceOptions(parent=self._parent)
         script = Script.packaged(
-            _REDFISH, "clouds/existing/power-off.sh", settings=(), BASTION=bastion.name, **own
+            _REDFISH, "clouds/existing/scripts/power-off.sh", settings=(), BASTION=bastion.name, **own
         )
-        off = Farewell(
+        off = OnDeleteStep(
             f"{self._full_name}:power-off", self.name, [bastion], script, triggers=[bastion.id], opts=options
         )
-        script = Script.packaged(PACKAGES, _REDFISH, "clouds/existing/power-on.sh", settings=(), **own)
+        script = Script.packaged(
+            PACKAGES, _REDFISH, "clouds/existing/scripts/power-on.sh", settings=(), **own
+        )
         return Step(f"{self._full_name}:power-on", bastion.after(off), script, opts=options)
 
     def boot(self, data: BootData) -> Machine:
         if not isinstance(data, Ipxe):
             refuse(self._path, "this distribution needs a running host. Install one, and move it to hosts")
         netboot, server = netboot_of(self._cloud, self._node), self._server
-        in_turn = ResourceOptions(parent=self._parent, **self._node.turn.options())
-        script = Script.packaged("clouds/existing/identity.sh")
-        identity = ClusterStep(f"{self._full_name}:identity", self.name, [], script, opts=in_turn)
+        in_order = ResourceOptions(parent=self._parent, **self._node.order.options())
+        script = Script.packaged("clouds/existing/scripts/identity.sh")
+        identity = ClusterStep(f"{self._full_name}:identity", self.name, [], script, opts=in_order)
         fixed = {f"{self._path}.address": server.address}
         keep_fixed(f"{self._full_name}:fixed", fixed, self._parent, [identity])
         ready = [netboot.offer_script(self.name, server, self._parent, data.script)]

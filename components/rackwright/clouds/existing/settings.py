@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self, TypedDict
 from pulumi import Input
 from pydantic import Field, model_validator
 
+from rackwright.clouds.installer.netboot import BareMachine
 from rackwright.config import Model
 from rackwright.config.keys import Certificates, HostKey
 from rackwright.config.types import (
@@ -21,10 +22,9 @@ from rackwright.config.types import (
     is_address,
     overlap,
 )
-from rackwright.installer.netboot import BareMachine
-from rackwright.login import Ssh
-from rackwright.node_plan import refuse_repeats
-from rackwright.site import Site
+from rackwright.model.node_plan import refuse_repeats
+from rackwright.remote.login import Ssh
+from rackwright.remote.site import Site
 
 
 class HostOptions(Model):

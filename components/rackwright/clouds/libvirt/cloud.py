@@ -4,17 +4,16 @@ from typing import Any, Unpack
 
 from pulumi import Input, ResourceOptions
 
-from rackwright.clouds.base import Request, Seat
-from rackwright.clouds.existing.cloud import InventoryCloud
-from rackwright.clouds.libvirt.guest import GuestSeat
+from rackwright.clouds.base import Request, Reservation
+from rackwright.clouds.libvirt.guest import GuestCloud, GuestReservation
 from rackwright.clouds.libvirt.settings import LibvirtArgs, LibvirtSettings
 from rackwright.config import parse, refuse
-from rackwright.node_plan import NodePlan, checked_name
+from rackwright.model.node_plan import NodePlan, checked_name
 from rackwright.remote import Host, Script, Step
-from rackwright.site import PACKAGES
+from rackwright.remote.site import PACKAGES
 
 
-class Libvirt(InventoryCloud):
+class Libvirt(GuestCloud):
     """A node becomes the guest that has its name, or takes the host that has it."""
 
     settings: LibvirtSettings
@@ -35,11 +34,11 @@ class Libvirt(InventoryCloud):
     def addresses(self) -> dict[str, Input[str]]:
         return {**super().addresses, **{name: guest.address for name, guest in self.settings.guests.items()}}
 
-    def _seat(self, request: Request, node: NodePlan) -> Seat:
+    def _reservation(self, request: Request, node: NodePlan) -> Reservation:
         return (
-            GuestSeat(self, request, node)
+            GuestReservation(self, request, node)
             if node.name in self.settings.guests
-            else super()._seat(request, node)
+            else super()._reservation(request, node)
         )
 
     def hypervisor(self, name: str) -> Host:
@@ -62,7 +61,7 @@ class Libvirt(InventoryCloud):
                 "KVM": settings.kvm,
             }
             scripts.append(
-                Script.packaged(PACKAGES, "clouds/libvirt/hypervisor.sh", settings=values, **values)
+                Script.packaged(PACKAGES, "clouds/libvirt/scripts/hypervisor.sh", settings=values, **values)
             )
             step = Step(f"{self.name}-{name}:hypervisor", host, *scripts, opts=ResourceOptions(parent=self))
             self._hypervisors[name] = host.after(step)

@@ -2,28 +2,27 @@
 
 import json
 import uuid
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds import boot_record
-from rackwright.clouds.base import Machine, Request, Seat
+from rackwright.clouds.base import Machine, Request, Reservation
 from rackwright.clouds.boot import BootData, CloudInit, Ipxe, login_config, render_cloud_config, usual_user
+from rackwright.clouds.existing.cloud import InventoryCloud
 from rackwright.clouds.existing.server import netboot_of
 from rackwright.clouds.existing.settings import HostOptions
+from rackwright.clouds.installer.netboot import BareMachine
 from rackwright.clouds.libvirt import domain
-from rackwright.clouds.libvirt.settings import PXE, Image
+from rackwright.clouds.libvirt.settings import PXE, Image, LibvirtSettings
 from rackwright.config import parse, refuse
-from rackwright.config.history import first_value, keep_fixed
-from rackwright.installer.netboot import BareMachine
-from rackwright.node_plan import NodePlan
-from rackwright.remote import Farewell, Host, Script, Step, first_contact
-from rackwright.site import PACKAGES
-
-if TYPE_CHECKING:
-    from rackwright.clouds.libvirt.cloud import Libvirt
+from rackwright.model.node_plan import NodePlan
+from rackwright.remote import Host, OnDeleteStep, Script, Step, first_contact
+from rackwright.remote.site import PACKAGES
+from rackwright.state.history import first_value, keep_fixed
 
 T = TypeVar("T")
 _INSTALL_SECONDS = 3600
@@ -36,8 +35,18 @@ def _pick(known: Mapping[str, T], name: object, path: str) -> T:
     return known[name]
 
 
-class GuestSeat(Seat):
-    def __init__(self, cloud: "Libvirt", request: Request, node: NodePlan) -> None:
+class GuestCloud(InventoryCloud):
+    """The part of `Libvirt` that its guests use."""
+
+    settings: LibvirtSettings
+
+    @abstractmethod
+    def hypervisor(self, name: str) -> Host:
+        """Return the named host, prepared to run guests."""
+
+
+class GuestReservation(Reservation):
+    def __init__(self, cloud: GuestCloud, request: Request, node: NodePlan) -> None:
         settings, own = cloud.settings, node.settings
         parse(HostOptions, own.cloud_options, f"{node.path}.cloud_options")
         if own.volumes:
@@ -74,14 +83,14 @@ class GuestSeat(Seat):
         hypervisor = self._cloud.hypervisor(self._hypervisor)
         values: dict[str, Any] = {"DOMAIN": name, "UUID": identity}
         script = Script.packaged(
-            "clouds/libvirt/delete.sh", HYPERVISOR=hypervisor.name, NODE=self.name, **values
+            "clouds/libvirt/scripts/delete.sh", HYPERVISOR=hypervisor.name, NODE=self.name, **values
         )
-        removal = Farewell(
+        removal = OnDeleteStep(
             f"{name}:removal", self.name, [hypervisor], script, triggers=[identity], opts=self._options
         )
         script = Script.packaged(
             PACKAGES,
-            "clouds/libvirt/create.sh",
+            "clouds/libvirt/scripts/create.sh",
             XML=identity.apply(
                 lambda known: domain.xml(
                     name, known, self._guest, self._size, settings.network, kvm=settings.kvm, pxe=pxe
@@ -119,13 +128,14 @@ class GuestSeat(Seat):
             }
         )
         return boot_record.changed(
-            first_value(f"{self._full_name}:booted", record, parent, [created], self._node.turn.token), record
+            first_value(f"{self._full_name}:booted", record, parent, [created], self._node.order.token),
+            record,
         )
 
     def boot(self, data: BootData) -> Machine:
         cloud, name = self._cloud, self._full_name
-        in_turn = ResourceOptions(parent=self._request.parent, **self._node.turn.options())
-        throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", in_turn)
+        in_order = ResourceOptions(parent=self._request.parent, **self._node.order.options())
+        throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", in_order)
         # That key is made once for each machine.
         identity = Output.unsecret(Output.from_input(throwaway.public)).apply(
             lambda key: str(uuid.uuid5(uuid.NAMESPACE_OID, key))

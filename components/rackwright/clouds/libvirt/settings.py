@@ -8,10 +8,9 @@ from pydantic import Field, model_validator
 
 from rackwright.clouds.existing.settings import ExistingHostsArgs, InventorySettings
 from rackwright.config import Model
-from rackwright.config.types import Address, Feature, Line, Name, Positive, Text, Url, matching
-from rackwright.dns.records import Interface
-from rackwright.node_plan import refuse_repeats
-from rackwright.subnet import Mac, Subnet
+from rackwright.config.types import Address, Feature, Interface, Line, Name, Positive, Text, Url, matching
+from rackwright.model.node_plan import refuse_repeats
+from rackwright.model.subnet import Mac, Subnet
 
 PXE = "pxe"
 _Checksum = Annotated[

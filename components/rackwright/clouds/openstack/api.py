@@ -12,8 +12,8 @@ from keystoneauth1.exceptions import ClientException
 from openstack.config import cloud_region
 from openstack.exceptions import SDKException, raise_from_response
 from pulumi import Output
-from pulumi.runtime.sync_await import _sync_await
 
+from rackwright._engine.outputs import wait_for
 from rackwright.config import refuse
 
 Record = dict[str, Any]
@@ -33,7 +33,7 @@ def credentials_of(provider: pulumi_openstack.Provider) -> dict[str, str]:
     """Waits for them, since what a lookup finds decides which resources exist."""
     names = [name for name, value in vars(pulumi_openstack.Provider).items() if isinstance(value, property)]
     outputs: dict[str, Output[Any]] = {name: getattr(provider, name) for name in names}
-    known = {_PROVIDER_KEYS.get(name, name): _sync_await(output.future()) for name, output in outputs.items()}
+    known = {_PROVIDER_KEYS.get(name, name): wait_for(output) for name, output in outputs.items()}
     given = {name: value for name, value in known.items() if value}
     return given | (
         {"auth_type": "v3applicationcredential"} if "application_credential_secret" in given else {}

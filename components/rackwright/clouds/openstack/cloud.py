@@ -9,8 +9,9 @@ from urllib.parse import urlencode
 from pulumi import CustomTimeouts, Input, Output, Resource, ResourceOptions
 from pulumi_openstack import compute, identity, networking
 
-from rackwright.clouds.base import Balancer, Cloud, Firewall, Frontage, Request, Seat
+from rackwright.clouds.base import Balancer, Cloud, EndpointAddress, Firewall, Request, Reservation
 from rackwright.clouds.boot import CloudInit, Ignition
+from rackwright.clouds.needs import Listener
 from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.octavia import Octavia
 from rackwright.clouds.openstack.ports import first_ipv4
@@ -20,9 +21,8 @@ from rackwright.clouds.openstack.server import Batch, Server
 from rackwright.clouds.openstack.settings import OpenStackArgs, OpenStackSettings
 from rackwright.config import parse, refuse
 from rackwright.config.types import read_file
-from rackwright.login import Login
-from rackwright.needs import Listener
-from rackwright.node_plan import checked_name
+from rackwright.model.node_plan import checked_name
+from rackwright.remote.login import Login
 
 _POLICIES = {"soft": "soft-anti-affinity", "hard": "anti-affinity"}
 _OFF = ("SHUTOFF", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED", "DELETED")
@@ -62,7 +62,7 @@ class OpenStack(Cloud):
         self.subnet_id = Output.from_input(self._network.subnet_id)
         self.register_outputs({"network_id": self.network_id, "subnet_id": self.subnet_id})
 
-    def _reserve(self, request: Request) -> list[Seat]:
+    def _reserve(self, request: Request) -> list[Reservation]:
         group, name = None, f"{self.name}-{request.name}"
         if policy := _POLICIES.get(request.anti_affinity):
             options = self._project.options(request.parent)
@@ -76,7 +76,7 @@ class OpenStack(Cloud):
     def node_ranges(self) -> list[Input[str]]:
         return [self._network.cidr]
 
-    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> Frontage:
+    def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> EndpointAddress:
         """A port that no server has keeps the address, and the floating IP stays with that port."""
         project, network, full_name = self._project, self._network, f"{self.name}-{name}-endpoint"
         fixed = networking.PortFixedIpArgs(
@@ -84,7 +84,7 @@ class OpenStack(Cloud):
         )
         port = networking.Port(
             f"{self.name}-{name}:endpoint",
-            **project.marks(full_name),
+            **project.name_and_tags(full_name),
             network_id=network.primary.network_id,
             fixed_ips=[fixed],
             no_security_groups=True,
@@ -92,7 +92,7 @@ class OpenStack(Cloud):
         )
         internal = first_ipv4(port)
         if not network.external:
-            return Frontage(internal, internal)
+            return EndpointAddress(internal, internal)
         public, floating = network.floating_ip(
             f"{self.name}-{name}:endpoint",
             parent,
@@ -101,7 +101,7 @@ class OpenStack(Cloud):
             own_port=lambda: project.lookup.port_id(full_name),
             path=f"{name}.endpoint.address",
         )
-        return Frontage(internal, public, [floating])
+        return EndpointAddress(internal, public, [floating])
 
     def balancer(
         self,

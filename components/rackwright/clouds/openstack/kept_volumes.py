@@ -5,8 +5,8 @@ import pulumi
 from rackwright.clouds.openstack.api import Record
 from rackwright.clouds.openstack.project import Project
 from rackwright.config import refuse
-from rackwright.node_plan import Volume
-from rackwright.past import past
+from rackwright.model.node_plan import Volume
+from rackwright.state.previous import previous_state
 
 VOLUME = "openstack:blockstorage/volume:Volume"
 
@@ -18,7 +18,7 @@ def _unmanaged(project: Project, resource_name: str, name: str) -> list[Record]:
         for each in project.api.find("block_storage", "volumes/detail", {})
         if (each["name"], each["description"]) == (name, project.description) and each["status"] != "deleting"
     ]
-    own = past().outputs(VOLUME, resource_name).get("id")
+    own = previous_state().outputs(VOLUME, resource_name).get("id")
     others = [each for each in found if each["id"] != own]
     # Two nodes' volumes can have the same name, as a-b's c and a's b-c do.
     managed = project.stored_ids(VOLUME) if others else set()
@@ -32,7 +32,7 @@ def find_kept(project: Project, resource_name: str, name: str, wanted: Volume, p
     """
     kept = _unmanaged(project, resource_name, name)
     ids = ", ".join(sorted(each["id"] for each in kept))
-    if past().has(VOLUME, resource_name):
+    if previous_state().has(VOLUME, resource_name):
         if kept:
             pulumi.log.warn(
                 f"{path}: beside the attached volume, OpenStack has another named {name} ({ids}), which may "

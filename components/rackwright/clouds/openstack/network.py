@@ -10,8 +10,8 @@ from rackwright.clouds.openstack.api import Record
 from rackwright.clouds.openstack.lookup import Attachment
 from rackwright.clouds.openstack.project import Project
 from rackwright.config import refuse
-from rackwright.config.history import keep_fixed
-from rackwright.outputs import now_or_later
+from rackwright.model.outputs import now_or_later
+from rackwright.state.history import keep_fixed
 
 
 class NodeNetwork:
@@ -46,11 +46,11 @@ class NodeNetwork:
     def _create(self) -> None:
         project, name = self._project, self._project.name
         network = networking.Network(
-            f"{name}:network", **project.marks(name), opts=project.options(self._parent)
+            f"{name}:network", **project.name_and_tags(name), opts=project.options(self._parent)
         )
         subnet = networking.Subnet(
             f"{name}:subnet",
-            **project.marks(name),
+            **project.name_and_tags(name),
             network_id=network.id,
             cidr=project.settings.cidr,
             ip_version=4,
@@ -79,7 +79,7 @@ class NodeNetwork:
         project, name = self._project, self._project.name
         options = project.options(self._parent)
         return networking.Router(
-            f"{name}:router", **project.marks(name), external_network_id=external_id, opts=options
+            f"{name}:router", **project.name_and_tags(name), external_network_id=external_id, opts=options
         ).id
 
     def _route(self, router_id: Input[str]) -> None:

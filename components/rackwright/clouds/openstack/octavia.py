@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pulumi import Input, Resource
 from pulumi_openstack import loadbalancer
 
-from rackwright.clouds.base import Balancer, Frontage, Machine, Peer
+from rackwright.clouds.base import Balancer, EndpointAddress, Machine, Peer
+from rackwright.clouds.needs import Listener
 from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.project import Project
-from rackwright.needs import Listener
 
 _IDLE_MILLISECONDS = 4 * 3600 * 1000  # watches stay open and silent for a long time
 
@@ -32,7 +32,7 @@ class Octavia(Balancer):
         self._ovn = provider == "ovn"
         self._balancer = loadbalancer.LoadBalancer(
             f"{self._name}:balancer",
-            **project.marks(self._name),
+            **project.name_and_tags(self._name),
             vip_subnet_id=network.subnet_id,
             vip_address=None if network.external else address,
             loadbalancer_provider=provider,
@@ -51,7 +51,7 @@ class Octavia(Balancer):
                 path=f"{name}.endpoint.address",
             )
             ready.append(floating)
-        self.frontage = Frontage(self._balancer.vip_address, public, ready)
+        self.address = EndpointAddress(self._balancer.vip_address, public, ready)
 
     def _clients(self, listener: Listener) -> list[Input[str]]:
         return list(dict.fromkeys([self._network.cidr, *(self._allow_from if listener.public else ())]))
@@ -61,7 +61,7 @@ class Octavia(Balancer):
         idle = None if self._ovn else _IDLE_MILLISECONDS
         front = loadbalancer.Listener(
             f"{name}:listener",
-            **project.marks(name),
+            **project.name_and_tags(name),
             loadbalancer_id=self._balancer.id,
             protocol="TCP",
             protocol_port=listener.port,
@@ -72,7 +72,7 @@ class Octavia(Balancer):
         )
         pool = loadbalancer.Pool(
             f"{name}:pool",
-            **project.marks(name),
+            **project.name_and_tags(name),
             listener_id=front.id,
             protocol="TCP",
             lb_method="SOURCE_IP_PORT" if self._ovn else "LEAST_CONNECTIONS",

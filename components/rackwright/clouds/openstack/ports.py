@@ -12,7 +12,7 @@ from rackwright.clouds.openstack.project import Project
 from rackwright.clouds.openstack.security_group import SecurityGroup
 from rackwright.clouds.openstack.settings import ServerOptions
 from rackwright.config import refuse
-from rackwright.outputs import derive
+from rackwright.model.outputs import derive
 
 
 def _further(network: NodeNetwork, asked: Sequence[Attachment]) -> dict[str, Attachment]:
@@ -53,7 +53,7 @@ def declare_ports(
     def port(resource_name: str, where: Attachment, pairs: Sequence[Input[str]]) -> networking.Port:
         return networking.Port(
             resource_name,
-            **project.marks(name, options.tags),
+            **project.name_and_tags(name, options.tags),
             network_id=where.network_id,
             fixed_ips=[{"subnet_id": where.subnet_id}] if where.subnet_id else None,
             security_group_ids=derive(groups, lambda ids: sorted(set(ids))) if where.port_security else None,

@@ -10,13 +10,13 @@ from rackwright.clouds.openstack.api import Api, credentials_of
 from rackwright.clouds.openstack.lookup import Lookup
 from rackwright.clouds.openstack.quota import Quota
 from rackwright.clouds.openstack.settings import OpenStackSettings
-from rackwright.past import past
-from rackwright.seed import Seed
+from rackwright.state.previous import previous_state
+from rackwright.state.root_secret import RootSecret
 
 _ANY_TYPE = "openstack:index:Resource"
 
 
-class Marks(TypedDict):
+class NameAndTags(TypedDict):
     name: str
     description: str
     tags: list[str]
@@ -34,12 +34,16 @@ class Project:
         )
         self.api = Api(name, credentials_of(given) if isinstance(given, pulumi_openstack.Provider) else own)
         self.lookup = Lookup(self.api, self.description)
-        self.seed = Seed(f"{name}:seed", component)
+        self.root_secret = RootSecret(f"{name}:seed", component)
         self._checks = [Quota(self.api, name).count] if settings.check_quota else []
 
     def stored_ids(self, kind: str) -> set[str]:
         """The ids of the resources of this type that the state holds."""
-        return {past().outputs(*key).get("id", "") for key in past().resources if key[0] == kind}
+        return {
+            previous_state().outputs(*key).get("id", "")
+            for key in previous_state().resources
+            if key[0] == kind
+        }
 
     def options(self, parent: Resource, **others: Any) -> ResourceOptions:
         provider = parent.get_provider(_ANY_TYPE) or self._provider
@@ -48,5 +52,5 @@ class Project:
     def tags(self, own: Sequence[str] = ()) -> list[str]:
         return sorted({"rackwright", self.name[:60], *self.settings.tags, *own})
 
-    def marks(self, name: str, tags: Sequence[str] = ()) -> Marks:
+    def name_and_tags(self, name: str, tags: Sequence[str] = ()) -> NameAndTags:
         return {"name": name, "description": self.description, "tags": self.tags(tags)}

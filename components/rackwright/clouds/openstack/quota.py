@@ -9,7 +9,7 @@ from pulumi import ResourceTransformationArgs
 
 from rackwright.clouds.openstack.api import Api
 from rackwright.config import ConfigError, Problem
-from rackwright.past import past
+from rackwright.state.previous import previous_state
 
 _NEUTRON = {
     "FloatingIp": "floatingip",
@@ -79,7 +79,7 @@ class Quota:
     def count(self, declared: ResourceTransformationArgs) -> None:
         """What exists is in use already. What this run drops is freed only at its end."""
         key = declared.type_, declared.name
-        if key in self._counted or past().has(*key) or declared.opts.import_:
+        if key in self._counted or previous_state().has(*key) or declared.opts.import_:
             return
         self._counted.add(key)
         amounts = self._amounts(declared.type_.rpartition(":")[2], declared.props)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pulumi import Alias, Resource
 from pulumi_openstack import networking
 
+from rackwright._engine.secrecy import is_secret
 from rackwright.clouds.base import Firewall, Peer, Rule
 from rackwright.clouds.openstack.project import Project
-from rackwright.config.secrecy import is_secret
-from rackwright.past import past
+from rackwright.model.traffic import ANYWHERE, Traffic, tcp
 from rackwright.remote import Script
-from rackwright.traffic import ANYWHERE, Traffic, tcp
+from rackwright.state.previous import previous_state
 
 _RULE = "openstack:networking/secGroupRule:SecGroupRule"
 _DEFAULT_EGRESS = Rule(Traffic("any"), ANYWHERE, "egress")
@@ -24,14 +24,16 @@ class SecurityGroup(Firewall):
         self._project = project
         self._full_name = f"{project.name}-{name}"
         self._group = networking.SecGroup(
-            f"{self._full_name}:firewall", **project.marks(self._full_name), opts=project.options(parent)
+            f"{self._full_name}:firewall",
+            **project.name_and_tags(self._full_name),
+            opts=project.options(parent),
         )
         self.id = self._group.id
         self.rules: dict[str, Resource] = {}
         self._unknown_peers: list[int] = []
 
     def _hidden(self, cidr: str) -> str:
-        return f"secret.{self._project.seed.derive(cidr)[:6].hex()}"
+        return f"secret.{self._project.root_secret.derive(cidr)[:6].hex()}"
 
     def _peer_name(self, peer: Peer) -> str:
         if isinstance(peer, Firewall):
@@ -54,10 +56,10 @@ class SecurityGroup(Firewall):
                 options.aliases = [
                     Alias(name=start + each)
                     for each in (rule.peer, self._hidden(rule.peer))
-                    if start + each != name and past().has(_RULE, start + each)
+                    if start + each != name and previous_state().has(_RULE, start + each)
                 ]
             if is_secret(rule.peer):
-                options.depends_on = [self._project.seed.stored]
+                options.depends_on = [self._project.root_secret.stored]
             first, last = rule.traffic.ports or (None, None)
             self.rules[name] = networking.SecGroupRule(
                 name,

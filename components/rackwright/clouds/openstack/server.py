@@ -8,7 +8,7 @@ from pulumi import CustomTimeouts, Input, Output, Resource, ResourceOptions
 from pulumi_openstack import compute
 
 from rackwright.clouds import boot_record, ignition
-from rackwright.clouds.base import Machine, Request, Seat
+from rackwright.clouds.base import Machine, Request, Reservation
 from rackwright.clouds.boot import (
     BootData,
     CloudInit,
@@ -24,11 +24,11 @@ from rackwright.clouds.openstack.security_group import SecurityGroup
 from rackwright.clouds.openstack.settings import BOOT_RECORD, FIRST_KEY, ServerOptions
 from rackwright.clouds.openstack.volumes import attach_volumes, lasting_paths
 from rackwright.config import parse, refuse
-from rackwright.login import Login
-from rackwright.node_plan import NodePlan
-from rackwright.outputs import derive, gather, now_or_later
-from rackwright.past import keep, past
+from rackwright.model.node_plan import NodePlan
+from rackwright.model.outputs import derive, gather, now_or_later
 from rackwright.remote import Host, first_contact
+from rackwright.remote.login import Login
+from rackwright.state.previous import keep, previous_state
 
 # Each of these would rebuild, resize or replace a running server.
 _BOOT_INPUTS = [
@@ -59,7 +59,7 @@ class Batch:
     latest: compute.Instance | None = None
 
 
-class Server(Seat):
+class Server(Reservation):
     def __init__(self, batch: Batch, node: NodePlan) -> None:
         self._batch, self._node, self._parent = batch, node, batch.request.parent
         self.name = node.name
@@ -121,7 +121,7 @@ class Server(Seat):
     def _record(self) -> Output[str]:
         settings, cloud = self._node.settings, self._batch.project.settings
         return boot_record.keyed(
-            self._batch.project.seed,
+            self._batch.project.root_secret,
             {
                 "image": self._image,
                 "network": cloud.network and cloud.network.chosen(),
@@ -137,20 +137,20 @@ class Server(Seat):
     def _last_failure(self) -> str | None:
         """The id of a server that Nova accepted and then did not start. Pulumi would keep it as it is."""
         name = self._full_name
-        had = past().outputs(_INSTANCE, name)
+        had = previous_state().outputs(_INSTANCE, name)
         has_failed = had and (not had.get("created") or had.get("powerState") == "error")
-        if has_failed and not past().has_step(f"{name}:first-contact"):
+        if has_failed and not previous_state().has_step(f"{name}:first-contact"):
             return str(had["id"])
-        earlier: str | None = past().record(f"{name}:failed")
+        earlier: str | None = previous_state().record(f"{name}:failed")
         return earlier
 
     def _rekeyed_record(self) -> str | None:
         """The record that a running server gets in place of one that gives its `cloud_init` away."""
-        metadata = past().outputs(_INSTANCE, self._full_name).get("metadata") or {}
+        metadata = previous_state().outputs(_INSTANCE, self._full_name).get("metadata") or {}
         booted = metadata.get(BOOT_RECORD, "")
-        if self._node.turn.is_due or not boot_record.exposes_secret(booted):
+        if self._node.order.is_pending or not boot_record.exposes_secret(booted):
             return None
-        return boot_record.rekeyed(self._batch.project.seed, booted)
+        return boot_record.rekeyed(self._batch.project.root_secret, booted)
 
     def _instance(
         self, user_data: Input[str], record: Output[str], key: first_contact.FirstKey | None
@@ -158,17 +158,17 @@ class Server(Seat):
         batch, options = self._batch, self._options
         firewalls = [each for each in batch.request.firewalls if isinstance(each, SecurityGroup)]
         after = [*batch.network.routed, *(rule for firewall in firewalls for rule in firewall.rules.values())]
-        after.append(batch.project.seed.stored)
+        after.append(batch.project.root_secret.stored)
         # The scheduler weighs a soft policy by the members that it has placed, so it must get one at a time.
         if batch.latest and batch.request.anti_affinity == "soft":
             after.append(batch.latest)
-        turn = self._node.turn
+        order = self._node.order
         if failed := self._last_failure():
             after.append(keep(f"{self._full_name}:failed", failed, self._parent))
-            is_fresh = failed == turn.predecessor
-            if turn.token is not None or is_fresh:
-                turn = replace(turn, token=f"{turn.token or 1} after {failed}")
-        rekeyed = None if failed == turn.predecessor else self._rekeyed_record()
+            is_fresh = failed == order.predecessor
+            if order.token is not None or is_fresh:
+                order = replace(order, token=f"{order.token or 1} after {failed}")
+        rekeyed = None if failed == order.predecessor else self._rekeyed_record()
         metadata = {**batch.request.metadata, **options.metadata, BOOT_RECORD: rekeyed or record}
         if key:
             metadata[FIRST_KEY] = key.public
@@ -190,11 +190,11 @@ class Server(Seat):
                 ignore_changes=_BOOT_INPUTS if rekeyed else [*_BOOT_INPUTS, f'metadata["{BOOT_RECORD}"]'],
                 custom_timeouts=batch.timeouts,
                 # Its ports serve one server at a time.
-                **turn.options(*after) | {"delete_before_replace": True},
+                **order.options(*after) | {"delete_before_replace": True},
             ),
         )
         # One that is due waits for the others, so none may wait for it.
-        batch.latest = batch.latest if turn.is_due else instance
+        batch.latest = batch.latest if order.is_pending else instance
         return instance
 
     def _is_flatcar(self, data: BootData) -> bool:
@@ -217,9 +217,11 @@ class Server(Seat):
 
         A node that was removed and added again has another port, and a successor has another predecessor.
         """
-        seed, predecessor = self._batch.project.seed, self._node.turn.predecessor
+        root_secret, predecessor = self._batch.project.root_secret, self._node.order.predecessor
         return first_contact.DerivedKey(
-            derive(self._ports[0].id, lambda port: seed.derive(f"host key on {port} after {predecessor}"))
+            derive(
+                self._ports[0].id, lambda port: root_secret.derive(f"host key on {port} after {predecessor}")
+            )
         )
 
     def _booted_key(self, instance: compute.Instance) -> Output[str]:
@@ -227,13 +229,13 @@ class Server(Seat):
         name = f"{self._full_name}:throwaway-key"
         # A server of an earlier release does not say. It has the key that goes with its name.
         resource = None
-        if past().has("tls:index/privateKey:PrivateKey", name):
+        if previous_state().has("tls:index/privateKey:PrivateKey", name):
             resource = first_contact.ThrowawayKey(name, ResourceOptions(parent=self._parent))
 
         def public_key(metadata: Mapping[str, str] | None) -> Input[str]:
             if metadata and FIRST_KEY in metadata:
                 return metadata[FIRST_KEY]
-            return (resource or first_contact.DerivedKey(self._batch.project.seed.derive(name))).public
+            return (resource or first_contact.DerivedKey(self._batch.project.root_secret.derive(name))).public
 
         return Output.unsecret(derive(instance.metadata, public_key))
 
@@ -274,7 +276,9 @@ class Server(Seat):
             host = first_contact.pin(f"{name}:first-contact", unpinned, ssh.timeout_seconds, child)
             host = batch.login.authorise(f"{name}:keys", host, self._parent, booted=True)
         booted = instance.metadata.apply(
-            lambda metadata: boot_record.rekeyed(batch.project.seed, (metadata or {}).get(BOOT_RECORD, ""))
+            lambda metadata: boot_record.rekeyed(
+                batch.project.root_secret, (metadata or {}).get(BOOT_RECORD, "")
+            )
         )
         return Machine(
             name=self.name,

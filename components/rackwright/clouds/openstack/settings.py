@@ -8,19 +8,9 @@ from pydantic import Field, model_validator
 
 from rackwright.clouds.openstack.references import Network, SecurityGroup
 from rackwright.config import Model
-from rackwright.config.types import (
-    Address,
-    Cidr,
-    Deferred,
-    Line,
-    Many,
-    Positive,
-    Text,
-    User,
-    matching,
-)
-from rackwright.login import Ssh
-from rackwright.site import Site
+from rackwright.config.types import Address, Cidr, Deferred, Line, Many, Positive, Text, User, matching
+from rackwright.remote.login import Ssh
+from rackwright.remote.site import Site
 
 BOOT_RECORD = "rackwright-boot"
 """The metadata key that says which settings a server was booted with."""

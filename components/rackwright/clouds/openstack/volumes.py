@@ -8,10 +8,10 @@ from pulumi_openstack import blockstorage, compute
 
 from rackwright.clouds.openstack.kept_volumes import VOLUME, find_kept
 from rackwright.clouds.openstack.project import Project
-from rackwright.node_plan import NodePlan, Volume
-from rackwright.outputs import derive
-from rackwright.past import past
-from rackwright.remote import Farewell, Script
+from rackwright.model.node_plan import NodePlan, Volume
+from rackwright.model.outputs import derive
+from rackwright.remote import OnDeleteStep, Script
+from rackwright.state.previous import previous_state
 
 
 def lasting_paths(volumes: Mapping[str, Volume]) -> list[str]:
@@ -48,11 +48,11 @@ def attach_volumes(
                 ignore_changes=["availabilityZone", "volumeType"],
             ),
         )
-        if not kept_id and not past().has(VOLUME, resource_name):
+        if not kept_id and not previous_state().has(VOLUME, resource_name):
             new.append(volume.id)
         kept = "" if wanted.delete_with_node else f"{server_name}-{name}"
-        script = Script.packaged("clouds/openstack/kept-volume.sh", NAME=kept, ID=volume.id)
-        Farewell(
+        script = Script.packaged("clouds/openstack/scripts/kept-volume.sh", NAME=kept, ID=volume.id)
+        OnDeleteStep(
             f"{server_name}:volume:{name}:notice",
             server_name,
             [],
@@ -70,9 +70,11 @@ def attach_volumes(
         if wanted.mount:
             mounted[wanted.mount] = volume.id, wanted.size_gb
     mounts = sorted(mounted)
-    prepared = past().outputs("command:remote:Command", f"{server_name}:prepare").get("triggers", [])[:1]
+    prepared = (
+        previous_state().outputs("command:remote:Command", f"{server_name}:prepare").get("triggers", [])[:1]
+    )
     return attachments, Script.packaged(
-        "clouds/openstack/volumes.sh",
+        "clouds/openstack/scripts/volumes.sh",
         settings={mount: list(mounted[mount]) for mount in mounts},
         MOUNTS=mounts,
         VOLUME_IDS=[mounted[mount][0] for mount in mounts],

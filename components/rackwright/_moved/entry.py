@@ -1,0 +1,3 @@
+"""The place of `rackwright.nodes.ssh_route` in release 0.2.0."""
+
+from rackwright.nodes.ssh_route import *

@@ -1,0 +1,3 @@
+"""The place of `rackwright.remote.login` in release 0.2.0."""
+
+from rackwright.remote.login import *

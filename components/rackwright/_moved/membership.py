@@ -1,0 +1,3 @@
+"""The place of `rackwright.nodes.membership` in release 0.2.0."""
+
+from rackwright.nodes.membership import *

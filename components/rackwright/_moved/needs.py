@@ -1,0 +1,3 @@
+"""The place of `rackwright.clouds.needs` in release 0.2.0."""
+
+from rackwright.clouds.needs import *

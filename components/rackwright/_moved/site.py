@@ -1,0 +1,3 @@
+"""The place of `rackwright.remote.site` in release 0.2.0."""
+
+from rackwright.remote.site import *

@@ -1,0 +1,1 @@
+"""Certificates, storage, the image registry and virtualization on an OpenShift cluster."""

@@ -1,0 +1,1 @@
+"""Containers and compose stacks on a Docker Swarm cluster."""

@@ -1,0 +1,139 @@
+"""A compose file that is deployed as a stack. Docker reads it as it was written."""
+
+import base64
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pulumi import Input
+from pydantic import AfterValidator, Field, model_validator
+
+from rackwright.addons.swarm.environment import WithEnvironment
+from rackwright.config.documents import load_yaml
+from rackwright.config.model import spelling
+from rackwright.config.types import Deferred, Document, Line, Positive, listed
+from rackwright.distributions.swarm.networks import ETHERNET_MTU
+from rackwright.model.outputs import now_or_later
+from rackwright_controller.swarm.views import MTU_OPTION
+
+_WITHOUT_DEFAULT = re.compile(r"\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?\?[^}]*)?\})", re.ASCII)
+_RESERVED = re.compile(
+    r"BASH\w*|E?UID|PPID|GROUPS|HOME|PATH|RANDOM|SECONDS|SHELLOPTS|LINENO"
+    r"|DOCKER_(HOST|CONFIG|CONTEXT|CERT_PATH|API_VERSION|TLS\w*)"
+)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+
+
+def _entries(document: Mapping[str, Any], section: str) -> dict[str, dict[str, Any]]:
+    found = document.get(section) or {}
+    if not isinstance(found, dict) or not all(isinstance(each, dict | None) for each in found.values()):
+        raise ValueError(f"The compose file's {section} must map each name to its settings")
+    return {name: each or {} for name, each in found.items()}
+
+
+def _relative(path: str) -> str:
+    if posixpath.isabs(path):
+        raise ValueError("Give the relative path that the compose file names")
+    return posixpath.normpath(path)
+
+
+def _encoded(content: str | bytes) -> str:
+    return base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
+
+
+class ComposeStack(WithEnvironment):
+    compose: Document
+    """The file."""
+    folder: Path = Path()
+    """Where the files that it names are. By default beside it."""
+    files: dict[Annotated[Line, AfterValidator(_relative)], Deferred[Document]] = Field(default_factory=dict)
+    """Text for such a file, in place of what the folder has."""
+    timeout_seconds: Positive = 300
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping) or list(data) == ["file"]:
+            data = {"compose": data}
+        given = {spelling(key): value for key, value in data.items()}
+        source = given.get("compose")
+        file = source.get("file") if isinstance(source, Mapping) else source
+        if given.get("folder") or not (file and isinstance(source, Mapping | Path)):
+            return data
+        return {**data, "folder": Path(str(file)).parent}
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        found = load_yaml(self.compose, as_text=True)
+        if len(found) != 1 or not isinstance(found[0], dict) or not _entries(found[0], "services"):
+            raise ValueError("Give one compose file that has services, as text or as {file: path}")
+        return found[0]
+
+    @cached_property
+    def attachments(self) -> dict[str, Input[str]]:
+        """The files that go with it, in base64, by their path from it."""
+        named = [
+            *(each.get("env_file") for each in _entries(self._document, "services").values()),
+            *(
+                each.get("file")
+                for kind in ("configs", "secrets")
+                for each in _entries(self._document, kind).values()
+            ),
+        ]
+        found: dict[str, Input[str]] = {
+            path: now_or_later(text, _encoded) for path, text in self.files.items()
+        }
+        for path in map(posixpath.normpath, _texts(named)):
+            if path not in found and not path.startswith("/") and "$" not in path:
+                try:
+                    found[path] = _encoded((self.folder.expanduser() / path).read_bytes())
+                except OSError as error:
+                    raise ValueError(
+                        f"Cannot read {error.filename}, which it names: {error.strerror}"
+                    ) from None
+        return dict(sorted(found.items()))
+
+    @model_validator(mode="after")
+    def _can_be_deployed(self) -> Self:
+        used = {"".join(each) for text in _texts(self._document) for each in _WITHOUT_DEFAULT.findall(text)}
+        if reserved := sorted(filter(_RESERVED.fullmatch, {*used, *self.variables})):
+            raise ValueError(
+                f"The shell or Docker owns {', '.join(reserved)}. Use another name, or $$ for a plain $"
+            )
+        if unset := sorted(used - {"", *self.variables}):
+            raise ValueError(f"Give {', '.join(unset)} in environment, or write $$ for a plain $")
+        for name, service in _entries(self._document, "services").items():
+            for mount in listed(service.get("volumes") or []):
+                source = str(mount.get("source", "") if isinstance(mount, dict) else mount).partition(":")[0]
+                if source.startswith((".", "~")):
+                    raise ValueError(
+                        f"{name} mounts {source}, which the nodes do not have. "
+                        "Use a config, a volume, or a whole path on the nodes"
+                    )
+        _entries(self._document, "networks")
+        _ = self.attachments
+        return self
+
+    def mtu_override(self, mtu: int) -> str:
+        """A second compose file. Docker takes a network's definition from one file, so it repeats them."""
+        if mtu == ETHERNET_MTU:
+            return ""
+        networks = {}
+        declared = _entries(load_yaml(self.compose)[0], "networks")
+        declared.setdefault("default", {})
+        for name, network in declared.items():
+            if not network.get("external") and network.get("driver", "overlay") == "overlay":
+                options = {MTU_OPTION: str(mtu), **(network.get("driver_opts") or {})}
+                networks[name] = network | {"driver_opts": options}
+        version = {"version": self._document["version"]} if self._document.get("version") else {}
+        return json.dumps({**version, "networks": networks}, default=str)

@@ -1,0 +1,102 @@
+"""A container with a fixed address: its settings, and what Docker is told."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from rackwright.addons.swarm.environment import WithEnvironment
+from rackwright.config import Model
+from rackwright.config.types import Address, Many, Name, Port, Text, matching
+from rackwright.distributions.swarm.networks import NetworkName
+from rackwright_controller.swarm.views import CONTAINER_LABEL
+
+
+class Published(Model):
+    address: Address | None = None
+    host: Port
+    container: Port
+    protocol: Annotated[Text, matching("tcp|udp|sctp", "Use tcp, udp or sctp", str.lower)] = "tcp"
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        if not isinstance(data, str | int):
+            return data
+        form = r"(?:(?P<address>[\d.]+):)?(?P<host>\d+):(?P<container>\d+)(?:/(?P<protocol>\w+))?"
+        if not (found := re.fullmatch(form, str(data).strip())):
+            raise ValueError('Give the port of the host and that of the container, in quotes: "8080:80"')
+        return found.groupdict()
+
+
+def _words(command: Any) -> Any:
+    return shlex.split(command) if isinstance(command, str) else command
+
+
+_Image = Annotated[Text, matching(r"[A-Za-z0-9][\w./:@-]*", "Give an image, such as nginx:1.29")]
+_Volume = Annotated[
+    Text,
+    matching(
+        r"(/[^:\n]*|[A-Za-z0-9][\w.-]+):/[^:\n]+(:[\w,]+)?",
+        "Write it as volume:/path or /path/on/the/host:/path, with :ro if it is only read",
+    ),
+]
+
+
+class Container(WithEnvironment):
+    """Without an image it is a name and an address, for a container that something else starts."""
+
+    host: Name
+    """Its node."""
+    network: NetworkName | None = None
+    """By default the only one that has room for fixed addresses."""
+    address: Address | None = None
+    """By default one that is picked once."""
+    image: _Image | None = None
+    command: Annotated[tuple[Text, ...], BeforeValidator(_words)] = ()
+    ports: Many[Published] = ()
+    """As in a compose file's short form."""
+    volumes: Many[_Volume] = ()
+    """As in a compose file's short form."""
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        return {"host": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _has_something_to_run(self) -> Self:
+        unused = self.chosen("command", "ports", "volumes", "environment", "secret_environment")
+        if unused and not self.image:
+            raise ValueError(f"Give an image, or leave out {', '.join(unused)}")
+        return self
+
+    def request(
+        self, owner: str, fqdn: str, network: str, address: str, hosts_file: str, variables: Mapping[str, str]
+    ) -> str:
+        """The body of POST /containers/create."""
+        bindings: dict[str, list[dict[str, str]]] = {}
+        for port in self.ports:
+            own = {"HostIp": port.address or "", "HostPort": str(port.host)}
+            bindings.setdefault(f"{port.container}/{port.protocol}", []).append(own)
+        name, _, domain = fqdn.partition(".")
+        endpoint = {"IPAMConfig": {"IPv4Address": address}, "Aliases": [fqdn]}
+        return json.dumps(
+            {
+                "Image": self.image,
+                "Cmd": self.command or None,
+                "Hostname": name,
+                "Domainname": domain,
+                "Env": [f"{key}={value}" for key, value in variables.items()],
+                "Labels": {CONTAINER_LABEL: owner},
+                "ExposedPorts": {port: {} for port in bindings},
+                "HostConfig": {
+                    "Binds": [f"{hosts_file}:/etc/hosts:ro,z", *self.volumes],
+                    "PortBindings": bindings,
+                    "NetworkMode": network,
+                    "RestartPolicy": {"Name": "unless-stopped"},
+                },
+                "NetworkingConfig": {"EndpointsConfig": {network: endpoint}},
+            }
+        )

@@ -1,0 +1,74 @@
+"""The `rackwright` command."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from rackwright.cli.review.comment import GITHUB_LIMIT, review
+from rackwright.cli.review.diagram import diagram
+from rackwright.cli.status.report import status
+from rackwright.clouds.installer import medium, usb
+from rackwright.config import ConfigError
+
+
+def _usb_installer(config: Path, target: Path, yes: bool) -> None:
+    settings = usb.load(config)
+    with medium.opened(target, ask=not yes) as write, tempfile.TemporaryDirectory() as folder:
+        usb.check_tools()
+        write(usb.build(settings, Path(folder)))
+    print(f"{target} installs {settings.hostname} on the machine that boots it, and then powers that off.")
+
+
+def _size(text: str) -> int:
+    if not (text.isdecimal() and int(text) >= 1000):
+        raise argparse.ArgumentTypeError("give a whole number, at least 1000")
+    return int(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    whole = argparse.ArgumentParser(prog="rackwright")
+    commands = whole.add_subparsers(required=True, metavar="COMMAND")
+    purpose = "write an unattended Debian installer for BIOS and UEFI"
+    command = commands.add_parser("usb-installer", help=purpose, description=purpose)
+    command.set_defaults(action=_usb_installer)
+    command.add_argument("config", type=Path, help="a YAML file with hostname and public_keys")
+    command.add_argument("target", type=Path, help="an image file, or a whole device")
+    command.add_argument("--yes", action="store_true", help="overwrite it without asking")
+    for name, action, purpose in (
+        ("status", status, "show each node as it is declared and as it is; exit with 1 if one needs repair"),
+        ("diagram", diagram, "draw the stack's components in Mermaid"),
+        (
+            "review",
+            review,
+            "print a preview as Markdown; exit with 1 on failure, 3 if destructive",
+        ),
+    ):
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        command.set_defaults(action=action)
+        command.add_argument(
+            "--stack", "-s", help="by default the selected one, of the project in this folder"
+        )
+        if action is status:
+            command.add_argument(
+                "--lost",
+                action="append",
+                default=[],
+                metavar="NODE",
+                help="your word that this node will not come back: print the edit that replaces it",
+            )
+        if action is review:
+            command.add_argument(
+                "--max-bytes", type=_size, default=GITHUB_LIMIT, help="by default GitHub's limit"
+            )
+    return whole
+
+
+def main() -> None:
+    arguments = vars(parser().parse_args())
+    try:
+        arguments.pop("action")(**arguments)
+    except (ConfigError, OSError) as error:
+        sys.exit(f"rackwright: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

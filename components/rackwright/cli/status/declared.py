@@ -1,0 +1,141 @@
+"""What a stack's state and config say of its nodes."""
+
+import json
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rackwright.cli.status.settings import Setting, asked_replace, of_group
+from rackwright.config import refuse
+from rackwright.model.traffic import CONTROL
+from rackwright.state import node_records
+from rackwright.state.previous import STASH
+from rackwright_controller.request import Access
+from rackwright_controller.status.model import Backup, Node
+
+CUSTOM = "custom"
+"""The kind of probe of a distribution that has `probe_scripts`."""
+
+# Up to release 0.2.0, a record named the scripts of the built-in probes. This one came last.
+_KINDS = {"kubeadm/scripts/probe.sh": "kubeadm", "swarm/scripts/probe.sh": "swarm"}
+
+
+@dataclass(frozen=True)
+class Target:
+    """A node, and what it takes to look at it."""
+
+    node: Node
+    access: Access
+    probe_scripts: Sequence[str]
+    server: Mapping[str, Any] | None
+    """The outputs of its OpenStack server, if it has one."""
+
+
+@dataclass(frozen=True)
+class Declared:
+    targets: Sequence[Target]
+    versions: Mapping[str, str]
+    """By cluster."""
+    backups: Mapping[str, Backup]
+    """By cluster, for those that have one."""
+    config: Setting
+
+
+def _pulumi(stack: str | None, *arguments: str) -> Any:
+    """Pulumi may ask for a passphrase, and explains its own failures."""
+    command = ["pulumi", *arguments, *([f"--stack={stack}"] if stack else [])]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        raise SystemExit(2)
+    return json.loads(done.stdout)
+
+
+def _revealed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return (
+            _revealed(json.loads(value["plaintext"]))
+            if "plaintext" in value
+            else {k: _revealed(v) for k, v in value.items()}
+        )
+    return [_revealed(item) for item in value] if isinstance(value, list) else value
+
+
+def read(stack: str | None) -> Declared:
+    """Read a stack through the Pulumi CLI."""
+    resources = _pulumi(stack, "stack", "export", "--show-secrets")["deployment"].get("resources") or []
+    declared = parse(resources, _pulumi(stack, "config", "--json", "--show-secrets"))
+    if not declared.targets:
+        refuse(stack or "this stack", "it has no node in service. Run pulumi up")
+    return declared
+
+
+def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[str, Any]]) -> Declared:
+    """Make sense of an exported state's resources, and of what `pulumi config --json` has listed."""
+    config = Setting(
+        "",
+        {key.partition(":")[2]: each.get("objectValue", each.get("value")) for key, each in listed.items()},
+    )
+    outputs = {
+        (each["type"], each["urn"].split("::", 3)[3]): _revealed(each.get("outputs") or {})
+        for each in resources
+        if not each.get("delete")
+    }
+    records = {name: each.get("input") for (kind, name), each in outputs.items() if kind == STASH}
+    servers = {
+        each.get("id"): each.get("outputs")
+        for each in resources
+        if each["type"] == "openstack:compute/instance:Instance"
+    }
+    targets = [
+        Target(_node(each, config), _access(each["access"]), each.get("probe", ()), servers.get(each["id"]))
+        for each in node_records.listed(outputs).values()
+        if "access" in each
+    ]
+    asked_restore = str(of_group(config, CONTROL, "")["restore"].value or "")
+    return Declared(
+        targets=sorted(targets, key=lambda each: (each.node.cloud, each.node.group, each.node.name)),
+        versions=_ending(records, ":version"),
+        backups={
+            cluster: Backup(each["snapshot"], asked_restore)
+            for cluster, each in _ending(records, ":restored").items()
+        },
+        config=config,
+    )
+
+
+def _ending(records: Mapping[str, Any], suffix: str) -> dict[str, Any]:
+    return {name.removesuffix(suffix): each for name, each in records.items() if name.endswith(suffix)}
+
+
+def _access(files: Mapping[str, str]) -> Access:
+    keys = {name: text for name, text in files.items() if name not in ("ssh_config", "known_hosts")}
+    return Access(ssh_config=files["ssh_config"], known_hosts=files["known_hosts"], keys=keys)
+
+
+def _probe_kind(record: Mapping[str, Any]) -> str:
+    if scripts := record.get("probe"):
+        return _KINDS.get(scripts[-1], CUSTOM)
+    return str(record.get("probe_kind", ""))
+
+
+def _node(record: Mapping[str, Any], config: Setting) -> Node:
+    group = of_group(config, record["role"], record["group"])
+    generation, replace = int(record["generation"]), int(record["replace"])
+    is_pending = group["generation"].number() > generation or asked_replace(group, record["name"]) > replace
+    return Node(
+        name=record["name"],
+        cloud=record["cloud"],
+        group=record["group"],
+        role=record["role"],
+        address=record["address"],
+        machine_id=record["id"],
+        cluster=record.get("cluster", ""),
+        probe=_probe_kind(record),
+        via=record.get("via"),
+        is_existing_host=record["is_given"],
+        has_data_volumes=bool(record.get("volumes")),
+        generation=generation,
+        replace=replace,
+        is_replacement_pending=is_pending,
+    )

@@ -1,0 +1,44 @@
+"""Looking at all nodes of a stack."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from rackwright.cli.status.declared import CUSTOM, Target
+from rackwright.remote.script import source
+from rackwright_controller.facts import Unknown
+from rackwright_controller.status.custom import CustomProbe
+from rackwright_controller.status.host import HostProbe
+from rackwright_controller.status.model import CONTROL, Node, Observation, Power
+from rackwright_controller.status.probe import PROBES, observe
+
+_LOGINS = 32
+
+
+def look_at(targets: Sequence[Target]) -> dict[Node, Observation]:
+    """Probe every node, and ask the cloud about those that let nobody in."""
+    with ThreadPoolExecutor(_LOGINS) as pool:
+        return dict(zip((each.node for each in targets), pool.map(_look_at_one, targets), strict=True))
+
+
+def probe_for(target: Target) -> HostProbe:
+    if target.node.probe == CUSTOM:
+        return CustomProbe("".join(map(source, ["cli/status/scripts/probe.sh", *target.probe_scripts])))
+    if target.node.probe in PROBES:
+        return PROBES[target.node.probe](is_control=target.node.role == CONTROL)
+    return HostProbe()
+
+
+def _look_at_one(target: Target) -> Observation:
+    seen = observe(target.node.name, target.access, probe_for(target))
+    return seen if seen.login == "works" else replace(seen, power=_power(target))
+
+
+def _power(target: Target) -> Power | Unknown:
+    if target.server is None:
+        return Unknown("its cloud cannot be asked")
+    try:
+        from rackwright.cli.status.power import ask_openstack
+    except ImportError:
+        return Unknown("the extra rackwright[openstack] is not installed")
+    return ask_openstack(target.node.machine_id, target.server)

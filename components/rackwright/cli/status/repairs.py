@@ -1,0 +1,83 @@
+"""Wording the edits that `status` advises.
+
+In a stack of ours an edit is a command. In a program of the user's it is an argument of a component.
+"""
+
+import shlex
+from collections.abc import Mapping
+
+from rackwright.cli.status.settings import Setting, of_group
+from rackwright.model.traffic import BASTION
+from rackwright_controller.status.advice import Edit, Replace, Restore, TrustKey
+from rackwright_controller.status.model import Node
+
+_SINGLE = (BASTION, "salt-master")
+"""The roles that have no `replace`."""
+
+
+def loss(edit: Edit) -> str:
+    """Say what an edit loses."""
+    if isinstance(edit, Restore):
+        return f"Restoring {edit.control[0].group} from its backup loses {edit.loses}"
+    if isinstance(edit, TrustKey):
+        return f"With a new key, {edit.node.name} is set up anew, which loses {edit.loses}"
+    return f"Replacing {edit.node.name} loses {edit.loses}"
+
+
+class Repairs:
+    def __init__(self, config: Setting, stack: str | None) -> None:
+        self._config = config
+        self._stack = [f"--stack={stack}"] if stack else []
+
+    def lines(self, edit: Edit) -> list[str]:
+        """Say how to make an edit."""
+        if isinstance(edit, Replace):
+            return [self._replace(edit.node)]
+        return self._trust_key(edit) if isinstance(edit, TrustKey) else self._restore(edit)
+
+    def _command(self, path: str, value: object) -> str:
+        return shlex.join(
+            ["pulumi", "config", "set", *self._stack, "--plaintext", "--path", path, str(value)]
+        )
+
+    def _set(self, section: Setting, component: str, key: str, value: object) -> str:
+        if not section.exists:
+            return f"Give {component} {key} = {value!r}"
+        first, dot, rest = key.partition(".")
+        return self._command(section[first].path + dot + rest, value)
+
+    def _replace(self, node: Node) -> str:
+        group = of_group(self._config, node.role, node.group)
+        if node.role in _SINGLE:
+            return self._set(group, node.group, "generation", node.generation + 1)
+        replace, number = group["replace"], node.replace + 1
+        if not replace.exists or isinstance(replace.value, Mapping):
+            return self._set(group, node.group, f"replace.{node.name}", number)
+        if isinstance(replace.value, list) and number == 1:
+            return self._command(f"{replace.path}[{len(replace.value)}]", node.name)
+        numbers = dict.fromkeys(replace.as_list(), 1) | {node.name: number}
+        return f"Change {replace.path} to {{{', '.join(f'{name}: {n}' for name, n in numbers.items())}}}"
+
+    def _trust_key(self, edit: TrustKey) -> list[str]:
+        name, libvirt = edit.node.name, self._config["libvirt"]
+        cloud = libvirt if libvirt.exists else self._config["existing_hosts"]
+        return [
+            f"Only if its console shows that {name} was reinstalled, and has this key:",
+            self._set(cloud, edit.node.cloud, f"hosts.{name}.host_key", edit.key),
+        ]
+
+    def _restore(self, edit: Restore) -> list[str]:
+        name = edit.control[0].group
+        group = of_group(self._config, edit.control[0].role, name)
+        generation, lines = max(node.generation for node in edit.control), []
+        if group["generation"].number() <= generation:
+            lines.append(self._set(group, name, "generation", generation + 1))
+        if edit.needs_id:
+            lines.append(f"Give {name} a snapshot's id as restore, since the last restore has used 'latest'")
+        else:
+            lines.append(self._set(group, name, "restore", "latest"))
+        for node in edit.unreachable:
+            forced = group["force"].named(node.name).as_list()
+            if "unreachable" not in forced:
+                lines.append(self._set(group, name, f"force.{node.name}[{len(forced)}]", "unreachable"))
+        return lines

@@ -1,0 +1,1 @@
+"""Builds a cluster from a cloud and a distribution. Start with `builder`."""

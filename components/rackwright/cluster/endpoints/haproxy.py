@@ -1,0 +1,103 @@
+"""HAProxy on the bastion."""
+
+from collections.abc import Sequence
+
+from pulumi import Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import EndpointAddress, Peer, Rule
+from rackwright.clouds.needs import Listener
+from rackwright.cluster.endpoints.base import Endpoint, EndpointSpec
+from rackwright.cluster.endpoints.keepalived import share_address
+from rackwright.model.traffic import WORKERS, tcp
+from rackwright.nodes.bastion_host import BastionHost
+from rackwright.nodes.group import Group
+from rackwright.remote import ClusterStep, OnDeleteStep, Script, Step
+from rackwright.remote.site import PACKAGES
+
+_SHARES = "cluster/endpoints/scripts/haproxy-shares.sh"
+
+
+def _head(listener: Listener) -> str:
+    check = " check-ssl verify none" if listener.health_path else ""
+    lines = [
+        f"listen port-{listener.port}",
+        f"bind :{listener.port}",
+        *([f"option httpchk GET {listener.health_path}"] if listener.health_path else []),
+        f"default-server check{check} inter 1s fall 3 rise 1 on-marked-down shutdown-sessions",
+    ]
+    return "\n  ".join(lines)
+
+
+class BastionBalancer(Endpoint):
+    def __init__(self, spec: EndpointSpec, bastion: BastionHost) -> None:
+        super().__init__(spec)
+        self._bastion = bastion
+        for listener in spec.listeners:
+            bastion.claim_port(listener.port, spec.name)
+        rules = [Rule(tcp(each.port), peer) for each in spec.listeners for peer in spec.clients(each)]
+        if bastion.shared:
+            # What runs on the first reaches the API at the shared address, which the standby may hold.
+            rules.append(Rule(tcp(spec.listeners[0].port), bastion.firewall))
+        advice = "Choose another endpoint.port, or use that service as an external endpoint"
+        opened = bastion.open_ports(spec.name, rules, spec.parent, advice)
+        self._hosts = [host for _, host in bastion.machines]
+        self.address = EndpointAddress(bastion.private_address, bastion.address, opened)
+        if shared := bastion.shared:
+            name, port = f"keepalived:{spec.name}", spec.listeners[0].port
+            holding = share_address(name, spec.parent, shared.internal, bastion.machines, port)
+            self.address = EndpointAddress(
+                shared.internal, shared.public, [*opened, *shared.ready, *holding.values()]
+            )
+
+    def sources(self, listener: Listener) -> list[Peer]:
+        return [self._bastion.firewall]
+
+    def serve(self, group: Group) -> list[Resource]:
+        listeners = self._listeners_of(group.role)
+        if not listeners:
+            return []
+        servers = [
+            Output.concat(
+                "",
+                *(
+                    Output.format("  server {} {}:{}\n", m.name, m.address, each.backend_port)
+                    for m in group.machines
+                ),
+            )
+            for each in listeners
+        ]
+        script = Script.packaged(
+            PACKAGES,
+            _SHARES,
+            "cluster/endpoints/scripts/haproxy.sh",
+            settings=[[each.port for each in listeners], servers],
+            CLUSTER=self._spec.name,
+            SHARE=group.name,
+            PORTS=[str(each.port) for each in listeners],
+            HEADS=[_head(each) for each in listeners],
+            SERVERS=servers,
+        )
+        name, options = self._name(group), ResourceOptions(parent=group.component)
+        if group.role == WORKERS:
+            unless_all_goes = options.merge(ResourceOptions(deleted_with=self._spec.parent))
+            OnDeleteStep(
+                f"{name}:removal", group.name, self._hosts, self._removal(group), opts=unless_all_goes
+            )
+        return [
+            Step(name + suffix, host, script, opts=options)
+            for suffix, host in zip(("", ":standby"), self._hosts, strict=False)
+        ]
+
+    def withdraw(self, group: Group, after: Resource) -> Sequence[Resource]:
+        options = ResourceOptions(parent=group.component, depends_on=[after])
+        name = f"{self._name(group)}:withdrawal"
+        return [ClusterStep(name, group.name, self._hosts, self._removal(group), opts=options)]
+
+    def _name(self, group: Group) -> str:
+        return f"{self._spec.cloud.name}-{group.name}:haproxy"
+
+    def _removal(self, group: Group) -> Script:
+        names = [host.name for host in self._hosts]
+        return Script.packaged(
+            _SHARES, "cluster/endpoints/scripts/haproxy-withdraw.sh", BASTIONS=names, SHARE=group.name
+        )

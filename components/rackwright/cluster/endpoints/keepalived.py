@@ -1,0 +1,79 @@
+"""An address that keepalived keeps on a healthy control node."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import Machine, Rule
+from rackwright.cluster.endpoints.base import Endpoint, EndpointSpec
+from rackwright.config import refuse
+from rackwright.model.traffic import CONTROL, VRRP
+from rackwright.nodes.group import Group
+from rackwright.remote import Host, Script, Step
+from rackwright.remote.site import PACKAGES
+
+
+def share_address(
+    name: str,
+    parent: Resource,
+    shared: Input[str],
+    holders: Sequence[tuple[Machine, Host]],
+    port: int,
+    health_path: str | None = None,
+) -> dict[str, Resource]:
+    """Keep the address on one of the machines that answer on this port. `name` ends the steps' names."""
+    everyone: Output[Sequence[Any]] = Output.all(*(machine.address for machine, _ in holders)).apply(sorted)
+    return {
+        machine.name: Step(
+            f"{machine.resource_name}:{name}",
+            host,
+            Script.packaged(
+                PACKAGES,
+                "cluster/endpoints/scripts/keepalived.sh",
+                settings=[shared, everyone],
+                SHARED=shared,
+                OWN=machine.address,
+                EVERYONE=everyone,
+                PORT=port,
+                HEALTH_PATH=health_path or "",
+            ),
+            opts=ResourceOptions(parent=parent),
+        )
+        for machine, host in holders
+    }
+
+
+class FloatingAddress(Endpoint):
+    def __init__(self, spec: EndpointSpec) -> None:
+        super().__init__(spec)
+        for listener in spec.listeners:
+            if tuple(listener.roles) != (CONTROL,):
+                refuse(
+                    f"{spec.name}.endpoint",
+                    f"a floating IP leads to one control node, but {listener.name} must reach "
+                    f"{' and '.join(listener.roles)}. Use octavia or bastion",
+                )
+        self.address = spec.cloud.shared_address(spec.name, spec.parent, spec.settings.address)
+
+    def address_pairs(self, role: str) -> list[Input[str]]:
+        return [self.address.internal] if role == CONTROL else []
+
+    def rules(self, role: str) -> list[Rule]:
+        own = [Rule(VRRP, self._spec.firewalls[CONTROL])] if role == CONTROL else []
+        return super().rules(role) + own
+
+    def serve(self, group: Group) -> list[Resource]:
+        if group.role != CONTROL:
+            return []
+        if not group.hosts or any(machine.is_immutable for machine in group.machines):
+            refuse(
+                f"{self._spec.name}.endpoint",
+                "a floating IP needs keepalived, which these nodes cannot install. Use octavia or bastion",
+            )
+        api = self._spec.listeners[0]
+        holders = [(machine, group.hosts[machine.name]) for machine in group.machines]
+        self.on_node = share_address(
+            "keepalived", group.component, self.address.internal, holders, api.backend_port, api.health_path
+        )
+        return list(self.on_node.values())

@@ -1,0 +1,48 @@
+"""The `force` setting, which switches single guards off for single nodes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import pulumi
+
+from rackwright.clouds.base import Cloud
+from rackwright.config.types import Many, Name, Word
+from rackwright.state.previous import keep, previous_state
+from rackwright_controller.guards import FORCE_RECORD, RISKS, Guard
+from rackwright_controller.step import FORCE_VARIABLE, names_forced_by_environment
+
+GuardName = Literal[
+    "volumes",
+    "unmanaged-pods",
+    "capacity",
+    "drain",
+    "max-unavailable",
+    "quorum",
+    "unreachable",
+    "snapshot",
+    "overwrite",
+]
+Force = dict[Name, Many[Word[GuardName]]]
+
+
+def declare_force(
+    cloud: Cloud, name: str, parent: pulumi.Resource, force: Mapping[str, Sequence[str]]
+) -> None:
+    """Show a control plane's forced guards in the preview, and hand them to the steps of this run."""
+    pairs = [(node, guard) for node, guards in force.items() for guard in guards]
+    for node, guard in pairs:
+        pulumi.log.warn(
+            f"The guard {guard} is forced for {node}: if the node goes, {RISKS[Guard(guard)]}. "
+            "Take it out of force when that is done.",
+            parent,
+        )
+    if names := names_forced_by_environment():
+        pulumi.log.warn(
+            f"{FORCE_VARIABLE} switches every guard off for {', '.join(names)}. "
+            "The setting force switches off only those that it names.",
+            parent,
+        )
+    record = f"{cloud.name}-{name}{FORCE_RECORD}"
+    if pairs or previous_state().record(record) is not None:
+        keep(record, {node: list(guards) for node, guards in force.items()}, parent)
+    cloud.login.handover.add({f"{name}.force": "".join(f"{node} {guard}\n" for node, guard in pairs)})

@@ -1,0 +1,181 @@
+"""Builds one group of a cluster's nodes: the control nodes, an extra role or a worker pool."""
+
+from collections.abc import Sequence
+
+from pulumi import Input, Resource
+
+from rackwright.clouds.base import Firewall, Request
+from rackwright.cluster.network import ClusterNetwork
+from rackwright.cluster.preflight import Preflights
+from rackwright.cluster.spec import ClusterSpec
+from rackwright.config import refuse
+from rackwright.distributions.base import Provisioner
+from rackwright.model.node_plan import NodePlan, plan_nodes
+from rackwright.model.traffic import CONTROL
+from rackwright.nodes.group import Group, prepare
+from rackwright.nodes.membership import MemberSettings
+from rackwright.nodes.roll import Roll
+from rackwright.services.backup import Backups
+from rackwright.state import node_records
+from rackwright.state.moves import refuse_second_cluster
+
+
+class GroupBuilder:
+    """Takes a group through its three stages. Creating it reserves the addresses; `boot` and `record` follow.
+
+    `backups` is given for the control nodes only. No machine is replaced before `after` is done.
+    """
+
+    def __init__(
+        self,
+        spec: ClusterSpec,
+        network: ClusterNetwork,
+        *,
+        name: str,
+        role: str,
+        component: Resource,
+        settings: MemberSettings,
+        firewalls: Sequence[Firewall],
+        backups: Backups | None = None,
+        after: Sequence[Resource] = (),
+    ) -> None:
+        self._spec, self._network, self._backups, self._after = spec, network, backups, after
+        self._name, self._role, self._component, self._settings = name, role, component, settings
+        self._is_restoring = bool(backups and backups.restore)
+        self.roll = self._plan_roll(self._plan_nodes())
+
+        needs = spec.needs
+        address_pairs: list[Input[str]] = [*needs.address_pairs, *network.endpoint.address_pairs(role)]
+        request = Request(
+            name=name,
+            parent=component,
+            nodes=self.roll.plans,
+            firewalls=firewalls,
+            via=network.route.jump,
+            anti_affinity=settings.anti_affinity,
+            address_pairs=address_pairs,
+            inner_ranges=needs.inner_ranges,
+            pod_network=needs.pod_network,
+            closed=needs.closed,
+            # A distribution may override the method under this, its older name.
+            preflight=spec.distribution.survey(role, spec.cloud.node_ranges()),
+            metadata=needs.metadata.get(role, {}),
+        )
+        self.reservations = spec.cloud.reserve(request)
+
+    def boot(self, provisioner: Provisioner, preflights: Preflights) -> Group:
+        """Declare the machines and prepare them to join. One that is replaced waits for the preflight."""
+        role, settings, backups = self._role, self._settings, self._backups
+        # A restore replaces the control nodes all at once, and has a preflight of its own.
+        pending = [] if self._is_restoring else self.roll.pending
+        if backups:
+            self.roll.wait_for(preflights.before_restore(backups))
+        self.roll.wait_for(preflights.before_roll(self._name, self._component, pending, self._after))
+
+        machines = [
+            each.boot(provisioner.boot_data(role, each.name, each.address)) for each in self.reservations
+        ]
+        shared_scripts = provisioner.preparation(role)
+        hosts = {}
+        for machine in machines:
+            if machine.host or settings.before_join:
+                scripts = [*shared_scripts, *provisioner.node_preparation(role, machine)]
+                site = self._spec.cloud.site
+                hosts[machine.name] = prepare(machine, site, scripts, self._component, settings.before_join)
+        if backups:
+            hosts = {
+                each.name: backups.install(hosts[each.name], provisioner.backup_scripts) for each in machines
+            }
+        self._network.route.behind.extend(hosts.values())
+        return Group(self._name, role, self._component, settings, machines, hosts, pending)
+
+    def record(self, group: Group, provisioner: Provisioner) -> list[Resource]:
+        """Save a record of each node. Call it after the join steps are declared."""
+        steps_by_node = group.joined, self._network.endpoint.on_node
+        return [
+            self.roll.record(
+                machine,
+                group.hosts.get(machine.name),
+                *(steps[machine.name] for steps in steps_by_node if machine.name in steps),
+                publish=group.role == CONTROL,
+                role=group.role,
+                cluster=self._spec.full_name,
+                probe=list(provisioner.probe_scripts),
+                probe_kind=provisioner.probe_kind,
+                lasting_paths=list(machine.lasting_paths),
+            )
+            for machine in group.machines
+        ]
+
+    def _plan_nodes(self) -> list[NodePlan]:
+        name, settings, scheduling = self._name, self._settings, self._spec.needs.scheduling
+        for unknown in settings.chosen("taints", "availability").keys() - {scheduling}:
+            refuse(f"{name}.{unknown}", f"{self._spec.distribution_name} has no {unknown}. Use {scheduling}")
+        nodes = plan_nodes(name, settings)
+        for unknown in settings.unknown_nodes(node.name for node in nodes):
+            known = ", ".join(node.name for node in nodes)
+            refuse(f"{name}.availability.{unknown}", f"{name} has no such node. Use one of: {known}")
+        return nodes
+
+    def _plan_roll(self, nodes: Sequence[NodePlan]) -> Roll:
+        """Decide which nodes this run replaces, and tell the run's steps what the group is to become."""
+        name, settings = self._name, self._settings
+        roll = Roll(
+            self._spec.cloud,
+            name,
+            self._component,
+            nodes,
+            after=[*self._network.route.ready, *self._after],
+            replaced=settings.replace,
+            # A restore replaces control nodes that have no quorum to keep.
+            max_unavailable=None if self._is_restoring else settings.max_unavailable,
+            force=self._spec.settings.force,
+        )
+        names = [node.name for node in nodes]
+        if self._role == CONTROL:
+            self._check_control_roll(roll, names)
+        roll.hand_over(
+            {
+                f"{name}.nodes": " ".join(names),
+                f"{name}.limit": str(settings.max_unavailable),
+                f"{name}.restoring": "yes" if self._is_restoring else "",
+            }
+        )
+        return roll
+
+    def _check_control_roll(self, roll: Roll, nodes: Sequence[str]) -> None:
+        cloud = self._spec.cloud
+        if roll.pending and not cloud.keeps_addresses:
+            refuse(
+                self._name,
+                f"on {cloud.kind} a successor gets another address, which a roll cannot follow. "
+                "Swap one name in nodes at a time instead",
+            )
+        roll.wait_for_check(refuse_second_cluster(cloud.name, self._name))
+        if not self._is_restoring:
+            _refuse_lost_cluster(cloud.name, self._name, nodes, roll.pending)
+
+
+def _refuse_lost_cluster(
+    cloud: str, control_plane: str, nodes: Sequence[str], pending: Sequence[str]
+) -> None:
+    """A cluster lives in its control nodes, so one of them must carry it through every edit."""
+    previous = {
+        each["name"]
+        for each in node_records.previous().values()
+        if (each["cloud"], each["group"]) == (cloud, control_plane)
+    }
+    kept = previous & set(nodes)
+    forcing = "To start from a backup instead, set restore"
+    if previous and not kept:
+        refuse(
+            f"{control_plane}.nodes",
+            f"none of {', '.join(sorted(previous))} stays, so the cluster would be lost. "
+            f"Keep one until the new ones have joined. {forcing}",
+        )
+    if len(nodes) == 1 and pending:
+        refuse(
+            control_plane,
+            f"{pending[0]} is the only control node, so replacing it would lose the cluster. "
+            f"Grow to three for the time of the roll. {forcing}",
+        )

@@ -1,0 +1,164 @@
+"""Declares the steps that ask the guards before Pulumi deletes anything of a node."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright._engine.outputs import value_of
+from rackwright.clouds.base import Cloud
+from rackwright.distributions.base import Cluster, Provisioner
+from rackwright.model.outputs import derive, gather
+from rackwright.model.traffic import CONTROL, WORKERS
+from rackwright.remote import Host
+from rackwright.remote.controller_step import ControllerStep
+from rackwright.services.backup import Backups
+from rackwright.state import node_records
+from rackwright.state.migrations import lasting_paths_of_0_2
+from rackwright.state.previous import previous_state
+
+Record = Mapping[str, Any]
+_COMMAND = "command:local:Command"
+_SPARE_READERS = 3
+"""How many workers are asked to read a snapshot, if no control node and no bastion can."""
+
+
+def _machine_of(record: Record) -> dict[str, Any]:
+    """The same, from the record that the node has left."""
+    lasting = record["lasting_paths"] if "lasting_paths" in record else lasting_paths_of_0_2(record)
+    return {key: record[key] for key in ("name", "group", "id", "address")} | {
+        "is_control": record["role"] == CONTROL,
+        "lasting_paths": lasting,
+    }
+
+
+class Preflights:
+    """The preflight steps of one cluster. They reach its nodes as the previous run left them."""
+
+    def __init__(self, cloud: Cloud, cluster: Cluster, provisioner: Provisioner, jump: Host | None) -> None:
+        self._cloud, self._cluster, self._provisioner, self._jump = cloud, cluster, provisioner, jump
+        self._records: list[Record] = [
+            each
+            for each in node_records.previous().values()
+            if each.get("cluster") == cluster.name and each["role"] in (CONTROL, WORKERS)
+        ]
+        self._control = [each for each in self._records if each["role"] == CONTROL]
+
+    def before_roll(
+        self, group: str, parent: Resource, replaced: Collection[str], after: Sequence[Resource]
+    ) -> Sequence[Resource]:
+        """Check the nodes of a group that this run replaces. Their machines must wait for the result."""
+        records = [each for each in self._records if each["name"] in replaced]
+        name = f"{self._cluster.name}:{group}:preflight"
+        # Once it exists it stays, so that the preview after a roll is empty.
+        if not records and not previous_state().has_step(name):
+            return []
+        check = {"machines": list(map(_machine_of, records))}
+        return self._declare(name, group, parent, check, self._triggers(name, bool(records)), records, after)
+
+    def before_restore(self, backups: Backups) -> Sequence[Resource]:
+        """Verify the snapshot and save the survivors' data, and pin the restore to that snapshot."""
+        cluster, name = self._cluster, f"{self._cluster.name}:restore:preflight"
+        is_pending = bool(backups.restore and self._control)
+        if not is_pending and not previous_state().has_step(name):
+            return []
+        previous = previous_state().outputs(_COMMAND, name)
+        if not is_pending:
+            # What was verified for a restore that has been given up must not count for a later one.
+            stored = previous["triggers"]
+            is_done = stored[1:2] == backups.restore_triggers
+            kept = [*stored[:2], *map(Output.secret, stored[2:])] if is_done else stored[:1]
+            return self._declare(name, cluster.path, cluster.component, {}, kept, [])
+        workers = [each for each in self._records if each["role"] != CONTROL][:_SPARE_READERS]
+        bastion = [self._jump.name] if cluster.bastion and self._jump else []
+        attempt = backups.restore_attempt
+        restore = {
+            "snapshot": backups.restore,
+            "store": backups.store,
+            "scripts": list(self._provisioner.backup_scripts),
+            "nodes": [each["name"] for each in self._control],
+            "off": [each["name"] for each in self._control if self._cloud.is_off(each["id"])],
+            "others": [*bastion, *(each["name"] for each in workers)],
+            "verified": attempt.apply(
+                lambda now: previous["stdout"].strip() if previous.get("triggers", [])[2:] == [now] else ""
+            ),
+        }
+        triggers = [*self._triggers(name, True), *backups.restore_triggers, attempt]
+        steps = self._declare(name, cluster.path, cluster.component, {"restore": restore}, triggers, workers)
+        for step in steps:
+            backups.verified_by(step, step.stdout)
+        return steps
+
+    def before_drops(self, first: Sequence[Resource], records: Callable[[], Mapping[str, Resource]]) -> None:
+        """Check the nodes that the program no longer declares. Pulumi deletes those last, if nothing failed.
+
+        `records` gives the record of each declared node, which exists once the node is in service. It is
+        called when `first` is registered, by when the program has declared its pools.
+        """
+        cluster, name = self._cluster, f"{self._cluster.name}:preflight"
+        is_restoring = bool(cluster.backups and cluster.backups.restore)
+
+        async def declared() -> list[str]:
+            for each in first:
+                await value_of(each.urn)
+            return list(records())
+
+        def dropped(staying: Collection[str]) -> list[Record]:
+            gone = [each for each in self._records if each["name"] not in staying]
+            return [each for each in gone if not (is_restoring and each["role"] == CONTROL)]
+
+        staying = gather(declared())
+        leaving = staying.apply(dropped)
+        check = leaving.apply(
+            lambda known: {
+                "machines": list(map(_machine_of, known)),
+                "leaving_for_good": [each["name"] for each in known],
+            }
+        )
+        triggers = leaving.apply(lambda known: self._triggers(name, bool(known)))
+        after = staying.apply(lambda _: [*records().values(), *self._provisioner.placement_steps])
+        self._declare(name, cluster.path, cluster.component, check, triggers, leaving, after)
+
+    def _handover_with_machines_off(self, name: str, check: Input[Mapping[str, Any]]) -> Output[str]:
+        """The handover's key, once it tells which of the machines to delete the cloud says are off."""
+
+        def off(known: Mapping[str, Any]) -> str:
+            return " ".join(
+                each["id"] for each in known.get("machines", ()) if self._cloud.is_off(each["id"])
+            )
+
+        handed = self._cloud.login.handover.add({f"{name}.off": derive(check, off)})
+        return derive([self._cluster.handover, handed], lambda known: known[0])
+
+    @staticmethod
+    def _triggers(name: str, is_pending: bool) -> list[Any]:
+        """Count the checks, so that each run which deletes a node has one, and no other run does."""
+        previous = previous_state().outputs(_COMMAND, name).get("triggers") or [0]
+        return [int(previous[0]) + is_pending]
+
+    def _declare(
+        self,
+        name: str,
+        subject: str,
+        parent: Resource,
+        check: Input[Mapping[str, Any]],
+        triggers: Sequence[Input[Any]] | Output[list[Any]],
+        records: Input[Sequence[Record]],
+        after: Input[Sequence[Resource]] = (),
+    ) -> list[ControllerStep]:
+        request = self._provisioner.preflight([each["name"] for each in self._control])
+        if request is None:
+            return []
+        logins = derive(
+            records, lambda known: [each["access"] for each in (*self._control, *known) if "access" in each]
+        )
+        whole = replace(
+            request,
+            arguments={**request.arguments, "preflight": Output.unsecret(gather(check))},
+            handover=self._handover_with_machines_off(name, check),
+            logins=logins,
+        )
+        options = ResourceOptions(parent=parent, depends_on=after)
+        hosts = [self._jump] if self._jump else []
+        return [ControllerStep(name, subject, hosts, whole, triggers=triggers, opts=options)]

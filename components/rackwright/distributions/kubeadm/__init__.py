@@ -1,0 +1,1 @@
+"""Kubernetes, set up by kubeadm on containerd."""

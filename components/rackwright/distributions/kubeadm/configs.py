@@ -1,0 +1,159 @@
+"""The documents that kubeadm reads."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+from pulumi import Input, Output
+
+from rackwright.clouds.base import Machine
+from rackwright.config.documents import merge
+from rackwright.distributions.base import Cluster
+from rackwright.distributions.kubeadm.settings import KubeadmSettings
+from rackwright.model.outputs import derive, gather, now_or_later
+from rackwright.nodes.membership import Taint
+from rackwright_controller.kubernetes.names import label_of_machine
+
+_KUBEADM = "kubeadm.k8s.io/v1beta4"
+_DISCOVERY_FILE = "/etc/kubernetes/rackwright-discovery.conf"
+
+
+def to_yaml(documents: Sequence[Input[Mapping[str, Any]]]) -> Output[str]:
+    return derive(documents, yaml.safe_dump_all)
+
+
+def machine_label(machine: Machine) -> Output[str]:
+    """Tells a node from an earlier or later one of the same name."""
+    return derive(machine.id, label_of_machine)
+
+
+def _flags(flags: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {"name": name.lstrip("-"), "value": str(value).lower() if isinstance(value, int | float) else value}
+        for name, value in flags.items()
+    ]
+
+
+def _with_listed_flags(config: Mapping[str, Any]) -> dict[str, Any]:
+    """`extraArgs` is often written as a mapping, which it was before v1beta4."""
+    return {
+        key: (_flags if key == "extraArgs" else _with_listed_flags)(value)
+        if isinstance(value, Mapping)
+        else value
+        for key, value in config.items()
+    }
+
+
+class Configs:
+    def __init__(self, settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> None:
+        self._settings, self._cluster = settings, cluster
+        self._own = _with_listed_flags(settings.cluster_configuration)
+        self._head = {
+            "apiVersion": _KUBEADM,
+            "kind": "ClusterConfiguration",
+            "kubernetesVersion": Output.concat("v", version),
+        }
+        self.endpoint = Output.format("{}:{}", cluster.endpoint.internal, cluster.listeners[0].port)
+
+    def images(self) -> Output[str]:
+        """As much as decides which images are used. It waits for no address."""
+        own = {key: value for key, value in self._own.items() if key in ("imageRepository", "etcd", "dns")}
+        return gather(to_yaml([self._head | own]))
+
+    def _registration(self, machine: Machine, taints: Sequence[Taint]) -> dict[str, Any]:
+        flags: dict[str, Any] = {
+            "node-ip": machine.address,
+            "node-labels": derive(machine_label(machine), "rackwright/machine={}".format),
+        }
+        if self._settings.cloud_controller:
+            flags |= {"cloud-provider": "external", "provider-id": machine.provider_id}
+        return {
+            "name": machine.name,
+            "criSocket": "unix:///run/containerd/containerd.sock",
+            "taints": [taint.model_dump() for taint in taints],
+            "kubeletExtraArgs": _flags(flags | self._settings.kubelet_args),
+            "ignorePreflightErrors": list(self._settings.ignore_preflight_errors),
+        }
+
+    @property
+    def etcd_folder(self) -> Input[str]:
+        folder: Input[str] = ((self._own.get("etcd") or {}).get("local") or {}).get(
+            "dataDir", "/var/lib/etcd"
+        )
+        return folder
+
+    def component_flags(self) -> Output[str]:
+        """The user's flags for each program of the control plane that has any."""
+        sections = {
+            "kube-apiserver": self._own.get("apiServer"),
+            "kube-controller-manager": self._own.get("controllerManager"),
+            "kube-scheduler": self._own.get("scheduler"),
+        }
+
+        def render(known: Mapping[str, Any]) -> dict[str, list[str]]:
+            return {
+                program: [f"--{flag.get('name')}={flag.get('value', '')}" for flag in section["extraArgs"]]
+                for program, section in known.items()
+                if section and section.get("extraArgs")
+            }
+
+        return derive(sections, render)
+
+    def kubelet_flags(self) -> Input[str]:
+        """The user's, as they stand between the quotes of kubeadm-flags.env."""
+
+        def render(flags: Mapping[str, str]) -> str:
+            return re.sub(
+                r'["\\$`]', r"\\\g<0>", "".join(f" --{name}={value}" for name, value in flags.items())
+            )
+
+        flags: Input[str] = now_or_later(self._settings.kubelet_args, render)
+        return flags
+
+    def founding(self, machine: Machine, taints: Sequence[Taint]) -> Output[str]:
+        init = {
+            "apiVersion": _KUBEADM,
+            "kind": "InitConfiguration",
+            # kubeadm always makes one. Nothing uses it.
+            "bootstrapTokens": [{"ttl": "1m0s"}],
+            "localAPIEndpoint": {"advertiseAddress": machine.address},
+            "nodeRegistration": self._registration(machine, taints),
+        }
+        return to_yaml([init, *self.shared()])
+
+    def shared(self) -> list[dict[str, Any]]:
+        """Those that are the same on every control node."""
+        settings, endpoint = self._settings, self._cluster.endpoint
+        cluster = {
+            "clusterName": self._cluster.name,
+            "controlPlaneEndpoint": self.endpoint,
+            "apiServer": {"certSANs": [endpoint.public, *settings.api_names, *self._cluster.names]},
+            "networking": {
+                "podSubnet": settings.pod_cidr,
+                "serviceSubnet": settings.service_cidr,
+                "dnsDomain": settings.service_domain,
+            },
+        }
+        kubelet = {
+            "apiVersion": "kubelet.config.k8s.io/v1beta1",
+            "kind": "KubeletConfiguration",
+            "failSwapOn": False,
+        }
+        proxy = {"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
+        return [
+            merge(cluster, self._own) | self._head,
+            merge(kubelet, settings.kubelet_configuration),
+            merge(proxy, settings.kube_proxy_configuration),
+        ]
+
+    def joining(self, machine: Machine, taints: Sequence[Taint], *, control: bool) -> Output[str]:
+        join: dict[str, Any] = {
+            "apiVersion": _KUBEADM,
+            "kind": "JoinConfiguration",
+            "discovery": {"file": {"kubeConfigPath": _DISCOVERY_FILE}},
+            "nodeRegistration": self._registration(machine, taints),
+        }
+        if control:
+            join["controlPlane"] = {"localAPIEndpoint": {"advertiseAddress": machine.address}}
+        return to_yaml([join])

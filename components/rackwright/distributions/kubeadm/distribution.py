@@ -1,0 +1,78 @@
+"""The Kubeadm distribution, and what it needs of a cloud."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from pulumi import Input
+
+from rackwright.clouds.needs import (
+    CNI_INTERFACES,
+    FLANNEL_INTERFACES,
+    MEMBERS,
+    NODE_NETWORK,
+    Flow,
+    Listener,
+    Needs,
+    PodNetwork,
+)
+from rackwright.config import parse
+from rackwright.distributions.base import Cluster, Distribution, Provisioner
+from rackwright.distributions.kubeadm.provisioner import KubeadmProvisioner
+from rackwright.distributions.kubeadm.settings import KubeadmArgs, KubeadmSettings
+from rackwright.distributions.kubernetes import foreign_node
+from rackwright.distributions.kubernetes.ports import API_PORT, NODE_PORTS
+from rackwright.model.traffic import CONTROL, Traffic, tcp, udp
+from rackwright.remote import Script
+
+_KUBELET = tcp(10250)
+_KUBE_PROXY_HEALTH = tcp(10256)
+
+
+class Kubeadm(Distribution):
+    """Kubernetes on Debian, Ubuntu and CentOS-family hosts."""
+
+    def __init__(self, **arguments: Unpack[KubeadmArgs]) -> None:
+        self.settings = parse(KubeadmSettings, arguments, "Kubeadm")
+
+    def _pod_traffic(self) -> list[Traffic]:
+        cni = self.settings.cni
+        if cni.kind == "flannel":
+            return [udp(8472)]
+        return [traffic for each in cni.traffic for traffic in each.traffic] or [Traffic("any")]
+
+    def _pod_network(self) -> PodNetwork:
+        cni = self.settings.cni
+        return PodNetwork(
+            cidr=self.settings.pod_cidr,
+            interfaces=FLANNEL_INTERFACES if cni.kind == "flannel" else [*CNI_INTERFACES, *cni.interfaces],
+            routed=cni.routed,
+            node_services=[tcp(API_PORT), _KUBELET],
+        )
+
+    def needs(self) -> Needs:
+        settings = self.settings
+        flows = [
+            Flow(tcp(API_PORT), MEMBERS, [CONTROL]),
+            Flow(tcp(2379, 2380), [CONTROL], [CONTROL]),
+            Flow(_KUBELET, [CONTROL], MEMBERS),
+            *(Flow(traffic, MEMBERS, MEMBERS) for traffic in self._pod_traffic()),
+        ]
+        if settings.cni.routed:
+            flows.append(Flow(Traffic("any"), [settings.pod_cidr], MEMBERS))
+        if settings.cloud_controller:
+            flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in NODE_PORTS]
+        return Needs(
+            flows=flows,
+            listeners=[Listener("api", API_PORT, API_PORT, health_path="/readyz")],
+            inner_ranges=[settings.pod_cidr, settings.service_cidr],
+            pod_network=self._pod_network(),
+            closed=[*NODE_PORTS, _KUBE_PROXY_HEALTH],
+            address_pairs=[settings.pod_cidr] if settings.cni.routed else [],
+            cloud_api="OpenStack" if settings.cloud_controller else None,
+        )
+
+    def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+        return [foreign_node.check(role)]
+
+    def plan(self, cluster: Cluster) -> Provisioner:
+        return KubeadmProvisioner(self.settings, cluster)

@@ -1,0 +1,256 @@
+"""The steps of one kubeadm cluster, and their order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pulumi import Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import Machine
+from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
+from rackwright.distributions.kubeadm import addons, preparation
+from rackwright.distributions.kubeadm.config_hashes import ConfigHashes
+from rackwright.distributions.kubeadm.configs import Configs, to_yaml
+from rackwright.distributions.kubeadm.settings import KubeadmSettings
+from rackwright.distributions.kubeadm.versions import Versions
+from rackwright.distributions.kubernetes.client import Client
+from rackwright.distributions.kubernetes.kubeconfig import repointed
+from rackwright.distributions.kubernetes.labels import keep_labels, labels_and_taints
+from rackwright.model.outputs import gather
+from rackwright.model.traffic import CONTROL
+from rackwright.nodes.group import Group
+from rackwright.nodes.membership import Taint
+from rackwright.remote import Host, Script
+from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.state.history import digest
+from rackwright.state.previous import previous_state
+
+_CONTROL_TAINT = Taint(key="node-role.kubernetes.io/control-plane", effect="NoSchedule")
+
+
+class KubeadmProvisioner(Provisioner):
+    backup_scripts = tuple(f"distributions/kubeadm/scripts/{name}.sh" for name in ("api", "etcd", "backup"))
+    probe_kind = "kubeadm"
+    _control: Group
+    _networked: Resource
+
+    def __init__(self, settings: KubeadmSettings, cluster: Cluster) -> None:
+        self._settings, self._cluster = settings, cluster
+        self._versions = Versions(settings, cluster)
+        self._version = self._versions.wanted
+        self._configs = Configs(settings, cluster, self._version)
+        self._aspects = ConfigHashes(settings, cluster, self._version)
+        self._backup = cluster.backups.program if cluster.backups else ""
+
+    def preparation(self, role: str) -> list[Script]:
+        return preparation.scripts(
+            self._settings, self._cluster.site, self._version, self._configs.images(), control=role == CONTROL
+        )
+
+    @property
+    def _helpers(self) -> list[Host]:
+        return list(self._control.hosts.values())
+
+    def _request(self, operation: str, **arguments: Any) -> Request:
+        cluster = {"control_plane": self._cluster.path, "control_nodes": list(self._control.hosts)}
+        return Request(operation, cluster | arguments, self._cluster.handover)
+
+    def _cluster_step(
+        self, name: str, hosts: Sequence[Host], request: Request, after: Sequence[Resource], **others: Any
+    ) -> ControllerStep:
+        cluster = self._cluster
+        options = ResourceOptions(parent=cluster.component, depends_on=after)
+        return ControllerStep(f"{cluster.name}:{name}", cluster.path, hosts, request, opts=options, **others)
+
+    def preflight(self, control_nodes: Sequence[str]) -> Request:
+        arguments = {"control_plane": self._cluster.path, "control_nodes": control_nodes}
+        return Request("kubeadm.preflight", {**arguments, "version": self._version})
+
+    def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
+        settings, control = self._settings, groups[CONTROL]
+        self._control = control
+        founded = self._found(after)
+        # No node may join that is newer than the control plane, so this comes first.
+        converged = self._converge(control, control.reachable(), [founded])
+        self._versions.note_reached(converged)
+        self._networked = self._addons(converged)
+        joins = self._add_nodes(control)
+        self._teardown(joins)
+        renewals: Output[list[Any]] = gather(
+            [self._versions.first, self._version, settings.renew_certificates]
+        ).apply(lambda known: [] if known[0] == known[1] and not known[2] else [known[1], known[2] or ""])
+        request = self._request("kubeadm.kubeconfig")
+        admin = self._cluster_step(
+            "kubeconfig", self._helpers, request, joins, secret_result=True, triggers=renewals
+        )
+
+        path = f"{self._cluster.path}.distribution"
+        fixed = {
+            "pod_cidr": settings.pod_cidr,
+            "service_cidr": settings.service_cidr,
+            "service_domain": settings.service_domain,
+            "cluster_configuration.etcd.local.dataDir": self._configs.etcd_folder,
+            "cni": "flannel" if settings.cni.kind == "flannel" else "your own",
+            "cloud_controller": "on" if settings.cloud_controller else "off",
+        }
+        return BootstrapResult(
+            resource=founded,
+            fixed={f"{path}.{name}": value for name, value in fixed.items()},
+            kubeconfig=repointed(
+                admin.stdout, self._cluster.endpoint.public, self._cluster.listeners[0].port
+            ),
+        )
+
+    def add_pool(self, pool: Group) -> None:
+        joins = self._add_nodes(pool)
+        self._converge(pool, [*self._helpers, *pool.hosts.values()], [self._networked, *joins])
+
+    def client(self) -> Client:
+        script = Script.packaged(
+            *("distributions/kubeadm/scripts/api.sh", "distributions/kubernetes/scripts/helper.sh"),
+            HANDOVER=self._cluster.handover,
+            CONTROL_PLANE=self._cluster.path,
+            CONTROL=list(self._control.hosts),
+        )
+        return Client(self._helpers, script, list(self._control.joined.values()))
+
+    def _found(self, after: Sequence[Resource]) -> Resource:
+        """Only a restore triggers it: whatever happens to the first node, no second cluster is founded."""
+        control, backups = self._control, self._cluster.backups
+        first = control.machines[0]
+        request = self._request(
+            "kubeadm.found",
+            # In a roll it does not run, and must not wait for the machines.
+            config="" if control.pending else self._configs.founding(first, self._taints(control)),
+            applied=self._aspects.wanted[True],
+            snapshot=backups.snapshot if backups else "",
+            backup_program=self._backup,
+            address=first.address,
+            etcd_folder=self._configs.etcd_folder,
+            version=self._version,
+        )
+        triggers = backups.restore_triggers if backups else []
+        return self._cluster_step("found", control.reachable(), request, after, triggers=triggers)
+
+    def _converge(self, group: Group, hosts: Sequence[Host], after: Sequence[Resource]) -> Resource:
+        """The old step goes first, so that after a failure it runs again even if the edit is taken back."""
+        settings, control = self._settings, group.role == CONTROL
+        name, wanted = f"{self._cluster.name}:{group.name}:settings", self._aspects.wanted[control]
+        baseline = self._aspects.baseline[control]
+        # A release that made no such step made none for keys either.
+        is_inherited = not any(
+            previous_state().has_step(f"{each.resource_name}:keys") for each in group.machines
+        )
+        request = self._request(
+            "kubeadm.converge",
+            group=group.name,
+            nodes=[
+                each.name
+                for each in group.machines
+                if previous_state().has_step(f"{each.resource_name}:join")
+            ],
+            is_unchanged=is_inherited and gather([wanted, baseline]).apply(lambda both: both[0] == both[1]),
+            is_control=control,
+            max_unavailable=group.settings.max_unavailable,
+            wanted=wanted,
+            baseline=baseline,
+            version=self._version,
+            repository=settings.kubernetes_repository,
+            ignored_errors=list(settings.ignore_preflight_errors),
+            documents=to_yaml(self._configs.shared()) if control else "",
+            component_flags=self._configs.component_flags() if control else {},
+            kubelet_flags=self._configs.kubelet_flags(),
+            backup_program=self._backup,
+            await_ready=settings.cni.kind != "none",
+            ready_seconds=settings.ready_timeout_seconds,
+            drain_seconds=settings.drain_timeout_seconds,
+        )
+        options = ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True)
+        return ControllerStep(name, group.name, hosts, request, triggers=[wanted], opts=options)
+
+    def _addons(self, after: Resource) -> Resource:
+        settings, cluster = self._settings, self._cluster
+        controller = settings.cloud_controller
+        request = self._request(
+            "kubeadm.addons",
+            manifests=addons.manifests(settings, cluster, self._version),
+            has_cloud_controller=controller is not None,
+            has_cinder=bool(controller and controller.cinder),
+        )
+        inputs = digest([settings.chosen("cni", "cloud_controller"), dict(cluster.cloud_api)])
+        # The controllers follow the version of Kubernetes.
+        trigger = gather([inputs, self._versions.first, self._version]).apply(
+            lambda known: f"{known[0]} {known[2]}" if controller and known[1] != known[2] else known[0]
+        )
+        return self._cluster_step("addons", self._control.reachable(), request, [after], triggers=[trigger])
+
+    def _teardown(self, after: Sequence[Resource]) -> None:
+        settings, cluster = self._settings, self._cluster
+        request = self._request(
+            "kubernetes.teardown",
+            has_cloud_controller=settings.cloud_controller is not None,
+            delete_volumes=settings.delete_volumes_on_destroy,
+            timeout_seconds=settings.drain_timeout_seconds,
+        )
+        options = ResourceOptions(parent=cluster.component, depends_on=after)
+        ControllerDeleteStep(f"{cluster.name}:teardown", cluster.path, self._helpers, request, opts=options)
+
+    def _taints(self, group: Group) -> list[Taint]:
+        reserved = group.role == CONTROL and not self._cluster.run_workloads
+        taints = [*([_CONTROL_TAINT] if reserved else []), *group.settings.taints]
+        return list({(taint.key, taint.effect): taint for taint in taints}.values())
+
+    def _add_nodes(self, group: Group) -> list[Resource]:
+        """etcd changes by one member at a time, so each control node waits for those before it."""
+        leaves: list[Resource] = []
+        joins: list[Resource] = []
+        for machine in group.in_order:
+            chained = group.role == CONTROL
+            # The leave comes first, so that a node whose join failed half-way is still removed.
+            leaves.append(self._leave(group, machine, [self._networked, *(leaves if chained else [])]))
+            joins.append(self._join(group, machine, [leaves[-1], *(joins if chained else [])]))
+            group.joined[machine.name] = joins[-1]
+        request = self._request("kubernetes.relabel", nodes=list(group.hosts))
+        labelled = keep_labels(
+            self._cluster.name, group, self._taints(group), self._helpers, request, [self._networked]
+        )
+        self.placement_steps = [*self.placement_steps, labelled]
+        return joins
+
+    def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
+        control = group.role == CONTROL
+        request = self._request(
+            "kubeadm.join",
+            machine=describe_machine(group, machine),
+            staying=[host.name for host in self._control.reachable(machine.name)],
+            endpoint=self._configs.endpoint,
+            config=self._configs.joining(machine, self._taints(group), control=control),
+            applied=self._aspects.wanted[control],
+            wanted=labels_and_taints(group, self._taints(group)),
+            await_ready=self._settings.cni.kind != "none",
+            timeout_seconds=self._settings.ready_timeout_seconds,
+        )
+        return ControllerStep(
+            f"{machine.resource_name}:join",
+            machine.name,
+            group.reachable(machine.name) if control else [*self._helpers, group.hosts[machine.name]],
+            request,
+            triggers=[machine.id],
+            opts=ResourceOptions(parent=group.component, depends_on=list(after)),
+        )
+
+    def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
+        request = self._request(
+            "kubeadm.leave",
+            machine=describe_machine(group, machine),
+            max_unavailable=group.settings.max_unavailable,
+            drain_seconds=self._settings.drain_timeout_seconds,
+        )
+        options = ResourceOptions(
+            parent=group.component,
+            depends_on=[*after, *group.hosts[machine.name].ready],
+            deleted_with=self._cluster.component,
+        )
+        name = f"{machine.resource_name}:leave"
+        # A control node's comes before the others are replaced, and gets them from the handover.
+        hosts = [group.hosts[machine.name]] if group.role == CONTROL else self._helpers
+        return ControllerDeleteStep(name, machine.name, hosts, request, triggers=[machine.id], opts=options)

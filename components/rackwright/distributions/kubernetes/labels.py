@@ -1,0 +1,46 @@
+"""The step that keeps a group's labels and taints on its nodes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from pulumi import Resource, ResourceOptions
+
+from rackwright.model.outputs import derive
+from rackwright.nodes.group import Group
+from rackwright.nodes.membership import Taint
+from rackwright.remote import Host
+from rackwright.remote.controller_step import ControllerStep, Request
+from rackwright.state.history import digest
+from rackwright_controller.kubernetes.names import POOL_LABEL
+
+
+def labels_and_taints(group: Group, taints: Sequence[Taint]) -> dict[str, Any]:
+    """As the controller takes them."""
+    return {"labels": {**group.settings.labels, POOL_LABEL: group.name}, "taints": sorted(map(str, taints))}
+
+
+def _trigger(wanted: dict[str, Any]) -> dict[str, str]:
+    """Running clusters have stored a digest of this form, so another would run their step again."""
+    labels = " ".join(map("=".join, sorted(wanted["labels"].items())))
+    return {"LABELS": labels, "TAINTS": " ".join(wanted["taints"])}
+
+
+def keep_labels(
+    cluster: str,
+    group: Group,
+    taints: Sequence[Taint],
+    hosts: Sequence[Host],
+    request: Request,
+    after: Sequence[Resource],
+) -> Resource:
+    """Declare the step, once the group's joins are declared. Its request gets the argument `wanted`."""
+    wanted = labels_and_taints(group, taints)
+    return ControllerStep(
+        f"{cluster}:{group.name}:labels",
+        group.name,
+        hosts,
+        replace(request, arguments={**request.arguments, "wanted": wanted}),
+        triggers=[digest(derive(wanted, _trigger))],
+        opts=ResourceOptions(parent=group.component, depends_on=[*after, *group.joined.values()]),
+    )

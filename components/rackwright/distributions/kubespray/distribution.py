@@ -1,0 +1,65 @@
+"""The Kubespray distribution, and what it needs of a cloud."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+from pulumi import Input
+
+from rackwright.clouds.needs import MEMBERS, NODE_NETWORK, Flow, Listener, Needs
+from rackwright.config import extras, parse
+from rackwright.distributions.base import Cluster, Distribution, Provisioner
+from rackwright.distributions.kubernetes import foreign_node
+from rackwright.distributions.kubernetes.ports import API_PORT, NODE_PORTS
+from rackwright.distributions.kubespray.network import pod_network
+from rackwright.distributions.kubespray.provisioner import KubesprayProvisioner
+from rackwright.distributions.kubespray.settings import KubesprayArgs, KubespraySettings
+from rackwright.model.traffic import CONTROL, WORKERS, Traffic, tcp
+from rackwright.remote import Script
+
+
+class Kubespray(Distribution):
+    """Kubernetes on Flatcar, Debian, Ubuntu and CentOS-family hosts."""
+
+    def __init__(self, **arguments: Unpack[KubesprayArgs]) -> None:
+        self.settings = parse(KubespraySettings, arguments, "Kubespray")
+        if not self.settings.awx:
+            extras.require("kubespray", "Kubespray")
+
+    def needs(self) -> Needs:
+        settings = self.settings
+        between = [traffic for each in settings.traffic for traffic in each.traffic] or [Traffic("any")]
+        ranges = [settings.service_cidr, settings.pod_cidr]
+        flows = [
+            Flow(tcp(API_PORT), MEMBERS, [CONTROL]),
+            Flow(tcp(2379, 2380), [CONTROL], [CONTROL]),
+            Flow(tcp(10250), MEMBERS, MEMBERS),
+            *(Flow(traffic, MEMBERS, MEMBERS) for traffic in between),
+        ]
+        # Only the setting takes this away, since an upgrade must delete no rule of a security group.
+        if settings.routed is not False:
+            flows.append(Flow(Traffic("any"), [settings.pod_cidr], MEMBERS))
+        if settings.cloud_controller:
+            flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in NODE_PORTS]
+        return Needs(
+            flows=flows,
+            listeners=[Listener("api", API_PORT, API_PORT, health_path="/readyz")],
+            inner_ranges=ranges,
+            pod_network=pod_network(settings),
+            closed=[*NODE_PORTS, tcp(10256, 10259)],
+            address_pairs=ranges,
+            cloud_api="OpenStack" if settings.cloud_controller else None,
+        )
+
+    def needs_of(self, cloud: str, cluster: str) -> Needs:
+        metadata = {
+            role: {"kubernetes.cluster.name": cloud, "kubernetes_cluster_role": word}
+            for role, word in ((CONTROL, "control_plane"), (WORKERS, "node"))
+        }
+        return replace(self.needs(), metadata=metadata)
+
+    def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+        return [foreign_node.check(role)]
+
+    def plan(self, cluster: Cluster) -> Provisioner:
+        return KubesprayProvisioner(self.settings, cluster)

@@ -1,0 +1,117 @@
+"""What `rackwright_ansible` is told of a cluster, and the inventory as an output."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+import yaml
+from pulumi import Input, Output
+
+from rackwright.clouds.base import Machine
+from rackwright.config import refuse
+from rackwright.distributions.base import Cluster
+from rackwright.distributions.kubernetes.versions import checked_step
+from rackwright.distributions.kubespray import variables
+from rackwright.distributions.kubespray.settings import DEFAULT_REVISION, KubespraySettings
+from rackwright.model.outputs import derive, now_or_later
+from rackwright.model.traffic import CONTROL
+from rackwright.nodes.group import Group
+from rackwright.remote import Host
+from rackwright.state.history import digest, first_value
+from rackwright.state.previous import previous_state
+from rackwright_ansible import inventory
+
+
+def labels_and_taints(group: Group) -> dict[str, Any]:
+    labels = {**group.settings.labels, "rackwright/pool": group.name}
+    return {"node_labels": labels, "node_taints": sorted(map(str, group.settings.taints))}
+
+
+def system(machine: Machine) -> str:
+    return inventory.FLATCAR if machine.is_immutable else "other"
+
+
+class Job:
+    def __init__(self, settings: KubespraySettings, cluster: Cluster) -> None:
+        self._settings, self._cluster = settings, cluster
+        self.version: Input[str] | None = settings.version
+        if self.version is not None and (reached := previous_state().record(f"{cluster.name}:version")):
+            path = f"{cluster.path}.distribution.version"
+            self.version = now_or_later(self.version, lambda known: checked_step(path, reached, known))
+        # A cluster that took the default stays there when a later release has another.
+        self._revision = settings.revision or first_value(
+            f"{cluster.name}:default-revision", DEFAULT_REVISION, cluster.component
+        )
+        self._variables = variables.variables(settings, cluster, self.version)
+        self._secrets = variables.secrets(settings, cluster)
+        self.state = digest([self._revision, self._variables, self._secrets])
+        """A node on which a run has ended with another is behind."""
+
+    def _awx(self, private_key: Input[str] | None) -> dict[str, Any] | None:
+        awx, cluster = self._settings.awx, self._cluster
+        if not awx:
+            return None
+        if private_key is None:
+            refuse(
+                f"{cluster.path}.distribution.awx",
+                "AWX cannot use your SSH agent. Give the cloud ssh.private_key",
+            )
+        login = dict(cluster.cloud_login())
+        for owner in "user", "project":
+            if login.get(f"{owner}_domain_id") == "default":
+                login.setdefault(f"{owner}_domain_name", "Default")
+        if login and not {"username", "password", "project_name", "user_domain_name"} <= login.keys():
+            login = {}
+            pulumi.log.info(
+                "AWX gets no inventory source, since it logs in only with names and a password.",
+                cluster.component,
+            )
+        return dict(awx) | {"private_key": private_key, "openstack": login}
+
+    def text(self, private_key: Input[str] | None) -> Output[str]:
+        settings, cluster = self._settings, self._cluster
+        job = {
+            "cluster": cluster.name,
+            "repository": settings.repository,
+            "revision": self._revision,
+            "variables": self._variables,
+            "secrets": self._secrets,
+            "ca_certificates": cluster.cloud_api.get("ca_certificates", ""),
+            "run_workloads": cluster.run_workloads,
+            "timeout_seconds": settings.timeout_seconds,
+            "awx": self._awx(private_key),
+        }
+        return derive(job, lambda known: json.dumps(known, sort_keys=True, default=str), secret=True)
+
+    def inventory(self, groups: Sequence[Group]) -> Output[str]:
+        """Of the whole cluster, for playbooks of the user's. It logs in through the SSH agent."""
+
+        def login(host: Host) -> dict[str, Any]:
+            own = {
+                "alias": host.name,
+                "address": host.address,
+                "port": host.port,
+                "user": host.user,
+                "host_key": host.host_key,
+            }
+            return own | {"via": host.via and login(host.via), "key_files": []}
+
+        def render(known: Sequence[Any]) -> str:
+            nodes = [inventory.Node(**each) for each in known[0]]
+            whole = inventory.build(nodes, known[1], run_workloads=self._cluster.run_workloads)
+            return yaml.safe_dump(json.loads(json.dumps(whole, default=str)), sort_keys=False)
+
+        nodes = [
+            {
+                "name": machine.resource_name,
+                "address": machine.address,
+                "system": system(machine),
+                "is_control": group.role == CONTROL,
+                "login": login(group.hosts[machine.name]),
+                "marks": labels_and_taints(group),
+            }
+            for group in groups
+            for machine in group.machines
+        ]
+        return derive([nodes, self._variables], render)

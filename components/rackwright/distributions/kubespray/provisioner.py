@@ -1,0 +1,259 @@
+"""The runs of one Kubespray cluster, and their order."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pulumi import Input, Output, Resource, ResourceOptions, Stash
+
+from rackwright.clouds.base import Machine
+from rackwright.clouds.boot import BootData, CloudInit
+from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
+from rackwright.distributions.kubernetes.client import Client
+from rackwright.distributions.kubernetes.kubeconfig import repointed
+from rackwright.distributions.kubespray.job import Job, labels_and_taints, system
+from rackwright.distributions.kubespray.settings import KubespraySettings
+from rackwright.distributions.kubespray.variables import CA_ON_NODES
+from rackwright.model.outputs import gather, once_declared
+from rackwright.model.traffic import CONTROL
+from rackwright.nodes.group import Group
+from rackwright.remote import Host, Script
+from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.remote.handover import hand_over
+from rackwright.state.history import digest
+from rackwright.state.node_records import RECORD
+from rackwright.state.previous import keep, previous_state
+from rackwright.state.root_secret import RootSecret
+
+
+class KubesprayProvisioner(Provisioner):
+    probe_kind = "kubespray"
+    _control: Group
+    _text: Output[str]
+    _after: list[Resource]
+    """What every run waits for."""
+
+    def __init__(self, settings: KubespraySettings, cluster: Cluster) -> None:
+        self._settings, self._cluster, self._job = settings, cluster, Job(settings, cluster)
+        self._groups: list[Group] = []
+        self._root_secret = RootSecret(f"{cluster.name}:seed", cluster.component)
+
+    def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
+        return CloudInit(or_flatcar=True)
+
+    def node_preparation(self, role: str, machine: Machine) -> list[Script]:
+        authority = self._cluster.cloud_api.get("ca_certificates", "")
+        script = "distributions/kubespray/scripts/identify.sh"
+        return [
+            Script.packaged(
+                script,
+                settings=[authority],
+                IDENTITY=self._identity(machine),
+                CA=authority,
+                CA_FILE=CA_ON_NODES,
+            )
+        ]
+
+    @staticmethod
+    def _identity(machine: Machine) -> Output[str]:
+        return Output.concat(machine.resource_name, " ", machine.address, " ", system(machine))
+
+    def _hand_over(self, name: str, text: Input[str]) -> None:
+        gather([self._cluster.handover, text]).apply(lambda known: hand_over(known[0], {name: known[1]}))
+
+    def _request(self, operation: str, **arguments: Any) -> Request:
+        cluster = self._cluster
+        shared = {
+            "control_plane": cluster.path,
+            "control_nodes": list(self._control.hosts),
+            "prefix": cluster.name.removesuffix(cluster.path),
+            "job": self._text,
+        }
+        return Request(f"kubespray.{operation}", shared | arguments, cluster.handover)
+
+    def preflight(self, control_nodes: Sequence[str]) -> Request:
+        cluster = self._cluster
+        arguments = {
+            "control_plane": cluster.path,
+            "control_nodes": control_nodes,
+            "prefix": cluster.name.removesuffix(cluster.path),
+        }
+        return Request("kubespray.preflight", arguments)
+
+    def client(self) -> Client:
+        cluster = self._cluster
+        script = Script.packaged(
+            *(
+                "distributions/kubeadm/scripts/api.sh",
+                "distributions/kubernetes/scripts/helper.sh",
+                "distributions/kubespray/scripts/kubectl.sh",
+            ),
+            HANDOVER=cluster.handover,
+            CONTROL_PLANE=cluster.path,
+            CONTROL=list(self._control.hosts),
+        )
+        return Client(list(self._control.hosts.values()), script, list(self._control.joined.values()))
+
+    def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
+        settings, cluster, control = self._settings, self._cluster, groups[CONTROL]
+        self._control, options = control, ResourceOptions(parent=cluster.component)
+        self._text = self._job.text(next(iter(control.hosts.values())).private_key)
+        self._hand_over(f"{cluster.path}.job", self._text)
+        self._after = list(after)
+        if awx := settings.awx:
+            place = [awx.address, awx.organization]
+            self._after.append(
+                ControllerDeleteStep(
+                    f"{cluster.name}:awx",
+                    cluster.path,
+                    [],
+                    self._request("forget"),
+                    triggers=place,
+                    opts=options,
+                )
+            )
+        formed = self._add_nodes(control)
+        if self._job.version is not None:
+            keep(f"{cluster.name}:version", self._job.version, cluster.component, formed)
+
+        client = self.client()
+        reach = {"control_plane": cluster.path, "control_nodes": list(control.hosts)}
+        ControllerDeleteStep(
+            f"{cluster.name}:teardown",
+            cluster.path,
+            client.hosts,
+            Request("kubernetes.teardown", {**reach, "has_cloud_controller": settings.cloud_controller}),
+            opts=options.merge(ResourceOptions(depends_on=list(client.ready))),
+        )
+        admin = ControllerStep(
+            f"{cluster.name}:kubeconfig",
+            cluster.path,
+            client.hosts,
+            Request("kubespray.kubeconfig", {"control_nodes": list(control.hosts)}),
+            triggers=[self._job.state],
+            secret_result=True,
+            opts=options.merge(ResourceOptions(depends_on=[formed, *client.ready])),
+        )
+        text = admin.stdout.apply(lambda packed: base64.b64decode(packed).decode())
+        path = f"{cluster.path}.distribution"
+        return BootstrapResult(
+            resource=formed,
+            fixed={f"{path}.pod_cidr": settings.pod_cidr, f"{path}.service_cidr": settings.service_cidr},
+            kubeconfig=repointed(text, cluster.endpoint.public, cluster.listeners[0].port),
+            details={"inventory": once_declared(lambda: self._job.inventory(self._groups))},
+        )
+
+    def add_pool(self, pool: Group) -> None:
+        self._add_nodes(pool)
+
+    def _hosts(self, group: Group, own: Sequence[Host], node: str | None = None) -> list[Host]:
+        return group.reachable(node) if group.role == CONTROL else [*self._control.hosts.values(), *own]
+
+    def _run(self, group: Group, machines: Sequence[Machine], **arguments: Any) -> Request:
+        def lost(machine: Machine) -> Output[str]:
+            """Its predecessor went without leaving."""
+            had = previous_state().record(machine.resource_name + RECORD)
+            is_lost = had and machine.name not in group.pending
+            return Output.from_input(machine.id).apply(
+                lambda now: machine.name if is_lost and had["id"] != now else ""
+            )
+
+        return self._request(
+            "run",
+            is_control=group.role == CONTROL,
+            is_founded=any(previous_state().steps(f"{self._cluster.name}:kubeconfig")),
+            nodes=[machine.name for machine in machines],
+            lost=gather([lost(machine) for machine in machines]).apply(
+                lambda names: list(filter(None, names))
+            ),
+            variables_digest=Output.unsecret(self._job.state),
+            labels=labels_and_taints(group),
+            labels_digest=Output.unsecret(digest(labels_and_taints(group))),
+            **arguments,
+        )
+
+    def _run_trigger(self, name: str, wanted: Output[str], nodes: Sequence[str]) -> Output[str]:
+        """A keyed digest, since it covers secret variables and lies in the state in clear.
+
+        A step of 0.2.0 keeps its unkeyed one until an edit runs it again. Any change to a trigger replaces
+        the step, even making it a secret, and an upgrade of the library must replace nothing.
+        """
+        stored = previous_state().outputs("command:local:Command", name).get("triggers")
+        keyed = self._root_secret.digest(wanted)
+        return Output.unsecret(wanted).apply(lambda now: now if [now, nodes] == stored else keyed)
+
+    def _add_nodes(self, group: Group) -> Resource:
+        """One run takes all nodes but those that are replaced. Each of those gets one from its own step."""
+        name, is_control = f"{self._cluster.name}:{group.name}", group.role == CONTROL
+        self._groups.append(group)
+        after = [*self._after, *([] if is_control else self._control.joined.values())]
+        staying = [machine for machine in group.machines if machine.name not in group.pending]
+        hosts = self._hosts(group, group.reachable())
+        if any(machine.is_given for machine in group.machines):
+            request = self._request("reset", nodes=list(group.hosts), is_control=is_control)
+            after.append(
+                ControllerDeleteStep(
+                    f"{name}:reset",
+                    group.name,
+                    hosts,
+                    request,
+                    opts=ResourceOptions(parent=group.component, depends_on=list(after)),
+                )
+            )
+        leaves = {machine.name: self._leave(group, machine, after) for machine in group.machines}
+
+        nodes = sorted(group.hosts)
+        wanted = self._run_trigger(f"{name}:run", digest([self._job.state, labels_and_taints(group)]), nodes)
+        reached = previous_state().record(f"{name}:reached")
+        fresh = [
+            machine.name
+            for machine in staying
+            if not previous_state().has_step(f"{machine.resource_name}:join")
+        ]
+        is_edited = Output.unsecret(wanted.apply(lambda now: now != reached))
+        request = self._run(group, staying, fresh=fresh, is_edited=is_edited)
+        # The old step goes first, so that after a failure it runs again even if the edit is taken back.
+        waits = [*after, *(leaves[machine.name] for machine in staying)]
+        options = ResourceOptions(parent=group.component, depends_on=waits, delete_before_replace=True)
+        run = ControllerStep(
+            f"{name}:run", group.name, hosts, request, triggers=[wanted, nodes], opts=options
+        )
+        # A Stash keeps its first value as an output, and that may be an unkeyed digest of 0.2.0.
+        options = ResourceOptions(
+            parent=group.component, depends_on=[run], protect=False, additional_secret_outputs=["output"]
+        )
+        Stash(f"{name}:reached", input=wanted, opts=options)
+        for machine in group.machines:
+            self._hand_over(f"{machine.resource_name}.machine", digest(machine.id))
+            group.joined[machine.name] = ControllerStep(
+                f"{machine.resource_name}:join",
+                machine.name,
+                self._hosts(group, [group.hosts[machine.name]], machine.name),
+                self._run(group, [machine], fresh=[machine.name], is_edited=False),
+                triggers=[machine.id],
+                opts=ResourceOptions(parent=group.component, depends_on=[run, leaves[machine.name]]),
+            )
+        return run
+
+    def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
+        """It comes before the run, so that a node on which that failed half-way is still removed."""
+        is_control, own = group.role == CONTROL, group.hosts[machine.name]
+        request = self._request(
+            "leave",
+            machine=describe_machine(group, machine),
+            identity=self._identity(machine),
+            max_unavailable=group.settings.max_unavailable,
+        )
+        options = ResourceOptions(
+            parent=group.component, depends_on=list(after), deleted_with=self._cluster.component
+        )
+        # A control node's comes before the others are replaced, and gets them from the handover.
+        hosts = [own] if is_control else self._hosts(group, [own])
+        return ControllerDeleteStep(
+            f"{machine.resource_name}:leave",
+            machine.name,
+            hosts,
+            request,
+            triggers=[machine.id],
+            opts=options,
+        )

@@ -1,0 +1,97 @@
+"""The variables that Kubespray gets. A secret stands among them only as a lookup."""
+
+from typing import Any
+
+from pulumi import Input
+
+from rackwright.config import refuse
+from rackwright.distributions.base import Cluster
+from rackwright.distributions.kubespray.settings import KubespraySettings
+from rackwright.model.outputs import now_or_later
+from rackwright_ansible.inventory import CA_FILE, secret_lookup
+
+CA_ON_NODES = "/etc/kubernetes/cinder-cacert.pem"
+"""Where Cinder's driver looks. Kubespray itself would bring it only to the nodes of the first run."""
+_UNSCOPED = ("username", "password", "tenant_id", "tenant_name", "domain_name", "domain_id")
+
+
+def _credentials(prefix: str, cluster: Cluster, authority: str) -> dict[str, Any]:
+    """What we leave out, Kubespray takes from the OS_ variables of the machine that it runs on."""
+
+    def checked(region: str) -> str:
+        if not region:
+            refuse(
+                f"{cluster.path}.distribution", "Kubespray needs the name of the region. Give the cloud one"
+            )
+        return region
+
+    api = cluster.cloud_api
+    values = {
+        "auth_url": api["auth_url"],
+        "region": api["region"].apply(checked),
+        "application_credential_id": api["credential_id"],
+        # Kubespray insists on a name, which OpenStack does not look at once it has the id.
+        "application_credential_name": api["credential_id"],
+        "cacert": api["ca_certificates"].apply(lambda text: authority if text else ""),
+        **dict.fromkeys(_UNSCOPED, ""),
+    }
+    return {f"{prefix}_{name}": value for name, value in values.items()}
+
+
+def _has_cinder(settings: KubespraySettings) -> bool:
+    return settings.cloud_controller and settings.cinder is not False
+
+
+def _of_cloud(settings: KubespraySettings, cluster: Cluster) -> dict[str, Any]:
+    api, octavia = cluster.cloud_api, settings.octavia
+    own = octavia.vip_network_id
+    variables = {
+        "cloud_provider": "external",
+        "external_cloud_provider": "openstack",
+        **_credentials("external_openstack", cluster, CA_ON_NODES),
+        "external_openstack_lbaas_enabled": True,
+        "external_openstack_lbaas_floating_network_id": octavia.floating_network_id
+        or api["external_network_id"],
+    }
+    variables |= (
+        {"external_openstack_lbaas_subnet_id": api["subnet_id"]}
+        if own is None
+        else {"external_openstack_lbaas_network_id": own}
+    )
+    if _has_cinder(settings):
+        here = f"{{{{ lookup('env', '{CA_FILE}') }}}}"
+        variables |= {"cinder_csi_enabled": True, **_credentials("cinder", cluster, here)}
+    return variables
+
+
+def secrets(settings: KubespraySettings, cluster: Cluster) -> dict[str, Input[str]]:
+    found: dict[str, Input[str]] = {}
+    for prefix in ["external_openstack"] * settings.cloud_controller + ["cinder"] * _has_cinder(settings):
+        found[f"{prefix}_application_credential_secret"] = cluster.cloud_api["credential_secret"]
+    if cluster.site.proxy is not None:
+        found |= dict.fromkeys(("http_proxy", "https_proxy"), cluster.site.proxy)
+    return {
+        name: value for name, value in found.items() if name not in settings.variables
+    } | settings.secret_variables
+
+
+def variables(settings: KubespraySettings, cluster: Cluster, version: Input[str] | None) -> dict[str, Any]:
+    endpoint, site = cluster.endpoint, cluster.site
+    names = [endpoint.internal, endpoint.public, *cluster.names, *settings.api_names]
+    ours: dict[str, Any] = {
+        "kube_pods_subnet": settings.pod_cidr,
+        "kube_service_addresses": settings.service_cidr,
+        # With these two, a change of control nodes is no concern of any other node.
+        "etcd_deployment_type": "kubeadm",
+        "loadbalancer_apiserver": {"address": endpoint.internal, "port": cluster.listeners[0].port},
+        "supplementary_addresses_in_ssl_keys": now_or_later(names, lambda known: sorted(set(known))),
+    }
+    ours |= {} if version is None else {"kube_version": version}
+    ours |= {"additional_no_proxy": ",".join(site.no_proxy)} if site.no_proxy else {}
+    if site.registry_mirrors:
+        ours["containerd_registries_mirrors"] = [
+            {"prefix": registry, "mirrors": [{"host": url, "capabilities": ["pull", "resolve"]}]}
+            for registry, url in site.registry_mirrors.items()
+        ]
+    ours |= _of_cloud(settings, cluster) if settings.cloud_controller else {}
+    return ours | settings.variables | {name: secret_lookup(name) for name in secrets(settings, cluster)}

@@ -1,0 +1,1 @@
+"""OpenShift and OKD, as a user-provisioned install."""

@@ -1,0 +1,266 @@
+"""The steps of one swarm, and their order."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.clouds.base import Machine
+from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
+from rackwright.distributions.swarm.daemon import Daemons
+from rackwright.distributions.swarm.networks import Overlay
+from rackwright.distributions.swarm.settings import SwarmSettings
+from rackwright.model.outputs import now_or_later
+from rackwright.model.traffic import CONTROL
+from rackwright.nodes.group import Group
+from rackwright.remote import Host, Script
+from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.state.history import digest
+from rackwright.state.previous import previous_state
+from rackwright_controller.swarm.labels import DEFAULT
+
+
+@dataclass(frozen=True)
+class Member:
+    host: Host
+    address: Input[str]
+    id: Output[str]
+    """In the swarm."""
+    is_manager: bool
+    joined: Resource
+    settled: Resource
+    """After this, it has its labels and no restart ahead of it."""
+
+
+class SwarmProvisioner(Provisioner):
+    backup_scripts = ("distributions/swarm/scripts/api.sh", "distributions/swarm/scripts/backup.sh")
+    probe_kind = "swarm"
+    managers: Sequence[Host]
+    _control: Group
+    _managed: Resource
+    id: Output[str]
+    mtu: Input[int]
+    """Of the network between the nodes."""
+
+    def __init__(self, settings: SwarmSettings, cluster: Cluster) -> None:
+        self.settings, self.cluster = settings, cluster
+        self.members: dict[str, Member] = {}
+        self.networks: dict[str, Resource] = {}
+        self._daemons = Daemons(settings, cluster)
+        self._manager_leaves: list[Resource] = []
+
+    def preparation(self, role: str) -> list[Script]:
+        return [self._daemons.installation()]
+
+    def node_preparation(self, role: str, machine: Machine) -> list[Script]:
+        return [self._daemons.configuration(role, machine)]
+
+    def request(self, operation: str, **arguments: Input[Any]) -> Request:
+        """A request for an operation that finds a manager of this swarm."""
+        swarm = self._address(self.id, [host.name for host in self.managers])
+        return Request(f"swarm.{operation}", {"swarm": swarm, **arguments}, handover=self.cluster.handover)
+
+    def _address(self, swarm_id: Input[str], managers: Sequence[str]) -> dict[str, Input[Any]]:
+        return {"id": swarm_id, "control_plane": self.cluster.path, "managers": list(managers)}
+
+    def preflight(self, control_nodes: Sequence[str]) -> Request:
+        """It may not wait for the step that founds the swarm, so the id is that of the previous run."""
+        cluster = self.cluster
+        founded = previous_state().outputs("command:local:Command", f"{cluster.name}:found")
+        swarm_id = founded.get("stdout", "").partition(" ")[0]
+        is_restoring = cluster.backups and cluster.backups.restore
+        addresses = list(cluster.addresses.values()) if is_restoring else []
+        arguments = {"swarm": self._address(swarm_id, control_nodes), "manager_addresses": addresses}
+        return Request("swarm.preflight", arguments)
+
+    def _step(self, name: str, request: Request, after: Sequence[Resource], **others: Any) -> ControllerStep:
+        """It comes before a roll of the managers."""
+        cluster, hosts = self.cluster, self._control.reachable()
+        options = ResourceOptions(parent=cluster.component, depends_on=after)
+        return ControllerStep(f"{cluster.name}:{name}", cluster.path, hosts, request, opts=options, **others)
+
+    def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
+        settings, control = self.settings, groups[CONTROL]
+        self._control, self.managers = control, list(control.hosts.values())
+        founded = self._found(control, after)
+        # Nodes that have joined can miss a new ingress network, so it comes first.
+        self._ingress = self._network("ingress", settings.ingress.name, settings.ingress, [founded])
+        for name, network in settings.networks.items():
+            self.networks[name] = self._network(f"network:{name}", name, network, [self._removal(name)])
+        self._managed = self._add_nodes(control)
+        self._teardown()
+        fixed = {
+            name: str(getattr(settings, name)) for name in ("address_pool", "subnet_size", "data_path_port")
+        }
+        return BootstrapResult(
+            resource=founded,
+            fixed={f"{self.cluster.path}.distribution.{name}": value for name, value in fixed.items()},
+            credentials=self._daemons.credentials,
+        )
+
+    def add_pool(self, pool: Group) -> None:
+        self._add_nodes(pool)
+
+    def _teardown(self) -> None:
+        cluster, ends = self.cluster, self.settings.end_adopted_on_destroy
+        request = Request("swarm.teardown", {"swarm_id": self.id, "ends": True if ends else self._is_ours})
+        options = ResourceOptions(parent=cluster.component)
+        ControllerDeleteStep(f"{cluster.name}:teardown", cluster.path, [], request, opts=options)
+
+    def _found(self, control: Group, after: Sequence[Resource]) -> Resource:
+        """Only a restore triggers it: whatever happens to the first node, a second swarm is never founded."""
+        settings, backups = self.settings, self.cluster.backups
+        triggers = backups.restore_triggers if backups else []
+        arguments = {
+            "cluster": self.cluster.name,
+            "managers": [machine.name for machine in control.machines],
+            "addresses": [machine.address for machine in control.machines],
+            "address_pool": settings.address_pool,
+            "is_pool_given": "address_pool" in settings.model_fields_set,
+            "subnet_size": settings.subnet_size,
+            "data_path_port": settings.data_path_port,
+            "snapshot": backups.snapshot if backups and backups.restore else "",
+            "backup_program": backups.program if backups else "",
+            "restore_number": sum(triggers),
+        }
+        request = Request("swarm.bootstrap", arguments, handover=self.cluster.handover)
+        founded = self._step("found", request, after, triggers=triggers)
+        found = founded.stdout.apply(str.split)
+        self.id, self._is_ours = found[0], found[1].apply(lambda word: word == "true")
+        self.mtu = settings.mtu or found[2].apply(int)
+        return founded
+
+    def _network(self, step: str, name: str, network: Overlay, after: Sequence[Resource]) -> Resource:
+        inputs = [network.chosen(), self.settings.mtu]
+        request = self.request(
+            "ensure-network",
+            request=now_or_later(self.mtu, lambda mtu: network.request(name, mtu)),
+            given=network.facts(),
+            is_ours=self._is_ours,
+        )
+        return self._step(step, request, after, triggers=[digest(inputs)])
+
+    def _removal(self, name: str) -> Resource:
+        cluster, request = self.cluster, self.request("remove-network", name=name)
+        options = ResourceOptions(
+            parent=cluster.component, depends_on=[self._ingress], deleted_with=cluster.component
+        )
+        step = f"{cluster.name}:network:{name}:removal"
+        return ControllerDeleteStep(step, name, self.managers, request, opts=options)
+
+    def _availability(self, group: Group, node: str) -> str:
+        usual = "drain" if group.role == CONTROL and not self.cluster.run_workloads else "active"
+        return group.settings.availability_of(node) or DEFAULT + usual
+
+    def _add_nodes(self, group: Group) -> Resource:
+        """Managers wait for those before them. Pulumi deletes in reverse, so workers leave first."""
+        chained = group.role == CONTROL
+        joins: dict[str, ControllerStep] = {}
+        for machine in group.in_order:
+            # The leave comes first, so that a node whose join failed half-way is still removed.
+            leave = self._leave(group, machine, [self._ingress, *self._manager_leaves])
+            self._manager_leaves += [leave] * chained
+            after = [leave, *(joins.values() if chained else [])]
+            joins[machine.name] = group.joined[machine.name] = self._join(group, machine, after)
+        joins = {name: joins[name] for name in group.hosts}
+        settled = self._restart(group, [self._roll_call(group, joins), *([] if chained else [self._managed])])
+        for machine in group.machines:
+            name = machine.name
+            self.members[name] = Member(
+                group.hosts[name],
+                machine.address,
+                joins[name].stdout,
+                chained,
+                joins[name],
+                joins[name] if name in group.pending else settled,
+            )
+        return settled
+
+    def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> ControllerStep:
+        request = self.request(
+            "join",
+            node=machine.name,
+            machine_id=machine.id,
+            address=machine.address,
+            group=group.name,
+            is_manager=group.role == CONTROL,
+            is_ours=self._is_ours,
+            availability=self._availability(group, machine.name),
+            labels=dict(group.settings.labels),
+            mtu=self.mtu,
+            timeout_seconds=self.settings.join_timeout_seconds,
+        )
+        return ControllerStep(
+            f"{machine.resource_name}:join",
+            machine.name,
+            group.reachable(machine.name)
+            if group.role == CONTROL
+            else [*self.managers, group.hosts[machine.name]],
+            request,
+            triggers=[machine.id],
+            opts=ResourceOptions(parent=group.component, depends_on=after),
+        )
+
+    def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
+        request = self.request(
+            "leave",
+            machine=describe_machine(group, machine),
+            max_unavailable=group.settings.max_unavailable,
+            drain_seconds=self.settings.drain_timeout_seconds,
+        )
+        return ControllerDeleteStep(
+            f"{machine.resource_name}:leave",
+            machine.name,
+            # A manager's comes before the others are replaced, and gets them from the handover.
+            [*([] if group.role == CONTROL else self.managers), group.hosts[machine.name]],
+            request,
+            triggers=[machine.id],
+            opts=ResourceOptions(
+                parent=group.component, depends_on=after, deleted_with=self.cluster.component
+            ),
+        )
+
+    def _roll_call(self, group: Group, joins: Mapping[str, ControllerStep]) -> Resource:
+        availabilities = [self._availability(group, node) for node in joins]
+        request = self.request(
+            "roll-call",
+            group=group.name,
+            node_ids=[join.stdout for join in joins.values()],
+            availabilities=availabilities,
+            labels=dict(group.settings.labels),
+            is_ours=self._is_ours,
+        )
+        labels = now_or_later(dict(group.settings.labels), lambda known: json.dumps(known, sort_keys=True))
+        nodes = {each.name: [each.id, own] for each, own in zip(group.machines, availabilities, strict=True)}
+        return ControllerStep(
+            f"{self.cluster.name}:{group.name}:nodes",
+            group.name,
+            self.managers,
+            request,
+            triggers=[digest([labels, nodes])],
+            opts=ResourceOptions(parent=group.component, depends_on=[self._ingress, *joins.values()]),
+        )
+
+    def _restart(self, group: Group, after: Sequence[Resource]) -> Resource:
+        """The old step goes first, so that after a failure it runs again even if the edit is taken back."""
+        nodes, settings, backups = list(group.hosts), self.settings, self.cluster.backups
+        request = self.request(
+            "restart",
+            group=group.name,
+            nodes=nodes,
+            max_unavailable=group.settings.max_unavailable,
+            updates=settings.updates or "",
+            version=self._daemons.version_pattern,
+            backup_program=backups.program if backups and group.role == CONTROL else "",
+            timeout_seconds=settings.drain_timeout_seconds,
+        )
+        return ControllerStep(
+            f"{self.cluster.name}:{group.name}:docker",
+            group.name,
+            [*self.managers, *group.hosts.values()],
+            request,
+            triggers=[digest([self._daemons.restart_inputs(sorted(nodes)), settings.updates])],
+            opts=ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True),
+        )

@@ -1,6 +1,0 @@
-"""The services that a `DnsZone` can be kept on, and its records."""
-
-from rackwright.dns.backends import NS1, Cloudflare, Hover, Rfc2136, Route53
-from rackwright.dns.records import DynamicRecord, Record
-
-__all__ = ["NS1", "Cloudflare", "DynamicRecord", "Hover", "Record", "Rfc2136", "Route53"]

@@ -1,5 +1,0 @@
-"""Kubernetes, set up by kubeadm on containerd."""
-
-from rackwright.kubeadm.distribution import Kubeadm
-
-__all__ = ["Kubeadm"]

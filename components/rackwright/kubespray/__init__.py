@@ -1,5 +1,0 @@
-"""Kubernetes, set up by Kubespray: from this machine, or through AWX."""
-
-from rackwright.kubespray.distribution import Kubespray
-
-__all__ = ["Kubespray"]

@@ -1,0 +1,1 @@
+"""What every component with machines shares: node groups, SSH routes and rolling replacement."""

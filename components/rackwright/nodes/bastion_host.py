@@ -1,0 +1,41 @@
+"""What clusters and services need from the `Bastion` component, which lies in a layer above them."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from pulumi import Input, Output, Resource
+
+from rackwright.clouds.base import Cloud, EndpointAddress, Firewall, Machine, Rule
+from rackwright.nodes.ssh_route import JumpHost, SshRoute
+from rackwright.remote import Host
+
+
+class BastionHost(Protocol):
+    """A bastion that Rackwright manages, and on which it may therefore run services."""
+
+    cloud: Cloud
+    host: Host
+    address: Output[str]
+    private_address: Output[str]
+    machines: list[tuple[Machine, Host]]
+    shared: EndpointAddress | None
+    firewall: Firewall
+    route: SshRoute
+    allow_from: Sequence[Input[str]]
+    kept_paths: list[str]
+    """The folders whose data outlives the bastion's machine."""
+
+    def claim_port(self, port: int, cluster: str) -> None: ...
+
+    def open_ports(
+        self, share: str, rules: Sequence[Rule], parent: Resource, advice: str
+    ) -> list[Resource]: ...
+
+
+def route_through(
+    bastion: BastionHost | JumpHost | None, cloud: Cloud, allow_from: Sequence[Input[str]]
+) -> SshRoute:
+    """Return the SSH route to a component's nodes. With no bastion, it leads directly from `allow_from`."""
+    if bastion is None:
+        return SshRoute(None, allow_from)
+    return bastion.route(cloud.login) if isinstance(bastion, JumpHost) else bastion.route

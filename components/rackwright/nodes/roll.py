@@ -1,0 +1,196 @@
+"""Which machines of a group are replaced in this run, in what order, and the record that each leaves."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pulumi import Input, Output, Resource, RunError
+
+from rackwright._engine.outputs import value_of
+from rackwright.clouds.base import Cloud, Machine
+from rackwright.config import ConfigError, refuse
+from rackwright.model.node_plan import NodePlan, ReplacementOrder
+from rackwright.nodes.replace_counter import ReplaceCounter
+from rackwright.nodes.replacement import Replacement
+from rackwright.nodes.volume_edits import refuse_unsafe_edits, volume_records
+from rackwright.remote import Host, openssh
+from rackwright.state import node_records
+from rackwright.state.moves import check_group_parent, refuse_renamed_cloud
+from rackwright.state.node_records import RECORD
+from rackwright.state.previous import keep, previous_state
+
+
+class Roll:
+    """A node is due when its generation, or its number in `replace`, is above the one in its record.
+
+    Those that are due wait for all others of the group, and then go `max_unavailable` at a time,
+    or with None all at once. `force` is that setting of the cluster, if the group belongs to one.
+    """
+
+    def __init__(
+        self,
+        cloud: Cloud,
+        name: str,
+        parent: Resource,
+        nodes: Sequence[NodePlan],
+        *,
+        after: Sequence[Resource] = (),
+        replaced: Mapping[str, int] | None = None,
+        max_unavailable: int | None = 1,
+        force: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        cloud.refuse_taken_names(name, nodes)
+        self._cloud, self._name, self._parent, self._after, self._max_unavailable = (
+            cloud,
+            name,
+            parent,
+            after,
+            max_unavailable,
+        )
+        self._nodes = {node.name: node for node in nodes}
+        self._had = {node: node_records.previous().get(f"{cloud.name}-{node}", {}) for node in self._nodes}
+        self._asked = {
+            node.name: (node.settings.generation, (replaced or {}).get(node.name, 0)) for node in nodes
+        }
+        self._counters = self._declare_counters()
+        self._handed: list[Output[None]] = []
+        self.records: dict[str, Resource] = {}
+        self.pending = [node for node in self._nodes if self._is_pending(node)]
+        for node in nodes:
+            refuse_unsafe_edits(node, self._had[node.name], force)
+
+        cloud.ledger.declare(name, list(self._nodes))
+        self._checks = [
+            refuse_renamed_cloud(cloud.name),
+            cloud.parent_checked,
+            check_group_parent(cloud.name, name, parent, list(self._nodes)),
+        ]
+        self._checked: Output[list[Resource]] = Output.from_input(self._after_checks([]))
+        self._replacements = {
+            node: Replacement(cloud.ledger, node, parent, self._asked[node], is_pending=node in self.pending)
+            for node in self._nodes
+        }
+        self.plans = [replace(node, order=self._order(node.name)) for node in nodes]
+
+    def _declare_counters(self) -> dict[str, dict[str, ReplaceCounter]]:
+        """For each node its own number in `replace`, and the generation that the group shares."""
+        cloud, parent, records = self._cloud.name, self._parent, self._had
+        generation = max((asked[0] for asked in self._asked.values()), default=1)
+        shared = ReplaceCounter(f"{cloud}-{self._name}", "generation", generation, parent, records.values())
+        return {
+            node: {
+                "generation": shared,
+                "replace": ReplaceCounter(f"{cloud}-{node}", "replace", times, parent, [records[node]]),
+            }
+            for node, (_, times) in self._asked.items()
+        }
+
+    def _is_pending(self, node: str) -> bool:
+        had, (generation, times), cloud = self._had[node], self._asked[node], self._cloud.name
+        if had:
+            return any(counter.is_raised(had) for counter in self._counters[node].values())
+        is_unrecorded = previous_state().has_step(
+            f"{cloud}-{node}:first-contact"
+        ) or previous_state().has_step(f"{cloud}-{node}:claim")
+        if (
+            (generation, times) != (1, 0)
+            and is_unrecorded
+            and not previous_state().has_step(f"{cloud}-{node}:keys")
+        ):
+            refuse(
+                self._name, "an earlier release made these nodes. First run pulumi up without replacing any"
+            )
+        return False
+
+    def _order(self, node: str) -> ReplacementOrder:
+        replacement = self._replacements[node]
+        after: Input[Sequence[Resource]] = ()
+        if node in self.pending:
+            after = Output.from_input(self._gate(node))
+        elif replacement.stored:
+            after = Output.from_input(self._after_checks(replacement.stored))
+        elif previous_state():
+            after = self._checked
+        return ReplacementOrder(replacement.token, node in self.pending, after, replacement.predecessor)
+
+    async def _after_checks(self, resources: list[Resource]) -> list[Resource]:
+        """Hold a machine back until it is known that the run does not build a second copy of it."""
+        for check in self._checks:
+            await value_of(check)
+        return resources
+
+    async def _gate(self, node: str) -> list[Resource]:
+        """It runs once the program has declared the whole group."""
+        if self.records.keys() != self._nodes.keys():
+            raise ConfigError.latest or RunError(f"{node} is not replaced, since the program has failed")
+        for pending in self.pending:
+            await self._replacements[pending].refuse_partial_run()
+        after = await self._after_checks([*self._after, *self._replacements[node].stored])
+        for each in self._handed:
+            await value_of(each)
+        if self._max_unavailable is None:
+            return after
+        awaited = [name for name in self.records if name not in self.pending]
+        position = self.pending.index(node)
+        if position >= self._max_unavailable:
+            awaited.append(self.pending[position - self._max_unavailable])
+        return [*after, *(self.records[name] for name in awaited)]
+
+    def wait_for(self, resources: Sequence[Resource]) -> None:
+        """Replace no machine before these are done."""
+        self._after = [*self._after, *resources]
+
+    def wait_for_check(self, check: Output[None]) -> None:
+        """Make and replace no machine before this has passed."""
+        self._checks.append(check)
+
+    def hand_over(self, files: Mapping[str, Input[str]]) -> None:
+        self._handed.append(self._cloud.login.handover.add(files))
+
+    def _publish(self, host: Host) -> Output[None]:
+        """Until it is replaced, steps reach a node that is due as the machine that it was."""
+        handover, earlier = self._cloud.login.handover, None
+        if host.name in self.pending:
+            had = self._had[host.name]
+            address = host.address if self._cloud.keeps_addresses else had["address"]
+            was = replace(host, address=address, user=had["user"], host_key=had["host_key"])
+            self._handed.append(earlier := handover.publish(was))
+        return handover.publish(host, earlier)
+
+    def record(
+        self,
+        machine: Machine,
+        host: Host | None,
+        *after: Resource,
+        publish: bool = False,
+        **facts: Input[Any],
+    ) -> Resource:
+        """The machine is in service once `after` is done. With `publish`, others' steps rely on it."""
+        node, trigger = self._nodes[machine.name], self._replacements[machine.name].trigger
+        generation, times = self._asked[node.name]
+        record: dict[str, Any] = {
+            "name": node.name,
+            "cloud": self._cloud.name,
+            "group": self._name,
+            "id": machine.id,
+            "address": machine.address,
+            "is_given": machine.is_given,
+            "generation": generation,
+            "replace": times,
+            "replacements": trigger.replacements,
+            "token": trigger.token,
+            "volumes": volume_records(node),
+            **facts,
+        }
+        for key, counter in self._counters[node.name].items():
+            if lowered := counter.lowered(self._had[node.name]):
+                record.setdefault("lowered", {})[key] = lowered
+        if host:
+            record |= {"user": host.user, "host_key": host.host_key, "via": host.via and host.via.name}
+            record["access"] = openssh.files([host])
+        published = self._publish(host) if host and publish else None
+        if published is not None:
+            record["name"] = Output.unsecret(published).apply(lambda _: node.name)
+        ready = [*after, *(host.ready if host else ())]
+        self.records[node.name] = keep(machine.resource_name + RECORD, record, self._parent, *ready)
+        return self.records[node.name]

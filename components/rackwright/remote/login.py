@@ -1,0 +1,156 @@
+"""The key that steps log in with, and the keys that machines let in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Self
+
+import pulumi_tls as tls
+from pulumi import Input, Output, Resource, ResourceOptions
+from pydantic import model_validator
+
+from rackwright.config import Model, refuse
+from rackwright.config.keys import (
+    SPLIT_KEY_FILES,
+    AuthorizedKey,
+    PrivateKey,
+    RevokedKey,
+    public_half,
+    without_options,
+)
+from rackwright.config.types import Deferred, Many, Positive, User
+from rackwright.model.outputs import gather, now_or_later
+from rackwright.remote import ClusterStep, Host, Script
+from rackwright.remote.handover import Handover
+from rackwright.remote.script import Value
+from rackwright.state.history import digest
+from rackwright.state.previous import keep, previous_state
+
+
+class Ssh(Model):
+    user: User | None = None
+    """By default the image's usual one, or root on existing hosts."""
+    private_key: Deferred[PrivateKey] | None = None
+    """Without a passphrase."""
+    agent: bool = False
+    """Whether to log in through the SSH agent."""
+    public_keys: Annotated[Many[Deferred[AuthorizedKey]], SPLIT_KEY_FILES] = ()
+    """More keys that machines let in, with their options. With `agent`, one of them is the agent's."""
+    revoked_keys: Many[Deferred[RevokedKey]] = ()
+    """Those to remove, whoever has put them there."""
+    generation: Positive = 1
+    """Changing it rotates a generated key."""
+    timeout_seconds: Positive = 600
+    """How long a new machine may take to let us in."""
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> Self:
+        if self.agent and self.private_key is not None:
+            raise ValueError("Give private_key or agent, not both")
+        own = [public_half(self.private_key)] if isinstance(self.private_key, str) else []
+        others = [without_options(key) for key in self.public_keys if isinstance(key, str)]
+        if any(key in (*own, *others, *self.public_keys) for key in self.revoked_keys):
+            raise ValueError("A revoked key is still in private_key or public_keys. Take it out there")
+        return self
+
+
+_REMEMBERED = 3
+"""Private keys, for a rotation that is edited again before it has reached every machine."""
+
+
+def _has_options(key: str) -> bool:
+    return key != without_options(key)
+
+
+def _rewritten(history: Mapping[str, Any]) -> str:
+    """The keys whose lines on a host give way to the declared ones: those that have options, or had some."""
+    declared = {without_options(key) for key in history["declared"]}
+    restricted = {
+        without_options(key) for key in (*history["declared"], *history["retired"]) if _has_options(key)
+    }
+    return "\n".join(sorted(declared & restricted))
+
+
+def _dropped(history: Mapping[str, Any]) -> list[str]:
+    """The keys that were declared once, and are not now, with whatever options."""
+    declared = {without_options(key) for key in history["declared"]}
+    return sorted({without_options(key) for key in history["retired"]} - declared)
+
+
+def _history(had: Mapping[str, Any], private_key: str | None, public_keys: Sequence[str]) -> dict[str, Any]:
+    private = dict.fromkeys(key for key in (private_key, *had.get("private", ())) if key)
+    retired = {*had.get("retired", ()), *had.get("declared", ())} - set(public_keys)
+    if had:
+        is_edited = had["is_edited"] or had["declared"] != sorted(public_keys)
+    else:
+        # A stack from before this record has machines that got these keys without their options.
+        is_edited = bool(previous_state()) and any(map(_has_options, public_keys))
+    return {
+        "private": list(private)[:_REMEMBERED],
+        "first": had.get("first", list(public_keys)),
+        "declared": sorted(public_keys),
+        "retired": sorted(retired),
+        "is_edited": is_edited,
+    }
+
+
+class Login:
+    private_key: Output[str] | None
+    """None stands for the SSH agent."""
+    public_keys: tuple[Input[str], ...]
+    first_keys: Sequence[Input[str]]
+    """For a machine's boot record, since later ones reach it as it runs."""
+
+    def __init__(self, name: str, settings: Ssh, parent: Resource, *, generates: bool) -> None:
+        self.generated = generates and not settings.agent and settings.private_key is None
+        self.private_key, self.public_keys, self._revoked = None, settings.public_keys, settings.revoked_keys
+        if self.generated:
+            suffix = f":{settings.generation}" if settings.generation > 1 else ""
+            options = ResourceOptions(parent=parent)
+            key = tls.PrivateKey(f"{name}:ssh-key{suffix}", algorithm="ED25519", opts=options)
+            self.private_key = key.private_key_openssh
+            self.public_keys = (key.public_key_openssh.apply(str.strip), *settings.public_keys)
+        elif settings.generation > 1:
+            refuse(f"{name}.ssh.generation", "it is for a generated key. Give another private_key instead")
+        elif settings.private_key is not None:
+            self.private_key = Output.secret(settings.private_key)
+            self.public_keys = (Output.unsecret(self.private_key.apply(public_half)), *settings.public_keys)
+        else:
+            # Equinix takes the first as the project's key, which can have no options.
+            self.public_keys = tuple(
+                sorted(self.public_keys, key=lambda key: isinstance(key, str) and _has_options(key))
+            )
+
+        had = previous_state().record(f"{name}:login") or {}
+        self.first_keys = had.get("first", self.public_keys)
+        self._history = gather([self.private_key, self.public_keys]).apply(
+            lambda known: _history(had, *known)
+        )
+        keep(f"{name}:login", Output.secret(self._history), parent)
+        self.handover = Handover(name, parent, self._history["private"])
+        self._digest = digest([gather(self.public_keys).apply(sorted), self._revoked])
+        self._scripts: dict[bool, Mapping[str, Value]] = {}
+
+    def _values(self, booted: bool) -> Mapping[str, Value]:
+        if booted not in self._scripts:
+            history = Output.unsecret(self._history.apply(lambda known: {**known, "private": None}))
+            retired: Input[list[str]] = history.apply(_dropped) if booted else []
+            self._scripts[booted] = {
+                "IS_EDITED": True if self._revoked else history["is_edited"],
+                "WANTED": history["declared"].apply("\n".join),
+                "REWRITTEN": history.apply(_rewritten),
+                "REVOKED": now_or_later(
+                    [retired, self._revoked], lambda both: "\n".join([*both[0], *both[1]])
+                ),
+            }
+        return self._scripts[booted]
+
+    def authorise(self, name: str, host: Host, parent: Resource, *, booted: bool) -> Host:
+        """Keep its authorized_keys in step. On a host that we have not `booted`, only revoked keys go."""
+        host = replace(host, handover=self.handover.key)
+        script = Script.packaged(
+            "remote/scripts/keys.sh", NODE=host.name, LOGIN=host.user, **self._values(booted)
+        )
+        options = ResourceOptions(parent=parent, delete_before_replace=True)
+        return host.after(
+            ClusterStep(name, host.name, [host], script, triggers=[host.id, self._digest], opts=options)
+        )

@@ -1,0 +1,1 @@
+"""Services that run on hosts or beside them: backups, certificates, DNS, NFS and Salt."""

@@ -1,0 +1,95 @@
+"""The steps that set up one component's backups."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.remote import Host, Script, Step
+from rackwright.remote.controller_step import ControllerStep, Request
+from rackwright.remote.site import PACKAGES
+from rackwright.remote.timers import TIMERS, removal
+from rackwright.services.backup.settings import Backup
+from rackwright.state.history import digest
+from rackwright.state.previous import keep, previous_state
+
+
+class Backups:
+    program: str
+    """Its name on each host."""
+    restore: str
+    """The snapshot to restore in this run, if any, as the config names it."""
+    snapshot: Input[str]
+    """The same, as the id that the preflight has verified. The step that restores takes this."""
+
+    def __init__(self, name: str, parent: Resource, settings: Backup, restore: str | None = None) -> None:
+        self._name, self._parent, self._settings, self._asked = name, parent, settings, restore or ""
+        self._unit = f"backup-{name}"
+        self.program = f"rackwright-{self._unit}"
+        done = previous_state().record(f"{name}:restored") or {"snapshot": "", "count": 0}
+        self.restore = self._asked if self._asked != done["snapshot"] else ""
+        self.snapshot = self.restore
+        self._verification: list[Resource] = []
+        self._restores = int(done["count"]) + bool(self.restore)
+        if self._asked and not self.restore:
+            pulumi.log.warn(
+                "The restore is done. Take restore out of the config, so that it can be set again.", parent
+            )
+        self._digest: Output[str] = Output.secret(digest(settings.chosen()))
+
+    @property
+    def restore_triggers(self) -> list[int]:
+        """For the step that founds the cluster."""
+        return [self._restores] if self._restores else []
+
+    @property
+    def restore_attempt(self) -> Output[str]:
+        """A word that stays the same while one restore is tried again with the same settings."""
+        return Output.secret(digest([self._restores, self.restore, self._digest]))
+
+    @property
+    def store(self) -> dict[str, Input[str]]:
+        """The variables that store.sh reads."""
+        return self._settings.place(self._name) | {"PASSWORD": Output.secret(self._settings.password)}
+
+    def verified_by(self, step: Resource, snapshot: Output[str]) -> None:
+        """Restore the snapshot that this step has verified, and change no host's settings before it."""
+        self._verification.append(step)
+        self.snapshot = Output.unsecret(snapshot).apply(str.strip)
+
+    def install(self, host: Host, scripts: Sequence[str], folder: str = "") -> Host:
+        """`scripts` say what to keep, and may read `folder` as SOURCE."""
+        name, settings = f"{self._name}:backup:{host.name}", self._settings
+        options = ResourceOptions(parent=self._parent)
+        script = Script.packaged(
+            *(
+                PACKAGES,
+                TIMERS,
+                "services/backup/scripts/store.sh",
+                "services/backup/scripts/program.sh",
+                *scripts,
+                "services/backup/scripts/install.sh",
+            ),
+            settings=self._digest,
+            UNIT=self._unit,
+            SOURCE=folder,
+            IS_RESTORING=bool(self.restore),
+            SCHEDULE=settings.schedule,
+            KEEP=settings.keep,
+            **self.store,
+        )
+        host = host.after(removal(name, host, self._unit, options))
+        return host.after(Step(name, host.after(*self._verification), script, opts=options))
+
+    def begin(self, hosts: Sequence[Host], after: Sequence[Resource], contents: Any = None) -> None:
+        """Take a snapshot now, and when the settings or `contents` change, so that mistakes show."""
+        name = self._name
+        keep(f"{name}:restored", {"snapshot": self._asked, "count": self._restores}, self._parent, *after)
+        request = Request(
+            "backup.snapshot", {"nodes": [host.name for host in hosts], "program": self.program}
+        )
+        options = ResourceOptions(parent=self._parent, depends_on=after)
+        ControllerStep(
+            f"{name}:backup", name, hosts, request, triggers=[self._digest, digest(contents)], opts=options
+        )

@@ -1,0 +1,1 @@
+"""DNS backends, record sets, and the steps that keep them."""

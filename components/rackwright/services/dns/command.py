@@ -1,0 +1,66 @@
+"""Resources that `rackwright_dns` keeps, from the operator's machine."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pulumi import Input, Output, ResourceOptions
+from pulumi_command import local
+
+from rackwright.model.outputs import now_or_later
+from rackwright.remote.handover import hand_over
+from rackwright.remote.script import source
+from rackwright.remote.triggers import previewable
+from rackwright.state.previous import previous_state
+
+
+def as_json(value: Input[Any]) -> Any:
+    return now_or_later(value, lambda known: json.dumps(known, sort_keys=True))
+
+
+def hand_over_access(zone: str, access: Mapping[str, Input[Any]]) -> None:
+    """A dropped record has stored the credentials of its day. It finds today's by a digest of those."""
+    stored = {
+        step["stdin"]
+        for step in previous_state().steps(f"{zone}:")
+        if "RACKWRIGHT_DNS" in (step.get("environment") or {})
+    }
+
+    def write(current: str) -> None:
+        for old in stored - {current}:
+            if all(json.loads(old)[key] == json.loads(current)[key] for key in ("kind", "domain")):
+                hand_over(hashlib.sha256(f"dns {old}".encode()).hexdigest(), {"access": current})
+
+    now_or_later(as_json(access), write)
+
+
+class DnsCommand(local.Command):
+    """`create` also runs when anything changes. A preview shows `wanted`, and hides `access`."""
+
+    def __init__(
+        self,
+        name: str,
+        access: Mapping[str, Input[Any]],
+        wanted: Mapping[str, Input[Any]],
+        *,
+        create: str | None = None,
+        delete: str | None = None,
+        triggers: list[Input[Any]],
+        opts: ResourceOptions,
+    ) -> None:
+        super().__init__(
+            name,
+            interpreter=["sh", "-c", source("remote/scripts/locate.sh"), "rackwright_dns"],
+            create=create,
+            delete=delete,
+            stdin=Output.secret(as_json(access)),
+            environment={"RACKWRIGHT_DNS": as_json(wanted)},
+            triggers=previewable(list(triggers)),
+            logging=local.Logging.NONE,
+            opts=ResourceOptions.merge(ResourceOptions(additional_secret_outputs=["stdin"]), opts),
+        )
+
+    @property
+    def answer(self) -> Output[dict[str, Any]]:
+        return Output.unsecret(self.stdout).apply(json.loads)

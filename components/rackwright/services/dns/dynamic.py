@@ -1,0 +1,45 @@
+"""Records that a host keeps equal to its own addresses."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+from pulumi import Input, Resource, ResourceOptions
+from pydantic import Field
+
+from rackwright.config import Model
+from rackwright.config.types import Many, Schedule
+from rackwright.remote import Host, Script, Step
+from rackwright.remote.site import PACKAGES
+from rackwright.remote.timers import TIMERS, removal
+from rackwright.services.dns.on_host import CLIENT, client_values
+from rackwright.services.dns.records import DynamicRecord
+
+
+class DynamicSettings(Model):
+    records: Annotated[Many[DynamicRecord], Field(min_length=1)]
+    schedule: Schedule = "*:01"
+
+
+def keep_current(
+    zone: str,
+    host: Host,
+    access: Mapping[str, Any],
+    records: Sequence[Mapping[str, Input[Any]]],
+    schedule: str,
+    claims: Sequence[Resource],
+    parent: Resource,
+) -> Resource:
+    name, unit, job = f"{zone}:dynamic:{host.name}", f"dns-{zone}", {"zone": access, "records": list(records)}
+    # It goes before the claims, whose removal deletes the records.
+    options = ResourceOptions(parent=parent, depends_on=claims)
+    script = Script.packaged(
+        PACKAGES,
+        TIMERS,
+        CLIENT,
+        "services/dns/scripts/dynamic.sh",
+        settings=[job, schedule],
+        UNIT=unit,
+        SCHEDULE=schedule,
+        **client_values([access["kind"]], job),
+    )
+    return Step(name, host.after(removal(name, host, unit, options)), script, opts=options)

@@ -1,0 +1,64 @@
+"""The NFS server on a bastion, and the nodes that it lets in."""
+
+from collections.abc import Sequence
+
+from pulumi import Resource, ResourceOptions
+
+from rackwright.clouds.base import Firewall, Rule
+from rackwright.model.traffic import tcp
+from rackwright.nodes.bastion_host import BastionHost
+from rackwright.nodes.group import Group
+from rackwright.remote import Cleanup, Host, OnDeleteStep, Script, Step
+from rackwright.remote.site import PACKAGES
+
+_PORT = 2049
+_EXPORTS = "services/nfs/scripts/exports.sh"
+
+
+class Exports:
+    def __init__(
+        self,
+        name: str,
+        parent: Resource,
+        bastion: BastionHost,
+        path: str,
+        firewalls: Sequence[Firewall],
+        api_hosts: Sequence[Host],
+        api_script: Script,
+    ) -> None:
+        self._name, self._api_hosts, self._api_script = name, api_hosts, api_script
+        self._options = options = ResourceOptions(parent=parent)
+        bastion.claim_port(_PORT, name)
+        bastion.cloud.login.handover.add({f"{name}.nfs": "declared"})
+        rules = [Rule(tcp(_PORT), firewall) for firewall in firewalls]
+        advice = "If it serves NFS already, export the folder there, and name it as the server"
+        host = bastion.host.after(*bastion.open_ports(name, rules, parent, advice))
+        script = Script.packaged("services/nfs/scripts/stop.sh", BASTION=host.name, FOLDER=path)
+        removal = Cleanup(f"{name}:server:removal", host, script, options)
+        script = Script.packaged(PACKAGES, _EXPORTS, "services/nfs/scripts/serve.sh", FOLDER=path)
+        self._host = host.after(Step(f"{name}:server", host.after(removal), script, opts=options))
+
+    def add(self, group: Group) -> Resource:
+        """An address stays until its node has left the cluster, whose pods need their volumes to the end."""
+        bastion = self._host
+        for machine in group.machines:
+            script = Script.packaged(
+                _EXPORTS,
+                "services/nfs/scripts/unexport.sh",
+                STORAGE=self._name,
+                SERVER=bastion.name,
+                NODE=machine.name,
+                ADDRESS=machine.address,
+            )
+            # No deleted_with: it chains these, and the last would then go before the leave that it awaits.
+            name = f"{self._name}:export:{machine.name}"
+            OnDeleteStep(
+                name,
+                machine.name,
+                [*self._api_hosts, bastion],
+                self._api_script.then(script),
+                opts=self._options,
+            )
+        pairs = [each for machine in group.machines for each in (machine.name, machine.address)]
+        script = Script.packaged(_EXPORTS, "services/nfs/scripts/export.sh", settings=pairs, NODES=pairs)
+        return Step(f"{self._name}:exports:{group.name}", bastion, script, opts=self._options)

@@ -1,0 +1,65 @@
+"""Making one host a minion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script, Step
+from rackwright.services.salt import programs
+from rackwright.services.salt.settings import SaltMasterSettings
+from rackwright.state.history import digest
+from rackwright.state.previous import previous_state
+
+
+@dataclass(frozen=True)
+class Minion:
+    host: Host
+    roles: Sequence[str]
+    joined: Resource
+
+
+def enrol(
+    component: str,
+    parent: Resource,
+    settings: SaltMasterSettings,
+    master: Host,
+    address: Input[str],
+    host: Host,
+    roles: Sequence[str],
+) -> Minion:
+    name, options = f"{component}:{host.name}", ResourceOptions(parent=parent)
+    # A minion must not be newer than its master. At first, both install at the same time.
+    first = ResourceOptions(
+        parent=parent, depends_on=master.ready if previous_state().has_step(f"{name}:join") else ()
+    )
+    scripts = programs.check_minion(address), programs.minion(settings)
+    installed = host.after(Step(f"{name}:minion", host, *scripts, opts=first))
+    hosts = [master, installed]
+    values: dict[str, Any] = {
+        "MASTER": master.name,
+        "MINION": host.name,
+        "MACHINE": host.id,
+        "ENROLMENT": Output.concat(component, " ", host.id),
+    }
+    # It exists before the key is accepted, so that the key goes even if joining fails halfway.
+    script = Script.packaged(programs.ROLES, "services/salt/scripts/leave.sh", **values)
+    leave = OnDeleteStep(f"{name}:leave", host.name, hosts, script, triggers=[host.id], opts=options)
+    config = programs.minion_config(settings, host.name, address)
+    join = ClusterStep(
+        f"{name}:join",
+        host.name,
+        hosts,
+        Script.packaged(
+            programs.ROLES,
+            "services/salt/scripts/join.sh",
+            CONFIG=config,
+            MASTER_ID=master.id,
+            ROLES=list(roles),
+            **values,
+        ),
+        triggers=[host.id, master.id, address, " ".join(roles), digest(settings.minion_config)],
+        opts=ResourceOptions(parent=parent, depends_on=[leave]),
+    )
+    return Minion(host, roles, join)

@@ -1,0 +1,109 @@
+"""The `hover:` and `certbot:` pillar files of salt-openstack, read as settings.
+
+Each file is named after a host: the one whose addresses go into DNS, or the master that runs certbot.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from rackwright.config import Model, parse, refuse
+from rackwright.config.documents import load_yaml
+from rackwright.config.types import Interface, Line, Many, Name, Word, read_file
+from rackwright.services.certificates.settings import Certificate
+from rackwright.services.dns.backends import TotpSecret
+from rackwright.services.dns.names import ZoneName, is_within
+
+
+class _Addresses(Model):
+    interface: Interface
+    hosts: Annotated[Many[Line], Field(min_length=1)]
+
+
+class _Account(Model):
+    username: Line | None = None
+    password: Line | None = None
+    totp_secret: TotpSecret | None = None
+    a_records: _Addresses | None = None
+    aaaa_records: _Addresses | None = None
+
+
+class _Certificate(Certificate):
+    challenge: Word[Literal["hover-dns"]] = "hover-dns"
+    hover_domain: ZoneName | None = None
+
+
+class _Certbot(Model):
+    certs: Annotated[dict[Name, _Certificate], Field(min_length=1)]
+
+
+class _File(Model):
+    hover: dict[ZoneName, _Account] = Field(default_factory=dict)
+    certbot: _Certbot | None = None
+
+
+@dataclass
+class Pillar:
+    logins: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The arguments of `Hover`, by domain."""
+    dynamic: dict[str, dict[str, list[dict[str, Any]]]] = field(default_factory=dict)
+    """The records for `DnsZone.add_dynamic`, by domain and host."""
+    certificates: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    """The `certificates` of a CertBot, by the master's name."""
+
+
+def _read(path: Path) -> _File:
+    try:
+        text = read_file(path)
+        lines = [line for line in text.splitlines() if not line.lstrip().startswith("#")]
+        if any("{{" in line or "{%" in line for line in lines) or "BEGIN PGP" in text:
+            raise ValueError(
+                "Salt's renderers do not run here. Write the values out, or move them to the stack"
+            )
+        documents = load_yaml(text, as_text=True)
+        if len(documents) != 1:
+            raise ValueError("Give one YAML document, with hover: or certbot: in it")
+    except ValueError as error:
+        refuse(str(path), str(error))
+    return parse(_File, documents[0], f"{path}:")
+
+
+def _add_account(pillar: Pillar, path: Path, domain: str, account: _Account) -> None:
+    login = pillar.logins.setdefault(domain, {})
+    for key, value in account.chosen("username", "password", "totp_secret").items():
+        if login.setdefault(key, value) != value:
+            refuse(f"{path}:hover.{domain}.{key}", "another file gives another. Keep one")
+    for kind, addresses in ("A", account.a_records), ("AAAA", account.aaaa_records):
+        if addresses:
+            # Its users have made these records by hand, as that tool asks.
+            record = {
+                "names": addresses.hosts,
+                "interface": addresses.interface,
+                "types": kind,
+                "take_over": True,
+            }
+            pillar.dynamic.setdefault(domain, {}).setdefault(path.stem, []).append(record)
+
+
+def _add_certificate(pillar: Pillar, path: Path, minion: str, certificate: _Certificate) -> None:
+    where, zone = f"{path}:certbot.certs.{minion}", certificate.hover_domain
+    for domain in certificate.domains:
+        if zone and not is_within(domain, zone):
+            refuse(where, f"{domain} is not in its hover_domain, {zone}")
+    own = certificate.chosen(*Certificate.model_fields)
+    if pillar.certificates.setdefault(path.stem, {}).setdefault(minion, own) != own:
+        refuse(where, "another file gives another. Keep one")
+
+
+def load(paths: Sequence[Path]) -> Pillar:
+    pillar = Pillar()
+    for path in dict.fromkeys(path.expanduser() for path in paths):
+        file = _read(path)
+        for domain, account in file.hover.items():
+            _add_account(pillar, path, domain, account)
+        for minion, certificate in (file.certbot.certs if file.certbot else {}).items():
+            _add_certificate(pillar, path, minion, certificate)
+    return pillar

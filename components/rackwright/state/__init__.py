@@ -1,0 +1,1 @@
+"""What Rackwright stores in the Pulumi state, and how a run reads what the previous run stored."""

@@ -1,0 +1,66 @@
+"""Comparing settings with those that something was built from."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pulumi
+from pulumi import Input, Output
+
+from rackwright.config.errors import refuse
+from rackwright.model.outputs import derive
+
+
+def plain_digest(known: Any, length: int = 16) -> str:
+    return hashlib.sha256(json.dumps(known, sort_keys=True, default=str).encode()).hexdigest()[:length]
+
+
+def digest(value: Input[Any], length: int = 16) -> Output[str]:
+    """It is a secret if anything in the value is."""
+    return derive(value, lambda known: plain_digest(known, length))
+
+
+def first_value(
+    name: str,
+    value: Input[Any],
+    parent: pulumi.Resource,
+    after: Sequence[pulumi.Resource] = (),
+    since: Any = None,
+) -> Output[Any]:
+    """The value that this had in the first run in which `after` existed and `since` was as it is."""
+    options = pulumi.ResourceOptions(
+        parent=parent, depends_on=after, ignore_changes=["input"], replacement_trigger=since
+    )
+    return pulumi.Stash(name, input=value, opts=options).output
+
+
+def keep_fixed(
+    name: str,
+    values: Mapping[str, Input[str]],
+    parent: pulumi.Resource,
+    after: Sequence[pulumi.Resource],
+    applied_once: Mapping[str, Input[Any]] | None = None,
+) -> None:
+    """Fail the preview if one of `values`, which are keyed by their path, changes once `after` exists.
+
+    A change to one of `applied_once` brings a warning.
+    """
+    digests = {path: Output.unsecret(digest(value, 8)) for path, value in (applied_once or {}).items()}
+    first = first_value(name, {**values, **digests}, parent, after)
+
+    def check(path: str, value: Input[str]) -> None:
+        def compare(pair: Sequence[Any]) -> None:
+            was, now = pair[0].get(path, pair[1]), pair[1]
+            if was != now and path in digests:
+                pulumi.log.warn(f"{path} has changed. The running cluster keeps its first value.", parent)
+            elif was != now:
+                refuse(
+                    path,
+                    f"got {now!r}, but this was built with {was!r}, which cannot be changed. Put it back",
+                )
+
+        Output.all(first, value).apply(compare)
+
+    for path, value in {**values, **digests}.items():
+        check(path, value)

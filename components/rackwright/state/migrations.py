@@ -1,0 +1,62 @@
+"""Reading what earlier releases stored. Each function is named for its release."""
+
+import base64
+import gzip
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rackwright.state.previous import previous_state
+
+
+def lasting_paths_of_0_2(record: Mapping[str, Any]) -> list[str]:
+    """The folders of a node whose data outlives its machine, for a record that does not hold them.
+
+    0.2.0 kept them only in the node's leave script, and among them the volumes that go with the node.
+    """
+    if record["is_given"]:
+        return ["/"]
+    if any(volume["deleted"] for volume in record["volumes"].values()):
+        return []
+    stored = previous_state().program(f"{record['cloud']}-{record['name']}:leave")
+    packed = re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", stored)
+    if not packed:
+        return []
+    program = gzip.decompress(base64.b64decode(packed[1])).decode()
+    script = shlex.split(program[program.rindex("\nrun_step ") :])[-1]
+    assignment = re.search(r"^LASTING=(.*)$", script, re.MULTILINE)
+    return shlex.split(assignment[1])[0].split() if assignment else []
+
+
+def mounts_of_0_2(resource_name: str, volumes: Iterable[str]) -> dict[str, str]:
+    """Where these volumes of a node are mounted, by name, for a record that does not say.
+
+    0.2.0 kept that only in the script that prepared the machine, which 0.1.0 did not compress.
+    """
+    program = previous_state().outputs("command:remote:Command", f"{resource_name}:prepare").get("stdin", "")
+    if packed := re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", program):
+        program = gzip.decompress(base64.b64decode(packed[1])).decode()
+    arrays = re.search(r"MOUNTS=\((.*)\)\nVOLUME_IDS=\((.*)\)\n", program)
+    by_id = dict(zip(arrays[2].split(), arrays[1].split(), strict=True)) if arrays else {}
+    kind = "openstack:blockstorage/volume:Volume"
+    ids = {
+        name: previous_state().outputs(kind, f"{resource_name}:volume:{name}").get("id") for name in volumes
+    }
+    return {name: by_id.get(volume_id, "") for name, volume_id in ids.items()}
+
+
+def has_doubtful_trigger_of_0_2(resource_name: str, machine_id: str, record: Mapping[str, Any]) -> bool:
+    """Whether the state that 0.2.0 has left does not tell a machine's replacement trigger.
+
+    A refused removal deleted the record, and an interrupted replacement left that of the machine before.
+    After a server had failed to start, the trigger began with `1` or with `1.0`, depending on the run.
+    """
+    if record.get("id") != machine_id:
+        return True
+    return record["token"] == 1 and previous_state().record(f"{resource_name}:failed") is not None
+
+
+def is_from_0_1(cloud: str) -> bool:
+    """Whether no later release has run on this cloud. 0.1.0 kept no records, and every trigger was 1."""
+    return previous_state().record(f"{cloud}:login") is None

@@ -1,0 +1,107 @@
+"""The stack's state, as it was when this run began.
+
+A roll needs it: a node's successor joins through nodes that Pulumi registers only after that join.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import pulumi
+
+from rackwright._engine.run import per_run
+from rackwright._engine.state import read_state
+
+STASH = "pulumi:index:Stash"
+_COMMAND = "command:local:Command"
+
+Resources = Mapping[tuple[str, str], Mapping[str, Any]]
+"""The outputs of a stack's resources, by type and name."""
+
+
+def types_in(urn: str) -> list[str]:
+    """The types of a resource's parents, from the outermost, and last its own."""
+    return urn.split("::", 3)[2].split("$")
+
+
+class _DecodedOnDemand(Resources):
+    def __init__(self, decoders: Mapping[tuple[str, str], Callable[[], dict[str, Any]]]) -> None:
+        self._decoders = decoders
+
+    def __getitem__(self, key: tuple[str, str]) -> dict[str, Any]:
+        return self._decoders[key]()
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._decoders
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return iter(self._decoders)
+
+    def __len__(self) -> int:
+        return len(self._decoders)
+
+
+class PreviousState:
+    """Secrets come out of it as plain values, and every number as a float."""
+
+    resources: Resources
+
+    def __init__(self) -> None:
+        self._by_urn = read_state()
+        self._urns: dict[tuple[str, str], list[str]] = {}
+        for urn in self._by_urn:
+            self._urns.setdefault((types_in(urn)[-1], urn.split("::", 3)[3]), []).append(urn)
+        self.resources = _DecodedOnDemand({key: self._by_urn[urns[-1]] for key, urns in self._urns.items()})
+
+    def urns(self, kind: str, name: str) -> list[str]:
+        """The URNs of the resources of this type and name. They differ in their parents."""
+        return self._urns.get((kind, name), [])
+
+    def __bool__(self) -> bool:
+        return any(kind == _COMMAND for kind, _ in self.resources)
+
+    def outputs(self, kind: str, name: str) -> dict[str, Any]:
+        return dict(self.resources.get((kind, name), {}))
+
+    def has(self, kind: str, name: str) -> bool:
+        return (kind, name) in self.resources
+
+    def has_step(self, name: str) -> bool:
+        """A `ClusterStep` that has succeeded, if only for an earlier machine."""
+        return self.has(_COMMAND, name)
+
+    def program(self, name: str) -> str:
+        """What that `ClusterStep` has stored."""
+        return str(self.outputs(_COMMAND, name).get("stdin", ""))
+
+    def steps(self, prefix: str) -> list[dict[str, Any]]:
+        return [
+            self.outputs(*key) for key in self.resources if key[0] == _COMMAND and key[1].startswith(prefix)
+        ]
+
+    def record(self, name: str) -> Any:
+        """What a Stash was last given, or None."""
+        return self.outputs(STASH, name).get("input")
+
+    def first_record(self, name: str) -> Any:
+        return self.outputs(STASH, name).get("output")
+
+    def first_records(self, name: str) -> list[Any]:
+        """The first value of each Stash of this name, under whatever parent."""
+        return [self._by_urn[urn]().get("output") for urn in self.urns(STASH, name)]
+
+    def records(self, prefix: str, suffix: str) -> list[Any]:
+        names = [name for kind, name in self.resources if kind == STASH]
+        return [self.record(name) for name in names if name.startswith(prefix) and name.endswith(suffix)]
+
+
+def previous_state() -> PreviousState:
+    """Return the stack's state as it was when this run began. It is read once in a run."""
+    return per_run(PreviousState)
+
+
+def keep(
+    name: str, value: pulumi.Input[Any], parent: pulumi.Resource, *after: pulumi.Resource
+) -> pulumi.Stash:
+    """Leave a record for later runs, once `after` is done."""
+    options = pulumi.ResourceOptions(parent=parent, depends_on=after, protect=False)
+    return pulumi.Stash(name, input=value, opts=options)
