@@ -78,7 +78,7 @@ class _Generator(GenerateJsonSchema):
 
     def normalize_name(self, name: str) -> str:
         """Models that share a name are told apart by their package."""
-        package = r"^rackwright\.(?:clouds\.)?(\w+)\.\w+\."
+        package = r"^rackwright\.(?:(?:addons|clouds|distributions|services)\.)?(\w+)\.\w+\."
         return super().normalize_name(re.sub(package, lambda found: found[1].title(), name))
 
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
