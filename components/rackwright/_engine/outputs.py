@@ -18,12 +18,14 @@ async def value_of(output: Output[T]) -> T | None:
 
 
 async def is_known(output: Output[Any]) -> bool:
+    """Return whether an Output has a value. In a preview, one that depends on a pending change has none."""
     with needed_to(_PURPOSE):
         ask = output.is_known
     return await ask()
 
 
 async def is_secret(output: Output[Any]) -> bool:
+    """Return whether Pulumi treats an Output as a secret."""
     with needed_to(_PURPOSE):
         ask = output.is_secret
     return await ask()

@@ -1,7 +1,7 @@
-"""Data that belongs to one run of a Pulumi program.
+"""Holds data that belongs to one run of a Pulumi program.
 
-The Automation API runs many programs in one process, so such data cannot lie in a module's variable. Pulumi
-has no place for it, but it makes a new root resource for each run.
+The Automation API runs many programs in one process, so such data cannot be kept in module variables. Pulumi
+has no place for it, but it creates a new root resource for each run, and the data is attached to that.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def per_run(factory: Callable[[], T]) -> T:
-    """Return what `factory` made for this run, calling it the first time. Outside a run, nothing is kept."""
+    """Return this run's result of `factory`, calling it on first use. Outside a run, nothing is cached."""
     root = pulumi.runtime.get_root_resource()
     if root is None:
         return factory()

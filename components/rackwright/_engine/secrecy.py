@@ -1,4 +1,8 @@
-"""Keeping config secret. Pulumi hands a program a structure with its secrets as plain values."""
+"""Keeps the secrets of a stack's config secret in the inputs and outputs of resources.
+
+Pulumi gives a program structured config with its secrets as plain values. This module remembers those values,
+and marks every string that contains one as a secret again.
+"""
 
 from collections.abc import Collection, Mapping
 from typing import Any, cast
@@ -9,24 +13,29 @@ from pulumi import ComponentResource, Output, ResourceTransformationArgs
 from rackwright._engine.run import per_run
 
 _SHORTEST_PART = 6
-"""A shorter secret would be found in everything, so it counts only as a whole value."""
-# A step's first two are secret anyway. A trigger that turns secret would run its step again.
+"""A secret with fewer characters would match almost any text, so it matches only a whole value."""
+# Inputs that are never marked. A step's connection and stdin are secret anyway, and a trigger that turned
+# secret would run its step again.
 _LEFT_ALONE = ("connection", "stdin", "triggers")
 
 
 def _secret_values() -> set[str]:
+    """Create the set in which `per_run` keeps a run's secret values."""
     return set()
 
 
 def is_secret(value: object) -> bool:
-    """Whether this text holds a secret of the stack's config."""
+    """Return whether a value is a string that contains a secret of the stack's config."""
     return isinstance(value, str) and any(
         each == value or (len(each) >= _SHORTEST_PART and each in value) for each in per_run(_secret_values)
     )
 
 
 def concealed(value: Any) -> Any:
-    """The same, with each part that holds a secret marked as one."""
+    """Return a copy of a value in which each string that contains a config secret is a Pulumi secret.
+
+    A key cannot be marked, so a mapping with a secret in one of its keys becomes secret as a whole.
+    """
     if isinstance(value, Output):
         return value.apply(concealed)
     if isinstance(value, Mapping):
@@ -38,11 +47,13 @@ def concealed(value: Any) -> Any:
 
 
 def _conceal_outputs(component: ComponentResource) -> None:
+    """Wrap a component's `register_outputs`, so that its outputs pass through `concealed`."""
     register = component.register_outputs
     vars(component)["register_outputs"] = lambda outputs: register(concealed(outputs))
 
 
 def _conceal_resource(declared: ResourceTransformationArgs) -> None:
+    """Mark the secrets in a resource's inputs, or in a component's outputs, as a stack transformation."""
     resource = declared.resource
     if is_secret(declared.name):
         pulumi.log.warn(
@@ -56,7 +67,7 @@ def _conceal_resource(declared: ResourceTransformationArgs) -> None:
 
 
 def keep_secret(values: Collection[str]) -> None:
-    """From here on, whatever input or output holds one of these is a secret."""
+    """Mark every input or output that contains one of these values as a secret, from this call on."""
     root = pulumi.runtime.get_root_resource()
     if isinstance(root, ComponentResource) and values:
         per_run(_secret_values).update(values)

@@ -1,4 +1,4 @@
-"""Settings as frozen models, and errors that say where a setting is wrong."""
+"""Parses settings into frozen models, and reports errors with the path of the setting that is wrong."""
 
 from rackwright.config.errors import ConfigError, Problem, parse, refuse
 from rackwright.config.model import Model

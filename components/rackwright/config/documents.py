@@ -1,4 +1,4 @@
-"""Reading YAML, and laying one mapping over another."""
+"""Loads YAML strictly, and merges mappings."""
 
 from collections.abc import Mapping
 from itertools import chain
@@ -10,7 +10,7 @@ _MOST_VALUES = 1_000_000
 
 
 def _size(node: yaml.Node, known: dict[yaml.Node, int]) -> int:
-    """With its aliases written out. One that holds itself has no end."""
+    """Count a node's values with all aliases expanded. A node that contains itself exceeds the limit."""
     if isinstance(node, yaml.CollectionNode) and node not in known:
         known[node] = _MOST_VALUES + 1
         parts = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
@@ -19,6 +19,8 @@ def _size(node: yaml.Node, known: dict[yaml.Node, int]) -> int:
 
 
 class _Loader(yaml.SafeLoader):
+    """A safe loader that also refuses duplicate keys, and aliases that expand to too many values."""
+
     def construct_document(self, node: yaml.Node) -> Any:
         if _size(node, {}) > _MOST_VALUES:
             raise ValueError(f"Its anchors hold themselves, or repeat to over {_MOST_VALUES} values")
@@ -37,6 +39,8 @@ class _Loader(yaml.SafeLoader):
 
 
 class _TextLoader(_Loader):
+    """A loader that leaves numbers, booleans and dates as strings."""
+
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
@@ -44,13 +48,16 @@ class _TextLoader(_Loader):
 
 
 def load_yaml(text: str, *, as_text: bool = False) -> list[Any]:
-    """The documents that are not empty. With `as_text`, 1.30, 007 and no stay as they were typed."""
+    """Return the documents of a YAML text that are not empty, or raise a ValueError.
+
+    With `as_text`, scalars such as `1.30`, `007` and `no` stay strings, exactly as they were typed.
+    """
     try:
         return [
             found for found in yaml.load_all(text, _TextLoader if as_text else _Loader) if found is not None
         ]
     except yaml.MarkedYAMLError as error:
-        # Its own message quotes the line, which may hold a secret.
+        # PyYAML's own message quotes the line, which may contain a secret.
         line = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise ValueError(f"This is not valid YAML{line}: {error.problem}") from None
     except RecursionError:
@@ -60,7 +67,7 @@ def load_yaml(text: str, *, as_text: bool = False) -> list[Any]:
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """Mappings merge, lists are joined, and otherwise `over` wins."""
+    """Merge two mappings recursively. Lists are concatenated, and for any other value `over` wins."""
     merged = dict(base)
     for key, value in over.items():
         below = merged.get(key)

@@ -1,4 +1,4 @@
-"""Reporting every problem of a config at once."""
+"""Reports every problem of a config at once, each with the path of its setting."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from rackwright.config.model import Unknown, spelling
 
 M = TypeVar("M", bound=BaseModel)
 
+# An error never quotes a value at or below one of these keys, which are written as `spelling` returns them.
 _NEVER_SHOWN = {
     *("privatekey", "secret", "secrets", "proxy", "applicationcredential", "cloudinit", "ssh"),
     *("apitoken", "apikey", "password", "totpsecret", "secretaccesskey", "git", "secretenvironment", "files"),
@@ -24,15 +25,19 @@ _LONGEST_SHOWN = 100
 
 @dataclass(frozen=True)
 class Problem:
+    """One thing that is wrong with the settings."""
+
     path: str
+    """Where the setting is, such as `general.volumes.data.size_gb`."""
     message: str
+    """What is wrong, and what to do about it."""
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message.rstrip('.')}{'' if self.message.endswith('?') else '.'}"
 
 
 class _LatestError:
-    """Holds the last `ConfigError` that a run has made. As a class attribute, it gives this run's."""
+    """Holds a run's most recent `ConfigError`. As a descriptor, it returns that of the current run."""
 
     error: "ConfigError | None" = None
 
@@ -41,11 +46,17 @@ class _LatestError:
 
 
 class ConfigError(pulumi.RunError):
-    """One or more problems with the settings. Pulumi prints it without a traceback."""
+    """One or more problems with the settings. Pulumi prints it without a traceback.
+
+    It takes the `Problem`s to report, and keeps them, without duplicates, in the list `problems`.
+    """
 
     latest = _LatestError()
-    """The last one of this run. Pulumi reports a waiting resource's error in place of the program's own, so
-    a resource that fails because the program has failed raises this."""
+    """The most recent `ConfigError` of this run, or None.
+
+    Pulumi reports the error of a waiting resource instead of the program's own. So a resource that fails only
+    because the program has failed raises this error again.
+    """
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         per_run(_LatestError).error = self
@@ -55,10 +66,16 @@ class ConfigError(pulumi.RunError):
 
 
 def refuse(path: str, message: str) -> NoReturn:
+    """Raise a `ConfigError` with one problem, for the setting at `path`."""
     raise ConfigError([Problem(path, message)]) from None
 
 
 def parse(model: type[M], data: object, path: str, context: object = None) -> M:
+    """Validate data as a model, or raise a `ConfigError` that lists every problem.
+
+    `path` is where the data is in the config, and starts the path of each problem. `context` is passed to
+    pydantic's validators.
+    """
     try:
         return model.model_validate(data, context=context)
     except ValidationError as error:
@@ -66,7 +83,7 @@ def parse(model: type[M], data: object, path: str, context: object = None) -> M:
 
 
 def _as_typed(location: Sequence[int | str], data: Any) -> str:
-    """The path in the user's own spelling."""
+    """Turn pydantic's location of an error into a path, with the keys spelt as the user typed them."""
     path = ""
     for step in location:
         if isinstance(step, int):
@@ -82,6 +99,7 @@ def _as_typed(location: Sequence[int | str], data: Any) -> str:
 
 
 def _problem(detail: ErrorDetails, data: object, root: str) -> Problem:
+    """Turn one of pydantic's errors into a `Problem`, which quotes the value unless it may be a secret."""
     below = _as_typed(detail["loc"], data)
     path = root + below.removeprefix(".") if root.endswith(":") else root + below
     value, message = detail["input"], detail["msg"].removeprefix("Value error, ")

@@ -1,4 +1,4 @@
-"""The SDKs that only some users need."""
+"""Checks that the optional dependencies of a feature are installed."""
 
 from importlib.util import find_spec
 
@@ -15,6 +15,7 @@ _MODULES = {
 
 
 def require(extra: str, path: str) -> None:
+    """Refuse the setting at `path` if a module that this pip extra provides is missing."""
     for module in _MODULES.get(extra, ()):
         if not find_spec(module):
             refuse(path, f"{module} is not installed. Run: pip install 'rackwright[{extra}]'")

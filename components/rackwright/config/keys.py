@@ -1,4 +1,4 @@
-"""SSH keys and certificates in settings."""
+"""The types of settings that hold SSH keys and certificates, and their validators."""
 
 import re
 from typing import Annotated, Any
@@ -37,12 +37,13 @@ _OPTIONS = re.compile(rf"{_OPTION}(?:,{_OPTION})*(?=\s)", re.IGNORECASE)
 
 
 def _key_lines(text: str) -> list[str]:
-    """The lines that are neither blank nor comments."""
+    """Return the lines that are neither blank nor comments."""
     lines = [line.strip() for line in text.splitlines()]
     return [line for line in lines if line and not line.startswith("#")]
 
 
 def _only_line(text: str) -> str:
+    """Return the one line that is neither blank nor a comment, or refuse the text."""
     lines = _key_lines(text)
     if not lines and _KEY.search(text):
         raise ValueError(f"This key is commented out. {_EXPECTED}")
@@ -54,6 +55,7 @@ def _only_line(text: str) -> str:
 
 
 def _checked(found: re.Match[str] | None) -> str:
+    """Return a match of `_KEY` as `type data`, and refuse it if it is not a valid public key."""
     if found is None:
         raise ValueError(_EXPECTED)
     key = f"{found[1]} {found[2]}"
@@ -65,7 +67,7 @@ def _checked(found: re.Match[str] | None) -> str:
 
 
 def _split_options(line: str) -> tuple[str, str]:
-    """The options at the start of an authorized_keys line, if it has any, and the rest of it."""
+    """Split an authorized_keys line into its leading options, which may be empty, and the rest."""
     found = _OPTIONS.match(line)
     return (found[0], line[found.end() :].lstrip()) if found else ("", line)
 
@@ -79,7 +81,7 @@ def _public_key(text: str) -> str:
 
 
 def _authorized_key(text: str) -> str:
-    """Normalise a line of authorized_keys: its options and its key stay, and its comment goes."""
+    """Normalise a line of authorized_keys: keep its options and its key, and drop its comment."""
     options, rest = _split_options(_only_line(text))
     if not _KEY.match(rest) and _KEY.search(rest):
         raise ValueError(
@@ -90,12 +92,12 @@ def _authorized_key(text: str) -> str:
 
 
 def without_options(authorized_key: str) -> str:
-    """The type and the data of a key that `AuthorizedKey` has normalised."""
+    """Return the type and data of a key that `AuthorizedKey` has normalised."""
     return " ".join(authorized_key.split()[-2:])
 
 
 def _each_authorized_key(value: Any) -> list[Any]:
-    """Split each text into its keys, since a file may hold several, or only ones that are commented out."""
+    """Split each item into its keys. A file may hold several keys, or only keys that are commented out."""
     keys: list[Any] = []
     for item in map(inline, listed(value)):
         has_keys = isinstance(item, str) and _KEY.search(item)
@@ -112,6 +114,7 @@ def _revoked_key(text: str) -> str:
 
 
 def _pinnable(key: str) -> str:
+    """Refuse a host key that pulumi-command cannot pin."""
     if key.startswith("ssh-rsa"):
         raise ValueError(
             "pulumi-command can pin an RSA key only with SHA-1, which sshd refuses. "
@@ -121,6 +124,7 @@ def _pinnable(key: str) -> str:
 
 
 def public_half(private_key: str) -> str:
+    """Return the public key, in OpenSSH's format, of an OpenSSH or PEM private key without a passphrase."""
     load = (
         serialization.load_ssh_private_key if "OPENSSH" in private_key else serialization.load_pem_private_key
     )
@@ -151,12 +155,16 @@ def _certificates(text: str) -> str:
 
 
 PublicKey = Annotated[Document, AfterValidator(_public_key)]
-"""A bare key, such as a host's."""
+"""An SSH public key without options, such as a host key."""
 AuthorizedKey = Annotated[Document, AfterValidator(_authorized_key)]
-"""A key that may log in, with the options that restrict it."""
+"""An SSH public key that may log in, with any authorized_keys options that restrict it."""
 RevokedKey = Annotated[Document, AfterValidator(_revoked_key)]
+"""An SSH public key to remove. Options, comments and anything else around it are ignored."""
 SPLIT_KEY_FILES = BeforeValidator(_each_authorized_key)
-"""For a list of `AuthorizedKey`, so that an item may be a whole authorized_keys file."""
+"""Annotates a list of `AuthorizedKey`, so that an item may be a whole authorized_keys file."""
 HostKey = Annotated[PublicKey, AfterValidator(_pinnable)]
+"""An SSH host key that steps can pin, which rules out RSA."""
 PrivateKey = Annotated[Document, AfterValidator(_private_key)]
+"""An SSH private key without a passphrase."""
 Certificates = Annotated[Document, AfterValidator(_certificates)]
+"""One or more X.509 certificates in PEM form."""

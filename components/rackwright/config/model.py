@@ -1,4 +1,4 @@
-"""The base of all settings."""
+"""The base class of all settings models."""
 
 import difflib
 from collections.abc import Mapping
@@ -8,32 +8,42 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 
 def spelling(key: object) -> str:
-    """What `tags_any`, `tagsAny`, `TagsAny` and `tags-any` have in common."""
+    """Normalise a key, so that `tags_any`, `tagsAny`, `TagsAny` and `tags-any` compare equal."""
     return str(key).strip().replace("_", "").replace("-", "").lower()
 
 
 class Unknown:
-    """Stands for the value of an unknown key, which may be a secret under a misspelt name."""
+    """Replaces the value of an unknown key, and carries the advice for the error message.
+
+    The real value is dropped, because it may be a secret under a misspelt name.
+    """
 
     def __init__(self, advice: str) -> None:
         self.advice = advice
 
 
 class Model(BaseModel):
-    """Takes keys in any common spelling, and a key with no value as one left out."""
+    """The base class of settings: a frozen pydantic model that rejects unknown keys.
+
+    A key may be in snake, camel, Pascal or kebab case. A key whose value is None counts as left out.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
     other_keys: ClassVar[Mapping[str, str]] = {}
-    """Keys that `expand` takes, with the field that each stands for."""
+    """The extra keys that `expand` accepts, each with the field that it maps to."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        """Turn a short form, such as a bare name, into the mapping that it stands for."""
+        """Turn a short form, such as a bare name, into the full mapping.
+
+        Models with a short form override it.
+        """
         return data
 
     @model_validator(mode="before")
     @classmethod
     def _normalise(cls, data: Any) -> Any:
+        """Map each key to its field, drop None values, and mark unknown keys with a suggestion."""
         data = cls.expand(data)
         if not isinstance(data, Mapping):
             return data
@@ -55,9 +65,9 @@ class Model(BaseModel):
         return clean
 
     def chosen(self, *names: str) -> dict[str, Any]:
-        """The named settings (or all) that differ from their defaults, as plain data.
+        """Return the named settings, or all of them, that differ from their defaults, as plain data.
 
-        Digests are made of this, so that a release which adds a setting changes none.
+        Digests are computed from this, so a release that adds a setting changes no digest.
         """
         fields = type(self).model_fields
         return {

@@ -1,4 +1,4 @@
-"""The kinds of value that settings hold."""
+"""The annotated types that settings are declared with, and their validators."""
 
 import ipaddress
 import re
@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 
 class _OrOutput:
+    """Makes pydantic validate a plain value at once, and an Output when it resolves."""
+
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         plain = get_args(source)[0]
 
@@ -42,28 +44,31 @@ class _OrOutput:
 
 
 Deferred = Annotated[T | Output[T], _OrOutput()]
-"""A value, or an Output that is checked when it resolves."""
+"""A plain value, or an Output that is validated when it resolves."""
 
 
 def listed(value: Any) -> Any:
+    """Wrap a single value in a list, and return a list, tuple or set unchanged."""
     return value if isinstance(value, list | tuple | set | frozenset) else [value]
 
 
 Many = Annotated[tuple[T, ...], BeforeValidator(listed)]
-"""A list, of which a single item may stand alone."""
+"""A list. A single item may be given without the list around it."""
 
 
 def as_text(value: Any) -> Any:
+    """Turn an integer or a boolean into a string. Refuse a float, which may have lost digits."""
     if isinstance(value, float):
         raise ValueError("Put it in quotes: as a number, 1.30 and 1.3 cannot be told apart")
     return str(value).lower() if isinstance(value, int) else value
 
 
 Text = Annotated[str, BeforeValidator(as_text)]
+"""A string, which may also be given as an integer or a boolean."""
 
 
 def as_word(value: Any) -> Any:
-    """One of a few fixed words, in lower case. `true` and `false` become booleans, also if quoted."""
+    """Normalise a keyword to lower case with hyphens. Strings such as `true` and `off` become booleans."""
     if not isinstance(value, str):
         return value
     word = value.strip().lower().replace("_", "-")
@@ -71,6 +76,7 @@ def as_word(value: Any) -> Any:
 
 
 Word = Annotated[T, BeforeValidator(as_word)]
+"""A keyword, such as a `Literal`, in which case does not matter and `_` is the same as `-`."""
 
 
 def _switched(value: Any) -> Any:
@@ -79,10 +85,15 @@ def _switched(value: Any) -> Any:
 
 
 Feature = Annotated[T | None, BeforeValidator(_switched)]
-"""Settings, or `true` for their defaults, or `false` for none."""
+"""The settings of an optional feature. `true` enables it with its defaults, and `false` disables it."""
 
 
 def matching(pattern: str, advice: str, tidy: Callable[[str], str] = str) -> AfterValidator:
+    """Return a validator that requires a whole string to match `pattern`, and otherwise fails with `advice`.
+
+    The string is first stripped and passed through `tidy`, and the result becomes the value.
+    """
+
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value := tidy(value.strip()), re.ASCII):
             raise ValueError(advice)
@@ -126,6 +137,7 @@ def _address(value: str) -> str:
 
 
 def cidr(value: str) -> str:
+    """Normalise an IPv4 CIDR. A bare address becomes a /32, and a CIDR with host bits set is refused."""
     try:
         interface = ipaddress.IPv4Interface(value.strip())
     except ValueError:
@@ -142,6 +154,7 @@ Cidr = Annotated[Text, AfterValidator(cidr)]
 
 
 def is_address(value: str) -> bool:
+    """Return whether a string is an IPv4 address."""
     try:
         return bool(_address(value))
     except ValueError:
@@ -149,10 +162,12 @@ def is_address(value: str) -> bool:
 
 
 def overlap(one: str, other: str) -> bool:
+    """Return whether two CIDRs overlap."""
     return ipaddress.ip_network(one).overlaps(ipaddress.ip_network(other))
 
 
 def read_file(path: Path) -> str:
+    """Read a UTF-8 text file, or raise a ValueError that a validator can report."""
     try:
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
@@ -162,6 +177,7 @@ def read_file(path: Path) -> str:
 
 
 def inline(value: Any) -> Any:
+    """Replace a `Path` or `{file: path}` with the file's text, and turn CRLF in a string into LF."""
     if isinstance(value, Mapping) and list(value) == ["file"]:
         value = Path(str(value["file"])).expanduser()
     if isinstance(value, Path):
@@ -170,7 +186,7 @@ def inline(value: Any) -> Any:
 
 
 Document = Annotated[str, BeforeValidator(inline)]
-"""Text, given as itself, as a `Path` or as `{file: path}`."""
+"""Text, given as a string, as a `Path` or as `{file: path}`."""
 
 
 def _yaml_mapping(value: Any) -> Any:
@@ -182,4 +198,4 @@ def _yaml_mapping(value: Any) -> Any:
 
 
 YamlMapping = Annotated[dict[str, Any], BeforeValidator(_yaml_mapping)]
-"""A mapping, or a `Document` that holds one."""
+"""A mapping, or a `Document` that contains one in YAML."""

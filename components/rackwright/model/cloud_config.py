@@ -1,4 +1,4 @@
-"""The `cloud_init` setting: a cloud-config document of the user's."""
+"""Parses and validates the `cloud_init` setting, which is the user's own cloud-config document."""
 
 from typing import Annotated, Any
 
@@ -27,6 +27,7 @@ def _parsed(value: Any) -> Any:
 
 
 def _leaves_login_alone(config: dict[str, Any]) -> dict[str, Any]:
+    """Refuse a document that would interfere with the host keys or the login that Rackwright sets up."""
     for key, reason in _RESERVED.items():
         if key in config:
             raise ValueError(f"Remove {key}: {reason}")

@@ -1,4 +1,7 @@
-"""Which nodes a group has. Pure: no resource and no network."""
+"""The settings of machines and groups, and the list of nodes that follows from them.
+
+Nothing here declares a resource or uses the network.
+"""
 
 import re
 import zlib
@@ -24,50 +27,65 @@ Mount = Annotated[Text, matching(r"(/[\w+-][\w.+-]*)+", "Give an absolute path",
 
 
 def too_many(nodes: int) -> str:
+    """Return the error message for a stack with more than `MOST_NODES` nodes."""
     return f"This makes {nodes} nodes, and a stack holds at most {MOST_NODES}. Split it"
 
 
 class Volume(Model):
+    """A data volume that is attached to a machine."""
+
     size_gb: Positive
+    """The size of the volume in GB. It can be increased later, but not reduced."""
     mount: Mount | None = None
-    """Where to mount it. It is formatted only if it is empty."""
+    """The absolute path at which to mount the volume. The volume is formatted only if it is empty."""
     type: Line | None = None
-    """The cloud's volume type."""
+    """The volume type, by the name that the cloud gives it."""
     zone: Line | None = None
-    """Its availability zone."""
+    """The availability zone to create the volume in."""
     delete_with_node: bool = False
-    """Otherwise it outlives its node and `destroy`."""
+    """Whether to delete the volume when its node is removed.
+
+    Otherwise it survives both the node and `pulumi destroy`.
+    """
 
 
 def _options(value: Any, info: ValidationInfo) -> Any:
-    """A caller that knows the cloud passes its model as the context, and gets all problems at once."""
+    """Validate `cloud_options` against the cloud's own model, if that is given as the validation context.
+
+    A caller that knows the cloud passes the model, so that all problems are reported at once.
+    """
     if info.context:
         info.context.model_validate(value)
     return value.chosen() if isinstance(value, Model) else value
 
 
 class NodeSettings(Model):
-    """What one node may have of its own."""
+    """The settings in which one node may differ from the rest of its group."""
 
     size: Deferred[Line] | None = None
-    """A flavor, a plan, or one of the cloud's `sizes`."""
+    """The machine's size: an OpenStack flavor, an Equinix Metal plan, or one of a libvirt cloud's `sizes`."""
     image: Deferred[Line] | None = None
-    """By default the cloud's."""
+    """The image that the machine boots from. The default is the cloud's `image`."""
     zone: Line | None = None
-    """An availability zone, or a hypervisor."""
+    """The availability zone of the machine or, on libvirt, its hypervisor."""
     cloud_options: Annotated[dict[str, Any], BeforeValidator(_options)] = Field(default_factory=dict)
-    """What only this cloud understands. The cloud checks it."""
+    """Machine options that are specific to one kind of cloud, which validates them."""
 
 
 class MachineSettings(NodeSettings):
+    """The settings that every component with machines accepts."""
+
     volumes: dict[Name, Volume] = Field(default_factory=dict)
-    """Data volumes, by name."""
+    """The data volumes to attach to each machine, by name."""
     cloud_init: Deferred[CloudConfig] | None = None
-    """A cloud-config document, merged into ours."""
+    """A cloud-config document, which is merged into the one that Rackwright writes."""
     rules: Many[FirewallRule] = ()
-    """More firewall rules."""
+    """Extra firewall rules for the machines."""
     generation: Positive = 1
-    """Raising it replaces the machines."""
+    """Raise this number to replace all machines of the component.
+
+    The replacement machines get the current image, size and other settings.
+    """
 
     @field_validator("volumes")
     @classmethod
@@ -77,6 +95,8 @@ class MachineSettings(NodeSettings):
 
 
 class MachineArgs(TypedDict, total=False):
+    """The fields of `MachineSettings`, typed as keyword arguments of a component."""
+
     size: Input[str]
     image: Input[str]
     zone: str
@@ -88,11 +108,13 @@ class MachineArgs(TypedDict, total=False):
 
 
 def refuse_repeats(items: Sequence[str]) -> None:
+    """Raise a ValueError if an item occurs more than once."""
     if repeated := [item for item, times in Counter(items).items() if times > 1]:
         raise ValueError(f"{', '.join(repeated)} is given twice")
 
 
 def _by_name(value: Any) -> Any:
+    """Turn a name, a list of names or a mapping into a mapping from node names to their own settings."""
     if isinstance(value, Mapping):
         return {name: own or {} for name, own in value.items()}
     names = [str(name).strip() for name in (value if isinstance(value, list | tuple) else [value])]
@@ -108,29 +130,52 @@ AntiAffinity = Word[Annotated[Literal["soft", "hard", "none"], BeforeValidator(_
 
 
 def _once_each(value: Any) -> Any:
+    """Turn a list of node names in `replace` into a mapping that gives each the number 1."""
     return value if isinstance(value, Mapping) else dict.fromkeys(_by_name(value), 1)
 
 
 class GroupSettings(MachineSettings):
+    """The settings of a component that has several nodes."""
+
     count: Annotated[int, Field(ge=0, le=MOST_NODES)] | None = None
-    """Nodes that are named after the group, and numbered from 1."""
+    """The number of nodes.
+
+    They are named after the component and numbered from 1, as in `general-1`. A pool needs either `count` or
+    `nodes`, and a control plane has one node by default.
+    """
     nodes: (
         Annotated[dict[Name, NodeSettings], BeforeValidator(_by_name), Field(max_length=MOST_NODES)] | None
     ) = None
-    """In place of `count`: names, each with what it has of its own."""
+    """The names of the nodes, instead of `count`.
+
+    Write it as a mapping to give a node its own `size`, `image`, `zone` and `cloud_options`.
+    """
     zones: Many[Line] = ()
-    """To spread the nodes over."""
+    """The zones to spread the nodes over, instead of `zone`.
+
+    The number at the end of a node's name picks its zone or, if there is none, a hash of the name does.
+    """
     anti_affinity: AntiAffinity = "none"
-    """Whether nodes go on different hypervisors."""
+    """Whether OpenStack puts the nodes on different hypervisors.
+
+    `hard` requires that, and `soft` prefers it.
+    """
     replace: Annotated[dict[Name, Annotated[int, Field(ge=0)]], BeforeValidator(_once_each)] = Field(
         default_factory=dict
     )
-    """Adding a node here, or raising its number, replaces it."""
+    """The nodes to replace, as a list of names or as a mapping from names to numbers.
+
+    A node is replaced when you add it here, and again each time you raise its number.
+    """
     max_unavailable: Positive = 1
-    """How many nodes an edit may have down at once."""
+    """How many of the nodes may be down at once while nodes are replaced, removed or upgraded.
+
+    On a control plane, it must be 1.
+    """
 
     @property
     def planned_count(self) -> int:
+        """The number of nodes, which is 1 if neither `count` nor `nodes` is given."""
         return len(self.nodes) if self.nodes is not None else 1 if self.count is None else self.count
 
     @model_validator(mode="after")
@@ -143,15 +188,19 @@ class GroupSettings(MachineSettings):
 
 
 class SizedGroup(GroupSettings):
+    """The settings of a group that must have `count` or `nodes`, such as a pool."""
+
     @model_validator(mode="after")
     def _has_a_size(self) -> Self:
-        # With a default, a line lost in an edit would shrink the pool.
+        # If there were a default, deleting the line by accident would shrink the pool.
         if self.count is None and self.nodes is None:
             raise ValueError("Give count or nodes")
         return self
 
 
 class GroupArgs(MachineArgs, total=False):
+    """The fields of `GroupSettings`, typed as keyword arguments of a component."""
+
     count: int
     nodes: Sequence[str] | Mapping[str, Mapping[str, Any] | None]
     zones: Sequence[str]
@@ -162,18 +211,32 @@ class GroupArgs(MachineArgs, total=False):
 
 @dataclass(frozen=True)
 class ReplacementOrder:
-    """When a machine is replaced."""
+    """Tells a cloud whether this run replaces a node's machine, and what the machine must wait for.
+
+    `nodes.roll.Roll` works it out, and the cloud applies it through `options`.
+    """
 
     token: Any = 1
-    """Its replacement trigger. With None, Pulumi forgets the stored one and replaces nothing."""
+    """The machine's replacement trigger. Pulumi replaces the machine when this value changes.
+
+    With None, Pulumi forgets the stored trigger and replaces nothing.
+    """
     is_pending: bool = False
+    """Whether the node is waiting to be replaced, or for its replacement machine to come into service."""
     after: Input[Sequence[Resource]] = ()
-    """What must be done before the old machine goes."""
+    """The resources that must be done before the old machine is deleted, or a new one is created."""
     predecessor: str = ""
-    """The id of the node's latest machine, which a machine made in this run would follow."""
+    """The id of the node's latest machine, which a machine created in this run would follow.
+
+    It may be empty.
+    """
 
     def options(self, *after: Resource) -> dict[str, Any]:
-        """For the resource that the machine's id comes from. All that the id triggers is undone before it."""
+        """Return the resource options for the resource that the machine's id comes from.
+
+        A pending machine is deleted before it is replaced. Pulumi then first deletes every resource that is
+        replaced along with the id, such as the node's leave step. `after` adds dependencies.
+        """
         waits = now_or_later(self.after, lambda known: [*after, *known])
         return {
             "replacement_trigger": self.token,
@@ -184,10 +247,12 @@ class ReplacementOrder:
 
 @dataclass(frozen=True)
 class NodePlan:
+    """One node that a cloud is to provide, with its group's settings and its own combined."""
+
     name: str
     settings: MachineSettings
     path: str
-    """Where in the config it is described."""
+    """The config path that error messages about this node name."""
     order: ReplacementOrder = field(default_factory=ReplacementOrder)
 
     @property
@@ -198,15 +263,16 @@ class NodePlan:
 
 class _Named(Model):
     name: Name
+    """The name of a component or of a node, which must be valid as a host name."""
 
 
 def checked_name(name: str) -> str:
-    """Components give their names to machines, so each must be able to be a host name."""
+    """Return a component's name, or refuse it if it is not a valid host name. Machines are named after it."""
     return parse(_Named, {"name": name}, name).name
 
 
 def _zone(node: str, zones: Sequence[str]) -> str | None:
-    """By name alone, so that no node's zone depends on which others exist."""
+    """Pick a node's zone from its name alone, so that adding or removing other nodes does not change it."""
     if not zones:
         return None
     number = re.search(r"\d+$", node)
@@ -214,6 +280,7 @@ def _zone(node: str, zones: Sequence[str]) -> str | None:
 
 
 def plan_nodes(group: str, settings: GroupSettings) -> list[NodePlan]:
+    """Return a plan for each node of a group, in which the node's own settings override the group's."""
     nodes = settings.nodes
     if nodes is None:
         count = settings.planned_count

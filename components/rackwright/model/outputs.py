@@ -29,6 +29,7 @@ def _filled(value: Any, replacements: Iterator[Any]) -> Any:
 
 
 def _copied(value: Any) -> Any:
+    """Copy the lists and mappings of a value, and keep the Outputs in it."""
     return _filled(value, _outputs_in(value))
 
 

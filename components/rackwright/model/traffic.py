@@ -19,15 +19,19 @@ _NAMES = {"1": "icmp", "6": "tcp", "17": "udp", "132": "sctp", "0": "any", "all"
 
 @dataclass(frozen=True)
 class Traffic:
+    """A protocol with an optional range of ports, in a normal form that can be compared."""
+
     protocol: str
     """`any`, `icmp`, `tcp`, `udp`, `sctp` or an IP protocol number."""
     ports: tuple[int, int] | None = None
+    """The first and the last port, or None for all ports."""
 
     def __str__(self) -> str:
         return f"{self.protocol}-{self.port_text}" if self.ports else self.protocol
 
     @property
     def port_text(self) -> str:
+        """The ports as text, such as `443` or `30000-32767`. It is empty for all ports."""
         return "-".join(map(str, sorted(set(self.ports or ()))))
 
 
@@ -42,14 +46,17 @@ InterfacePattern = Annotated[
 
 
 def tcp(first: int, last: int | None = None) -> Traffic:
+    """Return the traffic to one TCP port, or to the ports from `first` to `last`."""
     return Traffic("tcp", (first, last or first))
 
 
 def udp(first: int, last: int | None = None) -> Traffic:
+    """Return the traffic to one UDP port, or to the ports from `first` to `last`."""
     return Traffic("udp", (first, last or first))
 
 
 def _protocol(text: str) -> str:
+    """Normalise a protocol's name or number to the form that `Traffic.protocol` has."""
     text = text.strip().lower()
     text = str(int(text)) if text.isdecimal() else text
     text = _NUMBERS.get(text) or _NAMES.get(text, text)
@@ -66,6 +73,7 @@ def _ports(value: object) -> tuple[int, int]:
 
 
 def _peer(text: str) -> str:
+    """Normalise the other end of a rule, which is a role or a CIDR."""
     role = text.strip().lower()
     if role in (BASTION, CONTROL, WORKERS):
         return role
@@ -79,11 +87,20 @@ def _port_list(value: Any) -> Any:
 
 
 class TrafficSettings(Model):
+    """A protocol and its ports, as the user writes them."""
+
     protocol: Annotated[Text, AfterValidator(_protocol)] = "tcp"
+    """The IP protocol: `tcp`, `udp`, `icmp`, `sctp`, `any` or a protocol number.
+
+    The names `ipip`, `gre`, `esp`, `ah` and `vrrp` are accepted too.
+    """
     ports: Annotated[
         Many[Annotated[tuple[int, int], PlainValidator(_ports)]], BeforeValidator(_port_list)
     ] = ()
-    """None stands for all."""
+    """The ports or port ranges, such as `443` or `30000-32767`.
+
+    The default is all ports. Only `tcp`, `udp` and `sctp` have ports.
+    """
 
     @model_validator(mode="after")
     def _has_ports(self) -> Self:
@@ -93,11 +110,14 @@ class TrafficSettings(Model):
 
     @property
     def traffic(self) -> list[Traffic]:
+        """One `Traffic` for each port or range of ports."""
         return [Traffic(self.protocol, None if p == _ALL_PORTS else p) for p in self.ports or [_ALL_PORTS]]
 
 
 class FirewallRule(TrafficSettings):
+    """A firewall rule that allows traffic between a component's machines and other addresses."""
+
     remote: Annotated[Many[Deferred[Annotated[Text, AfterValidator(_peer)]]], Field(min_length=1)]
-    """The other end: ranges, or the roles `bastion`, `control` and `workers`."""
+    """The other end of the traffic: CIDRs, or the roles `bastion`, `control` and `workers`."""
     direction: Word[Literal["ingress", "egress"]] = "ingress"
-    """Whether it admits what comes in, or what goes out."""
+    """Whether the rule allows traffic from `remote` (`ingress`) or traffic to it (`egress`)."""
