@@ -1,4 +1,4 @@
-"""What clusters and services need from the `Bastion` component, which lies in a layer above them."""
+"""What clusters and services need from the `Bastion` component, which is in a layer above them."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -18,18 +18,23 @@ class BastionHost(Protocol):
     address: Output[str]
     private_address: Output[str]
     machines: list[tuple[Machine, Host]]
+    """The bastion's machine with its host, followed by the standby if there is one."""
     shared: EndpointAddress | None
+    """The address that the bastion and its standby share, or None without a standby."""
     firewall: Firewall
     route: SshRoute
     allow_from: Sequence[Input[str]]
     kept_paths: list[str]
     """The folders whose data outlives the bastion's machine."""
 
-    def claim_port(self, port: int, cluster: str) -> None: ...
+    def claim_port(self, port: int, cluster: str) -> None:
+        """Reserve a TCP port for a cluster's endpoint. Refuse it if SSH or another cluster has the port."""
 
-    def open_ports(
-        self, share: str, rules: Sequence[Rule], parent: Resource, advice: str
-    ) -> list[Resource]: ...
+    def open_ports(self, share: str, rules: Sequence[Rule], parent: Resource, advice: str) -> list[Resource]:
+        """Add firewall rules, named `share`, for a service that is about to be set up on the bastion.
+
+        With a firewall on the host itself, this fails with `advice` if another service uses one of the ports.
+        """
 
 
 def route_through(

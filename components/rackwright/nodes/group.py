@@ -1,4 +1,4 @@
-"""The machines of one component, and what all components do with theirs."""
+"""A group of a cluster's nodes, and the functions that all components with machines share."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,17 +18,21 @@ from rackwright.remote.site import Site
 
 @dataclass(frozen=True)
 class Group:
+    """The machines of a control plane, of an extra role or of a pool, as a distribution gets them."""
+
     name: str
     role: str
+    """`control`, `workers`, or an extra role of the distribution, such as a bootstrap node."""
     component: Resource
+    """The parent of the group's resources."""
     settings: MemberSettings
     machines: Sequence[Machine]
     hosts: Mapping[str, Host]
-    """By name, prepared and ready to join. A machine that offers no SSH is missing."""
+    """The hosts by node name, prepared and ready to join. A machine that offers no SSH has none."""
     pending: Sequence[str] = ()
-    """The nodes that this run replaces, in that order. Their hosts wait for the others' `joined`."""
+    """The nodes that this run replaces, in that order. Their hosts wait for the other nodes' `joined`."""
     joined: dict[str, Resource] = field(default_factory=dict)
-    """The distribution fills this in. After it, that node is a healthy member."""
+    """By node name, the resource after which the node is a healthy member. The distribution fills this in."""
 
     @property
     def due(self) -> Sequence[str]:
@@ -37,12 +41,15 @@ class Group:
 
     @property
     def in_order(self) -> list[Machine]:
+        """The machines in the order in which they come into service: the pending ones last."""
         return sorted(self.machines, key=lambda machine: machine.name in self.pending)
 
     def reachable(self, node: str | None = None) -> list[Host]:
-        """The hosts that a step may wait for, if it comes before the roll or is part of `node`'s turn.
+        """Return the hosts that a step may depend on without waiting for a later replacement.
 
-        Through the handover, it reaches the others as the machines that they were.
+        Without `node`, or for a node that is not pending, those are the hosts that this run does not replace.
+        For a pending node, they also include itself and the pending nodes before it. The step can still log
+        in to the old machines of the others, through the handover folder.
         """
         later = self.pending[self.pending.index(node) + 1 :] if node in self.pending else self.pending
         return [host for name, host in self.hosts.items() if name not in later]
@@ -55,7 +62,11 @@ def prepare(
     parent: Resource,
     custom: Sequence[CustomStep] = (),
 ) -> Host:
-    """Our part is one step, since the number of resources decides how long a preview takes."""
+    """Declare the steps that prepare a machine, and return its host, which then waits for them.
+
+    The cloud's setup, the site's settings and `scripts` share one step, because the number of resources
+    decides how long a preview takes. Each of the user's `custom` steps follows as a step of its own.
+    """
     if machine.host is None:
         refuse(machine.name, "this machine offers no SSH, so no step can run on it")
     steps = {"prepare": [*machine.setup, site.script(), *scripts]}
@@ -71,7 +82,13 @@ def prepare(
 def resolve_rules(
     path: str, rules: Iterable[FirewallRule], roles: Mapping[str, Sequence[Peer]]
 ) -> list[Rule]:
+    """Expand the user's firewall rules into one `Rule` for each range of ports and each peer.
+
+    `roles` gives the peers of each role that a rule may name. `path` is the component's path, for errors.
+    """
+
     def peers(remote: Any) -> Sequence[Peer]:
+        """Return a CIDR or an Output as it is, and look a role up."""
         if not isinstance(remote, str) or remote[0].isdigit():
             return [remote]
         if remote not in roles:
@@ -91,11 +108,12 @@ def resolve_rules(
 
 
 def addresses(machines: Iterable[Machine]) -> Output[dict[str, str]]:
+    """Return the address of each machine, by name."""
     return gather({machine.name: machine.address for machine in machines})
 
 
 def report_out_of_date(machines: Iterable[Machine], component: Resource) -> Output[dict[str, list[str]]]:
-    """Warn of each node that its settings no longer describe, and return them with those settings."""
+    """Warn about each machine whose settings have changed since it booted. Return those settings by node."""
 
     def warn(machine: Machine) -> Output[list[str]]:
         def check(settings: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the nodes of a cluster have beyond a machine: labels, what they may run, and the user's own steps."""
+"""The settings that a cluster's nodes add to those of a machine: labels, scheduling and custom steps."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,9 +21,18 @@ Variable = Annotated[Text, matching(VARIABLE, "Use letters, digits and underscor
 
 
 class Taint(Model):
+    """A Kubernetes node taint. It can also be written as the string `key=value:Effect`."""
+
     key: LabelKey
+    """The key of the taint, such as `dedicated` or `example.org/gpu`."""
     value: LabelValue = ""
+    """The value of the taint. The default is an empty value."""
     effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
+    """What happens to pods that do not tolerate the taint.
+
+    `NoSchedule` keeps new pods off the node, `PreferNoSchedule` tries to, and `NoExecute` also evicts running
+    pods.
+    """
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -38,16 +47,29 @@ class Taint(Model):
 
 
 class CustomStep(Model):
-    """A bash script of the user's. It runs again when it or its values change."""
+    """A bash script of your own that runs as root on each node, as an item of `before_join`.
+
+    It runs with `set -euo pipefail`, and can call the same shell functions as the script of a `Step`. It runs
+    again when the script, its values or its secrets change, and on each replacement machine.
+    """
 
     name: Name
+    """The name of the step, which must be unique in its list.
+
+    It becomes part of the names of the step's resource and log file.
+    """
     script: Document
+    """The bash script. It runs as root, with `set -euo pipefail`."""
     values: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
-    """They become variables."""
+    """Environment variables for the script, by name."""
     secrets: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
-    """The same, but masked in all that it prints."""
+    """Secret environment variables for the script, by name.
+
+    Their values are masked in everything that the step prints.
+    """
 
     def to_script(self) -> Script:
+        """Return the step as a `Script`, with its `secrets` marked as Pulumi secrets."""
         return Script(self.script, self.values | {name: Output.secret(v) for name, v in self.secrets.items()})
 
 
@@ -67,20 +89,32 @@ _Availability = Annotated[
 
 
 class MemberSettings(GroupSettings):
+    """The settings of a group whose nodes are members of a cluster."""
+
     labels: dict[LabelKey, Deferred[LabelValue]] = Field(default_factory=dict)
-    """For each node."""
+    """The Kubernetes or Docker labels to set on each node. Labels that others have set are kept."""
     taints: Many[Taint] = ()
-    """Each can be written as `key=value:Effect`."""
+    """The Kubernetes taints to set on each node, each of which can be written as `key=value:Effect`.
+
+    Taints that others have set are kept. A swarm has `availability` instead.
+    """
     availability: _Availability = Field(default_factory=dict)
-    """One word for all nodes, or a word by node."""
+    """The availability of the nodes in a swarm, as one value for all nodes or as a mapping by node name.
+
+    The default is `active`, except that managers are drained unless `run_workloads` is set.
+    """
     before_join: Steps = ()
-    """Your own steps."""
+    """Your own bash steps, which run in order, as root, on each node before it joins the cluster.
+
+    A step runs again when you change it.
+    """
 
     def unknown_nodes(self, nodes: Iterable[str]) -> list[str]:
-        """Those that `availability` names beside these."""
+        """Return the names in `availability` that are not among `nodes`."""
         return sorted(self.availability.keys() - {_ALL, *nodes})
 
     def availability_of(self, node: str) -> str | None:
+        """Return the availability that the settings give a node, or None if they give it none."""
         return self.availability.get(node) or self.availability.get(_ALL)
 
     @field_validator("labels", mode="before")
@@ -98,6 +132,8 @@ class MemberSettings(GroupSettings):
 
 
 class MemberArgs(GroupArgs, total=False):
+    """The fields of `MemberSettings`, typed as keyword arguments of a component."""
+
     labels: Mapping[str, Input[str]]
     taints: Sequence[str | Taint | Mapping[str, str]]
     availability: str | Mapping[str, str]

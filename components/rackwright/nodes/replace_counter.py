@@ -1,4 +1,4 @@
-"""The numbers that ask for another machine when they are raised: `generation`, and those in `replace`."""
+"""Decides whether `generation`, or a node's number in `replace`, has been raised to ask for a new machine."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,39 +13,51 @@ _DEFAULTS = {"generation": 1, "replace": 0}
 
 
 class ReplaceCounter:
-    """One such number. Lowering it counts only once a run with the lower number has finished.
+    """Compares one such number in the config with the records of the nodes that it applies to.
 
-    Otherwise, putting the config back after a run that failed would read as raising it. To tell whether a
-    run has finished, each number above the default has a marker that depends on nothing. Pulumi deletes
-    such a resource last of all, and only if nothing has failed.
+    Lowering the number takes effect only once a run with the lower number has finished. Otherwise, if that
+    run failed after it had updated a record, reverting the config would look like raising the number, and
+    would replace the machine.
+
+    To tell whether the run has finished, each number above the default has a marker: a Stash that depends on
+    nothing. Lowering the number drops its marker from the program, and Pulumi deletes such a resource last of
+    all, and only if nothing has failed. Meanwhile the node's record notes the higher number and its marker's
+    value under `lowered`. The higher number still counts for as long as the state holds that marker.
     """
 
     def __init__(self, owner: str, key: str, asked: int, parent: Resource, records: Iterable[Record]) -> None:
-        """`key` is the number's name in a node's record, and `records` are those of the nodes it concerns."""
+        """Declare the marker of `asked`, which is the number in the config.
+
+        `owner` starts the marker's name. `key` is the number's key in a node's record, and `records` are the
+        previous records of the nodes that the number applies to.
+        """
         self._prefix, self._key, self.asked = f"{owner}:asked:{key}:", key, asked
         if asked != _DEFAULTS[key]:
-            # A marker that is made again gets another value, so that no record takes it for the earlier one.
+            # A marker that is created again gets a new value, so that no record mistakes it for the old one.
             fresh = plain_digest([self._lowered(each) for each in records])
             keep(f"{self._prefix}{asked}", self._marker(asked) or fresh, parent)
 
     def _marker(self, number: float) -> str:
+        """Return the value of this number's marker in the previous state, or an empty string."""
         return str(previous_state().record(f"{self._prefix}{number:.0f}") or "")
 
     def _lowered(self, record: Record) -> Mapping[str, Any]:
+        """Return a record's `lowered` entry for this number, which is empty if it was never lowered."""
         found: Mapping[str, Any] = record.get("lowered", {}).get(self._key, {})
         return found
 
     def _reached(self, record: Record) -> float:
-        """The highest number that the node's machine answers to."""
+        """Return the number that a machine satisfies: the recorded one, or a higher one that still counts."""
         lowered = self._lowered(record)
         still_counts = lowered and self._marker(lowered["from"]) == lowered["marker"]
         return float(max(record[self._key], lowered["from"] if still_counts else 0))
 
     def is_raised(self, record: Record) -> bool:
+        """Return whether the config asks to replace the node that has this record."""
         return self.asked > self._reached(record)
 
     def lowered(self, record: Record) -> Mapping[str, Any]:
-        """What the node's next record must hold of a higher number that it had."""
+        """Return the `lowered` entry for a node's next record: its earlier, higher number and the marker."""
         if record and self.asked < record[self._key]:
             reached = self._reached(record)
             if marker := self._marker(reached):

@@ -1,8 +1,14 @@
-"""The replacement trigger of a node's machine.
+"""Chooses the replacement trigger of a node's machine, so that each request replaces it exactly once.
 
-Pulumi replaces a machine whose trigger differs from the stored one, and does not tell a program what that
-is. So a new trigger is written down before the machine gets it, with the id of the machine that it is to
-replace. Wherever a run then stops, the id in the state tells which of the two triggers the machine has.
+Pulumi replaces a resource whose `replacement_trigger` differs from the stored one, but does not tell a
+program what the stored one is. The node's record is not enough to know it, because the record is written
+later than the machine, and a run can stop in between.
+
+So before a machine gets a new trigger, a note is stored in the Stash `<cloud>-<node>:trigger`. The note holds
+the new trigger, the earlier one, and the id of the machine that is to be replaced. Wherever the run then
+stops, the next run can tell which trigger applies: the earlier one if the state still holds that machine, and
+otherwise the new one. It can then finish the replacement or, if the edit was reverted, leave the machine
+alone.
 """
 
 from collections.abc import Mapping
@@ -19,34 +25,47 @@ from rackwright.state.node_records import Ledger
 from rackwright.state.previous import keep, previous_state
 
 _UNKNOWN = "unknown"
-"""Stands for a token that an earlier release has lost."""
+"""The token of a machine whose real trigger an earlier release has lost.
+
+Recovery takes two runs. The first gives Pulumi None, which clears the stored trigger and replaces nothing.
+The second sets the trigger to 1.
+"""
 
 
 @dataclass(frozen=True)
 class Trigger:
+    """A machine's replacement trigger, with the values of the settings that the machine satisfies."""
+
     token: int | str = 1
+    """The value that Pulumi gets as `replacement_trigger`. It is 1 until the node is first replaced."""
     replacements: int = 0
     """How often the node's machine was replaced on request. It makes each token differ from the last."""
     generation: int = 1
+    """The value of `generation` that the machine satisfies. A higher one asks for a new machine."""
     replace: int = 0
-    """With `generation`, the settings that the machine answers to. Higher ones ask for another."""
+    """The node's number in `replace` that the machine satisfies. A higher one asks for a new machine."""
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> Self:
-        """Take it from a node's record, or from what `asdict` gave."""
+        """Build a trigger from a node's record or from a note, in which the state has made numbers floats."""
         token = stored["token"]
         numbers = (int(stored[key]) for key in ("replacements", "generation", "replace"))
         return cls(token if isinstance(token, str) else int(token), *numbers)
 
 
 class Replacement:
-    """Chooses the trigger that a node's machine gets in this run, and writes it down."""
+    """Chooses the trigger that a node's machine gets in this run, and declares the note that records it.
+
+    `asked` is the config's `generation` and the node's number in `replace`. `is_pending` says whether either
+    is higher than in the node's record.
+    """
 
     trigger: Trigger
+    """The trigger that the machine has once this run has reached it."""
     stored: list[Resource]
-    """The machine must depend on these. A node that was never replaced needs none."""
+    """The note, which the machine must depend on. It is empty for a node that was never replaced."""
     predecessor: str
-    """The id of the node's latest machine, or empty."""
+    """The id of the node's latest machine, or an empty string if it has had none."""
 
     def __init__(
         self, ledger: Ledger, node: str, parent: Resource, asked: tuple[int, int], *, is_pending: bool
@@ -64,6 +83,7 @@ class Replacement:
         self.trigger = replace(current, generation=generation, replace=times)
         self.stored = []
         if is_pending and self._needs_another_machine(current, generation, times):
+            # A new token replaces the machine. The note must be stored first.
             count = current.replacements + 1
             self.trigger = Trigger(f"{count}:{generation}.{times}", count, generation, times)
             attempt = int(self._note.get("attempt", 0)) + 1
@@ -71,6 +91,8 @@ class Replacement:
             self._pending = keep(f"{name}:trigger", note | {"attempt": attempt}, parent), attempt
             self.stored = [self._pending[0]]
         elif self._note or self.trigger.token != 1:
+            # The machine stays. Rewrite the note only if it names another trigger, so that the preview after
+            # a replacement is empty.
             is_unchanged = self._note.get("trigger") == asdict(self.trigger)
             settled = self._note if is_unchanged else {"trigger": asdict(self.trigger)}
             self.stored = [keep(f"{name}:trigger", settled, parent)]
@@ -83,26 +105,36 @@ class Replacement:
 
     @property
     def token(self) -> int | str | None:
-        """None replaces nothing and clears the stored trigger, after which any value can be set."""
+        """The value for `replacement_trigger`.
+
+        None replaces nothing and clears the stored trigger, after which any value can be set.
+        """
         return None if self.trigger.token == _UNKNOWN else self.trigger.token
 
     def _current(self, ledger: Ledger) -> Trigger:
-        """Work out the trigger under which the machine in the state is left alone."""
+        """Return the trigger with which Pulumi leaves the machine in the state alone."""
         if not self._note:
             recorded = Trigger.read(self._record) if self._record else Trigger()
             return replace(recorded, token=_UNKNOWN) if self._machine in ledger.doubtful else recorded
         latest = Trigger.read(self._note["trigger"])
-        # The record is written after the machine, so it proves that the machine has been given its token.
+        # The record is written after the machine, so a matching token proves that the machine has it. If that
+        # token is unknown, the stored trigger has been cleared, and can start again at 1.
         if self._record.get("token") == latest.token:
             return replace(latest, token=1) if latest.token == _UNKNOWN else latest
+        # The machine that was to be replaced is still in the state, so it still has the earlier trigger.
         if self._note.get("replaces") == self._machine:
             return Trigger.read(self._note["earlier"])
         return latest
 
     def _needs_another_machine(self, current: Trigger, generation: int, times: int) -> bool:
-        """A node stays due until it has joined, also if an interrupted run has made its new machine."""
+        """Return whether a pending node still needs a new machine. Refuse if its trigger is unknown.
+
+        A node stays pending until it has joined, even if an interrupted run has already created its
+        replacement machine. That machine must not be replaced again.
+        """
         if generation <= current.generation and times <= current.replace:
             return False
+        # The machine is newer than the record, so an interrupted run of an earlier release has replaced it.
         if current.token == _UNKNOWN and self._record["id"] != self._machine:
             return False
         if _UNKNOWN in (current.token, self._record["token"]):
@@ -114,10 +146,10 @@ class Replacement:
         return True
 
     async def refuse_partial_run(self) -> None:
-        """Refuse a run that may replace the machine and skip its leave, its join or its volumes.
+        """Refuse a run that might replace the machine but skip its leave step, its join step or its volumes.
 
-        Pulumi does not tell a program of `--target`. But each attempt changes the note, and a resource
-        that a run skips answers with its old value.
+        Pulumi does not tell a program about `--target`. But each attempt raises a counter in the note, and a
+        resource that the run skips answers with its old value.
         """
         if self._pending is None:
             return

@@ -1,4 +1,11 @@
-"""Which machines of a group are replaced in this run, in what order, and the record that each leaves."""
+"""Decides which machines of a group this run replaces and in what order, and writes each node's record.
+
+Three modules share the work of a rolling replacement:
+
+- `replace_counter` decides whether the config asks for a node to be replaced.
+- `replacement` chooses the trigger that makes Pulumi replace the machine exactly once.
+- This module orders the replacements, by making each machine depend on the records of other nodes.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -21,10 +28,18 @@ from rackwright.state.previous import keep, previous_state
 
 
 class Roll:
-    """A node is due when its generation, or its number in `replace`, is above the one in its record.
+    """Plans the rolling replacement of one group's machines. Most runs have nothing to replace.
 
-    Those that are due wait for all others of the group, and then go `max_unavailable` at a time,
-    or with None all at once. `force` is that setting of the cluster, if the group belongs to one.
+    A node is pending if `generation`, or its number in `replace`, is higher than in its record. Pending nodes
+    wait until all other nodes of the group are in service, and are then replaced in the order of `nodes`.
+
+    A component creates a `Roll`, passes its `plans` to the cloud, and then calls `record` for every machine.
+
+    - `name` and `parent` are the group's name and its component.
+    - `after` must be done before any machine is replaced.
+    - `replaced` is the group's `replace` setting.
+    - `max_unavailable` is how many machines are replaced at a time. With None, all are replaced at once.
+    - `force` is the control plane's `force` setting, or None if the group is not part of a cluster.
     """
 
     def __init__(
@@ -55,7 +70,9 @@ class Roll:
         self._counters = self._declare_counters()
         self._handed: list[Output[None]] = []
         self.records: dict[str, Resource] = {}
+        """The record of each node that `record` has been called for, by node name."""
         self.pending = [node for node in self._nodes if self._is_pending(node)]
+        """The names of the pending nodes, in the order in which they are replaced."""
         for node in nodes:
             refuse_unsafe_edits(node, self._had[node.name], force)
 
@@ -71,9 +88,10 @@ class Roll:
             for node in self._nodes
         }
         self.plans = [replace(node, order=self._order(node.name)) for node in nodes]
+        """The plans of the nodes, each with its `ReplacementOrder` filled in."""
 
     def _declare_counters(self) -> dict[str, dict[str, ReplaceCounter]]:
-        """For each node its own number in `replace`, and the generation that the group shares."""
+        """Return each node's two counters: the group's `generation`, and its own number in `replace`."""
         cloud, parent, records = self._cloud.name, self._parent, self._had
         generation = max((asked[0] for asked in self._asked.values()), default=1)
         shared = ReplaceCounter(f"{cloud}-{self._name}", "generation", generation, parent, records.values())
@@ -86,9 +104,12 @@ class Roll:
         }
 
     def _is_pending(self, node: str) -> bool:
+        """Return whether the config asks to replace a node. A node without a record is never pending."""
         had, (generation, times), cloud = self._had[node], self._asked[node], self._cloud.name
         if had:
             return any(counter.is_raised(had) for counter in self._counters[node].values())
+        # Release 0.1.0 wrote no records and had no keys step. Without a record to compare with, a request to
+        # replace one of its nodes would be silently lost.
         is_unrecorded = previous_state().has_step(
             f"{cloud}-{node}:first-contact"
         ) or previous_state().has_step(f"{cloud}-{node}:claim")
@@ -103,6 +124,7 @@ class Roll:
         return False
 
     def _order(self, node: str) -> ReplacementOrder:
+        """Return a node's replacement trigger, with what its machine must wait for."""
         replacement = self._replacements[node]
         after: Input[Sequence[Resource]] = ()
         if node in self.pending:
@@ -114,13 +136,17 @@ class Roll:
         return ReplacementOrder(replacement.token, node in self.pending, after, replacement.predecessor)
 
     async def _after_checks(self, resources: list[Resource]) -> list[Resource]:
-        """Hold a machine back until it is known that the run does not build a second copy of it."""
+        """Return `resources` once the checks have passed, so that a rename builds no second machine."""
         for check in self._checks:
             await value_of(check)
         return resources
 
     async def _gate(self, node: str) -> list[Resource]:
-        """It runs once the program has declared the whole group."""
+        """Return the resources that must be done before a pending node's machine is replaced.
+
+        As a coroutine, it runs only after the program has declared the whole group. If a record is missing by
+        then, the program has failed, and nothing may be replaced.
+        """
         if self.records.keys() != self._nodes.keys():
             raise ConfigError.latest or RunError(f"{node} is not replaced, since the program has failed")
         for pending in self.pending:
@@ -130,6 +156,8 @@ class Roll:
             await value_of(each)
         if self._max_unavailable is None:
             return after
+        # Wait for every node that is not replaced, and for the pending node that is `max_unavailable` places
+        # ahead. A node's record is done only once the node is in service.
         awaited = [name for name in self.records if name not in self.pending]
         position = self.pending.index(node)
         if position >= self._max_unavailable:
@@ -137,18 +165,23 @@ class Roll:
         return [*after, *(self.records[name] for name in awaited)]
 
     def wait_for(self, resources: Sequence[Resource]) -> None:
-        """Replace no machine before these are done."""
+        """Replace no machine before these resources are done."""
         self._after = [*self._after, *resources]
 
     def wait_for_check(self, check: Output[None]) -> None:
-        """Make and replace no machine before this has passed."""
+        """Create and replace no machine before this Output has resolved without an error."""
         self._checks.append(check)
 
     def hand_over(self, files: Mapping[str, Input[str]]) -> None:
+        """Leave files, by name, for the steps of this run. No machine is replaced before they are written."""
         self._handed.append(self._cloud.login.handover.add(files))
 
     def _publish(self, host: Host) -> Output[None]:
-        """Until it is replaced, steps reach a node that is due as the machine that it was."""
+        """Hand a host's address and host key over to the steps of this run.
+
+        A pending node is first published as its old machine, so that steps can reach it until it is replaced.
+        The replacement machine overwrites that entry once its details are known.
+        """
         handover, earlier = self._cloud.login.handover, None
         if host.name in self.pending:
             had = self._had[host.name]
@@ -165,7 +198,12 @@ class Roll:
         publish: bool = False,
         **facts: Input[Any],
     ) -> Resource:
-        """The machine is in service once `after` is done. With `publish`, others' steps rely on it."""
+        """Declare a node's record, which is stored once `after` and the host are ready, and return it.
+
+        The record marks the node as in service, and is what the next run compares the config with. `facts`
+        are stored in it as extra keys. Set `publish` if the steps of other nodes log in to this one, as they
+        do to a control node or a bastion.
+        """
         node, trigger = self._nodes[machine.name], self._replacements[machine.name].trigger
         generation, times = self._asked[node.name]
         record: dict[str, Any] = {
@@ -190,6 +228,7 @@ class Roll:
             record["access"] = openssh.files([host])
         published = self._publish(host) if host and publish else None
         if published is not None:
+            # This changes no value. It makes the record wait until the host has been published.
             record["name"] = Output.unsecret(published).apply(lambda _: node.name)
         ready = [*after, *(host.ready if host else ())]
         self.records[node.name] = keep(machine.resource_name + RECORD, record, self._parent, *ready)

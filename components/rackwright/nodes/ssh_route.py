@@ -1,4 +1,4 @@
-"""The ways in to a cluster's nodes: a Bastion, the site's own jump host, or none."""
+"""How steps reach nodes over SSH: through a `Bastion`, through the user's own jump host, or directly."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,26 +17,45 @@ from rackwright.remote.login import Login
 
 @dataclass(frozen=True)
 class SshRoute:
+    """The path that SSH connections take to a component's nodes."""
+
     jump: Host | None
+    """The host to connect through, or None for direct connections."""
     peers: Sequence[Peer]
-    """Where nodes see SSH connections come from."""
+    """Where the nodes see SSH connections come from. Their firewalls must allow these."""
     behind: list[Host] = field(default_factory=list)
-    """Every host that has been declared behind it."""
+    """Every host that has been declared behind the jump host so far."""
     ready: Sequence[Resource] = ()
+    """The resources after which the jump host is in service. No node behind it is replaced before them."""
 
 
 class JumpHost(Model):
-    """A jump host that the site already has. Nothing is installed or changed on it."""
+    """An SSH jump host that you already have, to pass instead of a `Bastion`.
+
+    Steps reach the nodes through it. Rackwright installs and changes nothing on it.
+    """
 
     address: Deferred[Domain]
+    """The DNS name or IPv4 address of the jump host."""
     host_key: Deferred[HostKey]
-    """Its /etc/ssh/ssh_host_ed25519_key.pub."""
+    """The public SSH host key of the jump host, as in its `/etc/ssh/ssh_host_ed25519_key.pub`.
+
+    An RSA key is not accepted.
+    """
     user: Deferred[User]
+    """The user to log in as on the jump host."""
     port: Port = 22
+    """The SSH port of the jump host."""
     private_key: Deferred[PrivateKey] | None = None
-    """By default the cloud's `ssh.private_key`, or else the SSH agent."""
+    """The private key that logs in to the jump host, without a passphrase.
+
+    The default is the cloud's `ssh.private_key` or, if that is not set, the SSH agent.
+    """
     connects_from: Many[Deferred[Cidr]] = ()
-    """Its addresses as the nodes see them. By default `address`."""
+    """The addresses or CIDRs that the nodes see the jump host connect from.
+
+    The default is `address`, so this is required if `address` is a DNS name.
+    """
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
@@ -45,6 +64,7 @@ class JumpHost(Model):
         return self
 
     def route(self, login: Login) -> SshRoute:
+        """Return the SSH route through this jump host, for the nodes of the cloud that has this login."""
         shared = self.private_key is None and not login.generated
         host = Host(
             name="jump.host",  # no node's name has a dot

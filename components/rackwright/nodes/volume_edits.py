@@ -11,7 +11,7 @@ from rackwright_controller.step import FORCE_VARIABLE, names_forced_by_environme
 
 
 def volume_records(node: NodePlan) -> dict[str, dict[str, Any]]:
-    """What a node's record holds of each volume, for the next run to compare with."""
+    """Return what a node's record holds about each of its volumes, for the next run to compare with."""
     return {
         name: {"size_gb": each.size_gb, "deleted": each.delete_with_node, "mount": each.mount or ""}
         for name, each in node.settings.volumes.items()
@@ -19,6 +19,7 @@ def volume_records(node: NodePlan) -> dict[str, dict[str, Any]]:
 
 
 def _mounts(record: Mapping[str, Any]) -> dict[str, str]:
+    """Return the mount point of each volume in a node's record. It is empty if unmounted or unknown."""
     volumes = record.get("volumes", {})
     if all("mount" in each for each in volumes.values()):
         return {name: each["mount"] for name, each in volumes.items()}
@@ -28,9 +29,11 @@ def _mounts(record: Mapping[str, Any]) -> dict[str, str]:
 def refuse_unsafe_edits(
     node: NodePlan, record: Mapping[str, Any], force: Mapping[str, Sequence[str]] | None
 ) -> None:
-    """Compare a node's volumes with its record. `force` is None for a node that has no such setting.
+    """Refuse to shrink, remove or remount a volume that is in a node's record.
 
-    A preview cannot see what uses a volume, so every volume counts as in use.
+    A preview cannot see what uses a volume, so every volume counts as in use. Forcing the `volumes` guard
+    allows everything but shrinking. `force` is the control plane's setting, or None for a node outside a
+    cluster, which only the environment variable can force.
     """
     is_forced = node.name in names_forced_by_environment()
     if force is None:

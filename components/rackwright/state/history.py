@@ -1,4 +1,4 @@
-"""Comparing settings with those that something was built from."""
+"""Detects changes to settings, by comparing them with the values that something was built with."""
 
 import hashlib
 import json
@@ -13,11 +13,12 @@ from rackwright.model.outputs import derive
 
 
 def plain_digest(known: Any, length: int = 16) -> str:
+    """Return the first `length` hex digits of the SHA-256 of a value that has no Outputs in it."""
     return hashlib.sha256(json.dumps(known, sort_keys=True, default=str).encode()).hexdigest()[:length]
 
 
 def digest(value: Input[Any], length: int = 16) -> Output[str]:
-    """It is a secret if anything in the value is."""
+    """Return the `plain_digest` of a value that may have Outputs in it. It is a secret if any of them is."""
     return derive(value, lambda known: plain_digest(known, length))
 
 
@@ -28,7 +29,11 @@ def first_value(
     after: Sequence[pulumi.Resource] = (),
     since: Any = None,
 ) -> Output[Any]:
-    """The value that this had in the first run in which `after` existed and `since` was as it is."""
+    """Store a value once, in a Stash, and return the stored value in this and every later run.
+
+    It is stored when the resources in `after` exist. A change of `since` discards it and stores the current
+    value.
+    """
     options = pulumi.ResourceOptions(
         parent=parent, depends_on=after, ignore_changes=["input"], replacement_trigger=since
     )
@@ -42,9 +47,10 @@ def keep_fixed(
     after: Sequence[pulumi.Resource],
     applied_once: Mapping[str, Input[Any]] | None = None,
 ) -> None:
-    """Fail the preview if one of `values`, which are keyed by their path, changes once `after` exists.
+    """Fail the preview if a setting differs from the value that it had when `after` was created.
 
-    A change to one of `applied_once` brings a warning.
+    `values` holds the settings that cannot change, by their config path. A change to one of `applied_once`
+    only brings a warning, and only digests of those are stored.
     """
     digests = {path: Output.unsecret(digest(value, 8)) for path, value in (applied_once or {}).items()}
     first = first_value(name, {**values, **digests}, parent, after)

@@ -1,4 +1,4 @@
-"""Reading what earlier releases stored. Each function is named for its release."""
+"""Recovers facts from the state that earlier releases wrote. Each function is named for its release."""
 
 import base64
 import gzip
@@ -11,9 +11,10 @@ from rackwright.state.previous import previous_state
 
 
 def lasting_paths_of_0_2(record: Mapping[str, Any]) -> list[str]:
-    """The folders of a node whose data outlives its machine, for a record that does not hold them.
+    """Return the folders of a node whose data outlives its machine, for a record that does not list them.
 
-    0.2.0 kept them only in the node's leave script, and among them the volumes that go with the node.
+    Release 0.2.0 stored them only in the node's leave script, and wrongly included volumes that are deleted
+    with the node. So if the node has such a volume, no folder counts.
     """
     if record["is_given"]:
         return ["/"]
@@ -30,9 +31,10 @@ def lasting_paths_of_0_2(record: Mapping[str, Any]) -> list[str]:
 
 
 def mounts_of_0_2(resource_name: str, volumes: Iterable[str]) -> dict[str, str]:
-    """Where these volumes of a node are mounted, by name, for a record that does not say.
+    """Return the mount point of each of these volumes of a node, for a record that does not list them.
 
-    0.2.0 kept that only in the script that prepared the machine, which 0.1.0 did not compress.
+    Release 0.2.0 stored them only in the script that prepared the machine. That script is compressed, except
+    in the state of 0.1.0.
     """
     program = previous_state().outputs("command:remote:Command", f"{resource_name}:prepare").get("stdin", "")
     if packed := re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", program):
@@ -47,10 +49,11 @@ def mounts_of_0_2(resource_name: str, volumes: Iterable[str]) -> dict[str, str]:
 
 
 def has_doubtful_trigger_of_0_2(resource_name: str, machine_id: str, record: Mapping[str, Any]) -> bool:
-    """Whether the state that 0.2.0 has left does not tell a machine's replacement trigger.
+    """Return whether a machine's replacement trigger cannot be worked out from the state that 0.2.0 left.
 
-    A refused removal deleted the record, and an interrupted replacement left that of the machine before.
-    After a server had failed to start, the trigger began with `1` or with `1.0`, depending on the run.
+    That happens in three cases. A refused removal deleted the node's record. An interrupted replacement left
+    the record of the previous machine. Or a server failed to start, after which its trigger began with either
+    `1` or `1.0`, depending on the run.
     """
     if record.get("id") != machine_id:
         return True
@@ -58,5 +61,8 @@ def has_doubtful_trigger_of_0_2(resource_name: str, machine_id: str, record: Map
 
 
 def is_from_0_1(cloud: str) -> bool:
-    """Whether no later release has run on this cloud. 0.1.0 kept no records, and every trigger was 1."""
+    """Return whether no release later than 0.1.0 has run on this cloud.
+
+    That release kept no records, and every replacement trigger was 1.
+    """
     return previous_state().record(f"{cloud}:login") is None

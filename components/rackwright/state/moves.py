@@ -1,7 +1,10 @@
-"""Refuses edits that look like a new name or a tidier program, and would build everything anew.
+"""Refuses edits that look harmless, such as a rename or a new parent, but would rebuild every machine.
 
-Pulumi knows a resource by its name and by the types of its parents. If either changes, it creates an empty
-second one, points DNS and the outputs at it, and deletes the first.
+Pulumi identifies a resource by its name and by the types of its parents. If either changes, it creates a
+second, empty resource, points DNS and the outputs at it, and deletes the first.
+
+Most checks return an Output that fails if the edit is refused. `nodes.roll.Roll` holds the machines back
+until those have resolved.
 """
 
 from collections.abc import Collection, Sequence
@@ -28,7 +31,7 @@ def _has_nodes(cloud: str) -> bool:
 
 
 def refuse_other_kind(cloud: str, kind: str) -> None:
-    """Refuse a cloud that takes the name of another kind of cloud, which has nodes."""
+    """Refuse a cloud if the state has a cloud of another kind under the same name, and that has nodes."""
     kinds = [each for each, name in previous_state().resources if name == cloud and each.startswith(_CLOUD)]
     if kinds and _CLOUD + kind not in kinds and _has_nodes(cloud):
         refuse(
@@ -39,14 +42,14 @@ def refuse_other_kind(cloud: str, kind: str) -> None:
 
 
 def _renamed_from(cloud: str) -> list[str]:
-    """If this cloud is new, the clouds with nodes that the program no longer declares."""
+    """Return the clouds that have nodes but are missing from the program, unless this cloud has nodes too."""
     running = {record["cloud"] for record in node_records.previous().values()}
     declared = {name for name, _ in node_records.declared_groups()}
     return [] if cloud in running else sorted(running - declared)
 
 
 def refuse_renamed_cloud(cloud: str) -> Output[None]:
-    """Refuse a new cloud in a run that drops one which has nodes."""
+    """Refuse a new cloud in a run that drops a cloud with nodes, since that is probably a rename."""
 
     def check() -> None:
         for lost in _renamed_from(cloud):
@@ -60,11 +63,12 @@ def refuse_renamed_cloud(cloud: str) -> Output[None]:
 
 
 def refuse_second_cluster(cloud: str, control_plane: str) -> Output[None]:
-    """Refuse a new cluster in a run that drops a running one."""
+    """Refuse a new cluster in a run that drops a running one, since that is probably a rename."""
 
     def check() -> None:
         records = node_records.previous().values()
         running = {(each["cloud"], each["group"]) for each in records if each.get("role") == CONTROL}
+        # A renamed cloud is left to `refuse_renamed_cloud`, which has its own message.
         if (cloud, control_plane) in running or _renamed_from(cloud):
             return
         for lost_cloud, lost in sorted(running - node_records.declared_groups()):
@@ -87,20 +91,31 @@ def _refuse_move(name: str) -> None:
 
 
 async def _urn_of(component: Resource) -> str | None:
-    """The URN alone. As an Output it would make a child depend on all of the component's children."""
+    """Return a component's URN without its dependencies.
+
+    As an Output, the URN would make a child depend on all of the component's children.
+    """
     return await value_of(component.urn)
 
 
 def _is_elsewhere(children: Collection[str], component: str) -> bool:
-    """Whether all of these URNs lie under other parents than a child of the component would."""
+    """Return whether there are `children`, and none of them has the parent types of a child of `component`.
+
+    All arguments are URNs.
+    """
     return bool(children) and all(types_in(each)[:-1] != types_in(component) for each in children)
 
 
 def _check_parent(name: str, marker: str, component: Resource, children: Collection[str]) -> Output[None]:
-    """Refuse a component that has moved without an alias, if it has `children` in the state.
+    """Refuse a component that has `children` in the state, and has moved to another parent without an alias.
 
-    Only Pulumi knows whether an alias applies. So the component has a marker, and Pulumi answers with the
-    marker's first value if it finds it. A marker that a refused run has left has a higher value.
+    Only Pulumi knows whether an alias applies, so the check asks it through a marker: a child Stash that
+    keeps its first value. Each run offers a value higher than that of any marker in the state. If Pulumi
+    finds the original marker, directly or through an alias, it answers with the original value, which is the
+    lowest. Any other answer comes from a new marker, or from one that a refused run has left.
+
+    If the state has no marker yet, the URNs of `children` are compared with the component's instead, and
+    aliases cannot be taken into account.
     """
     known = previous_state().first_records(marker)
 
@@ -124,7 +139,11 @@ def check_cloud_parent(cloud: str, component: Resource) -> Output[None]:
 
 
 def check_group_parent(cloud: str, group: str, component: Resource, nodes: Sequence[str]) -> Output[None]:
-    """Refuse a group whose machines Pulumi would not find, because they were under other parents."""
+    """Refuse a group whose machines Pulumi would not find, because the state has them under other parents.
+
+    That is so if the group has moved without an alias, or has taken a node from a group with other parent
+    types.
+    """
     urns = {node: node_records.machine_urns(f"{cloud}-{node}") for node in nodes}
     groups = {node: node_records.previous().get(f"{cloud}-{node}", {}).get("group", group) for node in nodes}
 

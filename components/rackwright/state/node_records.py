@@ -1,7 +1,9 @@
-"""What the state says of each node: its record, and its machine.
+"""Reads what the state holds about each node: its record, and its machine.
 
-A node's record is written once the node has joined, so it is the first thing that Pulumi deletes when the
-node is dropped. If the removal is then refused, the node runs on. The cloud's ledger keeps a copy for that.
+A node's record is a Stash, which `nodes.roll.Roll.record` writes once the node is in service. Because it
+depends on the node's other resources, it is the first thing that Pulumi deletes when the node is dropped from
+the program. If a guard then refuses the removal, the node keeps running without a record. The cloud's
+`Ledger` keeps a copy of the record for that case.
 """
 
 import uuid
@@ -16,18 +18,19 @@ from rackwright.state.migrations import has_doubtful_trigger_of_0_2, is_from_0_1
 from rackwright.state.previous import STASH, Resources, keep, previous_state
 
 RECORD = ":node"
-"""Ends the name of a node's record."""
+"""The suffix of the resource name of a node's record."""
 _LEDGER = ":ledger"
 
 Record = Mapping[str, Any]
 
 
 def _guest_id(key: Mapping[str, Any]) -> str:
+    """Return the id of a libvirt guest, which is derived from its one-time host key."""
     return str(uuid.uuid5(uuid.NAMESPACE_OID, key["publicKeyOpenssh"].strip()))
 
 
-# For each kind of machine, the resource that carries its replacement trigger: its type, the end of its
-# name, and how its outputs give the machine's id. The first that exists counts.
+# For each kind of machine, the resource that carries its replacement trigger: its type, the suffix of its
+# name, and a function that gets the machine's id from its outputs. The first that is in the state applies.
 _MACHINES: Sequence[tuple[str, str, Callable[[Mapping[str, Any]], str]]] = (
     ("openstack:compute/instance:Instance", "", lambda server: server.get("id", "")),
     ("equinix-metal:index/device:Device", "", lambda device: device.get("id", "")),
@@ -38,7 +41,7 @@ _MACHINES: Sequence[tuple[str, str, Callable[[Mapping[str, Any]], str]]] = (
 
 
 def machine_id(resources: Resources, resource_name: str) -> str:
-    """The id of the machine that the state holds for a node. It is empty if there is none."""
+    """Return the id of the machine that the state holds for a node, or an empty string if there is none."""
     for kind, suffix, id_of in _MACHINES:
         if (kind, resource_name + suffix) in resources:
             return id_of(resources[kind, resource_name + suffix])
@@ -46,7 +49,7 @@ def machine_id(resources: Resources, resource_name: str) -> str:
 
 
 def machine_urns(resource_name: str) -> list[str]:
-    """The URNs under which the previous run left a node's machine."""
+    """Return the URNs that a node's machine has in the previous state."""
     for kind, suffix, _ in _MACHINES:
         if urns := previous_state().urns(kind, resource_name + suffix):
             return urns
@@ -54,16 +57,21 @@ def machine_urns(resource_name: str) -> list[str]:
 
 
 def _stashes(resources: Resources, suffix: str, key: str) -> dict[str, Record]:
-    """The values of our Stashes that end in `suffix`. One of the user's does not have `key`."""
+    """Return the values of Rackwright's Stashes whose names end in `suffix`, by the rest of the name.
+
+    A value must contain `key`, which tells it apart from a user's Stash with a similar name.
+    """
     names = [name for kind, name in resources if kind == STASH and name.endswith(suffix)]
     values = {name.removesuffix(suffix): resources[STASH, name].get("input") for name in names}
     return {name: value for name, value in values.items() if isinstance(value, Mapping) and key in value}
 
 
 def listed(resources: Resources) -> dict[str, Record]:
-    """The record of every node that has joined and still has a machine, by the node's resource name.
+    """Return the record of every node that has joined and still has a machine, by the node's resource name.
 
-    They are sorted, since the order of the state changes from run to run and must not reach a step's inputs.
+    A ledger's copy is used for a node without a record, as long as the state holds the same machine. The
+    records are sorted, because the order of the state changes from run to run and must not reach a step's
+    inputs.
     """
     dropped = {
         name: copy["record"]
@@ -83,20 +91,23 @@ class _Run:
 
 
 def previous() -> Mapping[str, Record]:
-    """What `listed` gives for the state as it was when this run began."""
+    """Return the node records as they were when this run began, by each node's resource name."""
     return per_run(_Run).records
 
 
 def declared_groups() -> set[tuple[str, str]]:
-    """The cloud and the name of each group of machines that the program has declared so far."""
+    """Return the cloud and the name of each group of machines that the program has declared so far."""
     return per_run(_Run).groups
 
 
 class Ledger:
-    """Keeps what one cloud must remember of machines that have no record.
+    """A Stash in which a cloud keeps what it must remember about machines that have no record.
 
-    It is written before Pulumi deletes anything of a dropped node. Copies whose machines have gone are
-    cleared only when another node is dropped, so that the preview after a removal is empty.
+    It holds a copy of the record of each node that the program has dropped. Pulumi deletes dropped resources
+    at the end of a run, so the copy is stored before anything of the node is deleted. Copies whose machines
+    are gone are cleared only when another node is dropped, so that the preview after a removal is empty.
+
+    It also lists the machines whose replacement trigger an earlier release has lost.
     """
 
     def __init__(self, cloud: str, parent: Resource) -> None:
@@ -109,10 +120,15 @@ class Ledger:
         keep(cloud + _LEDGER, Output.secret(once_declared(self._value)), parent)
 
     def declare(self, group: str, nodes: Sequence[str]) -> None:
+        """Note that the program declares this group and its nodes.
+
+        Nodes that nobody declares count as dropped.
+        """
         declared_groups().add((self.cloud, group))
         self._declared.update(f"{self.cloud}-{node}" for node in nodes)
 
     def _find_doubtful(self) -> list[str]:
+        """Return the ids of this cloud's machines whose replacement trigger the state does not reveal."""
         if is_from_0_1(self.cloud):
             return []
         names = {
@@ -128,8 +144,9 @@ class Ledger:
         ]
 
     def _value(self) -> dict[str, Any]:
+        """Return the value to store. It stays as it is unless a copy has to be added or changed."""
         own = {name: record for name, record in previous().items() if record["cloud"] == self.cloud}
-        # A node that was put back needs its copy until it has a record again.
+        # A node that was dropped and then put back needs its copy until it has a record again.
         copies = {
             name: {"machine": machine_id(previous_state().resources, name), "record": record}
             for name, record in own.items()

@@ -1,6 +1,7 @@
-"""The stack's state, as it was when this run began.
+"""Reads the stack's state as it was when this run began, and stores values for later runs.
 
-A roll needs it: a node's successor joins through nodes that Pulumi registers only after that join.
+A rolling replacement needs this. A replacement machine joins through other nodes, whose resources Pulumi
+registers only after that join, so their outputs are not available in time.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -19,11 +20,13 @@ Resources = Mapping[tuple[str, str], Mapping[str, Any]]
 
 
 def types_in(urn: str) -> list[str]:
-    """The types of a resource's parents, from the outermost, and last its own."""
+    """Return the types in a URN: those of the parents, outermost first, and then the resource's own."""
     return urn.split("::", 3)[2].split("$")
 
 
 class _DecodedOnDemand(Resources):
+    """A mapping that decodes a resource's outputs only when they are looked up."""
+
     def __init__(self, decoders: Mapping[tuple[str, str], Callable[[], dict[str, Any]]]) -> None:
         self._decoders = decoders
 
@@ -41,7 +44,11 @@ class _DecodedOnDemand(Resources):
 
 
 class PreviousState:
-    """Secrets come out of it as plain values, and every number as a float."""
+    """The outputs of the stack's resources at the start of this run. Get it from `previous_state`.
+
+    Secrets come out of it as plain values, and every number as a float. In its methods, `kind` is a Pulumi
+    type token and `name` is a resource name.
+    """
 
     resources: Resources
 
@@ -53,43 +60,51 @@ class PreviousState:
         self.resources = _DecodedOnDemand({key: self._by_urn[urns[-1]] for key, urns in self._urns.items()})
 
     def urns(self, kind: str, name: str) -> list[str]:
-        """The URNs of the resources of this type and name. They differ in their parents."""
+        """Return the URNs of the resources with this type and name. Several differ only in their parents."""
         return self._urns.get((kind, name), [])
 
     def __bool__(self) -> bool:
+        """Return whether an earlier run has completed a local step, so that this is not a first run."""
         return any(kind == _COMMAND for kind, _ in self.resources)
 
     def outputs(self, kind: str, name: str) -> dict[str, Any]:
+        """Return a resource's outputs, or an empty dict if it is not in the state."""
         return dict(self.resources.get((kind, name), {}))
 
     def has(self, kind: str, name: str) -> bool:
         return (kind, name) in self.resources
 
     def has_step(self, name: str) -> bool:
-        """A `ClusterStep` that has succeeded, if only for an earlier machine."""
+        """Return whether a local step, such as a `ClusterStep`, has succeeded in an earlier run.
+
+        That may have been for an earlier machine of the node.
+        """
         return self.has(_COMMAND, name)
 
     def program(self, name: str) -> str:
-        """What that `ClusterStep` has stored."""
+        """Return the standard input that a local step has stored, or an empty string."""
         return str(self.outputs(_COMMAND, name).get("stdin", ""))
 
     def steps(self, prefix: str) -> list[dict[str, Any]]:
+        """Return the outputs of each local step whose name starts with `prefix`."""
         return [
             self.outputs(*key) for key in self.resources if key[0] == _COMMAND and key[1].startswith(prefix)
         ]
 
     def record(self, name: str) -> Any:
-        """What a Stash was last given, or None."""
+        """Return the value that a Stash was last given, or None if there is no such Stash."""
         return self.outputs(STASH, name).get("input")
 
     def first_record(self, name: str) -> Any:
+        """Return the value that a Stash was created with, or None if there is no such Stash."""
         return self.outputs(STASH, name).get("output")
 
     def first_records(self, name: str) -> list[Any]:
-        """The first value of each Stash of this name, under whatever parent."""
+        """Return the value that each Stash of this name was created with, under whatever parent."""
         return [self._by_urn[urn]().get("output") for urn in self.urns(STASH, name)]
 
     def records(self, prefix: str, suffix: str) -> list[Any]:
+        """Return the latest value of each Stash whose name has this prefix and this suffix."""
         names = [name for kind, name in self.resources if kind == STASH]
         return [self.record(name) for name in names if name.startswith(prefix) and name.endswith(suffix)]
 
@@ -102,6 +117,6 @@ def previous_state() -> PreviousState:
 def keep(
     name: str, value: pulumi.Input[Any], parent: pulumi.Resource, *after: pulumi.Resource
 ) -> pulumi.Stash:
-    """Leave a record for later runs, once `after` is done."""
+    """Store a value in a Stash, once `after` is done. A later run reads it with `PreviousState.record`."""
     options = pulumi.ResourceOptions(parent=parent, depends_on=after, protect=False)
     return pulumi.Stash(name, input=value, opts=options)
