@@ -1,4 +1,12 @@
-"""The only ways to run anything on a machine."""
+"""The steps through which everything runs on machines, for Rackwright's own components and for yours.
+
+A step is a Pulumi resource that runs a bash `Script` on, or against, a `Host`:
+
+- `Step` runs scripts on one host.
+- `ClusterStep` runs a script locally that can call functions on several hosts.
+- `OnDeleteStep` does the same when the resource is deleted.
+- `Cleanup` is an `OnDeleteStep` that undoes other steps' work on one host.
+"""
 
 from rackwright.remote.cluster_step import Cleanup, ClusterStep, OnDeleteStep
 from rackwright.remote.host import Host

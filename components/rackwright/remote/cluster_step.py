@@ -1,4 +1,7 @@
-"""Work that needs several hosts, or whichever of them answers. It runs here, over OpenSSH."""
+"""Steps whose script runs locally and reaches hosts through OpenSSH.
+
+They are for work that needs several hosts, or whichever of them answers, and for work on deletion.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +25,10 @@ _COMMAND = "bash -s"
 def _program(
     name: str, subject: str, hosts: Sequence[Host], script: Script, *, secret_result: bool, stored: bool
 ) -> Output[str]:
+    """Return the program that sets up SSH access to the hosts and then runs the script.
+
+    `stored` marks a program that runs later, from the state, when its logins may be out of date.
+    """
     keys = openssh.private_keys(hosts)
     access = Script.packaged(
         "remote/scripts/ssh.sh",
@@ -33,16 +40,34 @@ def _program(
         HANDOVER=hosts[0].handover if hosts else "",
         IS_STORED=stored,
     )
-    # A script with no host yet can bring its own HANDOVER.
+    # The script's values override these, so a script that has no host yet can bring its own HANDOVER.
     whole = replace(access.then(script), export=False)
     earlier = previous_state().program(name) if stored else ""
     return program(subject, name, [whole], secret_result=secret_result, earlier=earlier)
 
 
 class ClusterStep(local.Command):
-    """Runs a script here, in which `on HOST FUNCTION ARGUMENT...` runs one of its functions on a host.
+    """A resource that runs a bash script locally, from where the script can run commands on several hosts.
 
-    It runs again when `triggers` change. `subject` is what an error says that the step failed on.
+    The script runs where Pulumi does, as the same user. In it, `on HOST FUNCTION ARGUMENT...` runs one of its
+    functions, or any command, as root on a host. Variables are not sent along, so pass them as arguments:
+
+        script = Script('mark() { echo "$1" >/etc/mark; }; on general-1 mark "$MARK"', {"MARK": mark})
+        ClusterStep("mark", "general", list(pool.hosts.values()), script, triggers=[mark])
+
+    It runs when it is created, and again only when `triggers` change. Deleting it runs nothing.
+
+    - `name`: The resource name.
+    - `subject`: What an error says that the step failed on, such as the name of a node or a cluster.
+    - `hosts`: The hosts that the script can reach, by their `name`. The step waits for their `ready`.
+    - `script`: The script to run. Its values are not exported, and its `settings` are ignored.
+    - `triggers`: Values whose change runs the step again. A change of the script or the hosts does not, so
+      list a host's `id` here to run again on a replacement machine.
+    - `secret_result`: Whether `stdout` is a Pulumi secret. Otherwise, secret values in it are masked.
+    - `opts`: Pulumi's resource options, which are merged over the step's own.
+
+    The output `stdout` is the text that the script passed to the shell function `result`. No log is kept. If
+    the step fails, its error shows the end of what the script printed, with secrets masked.
     """
 
     def __init__(
@@ -68,7 +93,20 @@ class ClusterStep(local.Command):
 
 
 class OnDeleteStep(local.Command):
-    """A `ClusterStep` that runs when it is deleted. Until then, each `up` refreshes what it has stored."""
+    """A resource that runs a script, as a `ClusterStep` does, but when the resource is deleted.
+
+    That happens when you remove it from the program, when its `triggers` change, and in `pulumi destroy`. The
+    script runs from the state, where each `pulumi up` updates it, its values and the hosts' logins. If the
+    script fails, the resource stays, and the next run tries again.
+
+    - `name`: The resource name.
+    - `subject`: What an error says that the step failed on, such as the name of a node or a cluster.
+    - `hosts`: The hosts that the script can reach, by their `name`. The step depends on their `ready`, so it
+      runs before those resources are deleted.
+    - `script`: The script to run. Use `try_on` in it if a host that is gone should not block the deletion.
+    - `triggers`: Values whose change replaces the resource, which runs the stored script.
+    - `opts`: Pulumi's resource options, which are merged over the step's own.
+    """
 
     def __init__(
         self,
@@ -96,9 +134,18 @@ class OnDeleteStep(local.Command):
 
 
 class Cleanup(OnDeleteStep):
-    """Undoes on one host what the steps after it do.
+    """An `OnDeleteStep` that undoes the work of other steps on one host.
 
-    If the machine is another by then, the old one runs first: it finds the successor under that name.
+    Declare it first, and run those steps on `host.after(cleanup)`, so that it exists even if they fail.
+
+    It also runs when the host's `id` changes. The old cleanup then runs before the new one is created, and so
+    before the steps run again. It may find the replacement machine under the host's name, and would otherwise
+    undo their new work.
+
+    - `name`: The resource name.
+    - `host`: The host to clean up.
+    - `script`: The script to run. It runs locally, and reaches the host with `on` or `try_on`.
+    - `opts`: Pulumi's resource options. `delete_before_replace` is always set.
     """
 
     def __init__(self, name: str, host: Host, script: Script, opts: ResourceOptions) -> None:

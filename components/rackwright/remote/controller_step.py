@@ -1,4 +1,4 @@
-"""Steps that the controller carries out. See the package `rackwright_controller`."""
+"""Steps that run an operation of the controller, which is the local program `rackwright_controller`."""
 
 import json
 import shlex
@@ -24,18 +24,20 @@ _COMMAND = "exec " + shlex.join(["sh", "-c", source("remote/scripts/locate.sh"),
 class Request:
     """An operation of the controller, such as `kubeadm.join`, with its arguments.
 
-    An argument that holds a Pulumi secret is masked in all that the step prints.
+    An argument that contains a Pulumi secret is masked in everything that the step prints.
     """
 
     operation: str
     arguments: Mapping[str, Input[Any]] = field(default_factory=dict)
     handover: Input[str] | None = None
-    """The cloud's handover. By default it is that of the step's first host."""
+    """The id of the cloud's handover folder. The default is that of the step's first host."""
     logins: Input[Sequence[Mapping[str, str]]] = ()
-    """More hosts, each as `openssh.files` gave it in an earlier run."""
+    """Further hosts that the operation may log in to, each as `openssh.files` described it in an earlier run.
+    """
 
 
 def _access(files: Mapping[str, str]) -> dict[str, Any]:
+    """Convert a result of `openssh.files` into the form that the controller reads."""
     keys = dict(files)
     return {"ssh_config": keys.pop("ssh_config"), "known_hosts": keys.pop("known_hosts"), "keys": keys}
 
@@ -43,6 +45,11 @@ def _access(files: Mapping[str, str]) -> dict[str, Any]:
 def _stdin(
     name: str, subject: str, hosts: Sequence[Host], request: Request, *, is_stored: bool
 ) -> Output[str]:
+    """Return the request as the JSON that the controller reads from standard input, as a secret.
+
+    `is_stored` marks a request that runs later, from the state, when its logins may be out of date.
+    """
+
     def render(known: Mapping[str, Any]) -> str:
         arguments = known["arguments"]
         whole = {
@@ -74,9 +81,10 @@ def _stdin(
 
 
 class ControllerStep(local.Command):
-    """Has the controller carry out a request, and again when `triggers` change.
+    """A resource that has the controller run a request when it is created, and again when `triggers` change.
 
-    `subject` is what an error says that the step failed on. `stdout` is what the operation returns.
+    The operation can log in to `hosts`, and the step waits for them. `subject` is what an error says that the
+    step failed on. `stdout` is what the operation returns, and is a secret with `secret_result`.
     """
 
     def __init__(
@@ -102,7 +110,10 @@ class ControllerStep(local.Command):
 
 
 class ControllerDeleteStep(local.Command):
-    """Has the controller carry out a request when it is deleted. Until then, each `up` refreshes it."""
+    """A resource that has the controller run a request when it is deleted, or replaced through `triggers`.
+
+    Until then, each `pulumi up` updates the stored request. The arguments are those of `ControllerStep`.
+    """
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
-"""Pinning the host key of a new machine, with no lasting secret in its user data.
+"""Pins the SSH host key of a new machine, without leaving a lasting secret in its user data.
 
-The user data holds a throwaway ECDSA key that only the first step trusts. That step has the machine
-make its own ed25519 key, which every later step pins, and the next step removes the throwaway.
+The user data holds a one-time (throwaway) ECDSA host key, which only the first step trusts. That step has the
+machine generate its own ed25519 key, which every later step pins. The next step removes the one-time key.
 """
 
 from dataclasses import replace
@@ -18,16 +18,18 @@ from rackwright.remote.host import Host
 from rackwright.remote.script import Script
 
 RETIRE_THROWAWAY = Script.packaged("remote/scripts/sshd.sh", "remote/scripts/retire-throwaway.sh")
+"""The script that removes the one-time host key from a machine, once its own key is pinned."""
 
 
 class FirstKey:
-    """A host key that a machine gets in its user data."""
+    """A one-time SSH host key, which a machine gets in its user data."""
 
     public: Output[str]
     private: Output[str]
 
     @property
     def cloud_config(self) -> dict[str, Any]:
+        """The cloud-config keys that install this host key, and delete those of the image."""
         return {
             "ssh_deletekeys": True,
             "ssh_keys": {"ecdsa_private": self.private, "ecdsa_public": self.public},
@@ -35,7 +37,7 @@ class FirstKey:
 
 
 class ThrowawayKey(FirstKey):
-    """A one-time host key that is a resource. It stays the same until that resource is replaced."""
+    """A one-time host key that is a `tls.PrivateKey`. It stays the same until that resource is replaced."""
 
     def __init__(self, name: str, opts: ResourceOptions) -> None:
         key = tls.PrivateKey(name, algorithm="ECDSA", ecdsa_curve="P256", opts=opts)
@@ -44,7 +46,7 @@ class ThrowawayKey(FirstKey):
 
 
 class DerivedKey(FirstKey):
-    """A one-time host key that follows from 32 secret bytes. No two machines may be given the same."""
+    """A one-time host key that is derived from 32 secret bytes. Each machine must get different bytes."""
 
     def __init__(self, secret: Input[bytes]) -> None:
         key = derive(secret, _key_from)
@@ -53,7 +55,7 @@ class DerivedKey(FirstKey):
 
 
 def _key_from(secret: bytes) -> ec.EllipticCurvePrivateKey:
-    # 255 bits lie below the order of the curve.
+    # Dropping one bit leaves a 255-bit number, which is always below the order of the curve.
     return ec.derive_private_key(int.from_bytes(secret) >> 1, ec.SECP256R1())
 
 
@@ -66,10 +68,10 @@ def _private_text(key: ec.EllipticCurvePrivateKey) -> str:
 
 
 def pin(name: str, host: Host, timeout_seconds: int, opts: ResourceOptions) -> Host:
-    """Take a host that is known by its throwaway key, and return it known by its own.
+    """Wait for a new machine, and return its host with the machine's own host key pinned.
 
-    This goes through OpenSSH because pulumi-command tries the handshake through a bastion only once,
-    which fails a machine whose sshd is up before its keys are.
+    `host` has the one-time key as its `host_key`. The step uses OpenSSH, because pulumi-command tries the
+    handshake through a bastion only once, which fails if sshd is up before its keys are.
     """
     script = Script.packaged(
         "remote/scripts/sshd.sh",
@@ -79,7 +81,7 @@ def pin(name: str, host: Host, timeout_seconds: int, opts: ResourceOptions) -> H
         TIMEOUT=timeout_seconds,
     )
     step = ClusterStep(name, host.name, [host], script, triggers=[host.id], opts=opts)
-    # The login is kept with the key, so that an edit which changes it leaves this machine reachable.
+    # The user is stored with the key, so that this machine stays reachable if an edit changes the user.
     user = step.stdout.apply(lambda line: line.partition(" ")[0])
     key = step.stdout.apply(lambda line: line.partition(" ")[2])
     return replace(host, user=user, host_key=key, ready=(step,))

@@ -1,7 +1,8 @@
-"""Files that the running program hands to the steps of its run.
+"""Passes files from the running Pulumi program to the steps of the same run.
 
-A step that was dropped from the program keeps the keys and addresses that it had stored. It finds the
-current ones in a private folder, which goes when the run ends, however that happens.
+A step that was dropped from the program runs with the keys and addresses that it had stored, which may be out
+of date. It finds the current ones in the handover folder: a private folder under TMPDIR, which is removed
+when the run ends, however that happens.
 """
 
 import asyncio
@@ -25,14 +26,15 @@ from rackwright_controller.handover import handover_folder, is_private
 
 
 def _janitors() -> dict[Path, asyncio.Task[bool]]:
-    """Make a run's table of its folders, each with the task whose end removes it."""
+    """Create a run's table of handover folders, each with the task that removes the folder when it ends."""
     return {}
 
 
 def _remove_when_run_ends(folder: Path) -> None:
-    """Start a process that removes the folder when its input closes, as it does if this process is killed.
+    """Start a process that removes the folder when its standard input closes, even if this process is killed.
 
-    A process that runs programs inline lives on. Pulumi cancels a program's tasks at the end of its run.
+    With the Automation API, this process outlives the run. Pulumi cancels a program's asyncio tasks at the
+    end of its run, so a task that waits forever closes the input then.
     """
     janitor = subprocess.Popen(
         ["sh", "-c", 'cat; rm -rf "$0"', folder],
@@ -48,7 +50,10 @@ def _remove_when_run_ends(folder: Path) -> None:
 
 
 def hand_over(key: str, files: Mapping[str, str]) -> None:
-    """Leave files for the steps of this run. A first run has nothing stale, and a preview runs no step."""
+    """Write files, by name, into the handover folder with the id `key`.
+
+    This does nothing in a preview, which runs no step, or in a first run, where no step has stale values.
+    """
     if pulumi.runtime.is_dry_run() or not previous_state():
         return
     folder = handover_folder(key)
@@ -56,7 +61,7 @@ def hand_over(key: str, files: Mapping[str, str]) -> None:
     if not is_private(folder):
         refuse("TMPDIR", f"{folder} is not private to you. Remove it, or use another TMPDIR")
     if folder not in per_run(_janitors):
-        for stale in folder.iterdir():  # of a run that ended with its machine
+        for stale in folder.iterdir():  # left by a run whose machine crashed or was switched off
             stale.unlink()
         _remove_when_run_ends(folder)
     for name, text in files.items():
@@ -65,10 +70,13 @@ def hand_over(key: str, files: Mapping[str, str]) -> None:
 
 
 class Handover:
-    """For the steps of one cloud. The controller and ssh.sh read it."""
+    """The handover folder of one cloud, which the controller and ssh.sh read.
+
+    `private_keys` are the cloud's current and recent SSH keys, which are always handed over.
+    """
 
     key: Output[str]
-    """It resolves once the private keys are there."""
+    """The id of the folder. It resolves once the private keys have been written there."""
 
     def __init__(self, name: str, parent: Resource, private_keys: Input[Sequence[str]]) -> None:
         def write(known: Sequence[Sequence[str]]) -> str:
@@ -80,9 +88,17 @@ class Handover:
         self.key = gather([[self._id], private_keys]).apply(write)
 
     def add(self, files: Mapping[str, Input[str]], after: Input[object] = None) -> Output[None]:
+        """Write files, by name, once they and `after` have resolved.
+
+        The result resolves when they are written.
+        """
         return gather([self._id, files, after]).apply(lambda known: hand_over(known[0], known[1]))
 
     def publish(self, host: Host, after: Input[object] = None) -> Output[None]:
+        """Write the `ssh_config` section and the host key of a host and of its jump host, as `add` does.
+
+        A private key other than the cloud's, such as a jump host's own, is written too.
+        """
         files: dict[str, Input[str]] = {}
         for hop in host.hops:
             files[f"{hop.name}.config"] = openssh.section(replace(hop, private_key=None))

@@ -1,4 +1,4 @@
-"""The key that steps log in with, and the keys that machines let in."""
+"""Manages a cloud's SSH keys: the key that steps log in with, and the keys that machines accept."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -27,20 +27,45 @@ from rackwright.state.previous import keep, previous_state
 
 
 class Ssh(Model):
+    """How steps log in to a cloud's machines, and which other keys may log in.
+
+    It is a cloud's `ssh` setting.
+    """
+
     user: User | None = None
-    """By default the image's usual one, or root on existing hosts."""
+    """The user that steps log in as, who needs passwordless sudo unless it is root.
+
+    The default is the image's usual user, such as `debian`, or `root` on existing hosts.
+    """
     private_key: Deferred[PrivateKey] | None = None
-    """Without a passphrase."""
+    """The private key that steps log in with, without a passphrase.
+
+    By default, Rackwright generates a key on OpenStack and Equinix Metal, and uses the SSH agent for existing
+    hosts and libvirt.
+    """
     agent: bool = False
-    """Whether to log in through the SSH agent."""
+    """Whether steps log in through the SSH agent instead of with a private key.
+
+    For machines that Rackwright creates, also add the agent's key to `public_keys`.
+    """
     public_keys: Annotated[Many[Deferred[AuthorizedKey]], SPLIT_KEY_FILES] = ()
-    """More keys that machines let in, with their options. With `agent`, one of them is the agent's."""
+    """Extra public keys that may log in to the machines.
+
+    Each is a line of `authorized_keys`, with any options, or a whole file of such lines.
+    """
     revoked_keys: Many[Deferred[RevokedKey]] = ()
-    """Those to remove, whoever has put them there."""
+    """Public keys to remove from the login user's `authorized_keys` on every machine, whoever put them there.
+    """
     generation: Positive = 1
-    """Changing it rotates a generated key."""
+    """Raise this number to rotate the key that Rackwright has generated.
+
+    It does not apply to your own key.
+    """
     timeout_seconds: Positive = 600
-    """How long a new machine may take to let us in."""
+    """How long to wait for a new machine to accept a login, in seconds.
+
+    Unless you set it, machines that install their system first, as on Equinix Metal, get longer.
+    """
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:
@@ -54,7 +79,7 @@ class Ssh(Model):
 
 
 _REMEMBERED = 3
-"""Private keys, for a rotation that is edited again before it has reached every machine."""
+"""How many private keys the state keeps, in case a key is rotated again before it reaches every machine."""
 
 
 def _has_options(key: str) -> bool:
@@ -62,7 +87,10 @@ def _has_options(key: str) -> bool:
 
 
 def _rewritten(history: Mapping[str, Any]) -> str:
-    """The keys whose lines on a host give way to the declared ones: those that have options, or had some."""
+    """Return the keys whose lines in authorized_keys are replaced by the declared lines, one key per line.
+
+    They are the declared keys that have options, or have had some.
+    """
     declared = {without_options(key) for key in history["declared"]}
     restricted = {
         without_options(key) for key in (*history["declared"], *history["retired"]) if _has_options(key)
@@ -71,18 +99,26 @@ def _rewritten(history: Mapping[str, Any]) -> str:
 
 
 def _dropped(history: Mapping[str, Any]) -> list[str]:
-    """The keys that were declared once, and are not now, with whatever options."""
+    """Return the keys that were once declared and are not declared any more, ignoring their options."""
     declared = {without_options(key) for key in history["declared"]}
     return sorted({without_options(key) for key in history["retired"]} - declared)
 
 
 def _history(had: Mapping[str, Any], private_key: str | None, public_keys: Sequence[str]) -> dict[str, Any]:
+    """Return the record of a cloud's keys to store, given the previous record and the current keys.
+
+    - `private`: the most recent private keys, newest first.
+    - `first`: the public keys of the first run.
+    - `declared`: the current public keys.
+    - `retired`: the public keys that were declared earlier, with the options that they had.
+    - `is_edited`: whether a machine may have booted with keys other than the declared ones.
+    """
     private = dict.fromkeys(key for key in (private_key, *had.get("private", ())) if key)
     retired = {*had.get("retired", ()), *had.get("declared", ())} - set(public_keys)
     if had:
         is_edited = had["is_edited"] or had["declared"] != sorted(public_keys)
     else:
-        # A stack from before this record has machines that got these keys without their options.
+        # In a stack that is older than this record, the machines got these keys without their options.
         is_edited = bool(previous_state()) and any(map(_has_options, public_keys))
     return {
         "private": list(private)[:_REMEMBERED],
@@ -94,11 +130,21 @@ def _history(had: Mapping[str, Any], private_key: str | None, public_keys: Seque
 
 
 class Login:
+    """The SSH keys of one cloud. It remembers earlier keys in the state, so that they can be rotated.
+
+    `name` is the cloud's name. With `generates`, a key is generated unless the settings name a private key or
+    the agent.
+    """
+
     private_key: Output[str] | None
-    """None stands for the SSH agent."""
+    """The key that steps log in with, or None if they use the SSH agent."""
     public_keys: tuple[Input[str], ...]
+    """The keys that machines accept, including the public half of `private_key`."""
     first_keys: Sequence[Input[str]]
-    """For a machine's boot record, since later ones reach it as it runs."""
+    """The public keys of the first run, for a machine's boot record.
+
+    Later keys are installed on running machines, so they must not make a machine count as out of date.
+    """
 
     def __init__(self, name: str, settings: Ssh, parent: Resource, *, generates: bool) -> None:
         self.generated = generates and not settings.agent and settings.private_key is None
@@ -131,6 +177,7 @@ class Login:
         self._scripts: dict[bool, Mapping[str, Value]] = {}
 
     def _values(self, booted: bool) -> Mapping[str, Value]:
+        """Return the variables of keys.sh. They are cached, so that all hosts share the same Outputs."""
         if booted not in self._scripts:
             history = Output.unsecret(self._history.apply(lambda known: {**known, "private": None}))
             retired: Input[list[str]] = history.apply(_dropped) if booted else []
@@ -145,7 +192,11 @@ class Login:
         return self._scripts[booted]
 
     def authorise(self, name: str, host: Host, parent: Resource, *, booted: bool) -> Host:
-        """Keep its authorized_keys in step. On a host that we have not `booted`, only revoked keys go."""
+        """Declare the step that updates a host's authorized_keys, and return the host, which waits for it.
+
+        `booted` says whether Rackwright created the machine. If so, a key that is dropped from the settings
+        is removed. On any other host, only the keys in `revoked_keys` are.
+        """
         host = replace(host, handover=self.handover.key)
         script = Script.packaged(
             "remote/scripts/keys.sh", NODE=host.name, LOGIN=host.user, **self._values(booted)

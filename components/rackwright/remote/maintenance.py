@@ -1,4 +1,4 @@
-"""What the distributions share for work on running nodes."""
+"""The shell libraries that distributions use to work on running nodes."""
 
 from rackwright.remote.script import source
 from rackwright.remote.site import PACKAGES, SOURCES
@@ -7,5 +7,8 @@ MAINTENANCE = "remote/scripts/maintenance.sh"
 
 
 def host_library() -> str:
-    """For `with_library`. These files look at the machine that reads them, so only a host may."""
+    """Return the shell code that writes files and installs packages, to pass to the function `with_library`.
+
+    It inspects the machine that it is loaded on, so it must be loaded on the host, and not locally.
+    """
     return "".join(map(source, ("remote/scripts/host.sh", PACKAGES, SOURCES)))

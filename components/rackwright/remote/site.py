@@ -1,4 +1,4 @@
-"""How hosts reach packages and images, where that is not the open internet."""
+"""The `site` setting: how hosts reach packages and images through a proxy or mirrors."""
 
 import shlex
 from typing import Annotated, Self
@@ -26,18 +26,29 @@ _Unproxied = Annotated[Text, matching(r"[\w.*:/-]+", "Give one host name, domain
 
 
 class Site(Model):
+    """A cloud's `site` setting: the proxy, mirrors and CAs for hosts without direct internet access."""
+
     proxy: Deferred[Url] | None = None
-    """For packages and images. It is treated as a secret, since it may hold a password."""
+    """The URL of the HTTP proxy through which hosts fetch packages and images.
+
+    It is treated as a secret, since it may contain a password.
+    """
     no_proxy: Many[_Unproxied] = ()
-    """What is reached directly."""
+    """The host names, domains and CIDRs to reach without the proxy.
+
+    For apt, only whole host names and addresses take effect.
+    """
     ca_certificates: Many[Deferred[Certificates]] = ()
-    """Authorities to trust, in PEM form."""
+    """Extra CA certificates for the hosts to trust, in PEM form."""
     registry_mirrors: dict[_Registry, Deferred[Url]] = Field(default_factory=dict)
-    """A URL for each registry."""
+    """The URL of a mirror for each container registry, by its host name, such as `registry.k8s.io`."""
     os_repositories: dict[_SourceFile, Deferred[Document]] = Field(default_factory=dict)
-    """Files for /etc/apt/sources.list.d or /etc/yum.repos.d."""
+    """Package repository files to put in `/etc/apt/sources.list.d` or `/etc/yum.repos.d`, by file name.
+
+    A name must end in `.list`, `.sources` or `.repo`.
+    """
     only_these_repositories: bool = False
-    """Disables the image's own."""
+    """Whether to disable the image's own package repositories in favour of `os_repositories`."""
 
     @model_validator(mode="after")
     def _leaves_a_repository(self) -> Self:
@@ -60,6 +71,7 @@ class Site(Model):
         )
 
     def script(self) -> Script:
+        """Return the script that applies the proxy, the CAs and the package repositories to a host."""
         proxy = None if self.proxy is None else Output.secret(self.proxy)
         return Script.packaged(
             PACKAGES,

@@ -1,4 +1,4 @@
-"""Work on one host."""
+"""The step that runs scripts on one host, through pulumi-command's SSH client."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,17 +17,21 @@ _DIAL_ATTEMPTS = 20
 
 
 def run_once_options(hosts: Sequence[Host], *, secret_result: bool) -> ResourceOptions:
-    """A step runs again through its triggers alone: not for a new key, bastion or library release."""
+    """Return the resource options of a step that waits for its hosts, and runs again only for its triggers.
+
+    A new key, a new bastion or a new release of Rackwright therefore does not run it again.
+    """
     return ResourceOptions(
         depends_on=list({each: None for host in hosts for hop in host.hops for each in hop.ready}),
         ignore_changes=["connection", "create", "stdin"],
         additional_secret_outputs=["stdin", *(["stdout"] if secret_result else [])],
-        # Running again is a replacement, which a protected parent would otherwise forbid.
+        # Running a step again replaces its resource, which a protected parent would otherwise forbid.
         protect=False,
     )
 
 
 def _hop(host: Host) -> dict[str, Any]:
+    """Return pulumi-command's connection arguments for a host, without its jump host."""
     return {
         "host": host.address,
         "port": host.port,
@@ -44,10 +48,22 @@ def _connection(known: dict[str, Any]) -> remote.ConnectionArgs:
 
 
 class Step(remote.Command):
-    """Runs scripts on a host, and again when the machine or the scripts' settings change.
+    """A resource that runs bash scripts as root on one host, over SSH.
 
-    `stdout` is what a script passed to `result`. The rest of the output goes, with secrets masked,
-    to /var/log/rackwright on the host, and its end into the error if the step fails.
+        Step("motd", bastion.host, Script('put /etc/motd "$GREETING"', {"GREETING": "Welcome"}))
+
+    It runs when it is created, and again when the host's `id` changes or a script does (see
+    `Script.settings`). Deleting it runs nothing; use a `Cleanup` to undo its work.
+
+    - `name`: The resource name, which also names the log file.
+    - `host`: The host to run on. The step waits for the resources in its `ready`.
+    - `scripts`: The scripts to run, in order, each in its own subshell. The first that fails ends the step.
+    - `secret_result`: Whether `stdout` is a Pulumi secret. Otherwise, secret values in it are masked.
+    - `opts`: Pulumi's resource options, which are merged over the step's own.
+
+    The output `stdout` is the text that a script passed to the shell function `result`. What the scripts
+    print goes to a log in `/var/log/rackwright` on the host, with secrets masked. If the step fails, its
+    error shows the end of that log.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Work that a host repeats by itself."""
+"""Support for the systemd timers with which a host repeats work by itself, such as backups."""
 
 from pulumi import Resource, ResourceOptions
 
@@ -8,6 +8,6 @@ TIMERS = "remote/scripts/timers.sh"
 
 
 def removal(name: str, host: Host, unit: str, opts: ResourceOptions) -> Resource:
-    """When this is deleted, the timer goes, and with it the folder that holds its credentials."""
+    """Declare a `Cleanup` that removes the timer `unit` and its folder, which holds its credentials."""
     script = Script.packaged(TIMERS, "remote/scripts/remove-timer.sh", NODE=host.name, UNIT=unit)
     return Cleanup(f"{name}:removal", host, script, opts)

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Lets a whole pool log in through this host at once. sshd's default drops logins beyond ten.
+# Prepares sshd on a bastion. It raises MaxStartups, so that a whole pool can log in through this host at
+# once: by default, sshd starts to drop connections when ten are waiting to log in.
 put /etc/ssh/sshd_config.d/10-rackwright.conf 'MaxStartups 500:30:1000'
 ! $CHANGED || reload_sshd
 

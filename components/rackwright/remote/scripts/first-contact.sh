@@ -1,11 +1,12 @@
 #!/bin/bash
-# Waits for a new machine, has it make a host key of its own, and returns the login and that key.
+# Waits for a new machine, has it generate its own host key, and returns the login user and that key.
 
+# make_host_key SECONDS: On the host, wait for cloud-init, generate the ed25519 host key once, and print it.
 make_host_key() {
   local status=0 key=/etc/ssh/ssh_host_ed25519_key
-  # Ignition has finished before sshd starts.
+  # A machine that uses Ignition needs no wait, because Ignition finishes before sshd starts.
   ! command -v cloud-init >/dev/null || timeout "$1" cloud-init status --wait --long >&2 || status=$?
-  # 2 stands for warnings.
+  # cloud-init exits with 2 if it finished with warnings.
   ((status == 0 || status == 2)) || fail 'cloud-init failed or did not finish' \
     'See /var/log/cloud-init-output.log there. To boot it anew, take the node out of the config and put it back'
   if [[ ! -e /var/lib/rackwright/throwaway-key ]]; then

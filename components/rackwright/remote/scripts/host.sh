@@ -1,12 +1,16 @@
 #!/bin/bash
-# What scripts on a host can call besides. The arguments are the fields of SSH_CONNECTION.
+# The functions that a script has on a host, as in a Step, in addition to those of runtime.sh.
+# The arguments are the fields of SSH_CONNECTION, which give the client's address and the server's port.
 export RW_CLIENT=${1:-} RW_SSH_PORT=${4:-22} DEBIAN_FRONTEND=noninteractive
 umask 022
 
+# Save the log file $2 of the step $1 on the host. This overrides the empty function in runtime.sh.
 keep_log() { install -D -m 600 "$2" "/var/log/rackwright/${1//\//_}.log"; }
 
-# put FILE TEXT [MODE]: writes the file unless it has that text already, and then sets CHANGED.
 export CHANGED=false
+# put FILE TEXT [MODE]: Write the text and a newline to a file, unless the file already has that text.
+# If it writes, it replaces the file atomically, creates missing folders and sets CHANGED to true. MODE
+# defaults to 644, and is applied only then. CHANGED starts as false in each script.
 put() {
   [[ -f $1 && $(<"$1") == "$(printf '%s' "$2")" ]] && return
   printf '%s\n' "$2" | install -D -m "${3:-644}" /dev/stdin "$1.new"
@@ -14,8 +18,11 @@ put() {
   CHANGED=true
 }
 
-# drop FILE: removes the file if it is there, and then sets CHANGED.
+# drop FILE: Remove a file if it exists, and in that case set CHANGED to true.
 drop() { [[ ! -e $1 ]] || { rm "$1" && CHANGED=true; }; }
 
-# on_release NAME FUNCTION: has the function run when a machine that we did not create is given back.
+# on_release NAME FUNCTION: Register a function that undoes a change when an existing host is released.
+# That happens when its node is removed or replaced, or the stack is destroyed. The function is saved alone in
+# /etc/rackwright/release.d/NAME, so it cannot use the script's variables or other functions. The saved
+# functions run in the order of their names.
 on_release() (put "/etc/rackwright/release.d/$1" "$(declare -f "$2")"$'\n'"$2")

@@ -1,7 +1,8 @@
 #!/bin/bash
-# Adds the keys that a host should let in, and once a login with ours has worked, removes the revoked ones.
+# Updates a host's authorized_keys. It adds the WANTED keys, and removes the REVOKED ones only after a login
+# with the current key has worked. The lines of the REWRITTEN keys are replaced, to update their options.
 
-# edit_keys LOGIN ADDED REMOVED: Flatcar keeps keys in a folder too.
+# edit_keys LOGIN ADDED REMOVED: Edit each of a user's key files. Flatcar also has them in authorized_keys.d.
 edit_keys() {
   local file home
   home=$(getent passwd "$1" | cut -d : -f 6)
@@ -9,8 +10,8 @@ edit_keys() {
   for file in "$home"/.ssh/authorized_keys.d/*; do [[ ! -f $file ]] || edit_key_file "$@" "$file"; done
 }
 
-# edit_key_file LOGIN ADDED REMOVED FILE: takes out each line with a REMOVED key, and then adds each of
-# the ADDED lines whose key is missing. So a key that is there and is not removed keeps its options.
+# edit_key_file LOGIN ADDED REMOVED FILE: Remove the lines with a REMOVED key, and add the missing ADDED keys.
+# A key that is already there, and is not removed, keeps its options.
 edit_key_file() {
   local file=$4 key before kept in_force
   [[ -f $file ]] || { install -d -m 700 -o "$1" "${file%/*}" && install -m 600 -o "$1" /dev/null "$file"; }
@@ -26,12 +27,13 @@ edit_key_file() {
 }
 
 $IS_EDITED || exit 0
-# Each call must log in anew.
+# Do not share connections: each call must log in again, to prove that the key works.
 # shellcheck disable=SC2034  # ssh.sh reads it
 SHARING=(-o ControlPath=none)
-# The way in may have been the agent so far.
+# The host may not accept the current key yet, so the first login may also use the agent or an earlier key.
 sed -i.stored /IdentitiesOnly/d ssh_config
 on "$NODE" edit_keys "$LOGIN" "$WANTED" ''
+# From here on, only the current key is offered.
 printf '%s\n' "$SSH_CONFIG" "${COMMON[@]}" >ssh_config
 [[ -z $REWRITTEN ]] || on "$NODE" edit_keys "$LOGIN" "$WANTED" "$REWRITTEN"
 on "$NODE" edit_keys "$LOGIN" '' "$REVOKED"

@@ -1,6 +1,7 @@
 #!/bin/sh
-# sh -c THIS MODULE ARGUMENT...: runs a module of ours with the project's Python. The state must hold no path of one
-# machine, and `pulumi destroy` does not run the program. Asking Pulumi comes last, since it takes seconds.
+# Runs one of Rackwright's Python modules with the project's interpreter: sh -c THIS MODULE ARGUMENT...
+# The interpreter is looked up each time, because the state must not hold a path of one machine, and
+# `pulumi destroy` does not run the program. Asking Pulumi comes last, since it takes seconds.
 for python in .venv/bin/python venv/bin/python python3; do
   "$python" -c "import $0" 2>/dev/null && exec "$python" -m "$0" "$@"
 done

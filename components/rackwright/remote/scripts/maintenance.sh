@@ -1,7 +1,8 @@
 #!/bin/bash
-# Updating a host's packages, and rebooting it.
+# Functions that update a host's packages and reboot it.
 
-# On the host, with packages.sh. What is held stays as it is.
+# update_system [DNF_OPTION]...: Upgrade all packages that are not held. It runs on the host, with
+# packages.sh.
 update_system() {
   if [[ $FAMILY == debian ]]; then
     within 300 apt_update
@@ -12,10 +13,11 @@ update_system() {
   fi || fail "cannot update the packages of $HOSTNAME" 'Correct what the output below reports'
 }
 
+# The marker file is in /run, so it disappears with the reboot.
 order_reboot() { touch /run/rackwright-before-reboot && systemd-run --quiet --on-active 1 --timer-property AccuracySec=1ms systemctl reboot; }
 has_rebooted() { [[ ! -e /run/rackwright-before-reboot ]]; }
 
-# reboot_host HOST SECONDS
+# reboot_host HOST SECONDS: Reboot a host from a ClusterStep, and fail unless it is back within that time.
 reboot_host() {
   say "rebooting $1"
   on "$1" order_reboot

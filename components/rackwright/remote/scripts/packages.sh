@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installing packages on the Debian and CentOS families.
+# Functions that install packages on a host. Loading this file sets FAMILY to debian, centos or flatcar.
 
 # shellcheck source=/dev/null
 os_field() { (. /etc/os-release && echo "${!1:-}"); }
@@ -11,7 +11,7 @@ case " $(os_field ID) $(os_field ID_LIKE) " in
   *) fail "$(os_field PRETTY_NAME) is not supported" 'Use a Debian, Ubuntu or CentOS-family image' ;;
 esac
 
-# proxied COMMAND...: runs it with the site's proxy, which nothing else here may inherit.
+# proxied COMMAND...: Run a command with the site's proxy variables, which no other command may inherit.
 # shellcheck source=/dev/null
 proxied() (
   set -a
@@ -27,7 +27,8 @@ installed() {
   fi
 }
 
-# Waits for the lock, which unattended upgrades hold after a first boot, and for nothing else.
+# apt_update: Refresh apt's package lists. It returns 1 if apt is locked, so that `within` can retry it.
+# Unattended upgrades hold the lock after a first boot. Any other error fails the step at once.
 apt_update() {
   LC_ALL=C apt-get update -qq 2>&1 | tee apt_output && return
   grep -q 'Could not get lock' apt_output ||
@@ -35,6 +36,7 @@ apt_update() {
   return 1
 }
 
+# install_packages PACKAGE...: Install these packages, even if they are held or this downgrades them.
 install_packages() {
   [[ $FAMILY != flatcar ]] || fail "Flatcar takes no packages, and this needs $*" 'Use another image for this machine'
   say "installing $*"
@@ -47,7 +49,7 @@ install_packages() {
   fi || fail "cannot install $*" 'Check that the package sources can be reached and hold these versions'
 }
 
-# ensure_packages NAME...: installs those that are missing, and upgrades none.
+# ensure_packages NAME...: Install the packages that are missing, and upgrade none of the others.
 ensure_packages() {
   local name missing=()
   for name; do installed "$name" || missing+=("$name"); done

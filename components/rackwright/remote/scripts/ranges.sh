@@ -1,13 +1,14 @@
 #!/bin/bash
-# IPv4 ranges.
+# Functions for IPv4 addresses and CIDRs.
 
+# as_number ADDRESS: Print an IPv4 address as an integer.
 as_number() {
   local a b c d
   IFS=. read -r a b c d <<<"$1"
   echo $((a << 24 | b << 16 | c << 8 | d))
 }
 
-# lies_in ADDRESS RANGE...
+# lies_in ADDRESS CIDR...: Succeed if the address is in one of the CIDRs. An IPv6 address never is.
 lies_in() {
   local range
   [[ $1 != *:* ]] || return

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Removes the host key that came in user data, which any process on the machine can read.
+# Removes the one-time host key. It came in the user data, which any process on the machine can read.
 throwaway=$(</var/lib/rackwright/throwaway-key)
 retired() { offers_own_key && [[ $(offered_key ecdsa) != "$throwaway" ]]; }
 

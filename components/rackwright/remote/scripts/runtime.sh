@@ -1,22 +1,28 @@
 #!/bin/bash
-# What every script can call, and the frame that runs it. Works with the bash 3.2 of macOS.
+# The functions that every step's script can call, and run_step, which runs the scripts.
+# This file also runs locally, so it must work with the bash 3.2 of macOS.
 
-# fail CAUSE ADVICE
+# fail CAUSE ADVICE: Exit with an error that states what went wrong and what to do about it.
+# The step's error adds a full stop after each, so leave that out.
 fail() {
   printf '\nrackwright-cause: %s\nrackwright-advice: %s\n' "${1//$'\n'/ }" "$2" >&2
   exit 1
 }
 
-# secret VALUE...: masks these, line by line, in all that the step prints.
+# secret VALUE...: Mask these values in everything that the step prints.
+# Each line of a value is masked separately. A script's values that are Pulumi secrets are masked already.
 secret() { printf '%s\n' "$@" >>"$RW_WORK/secrets"; }
 
-# result TEXT: sets the step's stdout.
+# result TEXT: Set the step's `stdout` output to this text.
+# If it is called more than once, the last call counts.
 result() { printf '%s\n' "$1" >"$RW_WORK/result"; }
 
-# say TEXT: shows progress.
+# say TEXT: Show a line of progress in Pulumi's output at once, with secrets masked.
+# Pulumi shows anything else that the script prints only if the step fails.
 say() { printf '%s\n' "$1" | masked >&4; }
 
-# within SECONDS COMMAND...: repeats the command until it succeeds, or fails at the deadline.
+# within SECONDS COMMAND...: Repeat a command until it succeeds, and return 1 if the time runs out first.
+# It pauses for up to half a second between attempts, and does not interrupt an attempt that hangs.
 within() {
   local deadline=$((SECONDS + $1)) rw_tenths=1
   shift
@@ -26,7 +32,8 @@ within() {
   done
 }
 
-# Hides each secret as it is, as a shell quotes it, and as JSON does.
+# Copy standard input to standard output, with each secret replaced by [secret]. A secret is recognised as it
+# is, as a shell quotes it, and as JSON escapes it.
 masked() {
   awk 'FILENAME != "-" {
       gsub(/^[ \t]+|[ \t\r]+$/, ""); shell = json = ""
@@ -54,14 +61,18 @@ masked() {
     }' "$RW_WORK/secrets" -
 }
 
+# Turn on bash's strict mode, and report the command that fails, for the step's error message.
 strict() {
   set -Eeuo pipefail
   trap 'echo "rackwright-command: \"${BASH_COMMAND%%[[:cntrl:]]*}\" exited with $?" >&2' ERR
 }
 
+# A local step keeps no log. On a host, host.sh overrides this function.
 keep_log() { :; }
 
-# run_step SUBJECT STEP SECRET_RESULT SCRIPT...
+# Run a step's scripts, each in a subshell in a temporary folder, and then print the result or the error.
+# The arguments are the subject, the step's name, whether the result is secret, and the text of each script.
+# The scripts' output is collected in a file, so that it can be masked. Descriptor 4 stays open for `say`.
 run_step() {
   local rw_subject=$1 rw_step=$2 rw_secret_result=$3 rw_script rw_status=0 cause advice
   shift 3

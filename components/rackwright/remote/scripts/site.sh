@@ -1,7 +1,7 @@
 #!/bin/bash
-# Points a host at its site's proxy, certificate authorities and package repositories.
+# Configures a host to use its site's proxy, CAs and package repositories.
 
-# sync_file FILE TEXT [MODE]: an empty text removes the file.
+# sync_file FILE TEXT [MODE]: Write the file, or remove it if the text is empty.
 sync_file() { if [[ $2 ]]; then put "$@"; else drop "$1"; fi; }
 
 restore_site() {
@@ -30,7 +30,7 @@ else
   folder=/etc/yum.repos.d own=("$folder"/*.repo)
 fi
 
-# Read by systemd units and by these scripts. dnf, like curl, takes it from the environment.
+# systemd units and the function `proxied` read this file. dnf and curl take the proxy from the environment.
 sync_file /etc/rackwright/proxy.env "$PROXY_VARIABLES" 600
 
 rm -f "$folder"/rackwright-site-*

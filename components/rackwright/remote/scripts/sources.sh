@@ -1,7 +1,7 @@
 #!/bin/bash
-# Adding the package repository of a program's makers.
+# Functions that add a vendor's package repository to a host.
 
-# apt_source NAME KEY_URL SOURCE
+# apt_source NAME KEY_URL SOURCE: Add an apt repository. SOURCE is its URL, suite and components.
 apt_source() {
   local key=/etc/apt/keyrings/rackwright-$1.asc
   proxied curl -fsSL --retry 3 --create-dirs -o "$key" "$2" ||
@@ -9,7 +9,7 @@ apt_source() {
   put "/etc/apt/sources.list.d/rackwright-$1.list" "deb [signed-by=$key] $3"
 }
 
-# rpm_source NAME KEY_URL URL [LINE]
+# rpm_source NAME KEY_URL URL [LINE]: Add a dnf repository. LINE is an extra line for its .repo file.
 rpm_source() {
   put "/etc/yum.repos.d/rackwright-$1.repo" "$(printf '%s\n' "[rackwright-$1]" "name=$1" "baseurl=$3" gpgcheck=1 "gpgkey=$2" "${4:-}")"
 }

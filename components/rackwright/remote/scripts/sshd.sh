@@ -1,5 +1,5 @@
 #!/bin/bash
-# Host keys, as sshd really offers them.
+# Functions that compare the host keys on disk with those that sshd actually offers, and that reload sshd.
 
 offered_key() { ssh-keyscan -T 2 -t "$1" 127.0.0.1 2>/dev/null | grep -v '^#' | cut -d ' ' -f 2,3; }
 stored_key() { ssh-keygen -yf "/etc/ssh/ssh_host_$1_key" | cut -d ' ' -f 1,2; }

@@ -1,12 +1,14 @@
 #!/bin/bash
-# systemd timers. Each is named rackwright-UNIT, and keeps its files in /var/lib/rackwright/UNIT.
+# Functions that manage systemd timers. Each timer is named rackwright-UNIT, and keeps its files in
+# /var/lib/rackwright/UNIT.
 
 check_schedule() {
   systemd-analyze calendar -- "$1" >/dev/null ||
     fail "systemd does not understand the schedule $1" 'Write it as OnCalendar takes it, such as *:0/15'
 }
 
-# add_timer UNIT DESCRIPTION COMMAND TIMER_SETTINGS
+# add_timer UNIT DESCRIPTION COMMAND TIMER_SETTINGS: Install and start a timer that runs a command.
+# TIMER_SETTINGS are lines for its [Timer] section. The timer is removed when the host is released.
 add_timer() {
   put "/etc/systemd/system/rackwright-$1.service" "[Unit]
 Description=$2
@@ -27,6 +29,7 @@ WantedBy=timers.target"
   systemctl restart "rackwright-$1.timer"
 }
 
+# remove_timer UNIT: Stop a timer, and delete its units, its program and its folder.
 remove_timer() {
   if [[ -e /etc/systemd/system/rackwright-$1.timer ]]; then
     systemctl disable --now "rackwright-$1.timer"
