@@ -60,5 +60,6 @@ class ClusterDns:
             zone.add_addresses(self._addresses(pool), f"{pool.name}.dns")
 
     def _addresses(self, group: Group) -> list[tuple[str, Input[str]]]:
+        """Return the DNS name and address of each node. The name is absolute if the cluster has a domain."""
         suffix = f".{self._domain}." if self._domain else ""
         return [(machine.name + suffix, machine.address) for machine in group.machines]

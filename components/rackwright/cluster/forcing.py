@@ -1,4 +1,4 @@
-"""The `force` setting, which switches single guards off for single nodes."""
+"""The `force` setting, which overrides individual guards for individual nodes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -28,7 +28,7 @@ Force = dict[Name, Many[Word[GuardName]]]
 def declare_force(
     cloud: Cloud, name: str, parent: pulumi.Resource, force: Mapping[str, Sequence[str]]
 ) -> None:
-    """Show a control plane's forced guards in the preview, and hand them to the steps of this run."""
+    """Warn about each forced guard, store the setting in the state, and hand it to the steps of this run."""
     pairs = [(node, guard) for node, guards in force.items() for guard in guards]
     for node, guard in pairs:
         pulumi.log.warn(

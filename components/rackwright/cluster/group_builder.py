@@ -108,6 +108,7 @@ class GroupBuilder:
         ]
 
     def _plan_nodes(self) -> list[NodePlan]:
+        """Return the group's node plans, and refuse scheduling settings that do not apply to them."""
         name, settings, scheduling = self._name, self._settings, self._spec.needs.scheduling
         for unknown in settings.chosen("taints", "availability").keys() - {scheduling}:
             refuse(f"{name}.{unknown}", f"{self._spec.distribution_name} has no {unknown}. Use {scheduling}")
@@ -144,6 +145,7 @@ class GroupBuilder:
         return roll
 
     def _check_control_roll(self, roll: Roll, nodes: Sequence[str]) -> None:
+        """Refuse changes to the control nodes that the cluster would not survive."""
         cloud = self._spec.cloud
         if roll.pending and not cloud.keeps_addresses:
             refuse(
@@ -159,7 +161,7 @@ class GroupBuilder:
 def _refuse_lost_cluster(
     cloud: str, control_plane: str, nodes: Sequence[str], pending: Sequence[str]
 ) -> None:
-    """A cluster lives in its control nodes, so one of them must carry it through every edit."""
+    """Refuse an edit that keeps none of the control nodes, since they hold the cluster's only live state."""
     previous = {
         each["name"]
         for each in node_records.previous().values()

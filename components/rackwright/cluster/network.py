@@ -96,6 +96,8 @@ class ClusterNetwork:
                 return External(endpoint)
 
     def _distribution_rules(self, role: str) -> list[Rule]:
+        """Return the firewall rules for the traffic that the distribution sends to nodes of this role."""
+
         def peers(source: str) -> Sequence[Peer]:
             if source == NODE_NETWORK:
                 return self._spec.cloud.node_ranges()
@@ -110,6 +112,7 @@ class ClusterNetwork:
         ]
 
     def _users_rules(self, path: str, settings: MemberSettings) -> list[Rule]:
+        """Return the firewall rules of a `rules` setting, with the roles that they name resolved."""
         roles: dict[str, Sequence[Peer]] = {role: [self.firewalls[role]] for role in (CONTROL, WORKERS)}
         if self._spec.jump:
             roles[BASTION] = self.route.peers

@@ -1,4 +1,4 @@
-"""Declares the steps that ask the guards before Pulumi deletes anything of a node."""
+"""Declares the preflight steps, which check the guards before Pulumi deletes anything of a node."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ _SPARE_READERS = 3
 
 
 def _machine_of(record: Record) -> dict[str, Any]:
-    """The same, from the record that the node has left."""
+    """Describe a machine for the controller, as `describe_machine` does, but from its node's record."""
     lasting = record["lasting_paths"] if "lasting_paths" in record else lasting_paths_of_0_2(record)
     return {key: record[key] for key in ("name", "group", "id", "address")} | {
         "is_control": record["role"] == CONTROL,
@@ -34,7 +34,11 @@ def _machine_of(record: Record) -> dict[str, Any]:
 
 
 class Preflights:
-    """The preflight steps of one cluster. They reach its nodes as the previous run left them."""
+    """Declares the preflight steps of one cluster.
+
+    The steps run before the machines change, so they log in with the details in the nodes' previous records.
+    A distribution without a preflight operation gets no steps.
+    """
 
     def __init__(self, cloud: Cloud, cluster: Cluster, provisioner: Provisioner, jump: Host | None) -> None:
         self._cloud, self._cluster, self._provisioner, self._jump = cloud, cluster, provisioner, jump
@@ -48,24 +52,32 @@ class Preflights:
     def before_roll(
         self, group: str, parent: Resource, replaced: Collection[str], after: Sequence[Resource]
     ) -> Sequence[Resource]:
-        """Check the nodes of a group that this run replaces. Their machines must wait for the result."""
+        """Declare the check of the nodes that this run replaces in a group.
+
+        Their machines must wait for it.
+        """
         records = [each for each in self._records if each["name"] in replaced]
         name = f"{self._cluster.name}:{group}:preflight"
-        # Once it exists it stays, so that the preview after a roll is empty.
+        # Once the step exists, it stays in the program, so that the preview after a roll is empty.
         if not records and not previous_state().has_step(name):
             return []
         check = {"machines": list(map(_machine_of, records))}
         return self._declare(name, group, parent, check, self._triggers(name, bool(records)), records, after)
 
     def before_restore(self, backups: Backups) -> Sequence[Resource]:
-        """Verify the snapshot and save the survivors' data, and pin the restore to that snapshot."""
+        """Declare the step that verifies the snapshot and saves the data of the surviving control nodes.
+
+        The restore then uses exactly the snapshot that was verified, also when it is tried again.
+        """
         cluster, name = self._cluster, f"{self._cluster.name}:restore:preflight"
         is_pending = bool(backups.restore and self._control)
         if not is_pending and not previous_state().has_step(name):
             return []
         previous = previous_state().outputs(_COMMAND, name)
         if not is_pending:
-            # What was verified for a restore that has been given up must not count for a later one.
+            # The stored triggers are the run counter, the restore's trigger and the attempt. After a finished
+            # restore, all are kept, so that the step does not run again. After an abandoned one, only the
+            # counter is, so that what was verified for it does not count for a later restore.
             stored = previous["triggers"]
             is_done = stored[1:2] == backups.restore_triggers
             kept = [*stored[:2], *map(Output.secret, stored[2:])] if is_done else stored[:1]
@@ -91,10 +103,12 @@ class Preflights:
         return steps
 
     def before_drops(self, first: Sequence[Resource], records: Callable[[], Mapping[str, Resource]]) -> None:
-        """Check the nodes that the program no longer declares. Pulumi deletes those last, if nothing failed.
+        """Declare the check of the nodes that the program has dropped.
 
-        `records` gives the record of each declared node, which exists once the node is in service. It is
-        called when `first` is registered, by when the program has declared its pools.
+        Pulumi deletes dropped resources last, and only if nothing has failed, so a refusal here keeps them.
+
+        `records` returns the record of each declared node, which is done once the node is in service. It is
+        called when the resources in `first` are registered, by which time the program has declared its pools.
         """
         cluster, name = self._cluster, f"{self._cluster.name}:preflight"
         is_restoring = bool(cluster.backups and cluster.backups.restore)
@@ -121,7 +135,7 @@ class Preflights:
         self._declare(name, cluster.path, cluster.component, check, triggers, leaving, after)
 
     def _handover_with_machines_off(self, name: str, check: Input[Mapping[str, Any]]) -> Output[str]:
-        """The handover's key, once it tells which of the machines to delete the cloud says are off."""
+        """Return the handover's key, once it lists the machines of `check` that the cloud reports as off."""
 
         def off(known: Mapping[str, Any]) -> str:
             return " ".join(
@@ -133,7 +147,7 @@ class Preflights:
 
     @staticmethod
     def _triggers(name: str, is_pending: bool) -> list[Any]:
-        """Count the checks, so that each run which deletes a node has one, and no other run does."""
+        """Return a run counter as the step's trigger. It rises only in a run that has something to check."""
         previous = previous_state().outputs(_COMMAND, name).get("triggers") or [0]
         return [int(previous[0]) + is_pending]
 
@@ -147,6 +161,11 @@ class Preflights:
         records: Input[Sequence[Record]],
         after: Input[Sequence[Resource]] = (),
     ) -> list[ControllerStep]:
+        """Declare one preflight step, or none if the distribution has no preflight operation.
+
+        `check` tells the operation what to check. The step can log in to the control nodes, and to the nodes
+        of `records`.
+        """
         request = self._provisioner.preflight([each["name"] for each in self._control])
         if request is None:
             return []

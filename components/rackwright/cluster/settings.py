@@ -15,21 +15,39 @@ from rackwright.services.backup import Backup, Snapshot
 
 
 class ControlPlaneSettings(MemberSettings):
+    """The settings of a `ControlPlane`, which adds those of the whole cluster to those of its nodes."""
+
     anti_affinity: AntiAffinity = "soft"
-    """Whether nodes go on different hypervisors."""
+    """Whether OpenStack puts the control nodes on different hypervisors.
+
+    `hard` requires that, and `soft` prefers it.
+    """
     endpoint: EndpointSettings = EndpointSettings()
-    """The stable address of the API."""
+    """The stable address of the cluster's API, as the name of a kind or as a mapping of settings.
+
+    It cannot be changed once the cluster exists.
+    """
     allow_from: Many[Deferred[Cidr]] = ()
-    """Who may reach the endpoint, and without a jump host SSH too. By default as the bastion."""
+    """The CIDRs that may reach the endpoint and, if there is no bastion or jump host, the nodes' SSH port.
+
+    The default is the bastion's `allow_from`, and without a `Bastion` it is required.
+    """
     run_workloads: bool = False
-    """Whether pods and services may run on these nodes."""
+    """Whether ordinary pods or swarm services may run on the control nodes."""
     dns_name: Line | None = None
-    """The endpoint's name in the zone `dns`. By default `api`."""
+    """The name of the endpoint's record in the control plane's DNS zone. The default is `api`."""
     backup: Backup | None = None
+    """Where and when to store snapshots of the cluster. By default, none are scheduled."""
     restore: Snapshot | None = None
-    """Founds the cluster anew, from this snapshot."""
+    """The snapshot to bootstrap the cluster from: `latest`, or a snapshot's id.
+
+    It needs `backup`. To restore over existing control nodes, also raise `generation`.
+    """
     force: Force = Field(default_factory=dict)
-    """For any node of the cluster, the guards that may not stop its removal. A refusal names them."""
+    """The guards to override, by the name of any node of the cluster, as in `general-2: [volumes]`.
+
+    When a guard refuses to remove a node, its error names the entry to add.
+    """
 
     @model_validator(mode="after")
     def _is_safe(self) -> Self:
@@ -52,6 +70,8 @@ class ControlPlaneSettings(MemberSettings):
 
 
 class ControlPlaneArgs(MemberArgs, total=False):
+    """The fields of `ControlPlaneSettings`, typed as keyword arguments of `ControlPlane`."""
+
     endpoint: str | EndpointSettings | Mapping[str, Any]
     allow_from: Sequence[Input[str]]
     run_workloads: bool

@@ -37,6 +37,10 @@ class ClusterSpec:
         self.jump = bastion
         """The machine through which steps reach the nodes, whether Rackwright manages it or not."""
         self.bastion = None if isinstance(bastion, JumpHost) else bastion
+        """The `Bastion` that Rackwright manages.
+
+        It is None if there is a `JumpHost`, or nothing in between.
+        """
         self.needs = distribution.needs_of(cloud.name, self.full_name)
         self.endpoint = self._endpoint_settings()
         self.allow_from: Sequence[Input[str]] = settings.allow_from or (
@@ -67,6 +71,7 @@ class ClusterSpec:
         )
 
     def _mismatches(self) -> list[Problem]:
+        """Return every way in which the cloud, the distribution, the bastion and the settings conflict."""
         cloud, needs, bastion, distribution = self.cloud, self.needs, self.bastion, self.distribution_name
         checks = [
             (
@@ -103,6 +108,7 @@ class ClusterSpec:
         return [Problem(f"{self.name}.{path}", message) for wrong, path, message in checks if wrong]
 
     def _refuse_overlap(self, nodes: str) -> None:
+        """Refuse a CIDR of the distribution, such as the pods', that overlaps this CIDR of the nodes."""
         for inner in *self.needs.inner_ranges, *self.needs.enclosed_ranges:
             if overlap(inner, nodes):
                 refuse(

@@ -1,1 +1,1 @@
-"""The stable address in front of a control plane."""
+"""The kinds of endpoint. An endpoint is the stable address in front of a cluster's API."""

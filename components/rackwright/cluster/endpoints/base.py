@@ -1,4 +1,4 @@
-"""What every kind of endpoint offers."""
+"""The settings of an endpoint, and the base class of every kind of endpoint."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -17,13 +17,27 @@ from rackwright.nodes.group import Group
 
 
 class EndpointSettings(Model):
+    """How a cluster's API gets its stable address. A bare string is short for `{kind: ...}`."""
+
     kind: Word[Literal["floating-ip", "octavia", "bastion", "external"]] = "floating-ip"
+    """What provides the address.
+
+    `floating-ip` is keepalived on the control nodes, `octavia` an OpenStack load balancer, `bastion` HAProxy
+    on the bastion, and `external` something of your own. For OpenShift, the default is `bastion`.
+    """
     address: Deferred[Domain] | None = None
-    """A floating IP that exists, a free address among existing hosts, or an external balancer."""
+    """An existing floating IP to use or, on existing hosts, a free address in their network.
+
+    For `external`, it is required, and is the address or DNS name of your load balancer or of the only
+    control node. The kind `bastion` takes none.
+    """
     port: Port | None = None
-    """The API's port on a balancer."""
+    """The port on which the load balancer serves the API.
+
+    The default is the distribution's API port. The kind `floating-ip` takes none.
+    """
     provider: Line | None = None
-    """Octavia's provider, such as amphora or ovn."""
+    """The Octavia provider, such as `amphora` or `ovn`. It applies only to the kind `octavia`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -48,6 +62,8 @@ class EndpointSettings(Model):
 
 @dataclass(frozen=True, kw_only=True)
 class EndpointSpec:
+    """What an `Endpoint` is built from. `name` and `parent` are those of the control plane."""
+
     name: str
     parent: Resource
     cloud: Cloud
@@ -55,28 +71,33 @@ class EndpointSpec:
     listeners: Sequence[Listener]
     allow_from: Sequence[Input[str]]
     firewalls: Mapping[str, Firewall]
-    """By role."""
+    """The cluster's firewalls, by role."""
 
     def clients(self, listener: Listener) -> list[Peer]:
+        """Return who may connect to a listener: the cluster's nodes and, if it is public, `allow_from`."""
         return [*self.firewalls.values(), *(self.allow_from if listener.public else ())]
 
 
 class Endpoint(ABC):
+    """A stable address that leads to a cluster's nodes. Each kind of endpoint is a subclass."""
+
     address: EndpointAddress
 
     def __init__(self, spec: EndpointSpec) -> None:
         self._spec = spec
         self.on_node: dict[str, Resource] = {}
-        """The part of it that runs on a node."""
+        """By node name, the step that sets up the endpoint's software on that node, if it has any."""
 
     def address_pairs(self, role: str) -> list[Input[str]]:
+        """Return the addresses that nodes of this role must be allowed to use besides their own."""
         return []
 
     def sources(self, listener: Listener) -> list[Peer]:
-        """Where a backend sees this listener's traffic come from."""
+        """Return where a backend sees this listener's traffic come from."""
         return self._spec.clients(listener)
 
     def rules(self, role: str) -> list[Rule]:
+        """Return the firewall rules that let the endpoint's traffic reach nodes of this role."""
         return [
             Rule(tcp(listener.backend_port), source)
             for listener in self._listeners_of(role)
@@ -88,8 +109,11 @@ class Endpoint(ABC):
 
     @abstractmethod
     def serve(self, group: Group) -> list[Resource]:
-        """Send a group its share of the traffic."""
+        """Make a group's nodes backends of their role's listeners, and return the resources that do so."""
 
     def withdraw(self, group: Group, after: Resource) -> Sequence[Resource]:
-        """Send a group nothing more. Where this does nothing, the health checks see to it."""
+        """Stop sending traffic to a group once `after` is done, and return the resources that do so.
+
+        By default this does nothing, and the health checks take the group's nodes out.
+        """
         return ()

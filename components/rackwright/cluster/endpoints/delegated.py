@@ -1,4 +1,4 @@
-"""Endpoints that we do not run: the cloud's balancer, the user's, or none."""
+"""The endpoints for which Rackwright runs no software: a cloud's load balancer, the user's own, or none."""
 
 from pulumi import Resource
 
@@ -9,6 +9,8 @@ from rackwright.nodes.group import Group
 
 
 class CloudBalancer(Endpoint):
+    """The `octavia` endpoint: a load balancer that the cloud provides."""
+
     def __init__(self, spec: EndpointSpec) -> None:
         super().__init__(spec)
         self._balancer = spec.cloud.balancer(
@@ -33,6 +35,8 @@ class CloudBalancer(Endpoint):
 
 
 class External(Endpoint):
+    """The `external` endpoint: an address that the user makes lead to the control nodes."""
+
     def __init__(self, spec: EndpointSpec) -> None:
         super().__init__(spec)
         assert spec.settings.address is not None
@@ -43,7 +47,7 @@ class External(Endpoint):
 
 
 class NoEndpoint(Endpoint):
-    """For a cluster with no listener."""
+    """The placeholder for a cluster that serves no API. Its addresses are empty."""
 
     address = EndpointAddress("", "")
 

@@ -1,4 +1,8 @@
-"""HAProxy on the bastion."""
+"""The `bastion` endpoint: HAProxy on the bastion.
+
+HAProxy's configuration is assembled from fragments, so that each group of nodes can add and remove its own
+servers. The scripts call a group's fragment its share.
+"""
 
 from collections.abc import Sequence
 
@@ -18,6 +22,7 @@ _SHARES = "cluster/endpoints/scripts/haproxy-shares.sh"
 
 
 def _head(listener: Listener) -> str:
+    """Return the start of a listener's `listen` section, which the groups' `server` lines follow."""
     check = " check-ssl verify none" if listener.health_path else ""
     lines = [
         f"listen port-{listener.port}",
@@ -29,6 +34,8 @@ def _head(listener: Listener) -> str:
 
 
 class BastionBalancer(Endpoint):
+    """Runs HAProxy on the bastion. With a standby, it runs on both, behind their shared address."""
+
     def __init__(self, spec: EndpointSpec, bastion: BastionHost) -> None:
         super().__init__(spec)
         self._bastion = bastion
@@ -36,7 +43,7 @@ class BastionBalancer(Endpoint):
             bastion.claim_port(listener.port, spec.name)
         rules = [Rule(tcp(each.port), peer) for each in spec.listeners for peer in spec.clients(each)]
         if bastion.shared:
-            # What runs on the first reaches the API at the shared address, which the standby may hold.
+            # Services on the first bastion reach the API at the shared address, which the standby may hold.
             rules.append(Rule(tcp(spec.listeners[0].port), bastion.firewall))
         advice = "Choose another endpoint.port, or use that service as an external endpoint"
         opened = bastion.open_ports(spec.name, rules, spec.parent, advice)
@@ -97,6 +104,7 @@ class BastionBalancer(Endpoint):
         return f"{self._spec.cloud.name}-{group.name}:haproxy"
 
     def _removal(self, group: Group) -> Script:
+        """Return the script that removes a group's servers from HAProxy on each bastion."""
         names = [host.name for host in self._hosts]
         return Script.packaged(
             _SHARES, "cluster/endpoints/scripts/haproxy-withdraw.sh", BASTIONS=names, SHARE=group.name

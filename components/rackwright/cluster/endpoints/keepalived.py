@@ -1,4 +1,4 @@
-"""An address that keepalived keeps on a healthy control node."""
+"""The `floating-ip` endpoint: an address that keepalived keeps on a healthy control node."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +22,11 @@ def share_address(
     port: int,
     health_path: str | None = None,
 ) -> dict[str, Resource]:
-    """Keep the address on one of the machines that answer on this port. `name` ends the steps' names."""
+    """Set up keepalived to keep the address `shared` on one healthy machine of `holders`.
+
+    A machine is healthy if it accepts connections on `port` or, with `health_path`, if an HTTPS request for
+    that path succeeds. Return the steps by machine name. `name` is the suffix of their resource names.
+    """
     everyone: Output[Sequence[Any]] = Output.all(*(machine.address for machine, _ in holders)).apply(sorted)
     return {
         machine.name: Step(
@@ -45,6 +49,8 @@ def share_address(
 
 
 class FloatingAddress(Endpoint):
+    """Moves one address between the control nodes, so it can serve only listeners that lead to them."""
+
     def __init__(self, spec: EndpointSpec) -> None:
         super().__init__(spec)
         for listener in spec.listeners:

@@ -1,17 +1,19 @@
 #!/bin/bash
-# Giving HAProxy the shares that are in /etc/rackwright/haproxy.d.
+# Functions that build HAProxy's configuration from the fragments in /etc/rackwright/haproxy.d, and load it.
 
-# reloaded EARLIER_PIDS: a reload reports success even if HAProxy keeps its old settings. Only a new process has the new ones.
+# reloaded EARLIER_PIDS: Succeed if HAProxy has a process that is not among these.
+# A reload reports success even if HAProxy keeps its old settings. Only a new process has the new ones.
 reloaded() {
   local pid
   for pid in $(pidof haproxy); do [[ " $1 " == *" $pid "* ]] || return 0; done
   return 1
 }
 
+# load_shares: Write and validate haproxy.cfg, reload HAProxy, and fail unless it takes the new settings.
 load_shares() {
   local earlier shares_text
   shares_text=$(cat /etc/rackwright/haproxy.d/*/*) || fail 'the lists of its servers cannot be read' 'Check its disk'
-  # Watches stay open and silent for a long time.
+  # The client and server timeouts are long, because API watches stay open and silent for a long time.
   printf '%s\n' "global
   user haproxy
   group haproxy

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Takes one group's servers out of HAProxy. A bastion that is down holds nothing up.
+# Removes the servers of the group SHARE from HAProxy on each bastion. A bastion that is down is skipped.
 
 drop_share() {
   exec 9>/run/rackwright-haproxy.lock

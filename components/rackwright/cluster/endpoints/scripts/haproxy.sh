@@ -1,5 +1,6 @@
 #!/bin/bash
-# Puts one group's servers behind HAProxy. Each port is a folder, and each group's share a file in it.
+# Puts the servers of the group SHARE behind HAProxy. Each port has a folder, which holds the start of its
+# `listen` section in 00-CLUSTER, and each group's servers in 10-SHARE.
 shares=/etc/rackwright/haproxy.d
 exec 9>/run/rackwright-haproxy.lock
 flock -w 600 9
@@ -20,7 +21,7 @@ ensure_packages haproxy
 
 for index in "${!PORTS[@]}"; do
   folder=$shares/${PORTS[index]}
-  # A port that passes to another cluster must not keep the servers of the one before.
+  # A port that passes to another cluster must not keep the previous cluster's servers.
   [[ -e $folder/00-$CLUSTER ]] || rm -rf "$folder"
   put "$folder/00-$CLUSTER" "${HEADS[index]}"
   put "$folder/10-$SHARE" "${SERVERS[index]}"

@@ -1,9 +1,9 @@
 #!/bin/bash
-# Holds the shared address on this node while its API is healthy and no other node holds it.
+# Sets up keepalived, which takes the address SHARED while this node is healthy and no other node holds it.
 if installed keepalived && systemctl is-active -q keepalived && [[ ! -e /etc/rackwright/release.d/60-keepalived ]]; then
   fail 'keepalived is already in use here' 'Add the address to that keepalived, and use an external endpoint'
 fi
-# The site may have settings for a keepalived that is only stopped.
+# Back up the configuration of a keepalived that the host already has, but that is stopped.
 config=/etc/keepalived/keepalived.conf
 [[ -e /etc/rackwright/release.d/60-keepalived || ! -e $config ]] || cp -p $config $config.before-rackwright
 ensure_packages keepalived
@@ -24,7 +24,7 @@ on_release 60-keepalived stop_keepalived
 # /usr/libexec/keepalived is where SELinux lets a check use the network.
 put /usr/libexec/keepalived/rackwright-check "#!/bin/sh"$'\n'"exec $check" 755
 peers=$(printf '%s\n' "${EVERYONE[@]}" | grep -vxF "$OWN" || echo 127.0.0.1)
-# Adverts go by unicast, since many networks drop multicast. A node alone sends them to itself.
+# VRRP advertisements use unicast, since many networks drop multicast. A lone node sends them to itself.
 put $config "global_defs {
   enable_script_security
   script_user nobody $(id -gn nobody)
