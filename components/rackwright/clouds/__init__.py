@@ -1,4 +1,4 @@
-"""Where machines come from. A cloud's SDK is loaded only when that cloud is used."""
+"""The clouds that provide machines. A cloud's SDK is imported only when that cloud is used."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

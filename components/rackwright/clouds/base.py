@@ -1,4 +1,7 @@
-"""What every cloud offers. A cloud knows no distribution."""
+"""The interface that every cloud implements: machines, firewalls, shared addresses and load balancers.
+
+A cloud knows nothing about the distributions that run on it.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -24,13 +27,15 @@ from rackwright.state.node_records import Ledger
 
 @dataclass(frozen=True)
 class Rule:
+    """A firewall rule that allows one kind of traffic from a peer (ingress) or to a peer (egress)."""
+
     traffic: Traffic
     peer: "Peer"
     direction: Literal["ingress", "egress"] = "ingress"
 
 
 class Firewall(ABC):
-    """Guards the machines of one role, and stands for them as the peer of a rule."""
+    """The firewall of the machines of one role. As the peer of a rule, it represents those machines."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -39,78 +44,98 @@ class Firewall(ABC):
     def allow(
         self, share: str, rules: Sequence[Rule], parent: Resource, checks: Sequence[Script] = ()
     ) -> list[Resource]:
-        """Add a component's share of the rules. Machines that boot later wait for it by themselves.
+        """Add a set of rules, and return the resources that apply them.
 
-        A firewall that closes the rules' ports to everyone else runs `checks` on its hosts first.
+        `share` names the set, usually after the component that needs it. Machines that boot later wait for
+        these rules automatically. A firewall that closes the rules' ports to everyone else runs `checks` on
+        its hosts first.
         """
 
     @abstractmethod
     def allow_ssh(self, peers: Sequence["Peer"], parent: Resource, *, is_entry: bool) -> None:
-        """Let steps in. `is_entry` marks the machine that the outside logs in to."""
+        """Allow SSH from `peers`, so that steps can log in.
+
+        `is_entry` marks the firewall of the machine that is logged in to from outside, such as a bastion.
+        """
 
 
 Peer = Input[str] | Firewall
-"""An IPv4 range, or the machines behind a firewall."""
+"""The other end of a rule: an IPv4 CIDR, or the machines behind a firewall."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Machine:
+    """A machine that a cloud has booted or claimed for a node."""
+
     name: str
+    """The name of its node."""
     resource_name: str
-    """Unique in the program. The names of the machine's steps start with it."""
+    """A name that is unique in the program. The names of the machine's steps start with it."""
     id: Input[str]
+    """Identifies this machine. A replacement machine has a different id."""
     address: Input[str]
-    """As other machines reach it."""
+    """The address at which other machines reach it."""
     public_address: Input[str]
-    """As the operator reaches it, without a bastion."""
+    """The address at which the operator reaches it without a bastion."""
     host: Host | None
+    """The SSH connection to it, or None if it offers no SSH."""
     setup: tuple[Script, ...] = ()
-    """To be run before anything else, in the machine's first step."""
+    """Scripts to run before anything else, in the machine's first step."""
     provider_id: Input[str] | None = None
+    """The provider ID by which a Kubernetes cloud controller knows it, if the cloud has one."""
     out_of_date: Input[Sequence[str]] = ()
-    """The settings that have changed since it booted."""
+    """The names of the settings that have changed since it booted."""
     is_given: bool = False
-    """Whether it ran before we came, and outlives its node."""
+    """Whether it is an existing host, which ran before Rackwright claimed it and outlives its node."""
     lasting_paths: Sequence[str] = ()
-    """Where data stays when the machine is replaced, and also when its node is removed."""
+    """The directories whose data survives both replacing the machine and removing its node."""
     ready: Sequence[Resource] = ()
-    """After these, a machine that offers no SSH is booting."""
+    """For a machine that offers no SSH, the resources after which it has begun to boot."""
     trusted: Sequence[Input[str]] = ()
-    """If the cloud leaves such a machine open to the world: the ranges that it should let in."""
+    """The CIDRs that a machine without SSH should admit, if the cloud leaves it open to the internet."""
     is_immutable: bool = False
-    """Whether its system takes no packages."""
+    """Whether its operating system cannot install packages, as with Flatcar."""
 
 
 class Reservation(ABC):
-    """The address of a machine that does not exist yet."""
+    """The address of a machine that has not been booted yet.
+
+    Reserving comes before booting, so that a machine's boot data can contain the addresses of others.
+    """
 
     name: str
     address: Input[str]
 
     @abstractmethod
-    def boot(self, data: BootData) -> Machine: ...
+    def boot(self, data: BootData) -> Machine:
+        """Declare the machine with this boot data, and return it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """A group of machines, as a component asks for it."""
+    """A component's request to a cloud for a group of machines."""
 
     name: str
+    """The name of the group."""
     parent: Resource
     nodes: Sequence[NodePlan]
     firewalls: Sequence[Firewall]
     via: Host | None
+    """The jump host through which steps reach the machines, or None for a direct connection."""
     anti_affinity: str = "none"
+    """Whether the machines go on different hypervisors: `soft`, `hard` or `none`."""
     address_pairs: Sequence[Input[str]] = ()
-    """Addresses beside their own that they may use."""
+    """Addresses or CIDRs that the machines may use in addition to their own addresses."""
     inner_ranges: Sequence[str] = ()
-    """The ranges of containers on them."""
+    """The CIDRs of the containers and services on the machines."""
     pod_network: PodNetwork | None = None
+    """How packets from pods reach the machines. See `Needs.pod_network`."""
     closed: Sequence[Traffic] = ()
-    """What they listen on that no rule may mention."""
+    """Ports that the machines listen on, and that a host firewall must close even if no rule names them."""
     preflight: Sequence[Script] = ()
-    """To be run first on those that the cloud does not boot."""
+    """Checks to run on an existing host before anything is changed there."""
     metadata: Mapping[str, str] = field(default_factory=dict)
+    """Metadata for the machines, on a cloud that supports it."""
 
     @property
     def survey(self) -> Sequence[Script]:
@@ -120,14 +145,17 @@ class Request:
 
 @dataclass(frozen=True)
 class EndpointAddress:
-    """One service's address from inside and from outside."""
+    """The address of one service, as seen from inside the cloud's network and from outside."""
 
     internal: Input[str]
     public: Input[str]
     ready: Sequence[Resource] = field(default=())
+    """The resources that must exist before the addresses work."""
 
 
 class Balancer(ABC):
+    """A load balancer that the cloud runs."""
+
     address: EndpointAddress
 
     @property
@@ -141,29 +169,39 @@ class Balancer(ABC):
 
     @abstractmethod
     def sources(self, listener: Listener) -> list[Peer]:
-        """Where a backend sees this listener's traffic come from."""
+        """Return the peers from which a backend sees this listener's traffic arrive."""
 
     @abstractmethod
     def add_backends(
         self, listener: Listener, machines: Sequence[Machine], parent: Resource
-    ) -> list[Resource]: ...
+    ) -> list[Resource]:
+        """Make the machines backends of this listener, and return the resources that do so."""
 
 
 class Cloud(ComponentResource, ABC):
+    """The base class of the components that provide machines.
+
+    To add a cloud, implement `_reserve`, `firewall`, `node_ranges` and `shared_address`, and set `boots` and
+    `login`. `kind` becomes the last part of the component's type token.
+    """
+
     boots: ClassVar[tuple[type[BootData], ...]]
-    """The kinds of boot data that it can give a machine."""
+    """The kinds of boot data that this cloud can give a machine."""
     api: ClassVar[str | None] = None
-    """The kind of API that `api_access` opens."""
+    """The kind of API that `api_access` gives credentials for, or None if there is none."""
     allows_netboot: ClassVar[bool] = False
-    """Whether a machine of ours may answer DHCP."""
+    """Whether a bastion may answer DHCP requests on this cloud's network."""
     keeps_addresses: ClassVar[bool] = True
-    """Whether a machine's successor gets its address."""
+    """Whether a replacement machine gets the address of the machine that it replaces."""
 
     login: Login
+    """The SSH key that steps log in with, and the public keys that machines accept."""
     login_user: str | None = None
+    """The login user for machines that a bastion installs. None means `debian`."""
     subnet: Subnet | None = None
-    """The network of its machines, if they get their addresses from us."""
+    """The machines' network, if Rackwright assigns their addresses itself."""
     netboot: Netboot | None = None
+    """The network boot server, once a `Bastion` with `netboot` has been declared on this cloud."""
 
     def __init__(self, kind: str, name: str, site: Site, opts: ResourceOptions | None) -> None:
         refuse_other_kind(name, kind)
@@ -177,11 +215,14 @@ class Cloud(ComponentResource, ABC):
 
     @cached_property
     def ledger(self) -> Ledger:
-        """Declared with the first group of machines, since a cloud's own set-up may wait for Pulumi."""
+        """The cloud's copy of the records of nodes that are being removed.
+
+        It is declared with the first group of machines, because a cloud's constructor may wait for Pulumi.
+        """
         return Ledger(self.name, self)
 
     def refuse_taken_names(self, group: str, nodes: Sequence[NodePlan]) -> None:
-        """Refuse a group whose name, or the name of one of its nodes, is reserved already."""
+        """Refuse a group if its name, or the name of one of its nodes, is already in use on this cloud."""
         if group in self._groups:
             refuse(group, f"another component on {self.name} has this name. Rename one")
         for node in nodes:
@@ -189,6 +230,7 @@ class Cloud(ComponentResource, ABC):
                 refuse(node.path, f"the node {node.name} is in {self._owners[node.name]} already. Rename one")
 
     def reserve(self, request: Request) -> list[Reservation]:
+        """Check the request's names and the total number of nodes, and return a reservation for each node."""
         self.refuse_taken_names(request.name, request.nodes)
         self._groups.add(request.name)
         self._owners |= {node.name: request.name for node in request.nodes}
@@ -197,19 +239,26 @@ class Cloud(ComponentResource, ABC):
         return self._reserve(request)
 
     @abstractmethod
-    def _reserve(self, request: Request) -> list[Reservation]: ...
+    def _reserve(self, request: Request) -> list[Reservation]:
+        """Return a reservation for each node of a request that `reserve` has checked."""
 
     @abstractmethod
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
-        """`members` names its nodes, or is None if more may be declared later."""
+        """Declare a firewall for a set of machines.
+
+        `members` holds the names of their nodes, or is None if more nodes may be declared later.
+        """
 
     @abstractmethod
     def node_ranges(self) -> list[Input[str]]:
-        """The ranges that the machines' addresses lie in."""
+        """Return the CIDRs that contain the machines' addresses."""
 
     @abstractmethod
     def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> EndpointAddress:
-        """An address that machines pass among themselves. `address` is one that the user has."""
+        """Reserve a virtual IP address, which machines can take over from each other.
+
+        `address` is an existing address to use for it, if the user has given one.
+        """
 
     def balancer(
         self,
@@ -220,18 +269,29 @@ class Cloud(ComponentResource, ABC):
         address: Input[str] | None,
         provider: str | None,
     ) -> Balancer:
+        """Declare a load balancer for these listeners. A cloud that has no load balancers refuses.
+
+        `allow_from` holds the CIDRs that may reach the public listeners. `address` is an existing address to
+        use, and `provider` selects one of the cloud's load balancer implementations.
+        """
         refuse(f"{name}.endpoint", f"{self.kind} has no load balancer. Use floating-ip, bastion or external")
 
     def is_off(self, machine_id: str) -> bool:
-        """Whether the cloud itself says that this machine is switched off or gone. In doubt, it is not."""
+        """Return True only if the cloud confirms that a machine is powered off or deleted."""
         return False
 
     def api_login(self) -> Mapping[str, str]:
-        """The operator's own, as clouds.yaml names it, for a service that takes only a password."""
+        """Return the operator's own cloud credentials, under the keys that clouds.yaml uses.
+
+        They are for a service that accepts only a password. The result is empty if the cloud has none.
+        """
         return {}
 
     def api_access(self, name: str, parent: Resource) -> Mapping[str, Output[str]]:
-        """Credentials and ids, for software in a cluster that manages the cloud."""
+        """Return credentials and ids for software in a cluster that manages cloud resources.
+
+        A cloud that has no such API refuses.
+        """
         refuse(name, f"{self.kind} has no API for a cluster to use")
 
 

@@ -1,4 +1,4 @@
-"""What a machine is told at its first boot."""
+"""The kinds of boot data that configure a machine at its first boot, and the rendering of cloud-config."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,29 +13,33 @@ from rackwright.model.outputs import derive
 
 @dataclass(frozen=True)
 class CloudInit:
-    """The cloud adds the login, and the machine then takes steps over SSH."""
+    """Boot with cloud-init. The cloud adds the SSH login, and steps then configure the machine over SSH."""
 
     config: Input[Mapping[str, Any]] = field(default_factory=dict)
+    """A cloud-config document to merge into the cloud's own."""
     or_flatcar: bool = False
-    """Whether that system will do too. It gets the login through Ignition, and takes no packages."""
+    """Whether Flatcar is acceptable too. It gets the login through Ignition, and cannot install packages."""
 
 
 @dataclass(frozen=True)
 class Ignition:
-    """Passed on as it is. The machine offers no SSH."""
+    """Boot with an Ignition config, which the cloud passes on unchanged. The machine offers no SSH."""
 
     document: Input[str]
 
 
 @dataclass(frozen=True)
 class Ipxe:
-    """The machine boots from the network, and offers no SSH."""
+    """Boot from the network, with the iPXE script at `script_url`. The machine offers no SSH."""
 
     script_url: Input[str]
 
     @property
     def script(self) -> Output[str]:
-        """It asks until there is an answer. If that boots nothing, the firmware goes on to the disk."""
+        """An iPXE script that loads `script_url`, and retries until the URL answers.
+
+        If the loaded script boots nothing, the firmware goes on to boot from the disk.
+        """
         return Output.format(
             "#!ipxe\n:again\nchain --autofree {} && exit 1 ||\nsleep 5\ngoto again", self.script_url
         )
@@ -47,12 +51,15 @@ _USERS = {"alma": "almalinux", **{name: name for name in ("debian", "ubuntu", "c
 
 
 def usual_user(image: str) -> str:
-    """The login that images of this name have."""
+    """Guess an image's default login user from the image's name. The fallback is `cloud-user`."""
     return next((user for word, user in _USERS.items() if word in image.lower()), "cloud-user")
 
 
 def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]]) -> Output[dict[str, Any]]:
-    """Names the login user outright, so that it is right whatever the image's own is."""
+    """Return the cloud-config that sets the host name, the login user and its authorized keys.
+
+    It names the user explicitly, so the login works whatever the image's default user is.
+    """
 
     def config(known: list[Any]) -> dict[str, Any]:
         name, keys = known
@@ -69,6 +76,8 @@ def login_config(hostname: str, user: Input[str], public_keys: list[Input[str]])
 
 
 def render_cloud_config(*layers: Input[Mapping[str, Any]]) -> Output[str]:
+    """Merge cloud-config documents in order, and return the resulting user data as a secret."""
+
     def render(known: list[Any]) -> str:
         config: dict[str, Any] = {}
         for layer in known:

@@ -1,7 +1,8 @@
-"""Which settings a machine was booted with, as digests.
+"""Boot records, which show whether a machine's settings have changed since it booted.
 
-`cloud_init` may hold a password, which a plain digest would let a reader guess. So a record is either
-keyed, or stored as a secret.
+A record is a line of `name=digest` pairs, one for each setting. `cloud_init` may contain a password, and a
+plain digest would let a reader test guesses of it. A record therefore either has digests that are keyed with
+the root secret, or is stored as a Pulumi secret.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,14 +15,15 @@ from rackwright.state.history import plain_digest
 from rackwright.state.root_secret import RootSecret
 
 _UNSET: tuple[object, ...] = (None, [], {})
-# Their lengths tell the two kinds of digest apart. A whole record must fit Nova's 255 characters.
+# Plain and keyed digests are told apart by their length. A whole record must fit into a Nova metadata value,
+# which holds 255 characters.
 _PLAIN_LENGTH, _KEYED_LENGTH = 8, 10
 
 
 def record(settings: Mapping[str, Input[Any]]) -> Output[str]:
-    """A secret with a plain digest of each setting.
+    """Return a record with a plain digest of each setting, as a secret.
 
-    Those that are unset are left out, so that a release which adds one changes no record.
+    Unset settings are left out, so a release that adds a setting changes no record.
     """
 
     def text(known: Mapping[str, Any]) -> str:
@@ -37,7 +39,7 @@ def _digests(text: str) -> dict[str, str]:
 
 
 def rekeyed(root_secret: RootSecret, text: str) -> str:
-    """The same record with keyed digests. Those that are keyed already stay as they are."""
+    """Convert a record's plain digests to keyed ones. Digests that are already keyed stay as they are."""
     return " ".join(
         f"{name}={root_secret.rekey(digest)[:_KEYED_LENGTH] if len(digest) == _PLAIN_LENGTH else digest}"
         for name, digest in _digests(text).items()
@@ -45,17 +47,17 @@ def rekeyed(root_secret: RootSecret, text: str) -> str:
 
 
 def keyed(root_secret: RootSecret, settings: Mapping[str, Input[Any]]) -> Output[str]:
-    """A record that may be stored in clear, once the seed is stored."""
+    """Return a record with keyed digests. It may be stored in clear text once the root secret is stored."""
     return Output.unsecret(derive(record(settings), lambda text: rekeyed(root_secret, text)))
 
 
 def exposes_secret(text: str) -> bool:
-    """Whether a record in clear has a plain digest of `cloud_init`, as those of 0.2.0 and before have."""
+    """Return whether a record has a plain digest of `cloud_init`, as those of 0.2.0 and earlier do."""
     return len(_digests(text).get("cloud_init", "")) == _PLAIN_LENGTH
 
 
 def changed(booted: Input[str], wanted: Input[str]) -> Output[list[str]]:
-    """The names of the settings in which two records differ."""
+    """Return the names of the settings in which two records differ."""
 
     def compare(pair: Sequence[str]) -> list[str]:
         return sorted({entry.partition("=")[0] for entry in set(pair[0].split()) ^ set(pair[1].split())})
@@ -66,9 +68,10 @@ def changed(booted: Input[str], wanted: Input[str]) -> Output[list[str]]:
 def track(
     name: str, settings: Mapping[str, Input[Any]], parent: Resource, machine: Resource, token: Any
 ) -> Output[list[str]]:
-    """Keep a machine's record in the state, and return the settings that have changed since it booted.
+    """Store a machine's record in the state, and return the settings that have changed since it booted.
 
-    `token` is the machine's replacement trigger. A record that an earlier release left in clear is encrypted.
+    `token` is the machine's replacement trigger, so a replacement machine gets a new record. A record that an
+    earlier release stored in clear text is encrypted.
     """
     wanted = record(settings)
     options = ResourceOptions(

@@ -1,4 +1,4 @@
-"""What a distribution asks of a cloud."""
+"""The types in which a distribution states what it needs from a cloud, such as ports and a boot method."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,8 +7,9 @@ from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.model.traffic import CONTROL, WORKERS, Traffic
 
 MEMBERS = (CONTROL, WORKERS)
+"""The roles whose machines are members of the cluster."""
 NODE_NETWORK = "node-network"
-"""As a source: the whole network of the nodes, where the cloud's own balancers live."""
+"""A source of a `Flow` that means the nodes' whole network, which includes the cloud's load balancers."""
 
 FLANNEL_INTERFACES = ("cni0", "flannel*")
 CNI_INTERFACES = (
@@ -19,77 +20,95 @@ CNI_INTERFACES = (
     *("ovn0", "ovn-k8s-mp*"),  # Kube-OVN and OVN-Kubernetes
     *("antrea-*", "weave", "mac0"),  # Antrea, Weave Net, and Kubespray's macvlan
 )
-"""The interfaces through which pods reach a node, under the well-known CNIs."""
+"""The interfaces on which pods' packets reach a node, for the well-known CNIs."""
 
 
 @dataclass(frozen=True)
 class Flow:
+    """Traffic that the firewalls must allow from some sources to the machines of some roles."""
+
     traffic: Traffic
     sources: Sequence[str]
-    """Roles, `NODE_NETWORK` or IPv4 ranges."""
+    """Where the traffic comes from. Each item is a role, `NODE_NETWORK` or an IPv4 CIDR."""
     targets: Sequence[str]
+    """The roles whose machines receive the traffic."""
 
 
 @dataclass(frozen=True)
 class Listener:
-    """A TCP port of the cluster's endpoint."""
+    """A TCP port of the cluster's endpoint, which leads to `backend_port` on the machines of `roles`."""
 
     name: str
     port: int
     backend_port: int
     roles: Sequence[str] = (CONTROL,)
     public: bool = True
-    """Otherwise only the cluster's own machines may connect."""
+    """Whether clients outside the cluster may connect. If false, only the cluster's own machines may."""
     health_path: str | None = None
-    """Asked over HTTPS. Without it, a backend is healthy if it accepts a connection."""
+    """The path of an HTTPS health check. Without one, a backend is healthy if it accepts a connection."""
     dns_names: Sequence[str] = ()
+    """The DNS names that must point at the endpoint for this listener."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PodNetwork:
-    """Where a node sees packets from pods. A firewall on the node trusts the pods' CIDR only there."""
+    """How packets from pods arrive at a node. A host firewall trusts the pod CIDR only on these paths."""
 
     cidr: str
     interfaces: Sequence[str] = CNI_INTERFACES
-    """The names of the CNI's interfaces. A final `*` stands for any ending."""
+    """The names of the CNI's interfaces. A final `*` matches any ending."""
     routed: bool = False
     """Whether pods' packets also arrive unencapsulated, on the node's own interface."""
     node_services: Sequence[Traffic] = ()
-    """What such packets may reach on the node itself."""
+    """The ports of the node itself that those unencapsulated packets may reach."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Needs:
+    """Everything that a distribution requires of the cloud, the firewalls and the endpoint."""
+
     flows: Sequence[Flow] = ()
+    """The traffic that the firewalls must allow."""
     listeners: Sequence[Listener] = ()
-    """The first is the API. With none, the cluster has no endpoint."""
+    """The ports of the endpoint, with the API's first. Without any, the cluster has no endpoint."""
     endpoint: str = "floating-ip"
-    """Its kind, unless the user names one."""
+    """The kind of endpoint to use, unless the user chooses one."""
     boot: type[BootData] | tuple[type[BootData], ...] = CloudInit
-    """Of several, the first that the cloud can do."""
+    """The kind of boot data that machines get. Of several, the first that the cloud supports is used."""
     bastion: bool = False
     """Whether the distribution runs something on a Bastion."""
     domain: str | None = None
-    """With one, the listeners' names and each node's name in it must resolve before the cluster forms."""
+    """The cluster's DNS domain, if it needs one. The listeners' DNS names, and each node's name in this
+    domain, must then resolve before the cluster is bootstrapped.
+    """
     inner_ranges: Sequence[str] = ()
-    """The ranges of containers and services, which must not overlap the nodes'."""
+    """The CIDRs of containers and services. They must not overlap the nodes' network."""
     pod_network: PodNetwork | None = None
-    """Without it, a firewall on the nodes trusts `inner_ranges` on the interfaces of well-known CNIs."""
+    """How packets from pods arrive at a node. Without it, a host firewall trusts `inner_ranges` on the
+    interfaces of the well-known CNIs.
+    """
     enclosed_ranges: Sequence[str] = ()
-    """Like `inner_ranges`, but no node sees a packet from them, so no firewall need trust them."""
+    """More CIDRs that must not overlap the nodes' network. Unlike with `inner_ranges`, no node sees a packet
+    from them, so no firewall has to trust them.
+    """
     closed: Sequence[Traffic] = ()
-    """What else nodes listen on. A firewall that guards only the cluster's ports must guard these too."""
+    """Ports that nodes listen on, but that no flow opens. A host firewall protects only the ports that it
+    knows of, so it must be told about these.
+    """
     address_pairs: Sequence[str] = ()
-    """Ranges that nodes send from without encapsulation."""
+    """CIDRs from which nodes send packets without encapsulation."""
     extra_roles: Mapping[str, int] = field(default_factory=dict)
-    """How many machines of each further role, such as a bootstrap node. They are like control nodes."""
+    """The number of machines for each additional role, such as a bootstrap node. These machines are set up
+    like control nodes.
+    """
     cloud_api: str | None = None
     """The kind of cloud API that the cluster will use, if any."""
     scheduling: str = "taints"
-    """The setting of a group that keeps work off its nodes: `taints` or `availability`."""
+    """The name of the group setting that keeps workloads off nodes: `taints` or `availability`."""
     metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """By role, for a cloud whose machines have metadata."""
+    """Metadata for the machines of each role, on a cloud that supports it."""
 
     @property
     def boots(self) -> tuple[type[BootData], ...]:
+        """`boot` as a tuple, in order of preference."""
         return self.boot if isinstance(self.boot, tuple) else (self.boot,)

@@ -1,1 +1,1 @@
-"""Equinix Metal. The service closed on 2026-06-30."""
+"""The EquinixMetal cloud. The Equinix Metal service closed on 2026-06-30."""

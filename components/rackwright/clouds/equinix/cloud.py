@@ -1,4 +1,4 @@
-"""The EquinixMetal cloud."""
+"""The EquinixMetal cloud, with its project, SSH key and block of public addresses."""
 
 from collections.abc import Sequence
 from typing import Any, Unpack
@@ -20,17 +20,28 @@ _ANY_TYPE = "equinix-metal:index:Resource"
 
 
 class _PublicFirewall(HostFirewall):
+    """A host firewall that restricts SSH on every machine, because all of them have public addresses."""
+
     def allow_ssh(self, peers: Sequence[Peer], parent: Resource, *, is_entry: bool) -> None:
         super().allow_ssh(peers, parent, is_entry=True)
 
 
 class EquinixMetal(MetalCloud):
-    """Machines in one metro. They meet at public addresses of one block, each behind its own firewall."""
+    """A cloud of bare-metal machines in one Equinix Metal metro. The service closed on 2026-06-30.
+
+    The machines reach each other at public addresses from one reserved block, and each runs a host firewall.
+    A replacement machine gets a new address.
+
+    `name` must be a valid host name label, and starts each device's name. `opts` holds the usual Pulumi
+    resource options, and may carry an Equinix Metal provider. The other keyword arguments are the settings in
+    `EquinixSettings`.
+    """
 
     boots = (CloudInit, Ipxe)
     keeps_addresses = False
 
     project_id: Output[str]
+    """The id of the project that holds the machines, whether it was given or created."""
 
     def __init__(
         self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[EquinixArgs]
@@ -70,7 +81,7 @@ class EquinixMetal(MetalCloud):
         self.register_outputs({"project_id": self.project_id})
 
     def _own_provider(self) -> ProviderResource | None:
-        """Without a token, Pulumi's default one reads METAL_AUTH_TOKEN."""
+        """Return a provider for `auth_token`, or None for Pulumi's default, which reads METAL_AUTH_TOKEN."""
         if (token := self.settings.auth_token) is None:
             return None
         return metal.Provider(self.name, auth_token=Output.secret(token), opts=ResourceOptions(parent=self))
@@ -82,6 +93,7 @@ class EquinixMetal(MetalCloud):
         ).id
 
     def options(self, parent: Resource, **others: Any) -> ResourceOptions:
+        """Return resource options with this parent, and with its provider or else the cloud's."""
         return ResourceOptions(
             parent=parent, provider=parent.get_provider(_ANY_TYPE) or self._metal, **others
         )
@@ -97,12 +109,15 @@ class EquinixMetal(MetalCloud):
         return [DeviceReservation(self, request, node) for node in request.nodes]
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
+        """Return a host firewall. As the peer of a rule, it represents the whole reserved block."""
         return _PublicFirewall(name, self.name, self.node_ranges())
 
     def node_ranges(self) -> list[Input[str]]:
+        """Return the CIDR of the reserved block of public addresses."""
         return [self.block.cidr_notation]
 
     def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> EndpointAddress:
+        """Refuse a virtual IP address. Moving one would need BGP, which Rackwright does not support."""
         refuse(
             name,
             "on Equinix Metal only BGP moves an address, and Rackwright does not speak it. "

@@ -1,4 +1,4 @@
-"""One device, from its order to its pinned host key."""
+"""Declares one Equinix Metal device, with its first SSH contact and its firewall."""
 
 import hmac
 from abc import abstractmethod
@@ -20,7 +20,7 @@ from rackwright.model.node_plan import NodePlan
 from rackwright.model.outputs import derive
 from rackwright.remote import Host, first_contact
 
-# Each of these would reinstall or replace a running device.
+# Changes to these inputs are ignored, because each would reinstall or replace a running device.
 _BOOT_INPUTS = [
     "billingCycle",
     "ipAddresses",
@@ -32,10 +32,14 @@ _BOOT_INPUTS = [
     "userData",
 ]
 _PROVISION_SECONDS = 1800
+"""How long to wait for SSH on a new device, unless `ssh.timeout_seconds` is set."""
 
 
 def _booted_key(user_data: str | None, wanted: str) -> str:
-    """The public host key in the user data that a device was in fact made with."""
+    """Return the public host key in the user data that a device was actually created with.
+
+    If that user data is not a cloud-config, return `wanted`.
+    """
     config = yaml.safe_load(user_data or "")
     return str(config["ssh_keys"]["ecdsa_public"]) if isinstance(config, dict) else wanted
 
@@ -54,7 +58,7 @@ class MetalCloud(Cloud):
 
 
 class DeviceReservation(Reservation):
-    """Its address is known only once it has been ordered."""
+    """The reservation of a device. Its address is a deferred output that resolves once the device exists."""
 
     def __init__(self, cloud: MetalCloud, request: Request, node: NodePlan) -> None:
         parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
@@ -68,6 +72,7 @@ class DeviceReservation(Reservation):
         self.address, self._learn_address = deferred_output()
 
     def _order(self, system: Input[str], user_data: Input[str]) -> metal.Device:
+        """Declare the device, and resolve the reservation's address from it."""
         cloud = self._cloud
         device = metal.Device(
             self._full_name,
@@ -92,9 +97,10 @@ class DeviceReservation(Reservation):
         return device
 
     def _throwaway(self) -> first_contact.FirstKey:
-        """The host key for a device that this run makes.
+        """Return the one-time host key for a device that this run creates.
 
-        It follows from a secret that goes with the node, and from the device that it succeeds.
+        It is derived from a secret that lasts as long as the node, and from the id of the device that is
+        being replaced, so no two devices get the same key.
         """
         options = ResourceOptions(parent=self._request.parent)
         secret = first_contact.ThrowawayKey(f"{self._full_name}:throwaway-key", options).private
@@ -104,6 +110,7 @@ class DeviceReservation(Reservation):
         )
 
     def _with_login(self, data: CloudInit, system: Input[str]) -> tuple[metal.Device, Host]:
+        """Declare a device that boots with cloud-init, pin its host key and install its firewall."""
         cloud, name, parent = self._cloud, self._full_name, self._request.parent
         ssh, child = cloud.settings.ssh, ResourceOptions(parent=parent)
         throwaway, user = self._throwaway(), ssh.user or "root"

@@ -13,21 +13,30 @@ from rackwright.remote.site import Site
 
 
 class EquinixSettings(Model):
+    """The settings of an EquinixMetal cloud."""
+
     metro: Line
+    """The code of the metro in which machines are created, such as `am`. It cannot be changed later."""
     auth_token: Deferred[Line] | None = None
-    """By default METAL_AUTH_TOKEN."""
+    """The Equinix Metal API token. The default is the environment variable `METAL_AUTH_TOKEN`."""
     project_id: Deferred[Line] | None = None
-    """By default a project is made."""
+    """The id of an existing project to use. By default a project is created. It cannot be changed later."""
     organization_id: Deferred[Line] | None = None
-    """Where to make a project, if there is no `project_id`."""
+    """The id of the organization in which to create the project. Leave it out if you set `project_id`."""
     image: Deferred[Line] = "debian_12"
-    """The default for machines."""
+    """The operating system for machines that set no `image` of their own."""
     billing_cycle: Word[Literal["hourly", "monthly"]] = "hourly"
+    """How new machines are billed."""
     addresses: int = 32
-    """The size of the public block that is reserved. Each machine takes two."""
+    """The number of public IPv4 addresses to reserve, as a power of two from 2 to 256. Each machine takes two
+    of them. It cannot be changed later.
+    """
     tags: Many[Line] = ()
+    """Tags for every machine, in addition to `rackwright` and the cloud's name."""
     ssh: Ssh = Ssh()
+    """How Rackwright logs in to the machines over SSH, and which other keys they accept."""
     site: Site = Site()
+    """The proxy, mirrors and CA certificates that the machines use to fetch packages and images."""
 
     @field_validator("addresses")
     @classmethod
@@ -48,6 +57,8 @@ class EquinixSettings(Model):
 
 
 class EquinixArgs(TypedDict, total=False):
+    """The keyword arguments of `EquinixMetal`. `EquinixSettings` describes each of them."""
+
     metro: str
     auth_token: Input[str]
     project_id: Input[str]

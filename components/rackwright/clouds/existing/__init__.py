@@ -1,1 +1,1 @@
-"""Machines that the user already has."""
+"""The ExistingHosts cloud, for machines that the user already has."""

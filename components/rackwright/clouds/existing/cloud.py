@@ -1,4 +1,4 @@
-"""The ExistingHosts cloud."""
+"""The ExistingHosts cloud, and the inventory handling that it shares with Libvirt."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ from rackwright.remote.login import Login
 
 
 class InventoryCloud(Cloud):
-    """Machines whose addresses the user gives, and which each run their own firewall."""
+    """The base of clouds whose machines have addresses that the user lists, and each run a host firewall."""
 
     boots = (CloudInit, Ipxe)
     allows_netboot = True
@@ -38,16 +38,19 @@ class InventoryCloud(Cloud):
         self.login = Login(name, settings.ssh, self, generates=False)
         self.login_user = settings.ssh.user
         self.claimed: dict[str, Host] = {}
+        """The inventory hosts that nodes have claimed so far, by name."""
         self._placed: set[str] = set()
         self._member_ranges: list[Input[str]] = []
         self.register_outputs({})
 
     @property
     def addresses(self) -> dict[str, Input[str]]:
+        """The private address of every machine in the inventory, by name."""
         servers = {name: server.address for name, server in self.settings.servers.items()}
         return {name: host.private for name, host in self.settings.hosts.items()} | servers
 
     def _ranges(self, names: Sequence[str]) -> list[Input[str]]:
+        """Return a /32 CIDR for each of these names that is in the inventory."""
         addresses = self.addresses
         return [now_or_later(addresses[name], "{}/32".format) for name in names if name in addresses]
 
@@ -63,6 +66,7 @@ class InventoryCloud(Cloud):
         return _Claim(self, request, node)
 
     def login_to(self, name: str, via: Host | None) -> Host:
+        """Return the SSH connection to an inventory host. A jump host connects to its private address."""
         entry = self.settings.hosts[name]
         return Host(
             name=name,
@@ -77,9 +81,15 @@ class InventoryCloud(Cloud):
         )
 
     def guard(self, host: Host, request: Request, *first: Script) -> Host:
+        """Install the host firewall on a node, after running the scripts in `first`."""
         return guard(self, host, request, first, self._member_ranges)
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
+        """Return a host firewall for the machines named in `members`.
+
+        If `members` is None, the firewall represents `cidr`. Without that setting, it represents every
+        machine of the inventory that no earlier firewall has named.
+        """
         self._placed.update(members or ())
         if members is None and self.settings.cidr:
             return HostFirewall(name, self.name, [self.settings.cidr])
@@ -89,9 +99,11 @@ class InventoryCloud(Cloud):
         return HostFirewall(name, self.name, ranges)
 
     def node_ranges(self) -> list[Input[str]]:
+        """Return `cidr` if it is set, or else a /32 CIDR for each machine of the inventory."""
         return [self.settings.cidr] if self.settings.cidr else self._ranges(list(self.addresses))
 
     def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> EndpointAddress:
+        """Return `address` as the virtual IP address. Refuse it if it is missing or belongs to a machine."""
         if address is None or address in self.addresses.values():
             refuse(
                 f"{name}.endpoint",
@@ -102,7 +114,16 @@ class InventoryCloud(Cloud):
 
 
 class ExistingHosts(InventoryCloud):
-    """Machines that are running already. A node takes the host that has its name."""
+    """A cloud of machines that you already have, which you list in an inventory.
+
+    Each node uses the entry of `hosts` or `servers` that has its name. Rackwright checks a host, marks it as
+    in use and installs a firewall on it. When the node is removed, Rackwright undoes its changes to the host,
+    but leaves installed packages.
+
+    `name` must be a valid host name label, and starts the names of the machines' Pulumi resources. `opts`
+    holds the usual Pulumi resource options. The other keyword arguments are the settings in
+    `ExistingHostsSettings`.
+    """
 
     def __init__(
         self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[ExistingHostsArgs]
@@ -113,7 +134,7 @@ class ExistingHosts(InventoryCloud):
 
 
 def _claim_script(node: str, owner: str, checks: Sequence[Script]) -> Script:
-    """A script that runs the checks on a host, and claims it only if they all pass."""
+    """Return a script that runs the checks on a host, and claims it only if they all pass."""
     values = {name: value for check in checks for name, value in check.values.items()}
     claim = Script.packaged(
         "clouds/existing/scripts/claim.sh",
@@ -126,6 +147,8 @@ def _claim_script(node: str, owner: str, checks: Sequence[Script]) -> Script:
 
 
 class _Claim(Reservation):
+    """The reservation of a host that is already running. Booting it only claims it for the node."""
+
     def __init__(self, cloud: InventoryCloud, request: Request, node: NodePlan) -> None:
         parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
         for setting in node.settings.chosen("cloud_init", "volumes"):
@@ -137,7 +160,11 @@ class _Claim(Reservation):
         self._checks = [replace(inventory.then(check), settings=check.tracked) for check in request.preflight]
 
     def _claimed(self, name: str, options: ResourceOptions) -> Host:
-        """The host keeps a random id, so a new key or address does not make it another machine."""
+        """Declare the steps that claim the host, manage its SSH keys and release it on deletion.
+
+        The claim stores a random id on the host, so a new host key or address does not make it count as
+        another machine.
+        """
         cloud = self._cloud
         host = cloud.login_to(self.name, self._request.via)
         owner = "/".join(
@@ -159,7 +186,8 @@ class _Claim(Reservation):
                 "this distribution installs its own system. To have that disk wiped, move it to servers",
             )
         claimed = self._claimed(name, ResourceOptions(parent=request.parent))
-        # An earlier release claimed before it checked, so a claim alone does not show that a host has passed.
+        # Run the checks again. An earlier release claimed a host before it checked it, so a claim alone does
+        # not prove that the host has passed.
         host = self._cloud.guard(claimed, request, *self._checks)
         self._cloud.claimed[self.name] = host
         return Machine(

@@ -1,4 +1,8 @@
-"""A firewall on the hosts themselves. It guards the cluster's ports, and leaves the rest to the site."""
+"""The host firewall, for clouds that have no security groups.
+
+It protects the cluster's ports, and leaves all others to the site's own rules. This module writes the rules
+as lines of text, in the format that scripts/apply-firewall.sh describes.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -19,6 +23,7 @@ def _ranges(peer: Peer) -> Sequence[Input[str]]:
 
 
 def _line(verb: str, traffic: Traffic, ranges: Sequence[Input[str]] = ()) -> Output[str]:
+    """Return one rule, as `VERB PROTOCOL PORTS CIDR...`."""
     return derive(
         list(ranges),
         lambda known: " ".join([verb, traffic.protocol, traffic.port_text or "-", *sorted(known)]),
@@ -26,10 +31,12 @@ def _line(verb: str, traffic: Traffic, ranges: Sequence[Input[str]] = ()) -> Out
 
 
 def _guard_lines(traffic: Sequence[Traffic]) -> list[Output[str]]:
+    """Return the rules that close these ports to every source that no other rule allows."""
     return [_line("guard", each) for each in traffic if each.ports]
 
 
 def _pod_lines(network: PodNetwork) -> list[str]:
+    """Return the rules that admit packets from pods."""
     lines = [f"pods any - {network.cidr} {interface}" for interface in network.interfaces]
     if network.routed:
         lines.append(f"route any - {network.cidr}")
@@ -44,16 +51,20 @@ def _text(lines: Iterable[str]) -> str:
 
 
 def _rule_lines(rules: Sequence[Rule]) -> list[Output[str]]:
-    """Nothing limits what leaves a host, so egress rules hold already."""
+    """Return the lines that open each ingress rule's ports to its peer, and close them to everyone else.
+
+    Egress rules need no lines, because outgoing traffic is not restricted.
+    """
     inward = [rule for rule in rules if rule.direction == "ingress"]
     allowed = [_line("allow", rule.traffic, _ranges(rule.peer)) for rule in inward if _ranges(rule.peer)]
     return [*allowed, *_guard_lines([rule.traffic for rule in inward])]
 
 
 def share_script(share: str, text: Input[str], inventory: Sequence[Input[str]] = ()) -> Script:
-    """A script that installs one set of rules, in the format that apply-firewall.sh describes.
+    """Return a script that installs one set of rules under the name `share`.
 
-    `inventory` holds the hosts' CIDRs.
+    `text` has the format that apply-firewall.sh describes. `inventory` holds the CIDRs of the inventory's
+    hosts, which keep their access for an hour after a rule stops allowing them.
     """
     return Script.packaged(
         PACKAGES,
@@ -68,13 +79,16 @@ def share_script(share: str, text: Input[str], inventory: Sequence[Input[str]] =
 
 
 class HostFirewall(Firewall):
+    """A firewall that each of its machines enforces with nftables. As a peer, it represents `ranges`."""
+
     def __init__(self, name: str, cloud: str, ranges: Sequence[Input[str]]) -> None:
         super().__init__(name)
         self._cloud = cloud
         self.ranges = ranges
         self.lines: list[Output[str]] = []
+        """The rules so far. A host gets all of them when `guard` installs its firewall."""
         self.hosts: list[Host] = []
-        """Those that have their rules already, and need a step for each further share."""
+        """The hosts whose firewall is already declared. Each needs a step for every later set of rules."""
 
     def allow(
         self, share: str, rules: Sequence[Rule], parent: Resource, checks: Sequence[Script] = ()
@@ -89,7 +103,10 @@ class HostFirewall(Firewall):
         ]
 
     def allow_ssh(self, peers: Sequence[Peer], parent: Resource, *, is_entry: bool) -> None:
-        """Only the entry's SSH is limited: the site may have ways of its own to its other hosts."""
+        """Restrict SSH to `peers`, but only on the machine that is logged in to from outside.
+
+        Other hosts are not restricted, because the site may have its own ways to reach them.
+        """
         if is_entry:
             self.lines.append(
                 _line("ssh", Traffic("tcp"), [each for peer in peers for each in _ranges(peer)])
@@ -105,20 +122,24 @@ def _pod_networks(request: Request) -> list[PodNetwork]:
 def guard(
     cloud: Cloud, host: Host, request: Request, first: Sequence[Script], inventory: Sequence[Input[str]] = ()
 ) -> Host:
-    """Give a node its firewall."""
+    """Declare the steps that install a node's firewall, and return the host that waits for them.
+
+    The scripts in `first` run before anything else. `inventory` is passed on to `share_script`.
+    """
     firewalls = [each for each in request.firewalls if isinstance(each, HostFirewall)]
     lines = [line for firewall in firewalls for line in firewall.lines]
     lines += _guard_lines(request.closed)
     networks = _pod_networks(request)
     pod_lines = [line for network in networks for line in _pod_lines(network)]
-    # A security group knows no interfaces, so a distribution may ask to admit its pods from anywhere.
+    # A security group cannot match interfaces, so a distribution may ask to allow the pod CIDR from anywhere.
+    # Drop that rule here, because the pod rules admit the same CIDR more narrowly.
     too_wide = {f"allow any - {network.cidr}" for network in networks}
     rules = share_script(
         "own", derive(lines, lambda known: _text({*known, *pod_lines} - too_wide)), inventory
     )
 
-    # Release 0.2.0 had these lines for the pods. They stay in the first step's trigger, so that an upgrade
-    # does not replace that step. The second step brings the same rules to hosts that already run.
+    # Release 0.2.0 used these lines for the pods. They stay in the first step's trigger, so that an upgrade
+    # does not replace that step. The second step applies the current rules to hosts that already run.
     released_lines = [f"trust any - {cidr}" for cidr in request.inner_ranges]
     trigger = derive(lines, lambda known: _text([*known, *released_lines]))
     name, options = f"{cloud.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)

@@ -1,4 +1,4 @@
-"""A physical server that boots from the bastion."""
+"""Physical servers, which boot from the bastion so that a distribution can install its own system on them."""
 
 from dataclasses import replace
 
@@ -19,12 +19,15 @@ _REDFISH = "clouds/existing/scripts/redfish.sh"
 
 
 def netboot_of(cloud: Cloud, node: NodePlan) -> Netboot:
+    """Return the cloud's network boot server. Refuse the node if no bastion provides one."""
     if not cloud.netboot:
         refuse(node.path, f"{node.name} boots from the network. Give the Bastion netboot")
     return cloud.netboot
 
 
 class ServerReservation(Reservation):
+    """The reservation of an entry of `servers`. It can boot only with iPXE."""
+
     def __init__(self, cloud: Cloud, request: Request, node: NodePlan, server: PhysicalServer) -> None:
         parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
         for setting in node.settings.chosen("cloud_init", "volumes"):
@@ -34,7 +37,11 @@ class ServerReservation(Reservation):
         self.name, self.address = node.name, server.address
 
     def _power(self, bastion: Host, redfish: Redfish) -> Resource:
-        """The bastion comes with the server's id, so that a new bastion restarts no server."""
+        """Declare the Redfish steps that boot the server from the network, and power it off on deletion.
+
+        `bastion` must carry the server's id in place of its own, so that replacing the bastion does not
+        restart any server.
+        """
         own: dict[str, Value] = {
             "NODE": self.name,
             "URL": redfish.url,

@@ -1,4 +1,4 @@
-"""The inventory."""
+"""The settings of the ExistingHosts cloud: its inventory of hosts and physical servers."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypedDict
@@ -28,17 +28,26 @@ from rackwright.remote.site import Site
 
 
 class HostOptions(Model):
-    """What `cloud_options` holds on existing hosts: nothing."""
+    """The `cloud_options` of a machine on a cloud that has no such options. Every key is refused."""
 
 
 class InventoryEntry(Model):
+    """A running machine, and how to log in to it."""
+
     address: Deferred[Domain]
+    """The IPv4 address or DNS name at which you reach the host over SSH."""
     host_key: Deferred[HostKey]
-    """Its /etc/ssh/ssh_host_ed25519_key.pub."""
+    """The host's public SSH key: the contents of its `/etc/ssh/ssh_host_ed25519_key.pub`, or its line from
+    `ssh-keyscan`. RSA keys are refused.
+    """
     private_address: Deferred[Address] | None = None
-    """As the other hosts reach it. By default `address`."""
+    """The IPv4 address at which the other hosts, and a jump host, reach this host. The default is `address`.
+    It is required if `address` is a DNS name.
+    """
     user: User | None = None
+    """The user to log in as. The default is the cloud's `ssh.user`, or else `root`."""
     port: Port = 22
+    """The host's SSH port."""
 
     @model_validator(mode="after")
     def _has_a_number(self) -> Self:
@@ -50,35 +59,61 @@ class InventoryEntry(Model):
 
     @property
     def private(self) -> Input[str]:
+        """The address at which the other hosts reach this one."""
         return self.address if self.private_address is None else self.private_address
 
 
 class Redfish(Model):
+    """How the bastion reaches a server's management controller (BMC) through Redfish."""
+
     url: Url
-    """Of the controller, or of one of its systems: https://bmc/redfish/v1/Systems/1."""
+    """The URL of the management controller. If it manages several systems, give the URL of this server's,
+    such as `https://bmc/redfish/v1/Systems/1`.
+    """
     user: Deferred[Line]
+    """The user name for the management controller."""
     password: Deferred[Line]
+    """The password for the management controller. It is treated as a secret."""
     ca_certificates: Certificates | None = None
+    """The CA certificates, in PEM format, with which to verify the controller's TLS certificate. By default
+    the bastion's trusted CAs are used.
+    """
     insecure: bool = False
-    """Takes any certificate."""
+    """Whether to accept the controller's TLS certificate without verifying it."""
 
 
 class PhysicalServer(BareMachine):
+    """A physical server on which a distribution installs its own operating system."""
+
     redfish: Redfish | None = None
-    """Without it, someone must boot the server from the network."""
+    """The server's management controller, through which the bastion boots it from the network, and powers it
+    off when its node is removed. Without it, you must boot the server from the network yourself.
+    """
 
 
 class InventorySettings(Model):
+    """The settings that ExistingHosts and Libvirt have in common."""
+
     hosts: Annotated[dict[Name, InventoryEntry], Field(min_length=1)]
-    """Machines that run already. A node takes the one that has its name."""
+    """The machines that are already running, by name. A node uses the host that has the same name."""
     servers: dict[Name, PhysicalServer] = Field(default_factory=dict)
-    """Those that a distribution installs its own system on, from the bastion."""
+    """Physical servers, by name, on which a distribution such as OpenShift installs its own operating system.
+    They boot from a bastion that has `netboot`, and their install disk is wiped.
+    """
     cidr: Cidr | None = None
-    """A range in which only the cluster's hosts lie. With it, a new worker changes no other firewall."""
+    """A CIDR that contains all of the cluster's hosts and no other machines. Firewalls then admit workers by
+    this CIDR, so adding a worker changes no other host's firewall.
+    """
     ssh: Ssh = Ssh()
+    """How Rackwright logs in to the machines over SSH."""
     site: Site = Site()
+    """The proxy, mirrors and CA certificates that the machines use to fetch packages and images."""
 
     def check_ranges(self, more: Mapping[str, str]) -> None:
+        """Raise ValueError if a name or address is used twice, or an address is outside `cidr`.
+
+        `more` holds the addresses of additional machines, by name.
+        """
         refuse_repeats([*self.hosts, *self.servers, *more])
         known = {name: host.private for name, host in self.hosts.items()}
         known |= {name: server.address for name, server in self.servers.items()} | dict(more)
@@ -89,6 +124,8 @@ class InventorySettings(Model):
 
 
 class ExistingHostsSettings(InventorySettings):
+    """The settings of an ExistingHosts cloud."""
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.ssh.public_keys:
@@ -98,6 +135,8 @@ class ExistingHostsSettings(InventorySettings):
 
 
 class ExistingHostsArgs(TypedDict, total=False):
+    """The keyword arguments of `ExistingHosts`. `InventorySettings` describes each of them."""
+
     hosts: Mapping[str, InventoryEntry | Mapping[str, Any]]
     servers: Mapping[str, PhysicalServer | Mapping[str, Any]]
     cidr: str

@@ -1,4 +1,4 @@
-"""Writing an image to a file or a device, and to nothing that is in use."""
+"""Writes an installer image to a file or a block device, and refuses a device that is in use."""
 
 import errno
 import os
@@ -11,6 +11,7 @@ from typing import BinaryIO
 from rackwright.config import refuse
 
 Writer = Callable[[Path], None]
+"""A function that copies the image at a given path to the target."""
 
 
 def _confirm(target: Path, what: str) -> None:
@@ -23,7 +24,11 @@ def _confirm(target: Path, what: str) -> None:
 
 
 def _hold(device: Path) -> BinaryIO:
-    """The kernel refuses this while the device or a partition of it is in use, and mounts none meanwhile."""
+    """Open a block device for exclusive writing.
+
+    The kernel refuses this while the device or one of its partitions is in use, and mounts none of them while
+    the device is open.
+    """
     try:
         return os.fdopen(os.open(device, os.O_WRONLY | os.O_EXCL), "wb")
     except OSError as error:
@@ -34,6 +39,7 @@ def _hold(device: Path) -> BinaryIO:
 
 @contextmanager
 def _device(target: Path, *, ask: bool) -> Iterator[Writer]:
+    """Check and lock a whole block device, and yield a function that writes an image to it."""
     number = target.stat().st_rdev
     if Path(f"/sys/dev/block/{os.major(number)}:{os.minor(number)}/partition").exists():
         refuse(str(target), "this is a partition, which no firmware would boot. Name the whole device")
@@ -56,7 +62,11 @@ def _device(target: Path, *, ask: bool) -> Iterator[Writer]:
 
 @contextmanager
 def opened(target: Path, *, ask: bool) -> Iterator[Writer]:
-    """Checks and asks at once, so that nobody waits for a download only to be refused."""
+    """Check the target, and yield a function that writes an image to it.
+
+    With `ask`, the user must confirm before anything is overwritten. The checks and the question come first,
+    so that nobody waits for a download only to be refused.
+    """
     if target.is_block_device():
         with _device(target, ask=ask) as write:
             yield write

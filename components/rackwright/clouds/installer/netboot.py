@@ -1,4 +1,4 @@
-"""DHCP, iPXE and the Debian installer, served by the bastion to the machines that it knows."""
+"""Network boot: the bastion serves DHCP, iPXE and the Debian installer to the machines that it knows."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,23 +19,36 @@ from rackwright.remote import Cleanup, Host, Script, Step
 from rackwright.remote.site import PACKAGES
 
 PORT = 8069
+"""The port of the bastion's HTTP server for boot files."""
 TRAFFIC = udp(69), tcp(PORT)
+"""The TFTP and HTTP traffic that the bastion's firewall must allow."""
 _SERVER = f"http://${{next-server}}:{PORT}"
 _FETCH = "url=$(debconf-get preseed/url)" + "".join(
     f" && wget -q -O /{name} ${{url%/*}}/{name}" for name in preseed.SCRIPTS
 )
+"""A command for the installer that downloads the helper scripts from the directory of its preseed file."""
 
 
 class BareMachine(Model):
+    """A machine that boots from the network. The bastion recognises it by its MAC address."""
+
     mac: Mac
+    """The MAC address of the interface that the machine boots from."""
     address: Address
+    """The IPv4 address that the machine gets. It must be in the network that the bastion serves."""
 
 
 class NetbootSettings(Installer):
+    """The settings of a bastion's network boot server, and of the Debian system that it installs."""
+
     network: Subnet | None = None
-    """By default that of a Libvirt cloud's guests."""
+    """The network on which the bastion answers DHCP requests. The bastion must have an address in it. The
+    default is the guests' network on a Libvirt cloud.
+    """
     machines: dict[Name, BareMachine] = Field(default_factory=dict)
-    """Those to install, beside the guests whose image is `pxe`."""
+    """The machines to install Debian on, by host name. Libvirt guests whose image is `pxe` need not be
+    listed.
+    """
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
@@ -46,6 +59,7 @@ class NetbootSettings(Installer):
 
 
 def _boot_script(installer: Installer, target: preseed.Target, mac: str) -> str:
+    """Return the iPXE script that starts the Debian installer on one machine."""
     answers = {key: str(value).lower() for key, value in preseed.network_answers(target).items()}
     arguments = [
         *("initrd=initrd.gz", *preseed.UNATTENDED, f"BOOTIF=01-{mac}"),
@@ -57,6 +71,7 @@ def _boot_script(installer: Installer, target: preseed.Target, mac: str) -> str:
 
 
 def _offer_script(name: str, machine: BareMachine, files: Any, settings: Any) -> Script:
+    """Return the script that puts one machine's DHCP entry and boot files on the bastion."""
     return Script.packaged(
         "clouds/installer/scripts/offer.sh",
         settings=settings,
@@ -68,6 +83,8 @@ def _offer_script(name: str, machine: BareMachine, files: Any, settings: Any) ->
 
 
 class Netboot:
+    """The DHCP, TFTP and HTTP servers on a bastion. They answer only machines that were offered something."""
+
     def __init__(
         self, name: str, parent: Resource, host: Host, settings: NetbootSettings, subnet: Subnet
     ) -> None:
@@ -88,6 +105,7 @@ class Netboot:
 
     @cached_property
     def _debian(self) -> Resource:
+        """The step that downloads the Debian installer. It is declared only once a machine needs it."""
         images = self._settings.images
         script = Script.packaged(
             PACKAGES,
@@ -99,6 +117,7 @@ class Netboot:
         return Step(f"{self._name}:debian", self.host, script, opts=self._options)
 
     def _removal(self, name: str, host: Host, machine: str, options: ResourceOptions) -> Resource:
+        """Declare a cleanup that stops answering `machine`, or removes the servers if `machine` is empty."""
         script = Script.packaged("clouds/installer/scripts/withdraw.sh", NODE=host.name, MACHINE=machine)
         return Cleanup(name, host, script, options)
 
@@ -112,7 +131,10 @@ class Netboot:
         *,
         has_seed: bool,
     ) -> Resource:
-        """Give a machine its address and the installer, whenever it boots from the network."""
+        """Serve a machine its address and the Debian installer whenever it boots from the network.
+
+        `has_seed` says whether the machine has a cloud-init seed disk, so that cloud-init must be installed.
+        """
         mac = machine.mac.replace(":", "-")
 
         def render(login: Sequence[Any]) -> list[str]:
@@ -132,17 +154,22 @@ class Netboot:
         settings = [own, self._subnet.chosen(), machine.chosen(), user, list(public_keys)]
         files = now_or_later([user, list(public_keys)], render)
         offered = self._make_known(name, machine, parent, files, settings, self._debian)
-        # A step of its own, so that it also renews the disk check that an earlier release put on the bastion.
+        # This writes the same files again. It is a separate step so that, after an upgrade, it replaces the
+        # disk check that an earlier release put on the bastion.
         step, script = f"{self._name}:machine:{name}:disk-check", _offer_script(name, machine, files, ())
         return Step(step, self.host.after(offered), script, opts=ResourceOptions(parent=parent))
 
     def offer_script(self, name: str, machine: BareMachine, parent: Resource, script: Input[str]) -> Resource:
-        """Give a machine its address, and an iPXE script in place of the installer."""
+        """Serve a machine its address, and this iPXE script in place of the Debian installer."""
         return self._make_known(name, machine, parent, ["boot.ipxe", script], [machine.chosen(), script])
 
     def _make_known(
         self, name: str, machine: BareMachine, parent: Resource, files: Any, settings: Any, *after: Resource
     ) -> Resource:
+        """Declare the step that registers a machine, after checking its name, MAC and address.
+
+        `files` alternates file names and their contents. The step runs again when `settings` changes.
+        """
         path = f"{self._name}.{name}".replace(":", ".")
         try:
             self._subnet.check(name, machine.address)

@@ -1,4 +1,7 @@
-"""The answers to the Debian installer's questions. Pure, and they hold no secret."""
+"""Builds the preseed file and scripts that answer the Debian installer's questions.
+
+These functions are pure, and the files contain no secret.
+"""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -10,8 +13,11 @@ from rackwright.model.subnet import Subnet
 from rackwright.remote.script import source
 
 SCRIPTS = "choose-disk", "finish"
+"""The scripts that the preseed file runs, before partitioning and at the end of the install."""
 UNATTENDED = "auto=true", "priority=critical", "lowmem/low="
-"""Kernel arguments. The last passes a notice that a machine with under 800 MB would wait at."""
+"""Kernel arguments for an unattended install. The last one skips the low-memory notice, at which a machine
+with under 800 MB would wait.
+"""
 _MB_PER_GB = 1074  # partman counts in millions of bytes
 
 _CONFIRMED = (
@@ -20,24 +26,25 @@ _CONFIRMED = (
     *("partman-md/device_remove_md", "partman-md/confirm", "partman-efi/non_efi_system"),
     *("grub-installer/only_debian", "grub-installer/with_other_os", "apt-setup/non-free-firmware"),
 )
+"""The yes-or-no questions that are answered with yes."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
-    """One machine."""
+    """The machine to install: its host name, login and network."""
 
     hostname: str
     user: str
     public_keys: Sequence[str]
     address: str | None = None
-    """None leaves it to DHCP."""
+    """Its static address, or None to use DHCP."""
     subnet: Subnet | None = None
     has_seed: bool = False
-    """Whether cloud-init finds user data at its first boot."""
+    """Whether it has a cloud-init seed disk with user data for its first boot."""
 
 
 def network_answers(target: Target) -> dict[str, str | bool]:
-    """The installer needs these before it can fetch a preseed."""
+    """Return the host name and network answers, which the installer needs before it can fetch a preseed."""
     answers: dict[str, str | bool] = {
         "netcfg/get_hostname": target.hostname,
         "netcfg/hostname": target.hostname,
@@ -56,6 +63,7 @@ def network_answers(target: Target) -> dict[str, str | bool]:
 
 
 def _stanza(partition: Partition) -> str:
+    """Return one partition's part of a partman recipe."""
     size = (partition.size_gb or 0) * _MB_PER_GB
     limits = f"{size} {size} {size}" if size else "1000 1000000 -1"
     if partition.mount == "swap":
@@ -66,6 +74,7 @@ def _stanza(partition: Partition) -> str:
 
 
 def _script(name: str, values: Mapping[str, str | bool]) -> str:
+    """Return the text of a packaged script, preceded by assignments of these variables."""
     texts = {key: str(value).lower() if isinstance(value, bool) else value for key, value in values.items()}
     return "".join(f"{key}={shlex.quote(text)}\n" for key, text in texts.items()) + source(
         f"clouds/installer/scripts/{name}.sh"
@@ -86,7 +95,7 @@ def _answers(installer: Installer, target: Target) -> dict[str, str | bool]:
         f"mirror/{mirror.scheme}/directory": mirror.path or "/",
         f"mirror/{mirror.scheme}/proxy": "",
         "mirror/suite": installer.release,
-        # No password opens either account.
+        # The password hash "*" matches no password, so neither account has a password login.
         "passwd/root-login": True,
         "passwd/root-password-crypted": "*",
         "passwd/make-user": not root,
@@ -113,8 +122,11 @@ def _line(question: str, answer: str | bool) -> str:
 
 
 def files(installer: Installer, target: Target, more: Mapping[str, str | bool]) -> dict[str, str]:
-    """preseed.cfg, and the `SCRIPTS` that it expects in the installer's root."""
-    # partman gives what is left to the last one.
+    """Return the contents of preseed.cfg and of the `SCRIPTS`, by file name.
+
+    The scripts belong in the installer's root directory. `more` adds or overrides answers.
+    """
+    # partman gives the remaining space to the last partition, so the one without a size goes last.
     partitions = sorted(installer.partitions, key=lambda partition: partition.size_gb is None)
     disk: dict[str, str | bool] = {
         "DISK": installer.disk or "",

@@ -1,4 +1,4 @@
-"""What is installed, and how the disk is divided."""
+"""The settings of an unattended Debian install: what is installed, and how the disk is partitioned."""
 
 from typing import Annotated, Literal, Self
 
@@ -35,34 +35,47 @@ def _preseed_lines(text: str) -> str:
 
 
 class Partition(Model):
+    """One partition of the install disk."""
+
     mount: _Mount
+    """The mount point as an absolute path, or `swap` for a swap partition."""
     size_gb: Positive | None = None
-    """None takes the rest of the disk."""
+    """The size in GB. Leave it out of exactly one partition, which takes the rest of the disk."""
     filesystem: Word[Literal["ext4", "xfs", "btrfs"]] = "ext4"
+    """The file system to create. It is ignored for swap."""
 
 
 class Installer(Model):
+    """The settings that a network install and a USB install have in common."""
+
     release: Annotated[Text, matching(r"[a-z]+", "Give a code name, such as trixie", str.lower)] = "trixie"
-    """Of Debian."""
+    """The code name of the Debian release to install."""
     mirror: _Mirror = "https://deb.debian.org/debian"
-    """Of Debian."""
+    """The URL of the Debian mirror that provides the installer and the packages."""
     locale: _Plain = "en_US.UTF-8"
+    """The locale of the installed system."""
     keyboard: _Plain = "us"
+    """The keyboard layout, as an XKB name such as `us` or `de`."""
     timezone: _Plain = "Etc/UTC"
+    """The time zone of the installed system, such as `Europe/Berlin`."""
     packages: Many[_Plain] = ()
-    """More to install."""
+    """Debian packages to install in addition to the base system, openssh-server, sudo and python3."""
     disk: Disk | None = None
-    """By default the only fixed disk."""
+    """The device to install on, such as `/dev/sda`. The default is the machine's only fixed disk. If it has
+    several, the installer stops.
+    """
     wipe: bool = False
-    """Whether a disk that is not blank may be overwritten."""
+    """Whether the installer may overwrite a disk that is not blank. If false, it stops at such a disk."""
     partitions: Many[Partition] = (Partition(mount="/"),)
-    """The partition that the firmware needs is added."""
+    """The partitions to create, one of which must be `/`. The default is a single `/` on the whole disk. The
+    boot partition that BIOS or UEFI needs is added automatically.
+    """
     recipe: Document | None = None
-    """A whole partman recipe, in place of `partitions`."""
+    """A complete partman recipe for a GPT disk, to use in place of `partitions`."""
     preseed: Annotated[Document, AfterValidator(_preseed_lines)] = ""
-    """Further lines, which overrule ours."""
+    """Additional preseed lines, such as `d-i time/zone string UTC`. They override Rackwright's answers."""
     kernel_arguments: Many[KernelArgument] = ()
-    """For the installer."""
+    """Additional kernel arguments for the installer, one in each item, such as `console=ttyS0`."""
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
@@ -78,8 +91,9 @@ class Installer(Model):
 
     @property
     def images(self) -> str:
+        """The URL of the mirror's directory of installer images for this release."""
         return f"{self.mirror}/dists/{self.release}/main/installer-amd64/current/images"
 
 
 NETBOOT_FOLDER = "netboot/debian-installer/amd64"
-"""Where `linux` and `initrd.gz` are, below `Installer.images`."""
+"""The directory that holds `linux` and `initrd.gz`, relative to `Installer.images`."""

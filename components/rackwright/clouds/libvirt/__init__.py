@@ -1,1 +1,1 @@
-"""Virtual machines on hypervisors that the user has."""
+"""The Libvirt cloud, which creates virtual machines on the user's own hypervisors."""

@@ -1,4 +1,4 @@
-"""The Libvirt cloud."""
+"""The Libvirt cloud, and the preparation of its hypervisors."""
 
 from typing import Any, Unpack
 
@@ -14,9 +14,17 @@ from rackwright.remote.site import PACKAGES
 
 
 class Libvirt(GuestCloud):
-    """A node becomes the guest that has its name, or takes the host that has it."""
+    """A cloud of virtual machines on your own hypervisors, which it manages by running `virsh` over SSH.
+
+    A node whose name is in `guests` gets a new virtual machine. Any other node uses the entry of `hosts` or
+    `servers` that has its name, as with `ExistingHosts`.
+
+    `name` must be a valid host name label, and starts the name of each guest's libvirt domain. `opts` holds
+    the usual Pulumi resource options. The other keyword arguments are the settings in `LibvirtSettings`.
+    """
 
     settings: LibvirtSettings
+    """The cloud's validated settings."""
 
     def __init__(
         self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[LibvirtArgs]
@@ -32,6 +40,7 @@ class Libvirt(GuestCloud):
 
     @property
     def addresses(self) -> dict[str, Input[str]]:
+        """The private address of every host, physical server and guest, by name."""
         return {**super().addresses, **{name: guest.address for name, guest in self.settings.guests.items()}}
 
     def _reservation(self, request: Request, node: NodePlan) -> Reservation:
@@ -42,7 +51,10 @@ class Libvirt(GuestCloud):
         )
 
     def hypervisor(self, name: str) -> Host:
-        """Ready for guests. It is no node, so it is neither claimed nor given back."""
+        """Return the named host, prepared to run guests.
+
+        Running guests does not make a host a node, so this neither claims nor releases it.
+        """
         if name not in self._hypervisors:
             settings, network = self.settings, self.settings.network
             host, scripts = self.login_to(name, None), []

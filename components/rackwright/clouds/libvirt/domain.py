@@ -1,4 +1,4 @@
-"""A guest as libvirt and cloud-init describe it. Pure."""
+"""Pure functions that build a guest's libvirt domain XML and its cloud-init network config."""
 
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -7,7 +7,7 @@ from rackwright.clouds.libvirt.settings import Guest, Network, Size
 
 
 def xml(name: str, uuid: str, guest: Guest, size: Size, network: Network, *, kvm: bool, pxe: bool) -> str:
-    """It has no disks: their paths are known only on the hypervisor."""
+    """Return a guest's domain XML. It has no disks, because their paths are known only on the hypervisor."""
     domain = Element("domain", type="kvm" if kvm else "qemu")
     SubElement(domain, "name").text = name
     SubElement(domain, "uuid").text = uuid
@@ -19,7 +19,7 @@ def xml(name: str, uuid: str, guest: Guest, size: Size, network: Network, *, kvm
     SubElement(SubElement(domain, "features"), "acpi")
     system = SubElement(domain, "os")
     SubElement(system, "type", arch="x86_64", machine="q35").text = "hvm"
-    # The firmware passes over the disk for as long as that is blank.
+    # The firmware skips a blank disk, so a PXE guest boots from the network only until it is installed.
     for device in ["hd", "network"] if pxe else ["hd"]:
         SubElement(system, "boot", dev=device)
     SubElement(system, "bios", useserial="yes", rebootTimeout="10000")
@@ -43,8 +43,9 @@ def xml(name: str, uuid: str, guest: Guest, size: Size, network: Network, *, kvm
 
 
 def network_config(guest: Guest, network: Network, *, pxe: bool) -> dict[str, Any]:
+    """Return the cloud-init network config that gives a guest its static address."""
     if pxe:
-        return {"config": "disabled"}  # the installer has written it
+        return {"config": "disabled"}  # The installer has already configured the network.
     subnet = {
         "type": "static",
         "address": f"{guest.address}/{network.range.prefixlen}",

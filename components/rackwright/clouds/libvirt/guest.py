@@ -1,4 +1,4 @@
-"""One guest, from its domain to its pinned host key."""
+"""Declares one libvirt guest: its domain, its first SSH contact and its firewall."""
 
 import json
 import uuid
@@ -26,9 +26,11 @@ from rackwright.state.history import first_value, keep_fixed
 
 T = TypeVar("T")
 _INSTALL_SECONDS = 3600
+"""How long to wait for SSH on a guest that installs from the network, unless `ssh.timeout_seconds` is set."""
 
 
 def _pick(known: Mapping[str, T], name: object, path: str) -> T:
+    """Return `known[name]`, or refuse the setting at `path` and list the valid names."""
     if not isinstance(name, str) or name not in known:
         got = f"got {name!r}. " if isinstance(name, str) else ""
         refuse(path, f"{got}Name one of: {', '.join(known)}")
@@ -46,6 +48,8 @@ class GuestCloud(InventoryCloud):
 
 
 class GuestReservation(Reservation):
+    """The reservation of an entry of `guests`. Booting it creates the virtual machine."""
+
     def __init__(self, cloud: GuestCloud, request: Request, node: NodePlan) -> None:
         settings, own = cloud.settings, node.settings
         parse(HostOptions, own.cloud_options, f"{node.path}.cloud_options")
@@ -71,14 +75,21 @@ class GuestReservation(Reservation):
         self.name, self.address = node.name, self._guest.address
 
     def _offered(self) -> list[Resource]:
-        """Without a Bastion's netboot, the site's own PXE server installs it."""
+        """Have the bastion offer the Debian installer to a guest whose image is `pxe`.
+
+        If no bastion has `netboot`, nothing is declared, and the site's own PXE server must install the
+        guest.
+        """
         if self._image or not (netboot := self._cloud.netboot):
             return []
         keys = self._cloud.login.public_keys
         return [netboot.offer(self.name, self._bare, self._request.parent, self._user, keys, has_seed=True)]
 
     def _create(self, identity: Output[str], user_data: Input[str], offers: Sequence[Resource]) -> Resource:
-        """No setting runs it again, so no edit touches a running guest."""
+        """Declare the steps that create the guest, and delete it on removal.
+
+        No setting is among their triggers, so editing a setting never touches a running guest.
+        """
         settings, name, pxe = self._cloud.settings, self._full_name, self._image is None
         hypervisor = self._cloud.hypervisor(self._hypervisor)
         values: dict[str, Any] = {"DOMAIN": name, "UUID": identity}
@@ -109,6 +120,10 @@ class GuestReservation(Reservation):
         return Step(f"{name}:domain", host, script, opts=self._options)
 
     def _out_of_date(self, created: Resource) -> Output[list[str]]:
+        """Return the names of the settings that have changed since the guest was created.
+
+        This also refuses a change to the guest's address or hypervisor.
+        """
         settings, parent, path = (
             self._cloud.settings,
             self._request.parent,
@@ -136,7 +151,7 @@ class GuestReservation(Reservation):
         cloud, name = self._cloud, self._full_name
         in_order = ResourceOptions(parent=self._request.parent, **self._node.order.options())
         throwaway = first_contact.ThrowawayKey(f"{name}:throwaway-key", in_order)
-        # That key is made once for each machine.
+        # Each machine gets its own one-time host key, so the domain's UUID can be derived from that key.
         identity = Output.unsecret(Output.from_input(throwaway.public)).apply(
             lambda key: str(uuid.uuid5(uuid.NAMESPACE_OID, key))
         )

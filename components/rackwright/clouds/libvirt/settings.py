@@ -1,4 +1,4 @@
-"""Hypervisors, and the guests on them."""
+"""The settings of the Libvirt cloud: its hypervisors, and the guests on them."""
 
 from collections.abc import Mapping
 from ipaddress import IPv4Address
@@ -13,17 +13,21 @@ from rackwright.model.node_plan import refuse_repeats
 from rackwright.model.subnet import Mac, Subnet
 
 PXE = "pxe"
+"""The image name that makes a guest boot from the network."""
 _Checksum = Annotated[
     Text, matching(r"[0-9a-f]{64}|[0-9a-f]{128}", "Give a SHA-256 or SHA-512 in hex", str.lower)
 ]
 
 
 class Network(Subnet):
+    """The guests' network, and the bridge that connects them to it."""
+
     bridge: Interface
-    """On the hypervisor."""
+    """The name of the bridge on the hypervisor that guests are attached to."""
     open_vswitch: bool = False
+    """Whether `bridge` is an Open vSwitch bridge instead of a plain Linux bridge."""
     vlan: Annotated[int, Field(ge=1, le=4094)] | None = None
-    """A tag, with `open_vswitch`."""
+    """The VLAN ID with which the guests' traffic is tagged. It requires `open_vswitch`."""
 
     @model_validator(mode="after")
     def _can_tag(self) -> Self:
@@ -33,10 +37,18 @@ class Network(Subnet):
 
 
 class Size(Model):
+    """The virtual hardware of a guest."""
+
     vcpus: Positive
+    """The number of virtual CPUs."""
     ram_mb: Annotated[int, Field(ge=128)]
+    """The amount of memory in MB."""
     disk_gb: Positive
+    """The size of the guest's only disk in GB. The image must fit on it."""
     hugepages: bool = False
+    """Whether the guest's memory uses 2 MB huge pages. The hypervisor must have enough of them free, and
+    `ram_mb` must be even.
+    """
 
     @model_validator(mode="after")
     def _whole_pages(self) -> Self:
@@ -46,8 +58,12 @@ class Size(Model):
 
 
 class Image(Model):
+    """A cloud image for guests. A plain string is short for its `url`."""
+
     url: Url
+    """The URL from which the hypervisor downloads the image."""
     checksum: _Checksum | None = None
+    """The image's SHA-256 or SHA-512 checksum in hex. It is required unless `url` uses HTTPS."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -61,9 +77,12 @@ class Image(Model):
 
 
 class Guest(Model):
+    """The network identity of a guest. A plain string is short for its `address`."""
+
     address: Address
+    """The guest's static IPv4 address, which must be in `network`. It cannot be changed later."""
     mac: Mac | None = None
-    """By default 52:54:00 and the last three numbers of the address."""
+    """The guest's MAC address. The default is `52:54:00` followed by the last three octets of `address`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -71,35 +90,47 @@ class Guest(Model):
 
     @property
     def hardware_address(self) -> str:
+        """The MAC address that the guest gets: `mac`, or its default."""
         return self.mac or f"52:54:00:{IPv4Address(self.address).packed[1:].hex(':')}"
 
 
 class Preparation(Model):
+    """What to set up on a hypervisor, in addition to libvirt and the bridge."""
+
     hugepages_mb: Annotated[int, Field(ge=0)] = 0
+    """The amount of the hypervisor's memory to reserve as huge pages, in MB."""
     uplink: Interface | None = None
-    """A spare interface to put into the bridge."""
+    """A spare network interface of the hypervisor to add to the bridge. It must have no IP address."""
 
 
 class LibvirtSettings(InventorySettings):
-    """`hosts` holds the hypervisors, and any other machines that exist already."""
+    """The settings of a Libvirt cloud. `hosts` lists the hypervisors, and any other existing machines."""
 
     hypervisor: Name | None = None
-    """That of a guest with no `zone`. By default the only host."""
+    """The name of the host that runs the guests whose node sets no `zone`. If `hosts` has only one entry,
+    that is the default.
+    """
     guests: dict[Name, Guest]
-    """A node becomes the one that has its name."""
+    """The virtual machines that can be created, by name, each with its address. A guest is created when a
+    node has the same name.
+    """
     network: Network
+    """The guests' network, and the bridge on the hypervisors that connects them to it."""
     sizes: dict[Line, Size]
-    """For a node's `size`."""
+    """The guest sizes that a node's `size` can refer to, by name."""
     images: dict[Line, Image] = Field(default_factory=dict)
-    """Cloud images, by name."""
+    """The cloud images that `image` can refer to, by name."""
     image: Line | None = None
-    """The default for guests. `pxe` boots from the network."""
+    """The image for guests whose node sets none: a name from `images`, or `pxe` to boot from the network."""
     pool: Annotated[Text, matching(r"\w[\w.-]*", "Give the name of a storage pool")] = "default"
-    """The storage pool."""
+    """The libvirt storage pool for the guests' disks. If it does not exist, it is created as a directory."""
     prepare: Feature[Preparation] = None
-    """None changes nothing on a hypervisor but its pool and guests."""
+    """Set this to `true`, or to a mapping of options, to have Rackwright install libvirt and create the
+    bridge on each hypervisor. By default it only checks for them, and creates just the storage pool and the
+    guests.
+    """
     kvm: bool = True
-    """False emulates the processor, which is slow."""
+    """Whether guests use KVM acceleration. If false, QEMU emulates the processor, which is slow."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -115,6 +146,8 @@ class LibvirtSettings(InventorySettings):
 
 
 class LibvirtArgs(ExistingHostsArgs, total=False):
+    """The keyword arguments of `Libvirt`. `LibvirtSettings` describes each of them."""
+
     hypervisor: str
     guests: Mapping[str, str | Guest | Mapping[str, Any]]
     network: Network | Mapping[str, Any]

@@ -1,1 +1,1 @@
-"""Machines, networks and firewalls on OpenStack."""
+"""The OpenStack cloud, which creates servers, networks, security groups, volumes and load balancers."""

@@ -1,4 +1,4 @@
-"""Reading from OpenStack, with the credentials that the Pulumi provider has."""
+"""Read-only access to the OpenStack APIs, with the same credentials as the Pulumi provider."""
 
 import functools
 from collections.abc import Mapping
@@ -17,6 +17,7 @@ from rackwright._engine.outputs import wait_for
 from rackwright.config import refuse
 
 Record = dict[str, Any]
+"""One resource, as an OpenStack API returns it in JSON."""
 
 _PROVIDER_KEYS = {
     "cacert_file": "cacert",
@@ -26,11 +27,15 @@ _PROVIDER_KEYS = {
     "tenant_name": "project_name",
     "user_name": "username",
 }
+"""Maps the Pulumi provider's setting names to openstacksdk's, where they differ."""
 _ADVICE = "Check clouds.yaml and OS_CLOUD, or the other OS_ variables"
 
 
 def credentials_of(provider: pulumi_openstack.Provider) -> dict[str, str]:
-    """Waits for them, since what a lookup finds decides which resources exist."""
+    """Return a Pulumi provider's settings as arguments for `openstack.connect`.
+
+    This blocks until they have resolved, because the results of lookups decide which resources are declared.
+    """
     names = [name for name, value in vars(pulumi_openstack.Provider).items() if isinstance(value, property)]
     outputs: dict[str, Output[Any]] = {name: getattr(provider, name) for name in names}
     known = {_PROVIDER_KEYS.get(name, name): wait_for(output) for name, output in outputs.items()}
@@ -41,6 +46,8 @@ def credentials_of(provider: pulumi_openstack.Provider) -> dict[str, str]:
 
 
 class Api:
+    """A read-only OpenStack client that logs in on first use. Its errors name the config path `path`."""
+
     def __init__(self, path: str, credentials: Mapping[str, Any]) -> None:
         self._path = path
         self._credentials = {name: value for name, value in credentials.items() if value is not None}
@@ -64,7 +71,11 @@ class Api:
         return self._connection.current_project_id
 
     def find(self, service: str, kind: str, query: Mapping[str, str]) -> list[Record]:
-        """Every page. `kind` is as in the URL. The SDK's own listings drop the keys they do not know."""
+        """Return all resources that match a query, from every page. The result is cached.
+
+        `kind` is the collection's path in the URL, such as `security-groups`. This does not use the SDK's own
+        listings, because they drop the keys that they do not know.
+        """
         key = service, kind, *sorted(query.items())
         if key not in self._answers:
             try:
@@ -74,7 +85,7 @@ class Api:
         return self._answers[key]
 
     def read(self, service: str, path: str) -> Record | None:
-        """None if this cloud, or this login, does not offer it."""
+        """Return the JSON at an API path, or None if the request fails, as it does without permission."""
         try:
             response = getattr(self._connection, service).get(path)
         except (SDKException, ClientException):
@@ -82,7 +93,11 @@ class Api:
         return response.json() if response.ok else None
 
     def server(self, server_id: str) -> Record | None:
-        """Ask Nova for a server, afresh. It is empty if Nova says that there is none, and None in doubt."""
+        """Ask Nova for a server, without the cache.
+
+        Return an empty record if Nova says that the server does not exist, and None if there is no clear
+        answer.
+        """
         try:
             response = self._connection.compute.get(f"/servers/{quote(server_id, safe='')}")
             answer = response.json()
@@ -90,7 +105,7 @@ class Api:
             return None
         if not isinstance(answer, dict):
             return None
-        # A proxy's 404, for a path that it does not serve, has another body.
+        # Check the body too, because a proxy also answers 404 for a path that it does not serve.
         if response.status_code == HTTPStatus.NOT_FOUND and "itemNotFound" in answer:
             return {}
         return answer.get("server") or None
@@ -107,5 +122,5 @@ class Api:
             more = page.get("next") or any(link["rel"] == "next" for link in page.get(f"{field}_links", []))
             if not (more and page[field]):
                 return records
-            # Not the link itself, which behind a proxy often names an address that we cannot reach.
+            # Use a marker instead of the link. Behind a proxy, the link often has an unreachable address.
             query = {**query, "marker": records[-1]["id"]}

@@ -1,4 +1,4 @@
-"""The OpenStack cloud."""
+"""The OpenStack component, which implements the `Cloud` interface with the other modules of this package."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -29,6 +29,7 @@ _OFF = ("SHUTOFF", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED", "DELETED")
 
 
 def _timeout(action: str, minutes: int | None) -> str | None:
+    """Return a timeout as a Pulumi duration, from the setting or else from Cluster API's variable for it."""
     variable = f"CLUSTER_API_OPENSTACK_INSTANCE_{action}_TIMEOUT"
     if minutes is None and (text := os.environ.get(variable, "").strip()):
         if not (text.isdecimal() and int(text)):
@@ -38,13 +39,23 @@ def _timeout(action: str, minutes: int | None) -> str | None:
 
 
 class OpenStack(Cloud):
-    """A network in an OpenStack project. Its name starts the name of everything that is made there."""
+    """A cloud of servers on one network of an OpenStack project.
+
+    It creates the network and its router, or uses existing ones. Components that are given this cloud create
+    their servers, security groups and volumes in the same project.
+
+    `name` must be a valid host name label, and starts the name of everything that is created in OpenStack.
+    `opts` holds the usual Pulumi resource options. If it carries an OpenStack provider, that provider's
+    credentials are used. The other keyword arguments are the settings in `OpenStackSettings`.
+    """
 
     boots = (CloudInit, Ignition)
     api = "OpenStack"
 
     network_id: Output[str]
+    """The id of the Neutron network that every machine is on."""
     subnet_id: Output[str]
+    """The id of the subnet from which the machines get their addresses."""
 
     def __init__(
         self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[OpenStackArgs]
@@ -71,13 +82,19 @@ class OpenStack(Cloud):
         return [Server(batch, node) for node in request.nodes]
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
+        """Declare a security group."""
         return SecurityGroup(self._project, name, parent)
 
     def node_ranges(self) -> list[Input[str]]:
+        """Return the CIDR of the machines' subnet."""
         return [self._network.cidr]
 
     def shared_address(self, name: str, parent: Resource, address: Input[str] | None) -> EndpointAddress:
-        """A port that no server has keeps the address, and the floating IP stays with that port."""
+        """Reserve a virtual IP address with a port that is attached to no server.
+
+        If there is an external network, the port also gets a floating IP, and `address` names an existing one
+        to use. On a provider network, `address` is the port's own address.
+        """
         project, network, full_name = self._project, self._network, f"{self.name}-{name}-endpoint"
         fixed = networking.PortFixedIpArgs(
             subnet_id=network.subnet_id, ip_address=None if network.external else address
@@ -112,10 +129,11 @@ class OpenStack(Cloud):
         address: Input[str] | None,
         provider: str | None,
     ) -> Balancer:
+        """Declare an Octavia load balancer for these listeners. `provider` names the Octavia provider."""
         return Octavia(self._project, self._network, name, parent, listeners, allow_from, address, provider)
 
     def is_off(self, machine_id: str) -> bool:
-        """Whether Nova says that the server is stopped or gone, and is doing nothing to it."""
+        """Return whether Nova says that the server is stopped or deleted, and has no task in progress."""
         server = self._project.api.server(machine_id) if machine_id else None
         if server is None:
             return False
@@ -124,19 +142,27 @@ class OpenStack(Cloud):
         return server.get("status") in _OFF and not server.get("OS-EXT-STS:task_state")
 
     def _sees_own_project(self) -> bool:
-        """With the login of another project or region, Nova would know none of our servers."""
+        """Return whether the current credentials can see a security group that this stack created.
+
+        With the credentials of another project or region, Nova would report every server as missing.
+        """
         path = "/security-groups?" + urlencode({"description": self._project.description})
         groups = (self._project.api.read("network", path) or {}).get("security_groups", [])
         own = self._project.stored_ids("openstack:networking/secGroup:SecGroup")
         return any(group["id"] in own for group in groups)
 
     def api_login(self) -> Mapping[str, str]:
+        """Return the operator's own credentials and region, under the keys that clouds.yaml uses."""
         config = self._project.api.config
         return {key: str(value) for key, value in config.auth.items() if value} | {
             "region": config.get_region_name() or ""
         }
 
     def api_access(self, name: str, parent: Resource) -> Mapping[str, Output[str]]:
+        """Return what software in a cluster needs to use OpenStack: a credential, TLS settings and ids.
+
+        This declares an application credential, unless the setting `application_credential` gives one.
+        """
         config, external = self._project.api.config, self._network.external
         generation = self._project.settings.credential_generation
         suffix = f"-{generation}" if generation > 1 else ""

@@ -12,7 +12,7 @@ VOLUME = "openstack:blockstorage/volume:Volume"
 
 
 def _unmanaged(project: Project, resource_name: str, name: str) -> list[Record]:
-    """The volumes of this name that this cloud once made, and that the state does not hold."""
+    """Return the volumes with this name that this cloud created, but that are not in the stack's state."""
     found = [
         each
         for each in project.api.find("block_storage", "volumes/detail", {})
@@ -20,15 +20,15 @@ def _unmanaged(project: Project, resource_name: str, name: str) -> list[Record]:
     ]
     own = previous_state().outputs(VOLUME, resource_name).get("id")
     others = [each for each in found if each["id"] != own]
-    # Two nodes' volumes can have the same name, as a-b's c and a's b-c do.
+    # Two nodes' volumes can have the same name: volume c of node a-b, and volume b-c of node a.
     managed = project.stored_ids(VOLUME) if others else set()
     return [each for each in others if each["id"] not in managed]
 
 
 def find_kept(project: Project, resource_name: str, name: str, wanted: Volume, path: str) -> str | None:
-    """The id of the kept volume to attach in place of a new one, or None if there is none.
+    """Return the id of the kept volume to attach in place of a new one, or None if there is none.
 
-    `name` is the volume's name in Cinder. If Cinder cannot be asked, the run is refused.
+    `name` is the volume's name in Cinder. If Cinder cannot be queried, the run is refused.
     """
     kept = _unmanaged(project, resource_name, name)
     ids = ", ".join(sorted(each["id"] for each in kept))

@@ -1,4 +1,4 @@
-"""Finding what exists already, and saying what was asked for when nothing does."""
+"""Finds existing OpenStack resources by name, id or filter, with a helpful error if nothing matches."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ _MOST_LISTED = 20
 
 @dataclass(frozen=True)
 class Attachment:
-    """Where a port goes."""
+    """The network, and optionally the subnet, on which to create a port."""
 
     network_id: Input[str]
     subnet_id: Input[str] | None = None
@@ -23,11 +23,18 @@ class Attachment:
 
 
 def _names(records: list[Record]) -> str:
+    """Return the records' names as a list for an error message, shortened if there are many."""
     names = sorted({record["name"] or record["id"] for record in records})
     return ", ".join(names[:_MOST_LISTED]) + (", ..." if names[_MOST_LISTED:] else "") or "none"
 
 
 class Lookup:
+    """Finds the existing resources that settings refer to.
+
+    `own_mark` is the description that this cloud gives to the resources it creates. In each method, `path` is
+    the setting that an error names.
+    """
+
     def __init__(self, api: Api, own_mark: str) -> None:
         self._api = api
         self._own_mark = own_mark
@@ -36,7 +43,9 @@ class Lookup:
         return self._api.find("network", kind, query)
 
     def _matching(self, kind: str, selection: Filter, path: str) -> list[Record]:
-        # Our own are left out, or a wide filter would match more at the second run than at the first.
+        """Return the Neutron resources that match a filter, up to its `limit`. Refuse if there are none."""
+        # Resources that this cloud created are left out, unless they are selected by id. Otherwise a broad
+        # filter would match more in the second run than in the first.
         found = [
             record
             for record in self._neutron(kind, **selection.query())
@@ -47,7 +56,7 @@ class Lookup:
         return found[: selection.limit]
 
     def one(self, kind: str, reference: str, path: str, **query: str) -> Record:
-        """By name or id."""
+        """Return the one Neutron resource with this name or id. Refuse if there are none or several."""
         found = self._neutron(kind, **query, **{"id" if is_id(reference) else "name": reference})
         if len(found) > 1:
             refuse(path, f"{len(found)} {kind} are named {reference}. Give the id of one")
@@ -59,12 +68,14 @@ class Lookup:
         return self._matching("subnets", Filter(id=subnet_id), path)[0]
 
     def first_subnet(self, network_id: str, path: str) -> Record:
+        """Return the network's oldest IPv4 subnet."""
         subnets = self._neutron("subnets", network_id=network_id, ip_version="4")
         if not subnets:
             refuse(path, f"the network {network_id} has no IPv4 subnet")
         return min(subnets, key=lambda subnet: (subnet["created_at"], subnet["id"]))
 
     def networks(self, reference: Network, path: str) -> list[Attachment]:
+        """Return an attachment for each network that the reference matches."""
         subnet_id, selection = reference.subnet_id, reference.selection
         if isinstance(reference.id, Output):
             return [Attachment(reference.id, subnet_id)]
@@ -89,11 +100,13 @@ class Lookup:
         ]
 
     def security_groups(self, reference: SecurityGroup, path: str) -> list[Input[str]]:
+        """Return the id of each security group that the reference matches."""
         if isinstance(reference.id, Output):
             return [reference.id]
         return [group["id"] for group in self._matching("security-groups", reference.selection, path)]
 
     def external_network(self, reference: str | None, path: str) -> Record:
+        """Return the external network with this name or id, or the only one if `reference` is None."""
         external = {"router:external": "True"}
         if reference:
             return self.one("networks", reference, path, **external)
@@ -105,7 +118,7 @@ class Lookup:
         return found[0]
 
     def gateway_network(self, network_id: str) -> str | None:
-        """The id of the external network that a router joins this one to."""
+        """Return the id of the external network that a router connects this network to, if there is one."""
         devices = {port["device_id"] for port in self._neutron("ports", network_id=network_id)}
         for router in self._neutron("routers"):
             if router["id"] in devices and (gateway := router["external_gateway_info"]):
@@ -113,7 +126,10 @@ class Lookup:
         return None
 
     def check_free(self, address: str, own_port: str | None, path: str) -> None:
-        """Neutron would silently take a floating IP away from the port that has it."""
+        """Refuse a floating IP that does not exist, or that a port other than `own_port` is using.
+
+        Neutron would silently take the floating IP away from that port.
+        """
         found = self._neutron("floatingips", floating_ip_address=address)
         if not found:
             refuse(
@@ -123,19 +139,24 @@ class Lookup:
             refuse(path, f"{address} is in use by the port {found[0]['port_id']}. Release it first")
 
     def port_id(self, name: str) -> str | None:
+        """Return the id of the port with this name, or None."""
         return next((port["id"] for port in self._neutron("ports", name=name)), None)
 
     def balancer_port_id(self, name: str) -> str | None:
+        """Return the id of the VIP port of the load balancer with this name, or None."""
         found = self._api.find("load_balancer", "lbaas/loadbalancers", {"name": name})
         return next((balancer["vip_port_id"] for balancer in found), None)
 
     def _missing(self, kind: str, wanted: str, known: list[Record], server: str, path: str) -> None:
-        """A server that is running already does not mind that its image or flavor has gone."""
+        """Refuse a missing image or flavor, unless the server already exists and so does not need it."""
         if server not in {found["name"] for found in self._api.find("compute", "servers", {})}:
             refuse(path, f"there is no {kind} {wanted!r}. There are: {_names(known)}")
 
     def image_id(self, image: str, server: str, path: str) -> str:
-        """The newest of that name."""
+        """Return the id of the newest active image with this name or id.
+
+        If there is none but `server` already exists, return `image` unchanged.
+        """
         found = self._api.find(
             "image", "images", {"id" if is_id(image) else "name": image, "status": "active"}
         )
@@ -145,6 +166,10 @@ class Lookup:
         return str(max(found, key=lambda record: record["created_at"])["id"])
 
     def flavor_id(self, size: str, server: str, path: str) -> str:
+        """Return the id of the flavor with this name or id.
+
+        If there is none but `server` already exists, return `size` unchanged.
+        """
         flavors = self._api.find("compute", "flavors/detail", {})
         for key in "name", "id":
             for flavor in flavors:

@@ -1,4 +1,4 @@
-"""The network that every machine is on, and the way from it to the outside."""
+"""Creates or finds the network that every machine is on, and its route to an external network."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -15,21 +15,24 @@ from rackwright.state.history import keep_fixed
 
 
 class NodeNetwork:
+    """The machines' network and subnet, with their router and the external network for floating IPs."""
+
     primary: Attachment
+    """The network and subnet of every machine's first port."""
     subnet_id: Input[str]
     cidr: Input[str]
 
     def __init__(self, project: Project, parent: Resource) -> None:
         self._project, self._parent = project, parent
         self.others: Sequence[Attachment] = []
-        """The further matches of a filter."""
+        """The other networks that the setting `network` matches. Every machine gets a port on each."""
         self.routed: list[Resource] = []
-        """What a floating IP, and a machine that installs packages, must wait for."""
+        """The router interface, if one is declared. Floating IPs and new servers must wait for it."""
         settings, path = project.settings, project.name
         router = project.lookup.one("routers", settings.router, f"{path}.router") if settings.router else None
         self._find() if settings.network else self._create()
         self.external = self._external_network(router)
-        """None on a provider network."""
+        """The external network, or None on a provider network."""
         if self.external and (settings.create_router or not settings.network):
             self._route(router["id"] if router else self._create_router(self.external["id"]))
 
@@ -62,6 +65,11 @@ class NodeNetwork:
         self.primary = Attachment(network.id, subnet.id)
 
     def _external_network(self, router: Record | None) -> Record | None:
+        """Return the external network that is named in the settings, or else the one that the router uses.
+
+        A new router uses the only external network. Return None for an existing network without a known
+        router.
+        """
         settings, lookup, name = self._project.settings, self._project.lookup, self._project.name
         reference = settings.external_network
         if router and not reference:
@@ -100,7 +108,11 @@ class NodeNetwork:
         path: str,
         tags: Sequence[str] = (),
     ) -> tuple[Output[str], Resource]:
-        """`own_port` finds the port that an earlier run made, which may hold `existing` already."""
+        """Give a port a floating IP, and return the address and the resource to wait for.
+
+        `existing` is a floating IP to use in place of a new one. It must be free, or belong to the port that
+        an earlier run created. `own_port` looks up that port's id.
+        """
         project = self._project
         if not self.external:
             refuse(

@@ -1,4 +1,4 @@
-"""A load balancer, by Octavia."""
+"""Declares an Octavia load balancer for a cluster's endpoint."""
 
 from collections.abc import Sequence
 
@@ -10,11 +10,15 @@ from rackwright.clouds.needs import Listener
 from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.project import Project
 
-_IDLE_MILLISECONDS = 4 * 3600 * 1000  # watches stay open and silent for a long time
+_IDLE_MILLISECONDS = 4 * 3600 * 1000  # Kubernetes watches stay open and silent for a long time.
 
 
 class Octavia(Balancer):
-    """The ovn provider filters nothing and hides no client, so there the members' firewall does."""
+    """An Octavia load balancer, with a pool and a health monitor for each listener.
+
+    The `ovn` provider does not filter clients, and passes their source addresses through. With that provider,
+    the members' security groups do the filtering.
+    """
 
     def __init__(
         self,
@@ -54,9 +58,11 @@ class Octavia(Balancer):
         self.address = EndpointAddress(self._balancer.vip_address, public, ready)
 
     def _clients(self, listener: Listener) -> list[Input[str]]:
+        """Return the CIDRs that may connect to a listener."""
         return list(dict.fromkeys([self._network.cidr, *(self._allow_from if listener.public else ())]))
 
     def _listen(self, listener: Listener, parent: Resource) -> tuple[loadbalancer.Pool, Resource]:
+        """Declare a listener with its pool and health monitor, and return the pool and the monitor."""
         project, name = self._project, f"{self._name}-{listener.name}"
         idle = None if self._ovn else _IDLE_MILLISECONDS
         front = loadbalancer.Listener(

@@ -1,4 +1,4 @@
-"""A machine's ports."""
+"""Declares a server's Neutron ports."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,11 @@ from rackwright.model.outputs import derive
 
 
 def _further(network: NodeNetwork, asked: Sequence[Attachment]) -> dict[str, Attachment]:
-    """By a name that no other network's coming or going changes."""
+    """Return a machine's additional networks, keyed by the last part of each port's resource name.
+
+    The key is the id of the subnet or network, so adding or removing another network does not change it. An
+    id that is an Output is keyed by its position instead.
+    """
     named: dict[str, Attachment] = {}
     for position, each in enumerate([*network.others, *asked]):
         key = each.subnet_id or each.network_id
@@ -28,7 +32,7 @@ def _further(network: NodeNetwork, asked: Sequence[Attachment]) -> dict[str, Att
 def declare_ports(
     project: Project, network: NodeNetwork, request: Request, name: str, options: ServerOptions, path: str
 ) -> list[networking.Port]:
-    """The first is on the cloud's own network."""
+    """Declare a machine's ports, one for each of its networks. The first is on the cloud's own network."""
     lookup = project.lookup
     asked = [
         found

@@ -1,4 +1,4 @@
-"""What all parts of one OpenStack cloud share."""
+"""The context that all parts of one OpenStack cloud share."""
 
 from collections.abc import Sequence
 from typing import Any, TypedDict
@@ -17,12 +17,16 @@ _ANY_TYPE = "openstack:index:Resource"
 
 
 class NameAndTags(TypedDict):
+    """The arguments that label a Neutron or Octavia resource."""
+
     name: str
     description: str
     tags: list[str]
 
 
 class Project:
+    """One OpenStack cloud's settings, Pulumi provider, API client, root secret and quota check."""
+
     def __init__(self, name: str, component: Resource, settings: OpenStackSettings) -> None:
         self.name = name
         self.settings = settings
@@ -38,7 +42,7 @@ class Project:
         self._checks = [Quota(self.api, name).count] if settings.check_quota else []
 
     def stored_ids(self, kind: str) -> set[str]:
-        """The ids of the resources of this type that the state holds."""
+        """Return the ids of the resources of this Pulumi type in the stack's previous state."""
         return {
             previous_state().outputs(*key).get("id", "")
             for key in previous_state().resources
@@ -46,10 +50,12 @@ class Project:
         }
 
     def options(self, parent: Resource, **others: Any) -> ResourceOptions:
+        """Return resource options with this parent, the OpenStack provider and the quota check."""
         provider = parent.get_provider(_ANY_TYPE) or self._provider
         return ResourceOptions(parent=parent, provider=provider, transformations=[*self._checks], **others)
 
     def tags(self, own: Sequence[str] = ()) -> list[str]:
+        """Return the tags that every resource of this cloud gets, together with `own`."""
         return sorted({"rackwright", self.name[:60], *self.settings.tags, *own})
 
     def name_and_tags(self, name: str, tags: Sequence[str] = ()) -> NameAndTags:

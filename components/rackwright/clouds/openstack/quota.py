@@ -1,4 +1,4 @@
-"""Refusing a run that the project has no room for. It counts as the program declares."""
+"""Refuses a run that would exceed the project's quota. Resources are counted as the program declares them."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -20,7 +20,8 @@ _NEUTRON = {
     "SecGroupRule": "security_group_rule",
     "Subnet": "subnet",
 }
-# For each quota: its service, and the keys of its limit and its use in that one's /limits.
+"""Maps Pulumi resource types to the names of their Neutron quotas."""
+# For each Nova or Cinder quota: the service, and the keys of the limit and the usage in its /limits response.
 _LIMITS = {
     "instances": ("compute", "maxTotalInstances", "totalInstancesUsed"),
     "cores": ("compute", "maxTotalCores", "totalCoresUsed"),
@@ -32,6 +33,8 @@ _LIMITS = {
 
 
 class Quota:
+    """Adds up what this run's new resources need, and compares that with the project's remaining quota."""
+
     def __init__(self, api: Api, path: str) -> None:
         self._api, self._path = api, path
         self._needed: Counter[str] = Counter()
@@ -39,6 +42,7 @@ class Quota:
         self._answers: dict[str, Mapping[str, Any]] = {}
 
     def _answer(self, service: str) -> Mapping[str, Any]:
+        """Return a service's limits and usage, fetched once. The result is empty if they are unavailable."""
         if service not in self._answers:
             path = f"/quotas/{self._api.project_id}/details" if service == "network" else "/limits"
             if (answer := self._api.read(service, path)) is None:
@@ -49,7 +53,7 @@ class Quota:
         return self._answers[service]
 
     def _limit_and_use(self, quota: str) -> tuple[int, int]:
-        """A negative limit is none."""
+        """Return a quota's limit and its current usage. A negative limit means unlimited."""
         if quota in _LIMITS:
             service, limit, used = _LIMITS[quota]
             found = self._answer(service).get("limits", {}).get("absolute", {})
@@ -68,6 +72,7 @@ class Quota:
         return amounts
 
     def _amounts(self, kind: str, inputs: Mapping[str, Any]) -> Mapping[str, int]:
+        """Return how much of each quota one resource of this type takes."""
         if kind == "Instance":
             return self._of_server(inputs)
         if kind == "Volume":
@@ -77,7 +82,11 @@ class Quota:
         return {_NEUTRON[kind]: 1} if kind in _NEUTRON else {}
 
     def count(self, declared: ResourceTransformationArgs) -> None:
-        """What exists is in use already. What this run drops is freed only at its end."""
+        """Count a declared resource, and raise ConfigError if it does not fit. This is a transformation.
+
+        A resource that already exists is skipped, because it is part of the current usage. Resources that
+        this run deletes make no room, because they are freed only at its end.
+        """
         key = declared.type_, declared.name
         if key in self._counted or previous_state().has(*key) or declared.opts.import_:
             return

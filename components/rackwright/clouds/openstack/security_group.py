@@ -1,4 +1,4 @@
-"""A firewall, as a security group."""
+"""Implements the `Firewall` interface with a Neutron security group."""
 
 from collections.abc import Sequence
 
@@ -14,10 +14,15 @@ from rackwright.state.previous import previous_state
 
 _RULE = "openstack:networking/secGroupRule:SecGroupRule"
 _DEFAULT_EGRESS = Rule(Traffic("any"), ANYWHERE, "egress")
+"""The rule that Neutron adds to every new security group by itself."""
 
 
 class SecurityGroup(Firewall):
-    """Neutron answers a repeated rule with 409, so each is declared once and named by what it says."""
+    """A Neutron security group and its rules.
+
+    Neutron rejects a duplicate rule with status 409, so each rule is declared only once, under a resource
+    name that is made from its traffic and its peer.
+    """
 
     def __init__(self, project: Project, name: str, parent: Resource) -> None:
         super().__init__(name)
@@ -33,9 +38,11 @@ class SecurityGroup(Firewall):
         self._unknown_peers: list[int] = []
 
     def _hidden(self, cidr: str) -> str:
+        """Return a keyed digest that takes the place of a secret CIDR in a resource name."""
         return f"secret.{self._project.root_secret.derive(cidr)[:6].hex()}"
 
     def _peer_name(self, peer: Peer) -> str:
+        """Return the peer's part of a rule's resource name. Outputs are numbered in order of first use."""
         if isinstance(peer, Firewall):
             return peer.name
         if isinstance(peer, str):
@@ -45,14 +52,15 @@ class SecurityGroup(Firewall):
         return f"output.{self._unknown_peers.index(id(peer)) + 1}"
 
     def _rule(self, rule: Rule) -> Resource:
+        """Return the resource for a rule, and declare it if it is new."""
         towards = "from" if rule.direction == "ingress" else "to"
         start = f"{self._full_name}:{rule.traffic}-{towards}-"
         name = start + self._peer_name(rule.peer)
         if name not in self.rules:
-            # Under the group, so that it stays the same resource whichever component asks for it.
+            # Its parent is the group, so it stays the same resource whichever component asks for it.
             options = self._project.options(self._group, delete_before_replace=True)
             if isinstance(rule.peer, str):
-                # It stays the same, too, when its range becomes a secret or stops being one.
+                # The alias keeps it the same resource when its CIDR becomes a secret or stops being one.
                 options.aliases = [
                     Alias(name=start + each)
                     for each in (rule.peer, self._hidden(rule.peer))

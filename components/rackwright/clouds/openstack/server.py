@@ -1,4 +1,4 @@
-"""One server, from its reserved address to its pinned host key."""
+"""Declares one Nova server, with its ports, floating IP, volumes and first SSH contact."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ from rackwright.remote import Host, first_contact
 from rackwright.remote.login import Login
 from rackwright.state.previous import keep, previous_state
 
-# Each of these would rebuild, resize or replace a running server.
+# Changes to these inputs are ignored, because each would rebuild, resize or replace a running server.
 _BOOT_INPUTS = [
     "availabilityZone",
     "blockDevices",
@@ -48,7 +48,7 @@ _INSTANCE = "openstack:compute/instance:Instance"
 
 @dataclass
 class Batch:
-    """What the servers of one group share."""
+    """The objects that all servers of one group share."""
 
     project: Project
     network: NodeNetwork
@@ -57,9 +57,12 @@ class Batch:
     request: Request
     server_group: compute.ServerGroup | None
     latest: compute.Instance | None = None
+    """The most recently declared server that is not pending replacement."""
 
 
 class Server(Reservation):
+    """The reservation of a Nova server. Its ports are declared at once, and `boot` declares the server."""
+
     def __init__(self, batch: Batch, node: NodePlan) -> None:
         self._batch, self._node, self._parent = batch, node, batch.request.parent
         self.name = node.name
@@ -73,6 +76,7 @@ class Server(Reservation):
         self.address = first_ipv4(self._ports[0])
 
     def _public_address(self) -> tuple[Input[str], list[Resource]]:
+        """Declare a floating IP if the server needs one. Return its public address and what to wait for."""
         batch, wanted = self._batch, self._options.floating_ip
         if wanted is None:
             wanted = bool(batch.network.external) and batch.request.via is None
@@ -90,6 +94,7 @@ class Server(Reservation):
         return address, [resource]
 
     def _disk(self) -> dict[str, Any]:
+        """Return the arguments of `compute.Instance` that select the image or the root volume."""
         root, path = self._options.root_volume, f"{self._node.path}.image"
         source = root.source_id if root else None
         if source is None:
@@ -119,6 +124,7 @@ class Server(Reservation):
         )
 
     def _record(self) -> Output[str]:
+        """Return the boot record of the current settings, with keyed digests."""
         settings, cloud = self._node.settings, self._batch.project.settings
         return boot_record.keyed(
             self._batch.project.root_secret,
@@ -135,7 +141,10 @@ class Server(Reservation):
         )
 
     def _last_failure(self) -> str | None:
-        """The id of a server that Nova accepted and then did not start. Pulumi would keep it as it is."""
+        """Return the id of the node's last server that Nova accepted but did not start, if there was one.
+
+        Pulumi would keep such a server as it is, so `_instance` puts this id into the replacement trigger.
+        """
         name = self._full_name
         had = previous_state().outputs(_INSTANCE, name)
         has_failed = had and (not had.get("created") or had.get("powerState") == "error")
@@ -145,7 +154,10 @@ class Server(Reservation):
         return earlier
 
     def _rekeyed_record(self) -> str | None:
-        """The record that a running server gets in place of one that gives its `cloud_init` away."""
+        """Return a keyed copy of a running server's boot record, if that has a plain digest of `cloud_init`.
+
+        Return None if the record is safe, or if the server is about to be replaced.
+        """
         metadata = previous_state().outputs(_INSTANCE, self._full_name).get("metadata") or {}
         booted = metadata.get(BOOT_RECORD, "")
         if self._node.order.is_pending or not boot_record.exposes_secret(booted):
@@ -159,7 +171,7 @@ class Server(Reservation):
         firewalls = [each for each in batch.request.firewalls if isinstance(each, SecurityGroup)]
         after = [*batch.network.routed, *(rule for firewall in firewalls for rule in firewall.rules.values())]
         after.append(batch.project.root_secret.stored)
-        # The scheduler weighs a soft policy by the members that it has placed, so it must get one at a time.
+        # Nova weighs soft anti-affinity by the servers that it has already placed, so create them in turn.
         if batch.latest and batch.request.anti_affinity == "soft":
             after.append(batch.latest)
         order = self._node.order
@@ -189,15 +201,16 @@ class Server(Reservation):
                 self._parent,
                 ignore_changes=_BOOT_INPUTS if rekeyed else [*_BOOT_INPUTS, f'metadata["{BOOT_RECORD}"]'],
                 custom_timeouts=batch.timeouts,
-                # Its ports serve one server at a time.
+                # The replacement uses the same ports, and a port can be attached to only one server.
                 **order.options(*after) | {"delete_before_replace": True},
             ),
         )
-        # One that is due waits for the others, so none may wait for it.
+        # A server that is pending replacement waits for the others, so none of them may wait for it.
         batch.latest = batch.latest if order.is_pending else instance
         return instance
 
     def _is_flatcar(self, data: BootData) -> bool:
+        """Return whether the server runs Flatcar. Refuse that if the node needs packages or cloud-init."""
         is_named = isinstance(self._image, str) and "flatcar" in self._image.lower()
         if not isinstance(data, CloudInit) or not (
             is_named if self._options.flatcar is None else self._options.flatcar
@@ -213,9 +226,11 @@ class Server(Reservation):
         return True
 
     def _throwaway(self) -> first_contact.FirstKey:
-        """The host key for a server that this run makes.
+        """Return the one-time host key for a server that this run creates.
 
-        A node that was removed and added again has another port, and a successor has another predecessor.
+        It is derived from the root secret, the port's id and the id of the server that is being replaced. No
+        two servers get the same key, because a node that was removed and added again has a new port, and each
+        replacement machine has a different predecessor.
         """
         root_secret, predecessor = self._batch.project.root_secret, self._node.order.predecessor
         return first_contact.DerivedKey(
@@ -225,9 +240,10 @@ class Server(Reservation):
         )
 
     def _booted_key(self, instance: compute.Instance) -> Output[str]:
-        """The public host key in the user data that the server was in fact made with."""
+        """Return the public host key in the user data that the server was actually created with."""
         name = f"{self._full_name}:throwaway-key"
-        # A server of an earlier release does not say. It has the key that goes with its name.
+        # A server from an earlier release has no key in its metadata. Its key is the tls.PrivateKey with this
+        # name if the stack has one, and is otherwise derived from the root secret and this name.
         resource = None
         if previous_state().has("tls:index/privateKey:PrivateKey", name):
             resource = first_contact.ThrowawayKey(name, ResourceOptions(parent=self._parent))

@@ -13,9 +13,9 @@ from rackwright.remote.login import Ssh
 from rackwright.remote.site import Site
 
 BOOT_RECORD = "rackwright-boot"
-"""The metadata key that says which settings a server was booted with."""
+"""The server metadata key that holds the boot record: digests of the settings that the server booted with."""
 FIRST_KEY = "rackwright-first-key"
-"""The metadata key that holds the public half of the host key in a server's user data."""
+"""The server metadata key that holds the public half of the one-time host key in the server's user data."""
 
 Tag = Annotated[Text, matching(r"[^/,\x00-\x1f]{1,60}", "Use up to 60 characters, and no slash or comma")]
 _MetadataKey = Annotated[Text, matching(r"[\w:. -]{1,255}", "Use up to 255 letters, digits, spaces and -_:.")]
@@ -23,11 +23,20 @@ Metadata = dict[_MetadataKey, Deferred[Annotated[Text, Field(max_length=255)]]]
 
 
 class RootVolume(Model):
+    """A Cinder volume that a server boots from. A plain number is short for its `size_gb`."""
+
     size_gb: Positive
+    """The size of the root volume in GB."""
     type: Line | None = None
+    """The Cinder volume type. By default Cinder chooses it."""
     source: Literal["image", "snapshot", "volume"] = "image"
+    """What `source_id` refers to. An image or a snapshot is copied to a new volume, which is deleted with the
+    machine. An existing volume is used as it is, and outlives the machine.
+    """
     source_id: Deferred[Line] | None = None
-    """By default the machine's image. A volume given here outlives the machine."""
+    """The id of the image, snapshot or volume to boot from. It is required unless `source` is `image`, where
+    the default is the machine's image.
+    """
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -41,68 +50,116 @@ class RootVolume(Model):
 
 
 class ServerOptions(Model):
-    """What `cloud_options` holds on OpenStack."""
+    """The keys of a machine's `cloud_options` on OpenStack."""
 
     networks: Many[Network] = ()
-    """Beside the cloud's own, which comes first."""
+    """Existing networks to attach the machine to, in addition to the cloud's network, which comes first. Each
+    is a name, an id or a mapping.
+    """
     security_groups: Many[SecurityGroup] = ()
-    """Beside ours."""
+    """Existing security groups for the machine, in addition to those that Rackwright creates. Each is a name,
+    an id or a mapping.
+    """
     tags: Many[Tag] = ()
+    """Tags for the server, its ports and a new floating IP, in addition to the cloud's `tags`."""
     metadata: Metadata = Field(default_factory=dict)
+    """Nova metadata for the server. Keys and values can have up to 255 characters."""
     root_volume: RootVolume | None = None
-    """To boot from."""
+    """A Cinder volume to boot from instead of the flavor's disk. Give a size in GB, or a mapping."""
     floating_ip: bool | Deferred[Address] | None = None
-    """True for a new one, or one that exists. By default only machines with no jump host have one."""
+    """`true` for a new floating IP, `false` for none, or the address of an existing one. By default a machine
+    gets one if it is not behind a jump host and there is an external network.
+    """
     config_drive: bool | None = None
-    """By default only on a provider network, which may have no metadata service."""
+    """Whether the server gets its user data from a config drive. By default it does only on a provider
+    network, which may have no metadata service.
+    """
     key_name: Line | None = None
-    """A Nova key pair that may log in too."""
+    """The name of an existing Nova key pair that may also log in to the machine."""
     user: User | None = None
-    """The login, if it is not the cloud's."""
+    """The user that Rackwright logs in as. The default is the cloud's `ssh.user`, or else the usual user for
+    the image's name.
+    """
     flatcar: bool | None = None
-    """Whether the image is Flatcar. By default its name says so."""
+    """Whether the image is Flatcar Container Linux. By default this is true if the image's name contains
+    `flatcar`.
+    """
 
 
 class ApplicationCredential(Model):
+    """An existing Keystone application credential."""
+
     id: Deferred[Line]
+    """The id of the application credential."""
     secret: Deferred[Line]
+    """The secret of the application credential."""
 
 
 class OpenStackSettings(Model):
+    """The settings of an OpenStack cloud."""
+
     cloud: Line | None = None
-    """An entry of clouds.yaml. By default OS_CLOUD, or else the other OS_ variables."""
+    """The entry of `clouds.yaml` to log in with. The default is `OS_CLOUD`. Without that, the other `OS_`
+    environment variables are used.
+    """
     region: Line | None = None
+    """The OpenStack region. The default comes from `clouds.yaml` or the `OS_` environment variables."""
     image: Deferred[Line] | None = None
-    """The default for machines."""
+    """The name or id of the image for machines that set no `image` of their own. If several images have that
+    name, a new machine gets the newest.
+    """
     external_network: Line | None = None
-    """By default that of the network's router, or the only one."""
+    """The name or id of the external network that provides floating IPs and a new router's gateway. The
+    default is the one that the existing router leads to. For a new router, it is the only external network.
+    """
     network: Network | None = None
-    """One that exists. Otherwise one is made from `cidr` and `dns_servers`."""
+    """An existing network for the machines, as a name, an id or a mapping. By default a network is created
+    from `cidr` and `dns_servers`.
+    """
     cidr: Cidr = "10.42.0.0/20"
-    """Of the network that is made."""
+    """The CIDR of the network that Rackwright creates. It cannot be changed later. Leave it out if you set
+    `network`.
+    """
     dns_servers: Many[Address] = ()
+    """The addresses of the DNS servers for the network that Rackwright creates. Leave it out if you set
+    `network`.
+    """
     router: Line | None = None
-    """One that exists, for the network that is made."""
+    """The name or id of an existing router to attach the new network to. By default a router is created.
+    Leave it out if you set `network`.
+    """
     create_router: bool = False
-    """For a `network` that has none."""
+    """Whether to create a router for an existing `network` that has none."""
     address_pairs_allowed: bool = False
-    """Whether the site permits allowed address pairs on a `network` of another project."""
+    """Set this if your site permits allowed address pairs on a `network` that belongs to another project.
+    Without it, the `floating-ip` endpoint and a routed CNI are refused on such a network.
+    """
     tags: Many[Tag] = ()
-    """For all that takes tags."""
+    """Tags for every resource that supports them, in addition to `rackwright` and the cloud's name. Volumes
+    get them as metadata.
+    """
     disable_server_tags: bool = False
-    """For a Nova older than microversion 2.52."""
+    """Whether to create servers without tags. Set this if Nova is older than microversion 2.52."""
     create_timeout_minutes: Positive | None = None
-    """For a server."""
+    """How many minutes creating a server may take. The default is the environment variable
+    `CLUSTER_API_OPENSTACK_INSTANCE_CREATE_TIMEOUT`, or else 30.
+    """
     delete_timeout_minutes: Positive | None = None
-    """For a server."""
+    """How many minutes deleting a server may take. The default is the environment variable
+    `CLUSTER_API_OPENSTACK_INSTANCE_DELETE_TIMEOUT`, or else 30.
+    """
     check_quota: bool = True
-    """Whether to refuse a run that needs more than the project has left."""
+    """Whether to refuse a run whose new resources exceed the project's remaining quota."""
     application_credential: ApplicationCredential | None = None
-    """For software in the cluster. By default one is made."""
+    """An existing application credential for software in the cluster, such as the cloud controller. By
+    default Rackwright creates one when a cluster needs it.
+    """
     credential_generation: Positive = 1
-    """Changing it rotates the one that is made."""
+    """Raise this number to rotate the application credential that Rackwright creates."""
     ssh: Ssh = Ssh()
+    """How Rackwright logs in to the machines over SSH, and which other keys they accept."""
     site: Site = Site()
+    """The proxy, mirrors and CA certificates that the machines use to fetch packages and images."""
 
     @model_validator(mode="after")
     def _one_network(self) -> Self:
@@ -118,6 +175,8 @@ class OpenStackSettings(Model):
 
 
 class OpenStackArgs(TypedDict, total=False):
+    """The keyword arguments of `OpenStack`. `OpenStackSettings` describes each of them."""
+
     cloud: str
     region: str
     image: Input[str]

@@ -1,4 +1,4 @@
-"""A machine's data volumes."""
+"""Declares a server's Cinder data volumes, and the script that mounts them."""
 
 from collections.abc import Mapping
 from pathlib import PurePosixPath
@@ -15,7 +15,7 @@ from rackwright.state.previous import previous_state
 
 
 def lasting_paths(volumes: Mapping[str, Volume]) -> list[str]:
-    """The mount points below which all data outlives the node."""
+    """Return the mount points below which all data outlives the node."""
     kept = [each.mount for each in volumes.values() if each.mount and not each.delete_with_node]
     deleted = [PurePosixPath(each.mount) for each in volumes.values() if each.mount and each.delete_with_node]
     return [mount for mount in kept if not any(each.is_relative_to(mount) for each in deleted)]
@@ -24,7 +24,10 @@ def lasting_paths(volumes: Mapping[str, Volume]) -> list[str]:
 def attach_volumes(
     project: Project, parent: Resource, server_name: str, server_id: Input[str], node: NodePlan
 ) -> tuple[list[Resource], Script]:
-    """Returns the attachments, and the script that mounts them."""
+    """Declare and attach a node's data volumes. Return the attachments, and the script that mounts them.
+
+    If a removed node of the same name left a volume in Cinder, that volume is imported and attached again.
+    """
     attachments: list[Resource] = []
     mounted: dict[str, tuple[Input[str], int]] = {}
     new: list[Input[str]] = []
@@ -40,7 +43,7 @@ def attach_volumes(
             availability_zone=wanted.zone,
             enable_online_resize=True,
             metadata={"tags": ",".join(project.tags())[:255]},  # Cinder has no tags
-            # A change of these two could replace the volume.
+            # Changing the zone or the type could replace the volume, so both changes are ignored.
             opts=project.options(
                 parent,
                 import_=kept_id,

@@ -1,21 +1,21 @@
 #!/bin/bash
-# Applies the rules in /etc/rackwright/firewall.d, or removes all if there are none. Each line is
-# VERB PROTOCOL PORTS RANGE..., with - for no ports. The verbs:
-#   allow  lets this in, also past the site's own firewall
-#   guard  drops what no allow line lets in
-#   pods   lets the pods' range in and through, from the one interface that follows the range
-#   route  lets packets within the pods' range through, from any interface
-#   ssh    limits SSH to these ranges. Without it, nothing here can block SSH
+# Applies the rules in /etc/rackwright/firewall.d, or removes Rackwright's firewall if there are none.
+# Each line is VERB PROTOCOL PORTS CIDR..., where PORTS is - if there are none. The verbs are:
+#   allow  accepts this traffic from the CIDRs, and also lets it through the site's own firewall
+#   guard  drops traffic to these ports unless an allow line accepts it
+#   pods   accepts and forwards packets from the pod CIDR, on the interface that follows it on the line
+#   route  forwards packets from the pod CIDR to the pod CIDR, on any interface
+#   ssh    restricts SSH to these CIDRs. Without an ssh line, no rule here can block SSH
 set -euo pipefail
 exec 9>/run/rackwright-firewall.lock
 flock 9
-# Rules that cannot be read must not pass for none, which would take the firewall down.
+# A file that cannot be read must fail the script. Treating it as empty would take the firewall down.
 shopt -s nullglob
 rules=$(cat /dev/null /etc/rackwright/firewall.d/* /run/rackwright-firewall.d/*)
 firewalld_record=/etc/rackwright/firewalld-entries
 ssh_port=$(</etc/rackwright/ssh-port)
-# An accept in one table does not stop a drop in another. So what we allow gets this bit in its
-# connection's mark, and each of the site's chains gets one rule that accepts the bit.
+# An accept in one table does not prevent a drop in another. So each connection that Rackwright allows gets
+# this bit in its mark, and each of the site's chains gets one rule that accepts connections with the bit.
 bit=0x200000
 
 nft_rules() {
@@ -36,14 +36,16 @@ nft_rules() {
 
 pod_ranges() { awk '$1 == "pods" && !seen[$4]++ { print $4 }' <<<"$rules"; }
 
-# firewalld trusts a range on every interface, so what the rules before these have not accepted is dropped.
+# firewalld trusts the pod CIDR on every interface, so this drops the packets from that CIDR which the
+# preceding rules have not accepted.
 drop_false_pods() {
   local range
   [[ -e $firewalld_record ]] || systemctl is-active -q firewalld || return 0
   for range in $(pod_ranges); do echo "ip saddr $range drop"; done
 }
 
-# It comes before address translation, which would lead a node port past an input chain.
+# Prints Rackwright's own nftables table. Its chain runs before address translation, which would otherwise
+# take a node port's traffic past an input chain.
 own_table() {
   printf '%s\n' 'table inet rackwright' 'delete table inet rackwright'
   [[ $rules ]] || return 0
@@ -63,7 +65,8 @@ own_table() {
   printf '%s\n' '}' '}'
 }
 
-# The chains that iptables and firewalld own are changed through those programs.
+# Prints the nft commands that make the site's chains accept marked connections. It skips the chains that
+# iptables and firewalld own, which are changed through those programs.
 pass_nftables() {
   local family table chain handle
   while read -r family table chain; do
@@ -88,7 +91,7 @@ pass_iptables() {
   done
 }
 
-# Prints each as "ZONE KIND=VALUE".
+# Prints the firewalld entries that the rules need, each as "ZONE KIND=VALUE".
 firewalld_entries() {
   local verb protocol ports ranges range what zone zones
   zones=$({ firewall-cmd --get-default-zone && firewall-cmd --get-active-zones; } | grep -o '^[^ ]\+' | grep -vx trusted)
@@ -104,7 +107,8 @@ firewalld_entries() {
   done <<<"$rules"
 }
 
-# change_firewalld add|remove ENTRIES. No reload, which would lose what the site set at run time.
+# change_firewalld add|remove ENTRIES: changes both the runtime and the permanent configuration. It does not
+# reload firewalld, because that would lose the site's runtime settings.
 change_firewalld() {
   local zone options
   awk 'NF && !seen[$1]++ { print $1 }' <<<"$2" | while read -r zone; do

@@ -1,8 +1,8 @@
 #!/bin/bash
-# Marks a host as one node's, and returns the id that it keeps for as long as it is.
-# The checks run first, so a host that one of them refuses has not been changed, and is never released.
+# Marks a host as belonging to one node, and returns a random id that the host keeps until it is released. The
+# checks run first, so a host that fails one is not changed, and is never released.
 
-# claim OWNER VARIABLES CHECK...: on the host. VARIABLES is the text that declares those of the checks.
+# claim OWNER VARIABLES CHECK...: runs on the host. VARIABLES is code that declares the checks' variables.
 claim() {
   local owner check
   if [[ -e /etc/rackwright/owner ]]; then

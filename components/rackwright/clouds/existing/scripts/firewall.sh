@@ -1,5 +1,6 @@
 #!/bin/bash
-# Stores one share of a host's rules, and applies them all, now and at each boot.
+# Stores one set of a host's firewall rules under the name SHARE. It then applies all sets, and installs a
+# service that applies them at each boot.
 
 if read -ra ssh < <(grep '^ssh ' <<<"$RULES") && ! lies_in "$RW_CLIENT" "${ssh[@]:3}"; then
   fail "its firewall would lock out $RW_CLIENT, where this login comes from" 'Add that address to allow_from'
@@ -25,8 +26,8 @@ remove_firewall() {
 }
 on_release 90-firewall remove_firewall
 
-# Pulumi takes a node out only after it has updated the others. So that the node can leave in good order,
-# what an inventory host could reach stays open to it for an hour.
+# Pulumi removes a node only after it has updated the other hosts. The node needs their ports to leave the
+# cluster cleanly, so the ports that an inventory host could reach stay open to it for an hour.
 share=/etc/rackwright/firewall.d/$SHARE inventory=/etc/rackwright/inventory-$SHARE
 if [[ -f $share && -f $inventory ]]; then
   departing=$(printf '%s\n' "$RULES" | awk '
@@ -44,7 +45,7 @@ put "$inventory" "$(printf '%s\n' "${INVENTORY[@]}")"
 put "$share" "$RULES"
 put /etc/rackwright/ssh-port "$RW_SSH_PORT"
 put /usr/local/sbin/rackwright-firewall "#!/bin/bash"$'\n'"$PROGRAM" 755
-# Loading the site's rules may flush ours, so the unit follows those that load them.
+# Loading the site's rules may flush Rackwright's, so this unit starts and reloads after the site's services.
 site='nftables.service iptables.service netfilter-persistent.service ufw.service firewalld.service'
 put /etc/systemd/system/rackwright-firewall.service "[Unit]
 Description=Rackwright's firewall rules

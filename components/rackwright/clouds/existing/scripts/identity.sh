@@ -1,3 +1,3 @@
 #!/bin/bash
-# Returns an id for one installation of a server.
+# Returns a random id, which identifies one installation of a physical server.
 result "$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"

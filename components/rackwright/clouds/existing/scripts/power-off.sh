@@ -1,5 +1,5 @@
 #!/bin/bash
-# Powers a server off. Its disk stays as it is.
+# Powers a physical server off through Redfish, from the bastion. Its disk is not changed.
 
 power_off() { with_library : switch_off "$@"; }
 switch_off() { find_system "$@" && switch_power ForceOff Off; }

@@ -1,11 +1,11 @@
 #!/bin/bash
-# Restarts a server, from the network for this once.
+# Restarts a physical server through Redfish, and makes it boot from the network this one time.
 ensure_packages curl jq
 find_system "$URL" "$LOGIN" "$TRUST" ||
   fail "the controller of $NODE does not let us in" 'Check its redfish settings, and that the bastion reaches it'
 say "booting $NODE from the network"
 switch_power ForceOff Off || fail "$NODE does not power off" "See its controller's log"
-# Some controllers take a change only with the tag of what it changes.
+# Some controllers accept a PATCH only with the resource's current ETag.
 tag=$(sed -n 's/^etag: *\(.*\)\r/If-Match: \1/Ip' headers)
 redfish "$SYSTEM" PATCH '{"Boot": {"BootSourceOverrideTarget": "Pxe", "BootSourceOverrideEnabled": "Once"}}' "$tag" ||
   fail "the controller of $NODE refuses a network boot" 'Enable PXE in its firmware'

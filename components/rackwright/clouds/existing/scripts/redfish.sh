@@ -1,7 +1,8 @@
 #!/bin/bash
-# A server's power, through Redfish. These run on the bastion.
+# Functions that control a server's power through Redfish. They run on the bastion.
 
-# redfish PATH [METHOD BODY [HEADER]]: the login goes through a file descriptor, which no process list shows.
+# redfish PATH [METHOD BODY [HEADER]]: sends one request. The credentials are passed through a file
+# descriptor, so that they do not appear in the process list.
 redfish() {
   local options=()
   case $BMC_TRUST in
@@ -14,7 +15,7 @@ redfish() {
     -H @<(printf 'Authorization: Basic %s\n' "$(printf '%s' "$BMC_LOGIN" | base64 -w 0)") "$BMC$1"
 }
 
-# find_system URL LOGIN TRUST: sets SYSTEM.
+# find_system URL LOGIN TRUST: checks the login, and sets SYSTEM to the path of the server's Redfish resource.
 find_system() {
   BMC=${1%%/redfish*} BMC_LOGIN=$2 BMC_TRUST=$3 BMC_WORK=$PWD
   SYSTEM=${1#"$BMC"}
@@ -25,7 +26,7 @@ find_system() {
 
 has_power() { [[ $(redfish "$SYSTEM" | jq -r .PowerState) == "$1" ]]; }
 
-# switch_power RESET_TYPE STATE
+# switch_power RESET_TYPE STATE: sends this reset unless the server is in STATE, and waits until it is.
 switch_power() {
   ! has_power "$2" || return 0
   redfish "$(redfish "$SYSTEM" | jq -r '.Actions."#ComputerSystem.Reset".target')" POST "{\"ResetType\": \"$1\"}" &&

@@ -1,8 +1,9 @@
 #!/bin/bash
-# Undoes what steps did to a host, as each noted with on_release. Installed packages stay.
+# Releases a host by running the undo scripts that steps registered with on_release. Installed packages stay.
 
-# release ID IS_FORCED: on the host. Prints each undo script that fails, and keeps it for the next attempt.
-# Unless it is forced, it stops at the first, so that the firewall stays up around what still runs.
+# release ID IS_FORCED: runs on the host. It prints the path of each undo script that fails, and keeps that
+# script for the next attempt. Unless it is forced, it stops at the first failure, so that the firewall keeps
+# protecting whatever still runs.
 release() {
   local id undo is_clean=true
   [[ -e /etc/rackwright/id ]] || return 0
@@ -21,7 +22,7 @@ release() {
   if $is_clean; then
     rm -rf /var/lib/rackwright /etc/rackwright
   else
-    # Its owner stays, so that no other stack takes it as clean.
+    # The owner file stays, so that no other stack claims the host as if it were clean.
     rm /etc/rackwright/id
   fi
 }

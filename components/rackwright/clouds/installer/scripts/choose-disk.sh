@@ -1,7 +1,9 @@
 #!/bin/sh
-# Runs in the installer before it partitions: picks the disk, and adds what the firmware needs to the recipe.
+# Runs in the Debian installer before partitioning. It chooses the disk, checks that it may be overwritten,
+# and adds the boot partition that the firmware needs to the recipe.
 
-# The installer would go on after a command that fails, and pick a disk by itself.
+# stop REASON: shows the reason and waits forever. If this script only failed, the installer would continue
+# and choose a disk by itself.
 stop() {
   for screen in /dev/console /dev/tty0; do printf '\r\nNothing was installed: %s\r\n' "$1" >$screen; done
   logger -t rackwright "$1"
@@ -28,7 +30,7 @@ about=/sys/block/${DISK##*/}
 [ -e "$about" ] || stop "there is no disk $DISK."
 if ! $WIPE; then
   ! ls "$about"/*/partition >/dev/null 2>&1 || stop "$DISK is not blank. Set wipe to overwrite it."
-  # blkid exits with 2 both if it finds nothing and if it cannot read.
+  # blkid exits with 2 both if it finds nothing and if it cannot read, so test reading first.
   dd if="$DISK" of=/dev/null bs=1024 count=4096 2>/dev/null || stop "$DISK cannot be read, so it may not be blank."
   blkid -p "$DISK" >/dev/null 2>&1
   case $? in
@@ -42,7 +44,7 @@ firmware='1 1 1 free method{ biosgrub } .'
 [ ! -d /sys/firmware/efi ] || firmware='538 538 538 free method{ efi } format{ } .'
 printf '%s\n' "${RECIPE:-rackwright :: $firmware $PARTITIONS}" >/tmp/recipe
 debconf-set partman-auto/expert_recipe_file /tmp/recipe
-# Set here, so that nothing is partitioned unless this script has run.
+# These answers are not in the preseed file, so that nothing is partitioned unless this script has run.
 debconf-set partman-auto/method regular
 debconf-set partman-auto/disk "$DISK"
 debconf-set grub-installer/bootdev "$DISK"

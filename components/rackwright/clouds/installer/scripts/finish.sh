@@ -1,5 +1,6 @@
 #!/bin/sh
-# Runs at the end of the install: lets the login in, and shows the host key on the console.
+# Runs at the end of the Debian install. It gives the login user its SSH keys and sudo. On a machine without a
+# cloud-init seed, it also makes the console show the address and the host key.
 set -e
 mkdir -p "/target$HOME_FOLDER/.ssh"
 printf '%s\n' "$KEYS" >"/target$HOME_FOLDER/.ssh/authorized_keys"

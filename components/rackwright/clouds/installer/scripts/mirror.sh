@@ -1,5 +1,5 @@
 #!/bin/bash
-# Gives the bastion a copy of Debian's installer.
+# Downloads the Debian installer's kernel and initrd to the bastion, and verifies their checksums.
 
 get() {
   proxied curl -fsSL --retry 3 -o "${1##*/}" "$IMAGES/$1" ||

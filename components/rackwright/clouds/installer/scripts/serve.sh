@@ -1,5 +1,6 @@
 #!/bin/bash
-# Serves DHCP and iPXE with dnsmasq, and the installer over HTTP. Machines that it does not know get no answer.
+# Sets up network boot on the bastion: dnsmasq serves DHCP and iPXE, and busybox serves the boot files over
+# HTTP. Only the machines that offer.sh has added get a DHCP answer.
 [[ $FAMILY == debian ]] || fail 'netboot needs a bastion of the Debian family' 'Use one, or leave netboot out'
 [[ $(ip -o -4 address show to "$NETWORK/$NETMASK") ]] ||
   fail "it has no address in $NETWORK/$NETMASK, so DHCP requests from there cannot reach it" \
@@ -38,7 +39,7 @@ dhcp-boot=tag:ipxe,start.ipxe
 dhcp-boot=tag:!ipxe,tag:uefi,ipxe.efi
 dhcp-boot=tag:!ipxe,tag:!uefi,undionly.kpxe"
 
-# daemon NAME SERVICE_SETTINGS
+# daemon NAME SERVICE_SETTINGS: installs and restarts the systemd service rackwright-netboot-NAME.
 daemon() {
   put "/etc/systemd/system/rackwright-netboot-$1.service" \
     "$(printf '%s\n' '[Unit]' After=network.target '[Service]' Restart=on-failure "$2" '[Install]' WantedBy=multi-user.target)"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Stops answering one machine or, if none is named, all.
+# Removes MACHINE from the bastion's network boot server. If MACHINE is empty, it removes the whole server.
 
 withdraw() {
   local root=/srv/rackwright-netboot mac

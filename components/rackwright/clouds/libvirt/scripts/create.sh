@@ -1,9 +1,10 @@
 #!/bin/bash
-# Creates and starts a guest. Its files carry its UUID, so no other guest's can be taken for them.
+# Creates and starts a guest. The names of its files contain its UUID, so they cannot be confused with those
+# of another guest.
 export LIBVIRT_DEFAULT_URI=qemu:///system LC_ALL=C
 home=/var/lib/libvirt/rackwright volume=$DOMAIN-$UUID
 
-# fetch_image FILE: once for all guests on this hypervisor.
+# fetch_image FILE: downloads and verifies the image, once for all guests on this hypervisor.
 fetch_image() (
   local sum=sha256sum
   flock 9
@@ -25,7 +26,7 @@ make_disk() {
     bytes=$(qemu-img info "$image" | sed -n 's/^virtual size:.*(\([0-9]*\) bytes)/\1/p')
     ((bytes <= DISK_GB << 30)) || fail "the image is larger than the disk of $DOMAIN" 'Raise disk_gb in its size'
   fi
-  # What an attempt that failed has left.
+  # Delete the volume that a failed attempt may have left.
   ! virsh vol-info "$volume" "$POOL" || virsh vol-delete "$volume" "$POOL"
   echo "$POOL" >"$home/$UUID.pool"
   virsh vol-create-as "$POOL" "$volume" "${DISK_GB}G" --format $format
@@ -41,7 +42,7 @@ make_seed() (
   echo "instance-id: $UUID" >meta-data
   rm -f "$home/$UUID.iso"
   xorriso -as mkisofs -quiet -V cidata -J -r -o "$home/$UUID.iso" user-data meta-data network-config
-  # A disk, because the kernels of cloud images have no driver for a CD.
+  # Attach the seed as a disk, because the kernels of cloud images have no CD-ROM driver.
   virsh attach-disk "$UUID" "$home/$UUID.iso" vdb --config --subdriver raw --mode readonly
 )
 

@@ -5,7 +5,7 @@
 delete_guest() {
   local home=/var/lib/libvirt/rackwright pool guests pools volumes
   export LIBVIRT_DEFAULT_URI=qemu:///system LC_ALL=C
-  # Only a list that libvirt has given shows that something is gone. Asking for one thing fails for other reasons too.
+  # Only a successful listing proves that something is gone. A query for one object can fail in other ways.
   guests=$(virsh list --all --uuid)
   if [[ $guests == *"$2"* ]]; then
     [[ $(virsh domstate "$2") == 'shut off' ]] || virsh destroy "$2"

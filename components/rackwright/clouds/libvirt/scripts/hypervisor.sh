@@ -1,5 +1,6 @@
 #!/bin/bash
-# Prepares a hypervisor if asked to, names all that it lacks, and provides the storage pool.
+# Sets up a hypervisor if PREPARE is true. It then fails with a list of everything that is missing, or else
+# makes sure that the storage pool exists and is running.
 export LIBVIRT_DEFAULT_URI=qemu:///system LC_ALL=C
 
 has_bridge() {
@@ -15,7 +16,8 @@ install_libvirt() {
   ! $OPEN_VSWITCH || ovs-vsctl --timeout 10 show >/dev/null || systemctl enable --now $switch
 }
 
-# A unit makes it again at each boot, before the guests start. A bridge of the site's own is left alone.
+# Creates the bridge through a systemd unit, which runs at each boot before the guests start. A bridge that
+# the site created is left alone, unless there is an uplink to add to it.
 make_bridge() {
   local addresses unit=rackwright-bridge-$BRIDGE commands=("-ip link add $BRIDGE type bridge")
   ! has_bridge || [[ $UPLINK || -e /etc/systemd/system/$unit.service ]] || return 0

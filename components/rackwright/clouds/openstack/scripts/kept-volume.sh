@@ -1,3 +1,3 @@
 #!/bin/bash
-# Tells of a data volume that Pulumi forgets, and does not delete.
+# Reports a data volume that is removed from the stack, but stays in OpenStack.
 [[ -z $NAME ]] || remains "The volume $NAME ($ID) stays in OpenStack. If its node comes back, it gets it again."
