@@ -1,4 +1,4 @@
-"""Reading the cluster.yaml and machines.yaml of cluster-api-provider-openstack (v1alpha1)."""
+"""Reads the cluster.yaml and machines.yaml files of cluster-api-provider-openstack (v1alpha1)."""
 
 from rackwright.cluster_api.translation import load
 

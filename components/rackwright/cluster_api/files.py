@@ -1,4 +1,4 @@
-"""Finding the objects in those files, with every problem and its path."""
+"""Parses the objects in Cluster API YAML files, and collects every problem with its path."""
 
 import re
 from collections.abc import Iterator
@@ -14,13 +14,16 @@ M = TypeVar("M", bound=Model)
 
 _PLACEHOLDER = re.compile(r"<[^<>]+>|\$\{\w+\}|\$[A-Z][A-Z_]+")
 _FREE_FORM = ("labels", "serverMetadata")
+"""The keys whose mappings hold the user's own data, in which an empty string is a real value."""
 
 
 def _below(path: str, key: object) -> str:
+    """Return the path of a key inside the value at `path`."""
     return f"{path}{key}" if path.endswith(":") else f"{path}.{key}"
 
 
 def _placeholders(value: Any, path: str) -> Iterator[Problem]:
+    """Yield a problem for each template placeholder, such as `<name>` or `$NAME`, that was not filled in."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _placeholders(item, _below(path, key))
@@ -32,17 +35,20 @@ def _placeholders(value: Any, path: str) -> Iterator[Problem]:
 
 
 def _without_blanks(value: Any) -> Any:
-    """The templates write "" for what is not set."""
+    """Remove the keys whose value is an empty string, which the provider's templates use to mean unset."""
     if isinstance(value, dict):
         return {k: v if k in _FREE_FORM else _without_blanks(v) for k, v in value.items() if v != ""}
     return [_without_blanks(item) for item in value] if isinstance(value, list) else value
 
 
 class Reader:
+    """Reads Cluster API files. It collects errors in `problems`, so that all can be reported together."""
+
     def __init__(self) -> None:
         self.problems: list[Problem] = []
 
     def _objects(self, file: Path) -> Iterator[tuple[str, Any]]:
+        """Yield each object of a file with its path. A document is one object, a list, or has `items`."""
         try:
             documents = load_yaml(read_file(file), as_text=True)
         except ValueError as error:
@@ -62,6 +68,7 @@ class Reader:
                 yield path, document
 
     def _parsed(self, model: type[M], path: str, data: Any) -> Iterator[tuple[str, M]]:
+        """Yield the object as a model if it is valid, and record its problems."""
         left_in = list(_placeholders(data, path))
         self.problems += left_in
         try:
@@ -70,9 +77,11 @@ class Reader:
             self.problems += [each for each in error.problems if each.path not in {p.path for p in left_in}]
 
     def clusters(self, file: Path) -> list[Cluster]:
+        """Return the valid Cluster objects in a file."""
         return [found for path, data in self._objects(file) for _, found in self._parsed(Cluster, path, data)]
 
     def machines(self, file: Path) -> list[tuple[str, Machine | MachineDeployment]]:
+        """Return the valid Machine, MachineSet and MachineDeployment objects in a file, with their paths."""
         found: list[tuple[str, Machine | MachineDeployment]] = []
         for path, data in self._objects(file):
             if isinstance(data, dict) and data.get("kind") in ("MachineDeployment", "MachineSet"):

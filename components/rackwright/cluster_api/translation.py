@@ -1,4 +1,4 @@
-"""Turning those objects into the arguments of our components."""
+"""Translates Cluster API objects into the arguments of Rackwright's components."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,11 +15,14 @@ _Settings = dict[str, Any]
 
 @dataclass(frozen=True)
 class _Entry:
+    """A Machine, MachineSet or MachineDeployment, with the name of the node or pool that it becomes."""
+
     path: str
     name: str
     spec: MachineSpec
     control: bool
     replicas: int | None
+    """The size of the pool, or None for a single Machine."""
 
     @property
     def value(self) -> MachineValue:
@@ -27,10 +30,12 @@ class _Entry:
 
 
 def _given(**settings: Any) -> _Settings:
+    """Return the settings without those that are None or an empty collection."""
     return {key: value for key, value in settings.items() if value not in (None, (), [], {})}
 
 
 def _entries(objects: Sequence[tuple[str, Machine | MachineDeployment]]) -> list[_Entry]:
+    """Name each object and decide whether it is a control node. Refuse a name that is used twice."""
     prefixes: Counter[str] = Counter()
     entries: dict[str, _Entry] = {}
     for path, found in objects:
@@ -49,6 +54,7 @@ def _entries(objects: Sequence[tuple[str, Machine | MachineDeployment]]) -> list
 
 
 def _agreed(values: Iterable[Any], path: str, what: str) -> Any:
+    """Return the one value that is set among `values`, or None. Refuse if there are different ones."""
     distinct = sorted({value for value in values if value})
     if len(distinct) > 1:
         refuse(path, f"a cluster has one {what}, but here are {' and '.join(distinct)}. Keep one")
@@ -56,6 +62,7 @@ def _agreed(values: Iterable[Any], path: str, what: str) -> Any:
 
 
 def _networks(value: MachineValue) -> Iterator[_Settings]:
+    """Yield a network reference for each of a machine's networks, or for each subnet that it names."""
     for each in value.networks:
         selection = each.filter or each.filters
         for subnet in [*filter(None, [each.subnet_id]), *(subnet.uuid for subnet in each.subnets)] or [""]:
@@ -63,6 +70,7 @@ def _networks(value: MachineValue) -> Iterator[_Settings]:
 
 
 def _machine(value: MachineValue, endpoint: str | None) -> _Settings:
+    """Return a machine's settings. A floating IP that is the cluster's `endpoint` is left out."""
     root = value.root_volume
     volume = _given(
         size_gb=root.disk_size, source=root.source_type, source_id=root.source_uuid, type=root.volume_type
@@ -89,6 +97,7 @@ def _labels_and_taints(spec: MachineSpec) -> _Settings:
 
 
 def _cloud(cluster: Cluster, entries: Sequence[_Entry], first: _Entry, file: Path) -> _Settings:
+    """Return the arguments of `OpenStack`. `first` is the first control node, which selects the network."""
     value = cluster.spec.provider_spec.value
     network = next(_networks(first.value), None)
     if network and (value.node_cidr or value.dns_nameservers):
@@ -127,7 +136,14 @@ def _pool(entry: _Entry) -> _Settings:
 
 
 def load(cluster_file: Path, machines_file: Path) -> _Settings:
-    """The cluster's `name`, and the arguments of its `openstack`, `kubeadm`, `control_plane` and `pools`."""
+    """Read a cluster.yaml and a machines.yaml, and return the settings that they describe.
+
+    In the result, `name` is the cluster's name. `openstack`, `kubeadm` and `control_plane` hold keyword
+    arguments for `OpenStack`, `Kubeadm` and `ControlPlane`, and `pools` holds those of each `WorkerPool`, by
+    name. A key is left out if the files give nothing for it.
+
+    Raises `ConfigError` if a file is invalid, or asks for something that Rackwright cannot do.
+    """
     reader = Reader()
     clusters, objects = reader.clusters(cluster_file), reader.machines(machines_file)
     if reader.problems:
