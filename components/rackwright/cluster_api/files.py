@@ -69,12 +69,14 @@ class Reader:
 
     def _parsed(self, model: type[M], path: str, data: Any) -> Iterator[tuple[str, M]]:
         """Yield the object as a model if it is valid, and record its problems."""
-        left_in = list(_placeholders(data, path))
-        self.problems += left_in
+        placeholders = list(_placeholders(data, path))
+        self.problems += placeholders
         try:
             yield path, parse(model, _without_blanks(data), path)
         except ConfigError as error:
-            self.problems += [each for each in error.problems if each.path not in {p.path for p in left_in}]
+            self.problems += [
+                each for each in error.problems if each.path not in {p.path for p in placeholders}
+            ]
 
     def clusters(self, file: Path) -> list[Cluster]:
         """Return the valid Cluster objects in a file."""

@@ -25,7 +25,7 @@ def _only(allowed: object, advice: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-_OneRange = Annotated[Many[Cidr], Field(max_length=1)]
+_AtMostOneCidr = Annotated[Many[Cidr], Field(max_length=1)]
 _Prefix = Annotated[Text, matching(r"[a-z0-9][a-z0-9-]{0,57}", "Use lower-case letters, digits and hyphens")]
 
 
@@ -109,7 +109,7 @@ class _ClusterProviderSpec(Model):
 
 
 class _Ranges(Model):
-    cidr_blocks: _OneRange = ()
+    cidr_blocks: _AtMostOneCidr = ()
     """A list of at most one CIDR."""
 
 

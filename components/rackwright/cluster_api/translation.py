@@ -53,7 +53,7 @@ def _entries(objects: Sequence[tuple[str, Machine | MachineDeployment]]) -> list
     return list(entries.values())
 
 
-def _agreed(values: Iterable[Any], path: str, what: str) -> Any:
+def _single_value(values: Iterable[Any], path: str, what: str) -> Any:
     """Return the one value that is set among `values`, or None. Refuse if there are different ones."""
     distinct = sorted({value for value in values if value})
     if len(distinct) > 1:
@@ -106,7 +106,7 @@ def _cloud(cluster: Cluster, entries: Sequence[_Entry], first: _Entry, file: Pat
             f"nodeCidr and dnsNameservers are for a new network, but {first.name} names one. Keep one",
         )
     return _given(
-        cloud=_agreed(
+        cloud=_single_value(
             [value.cloud_name, *(each.value.cloud_name for each in entries)], file.name, "cloudName"
         ),
         network=network,
@@ -161,7 +161,7 @@ def load(cluster_file: Path, machines_file: Path) -> _Settings:
         name=clusters[0].metadata.name,
         openstack=_cloud(clusters[0], entries, control[0], cluster_file),
         kubeadm=_given(
-            version=_agreed(versions, machines_file.name, "version"),
+            version=_single_value(versions, machines_file.name, "version"),
             pod_cidr=next(iter(ranges.pods.cidr_blocks), None),
             service_cidr=next(iter(ranges.services.cidr_blocks), None),
             service_domain=ranges.service_domain,

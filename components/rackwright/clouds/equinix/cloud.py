@@ -77,7 +77,7 @@ class EquinixMetal(MetalCloud):
         keep_fixed(
             f"{name}:fixed-place", {f"{name}.{key}": each for key, each in fixed.items()}, self, [self.block]
         )
-        self._room = settings.addresses // 2
+        self._machines_left = settings.addresses // 2
         self.register_outputs({"project_id": self.project_id})
 
     def _own_provider(self) -> ProviderResource | None:
@@ -99,8 +99,8 @@ class EquinixMetal(MetalCloud):
         )
 
     def _reserve(self, request: Request) -> list[Reservation]:
-        self._room -= len(request.nodes)
-        if self._room < 0:
+        self._machines_left -= len(request.nodes)
+        if self._machines_left < 0:
             size = self.settings.addresses
             refuse(
                 f"{self.name}.addresses",

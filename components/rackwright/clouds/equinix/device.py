@@ -68,10 +68,10 @@ class DeviceReservation(Reservation):
             refuse(f"{node.path}.size", "name a plan, such as c3.small.x86")
         self._cloud, self._request, self._node, self._plan = cloud, request, node, node.settings.size
         self.name, self._full_name = node.name, f"{cloud.name}-{node.name}"
-        self._learn_address: Callable[[Output[str]], None]
-        self.address, self._learn_address = deferred_output()
+        self._resolve_address: Callable[[Output[str]], None]
+        self.address, self._resolve_address = deferred_output()
 
-    def _order(self, system: Input[str], user_data: Input[str]) -> metal.Device:
+    def _declare_device(self, system: Input[str], user_data: Input[str]) -> metal.Device:
         """Declare the device, and resolve the reservation's address from it."""
         cloud = self._cloud
         device = metal.Device(
@@ -93,7 +93,7 @@ class DeviceReservation(Reservation):
                 self._request.parent, ignore_changes=_BOOT_INPUTS, **self._node.order.options()
             ),
         )
-        self._learn_address(device.access_public_ipv4)
+        self._resolve_address(device.access_public_ipv4)
         return device
 
     def _throwaway(self) -> first_contact.FirstKey:
@@ -104,7 +104,7 @@ class DeviceReservation(Reservation):
         """
         options = ResourceOptions(parent=self._request.parent)
         secret = first_contact.ThrowawayKey(f"{self._full_name}:throwaway-key", options).private
-        purpose = f"host key after {self._node.turn.predecessor}".encode()
+        purpose = f"host key after {self._node.order.predecessor}".encode()
         return first_contact.DerivedKey(
             derive(secret, lambda known: hmac.digest(known.encode(), purpose, "sha256"))
         )
@@ -116,7 +116,9 @@ class DeviceReservation(Reservation):
         throwaway, user = self._throwaway(), ssh.user or "root"
         login = login_config(self.name, user, list(cloud.login.public_keys))
         own = self._node.settings.cloud_init or {}
-        device = self._order(system, render_cloud_config(login, data.config, own, throwaway.cloud_config))
+        device = self._declare_device(
+            system, render_cloud_config(login, data.config, own, throwaway.cloud_config)
+        )
         unpinned = Host(
             name=self.name,
             id=device.id,
@@ -138,7 +140,7 @@ class DeviceReservation(Reservation):
         settings, host = self._node.settings, None
         if isinstance(data, Ipxe):
             system: Input[str] = "custom_ipxe"
-            device = self._order(system, data.script)
+            device = self._declare_device(system, data.script)
         else:
             assert isinstance(data, CloudInit)
             system = settings.image or self._cloud.settings.image

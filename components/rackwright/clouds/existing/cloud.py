@@ -39,7 +39,7 @@ class InventoryCloud(Cloud):
         self.login_user = settings.ssh.user
         self.claimed: dict[str, Host] = {}
         """The inventory hosts that nodes have claimed so far, by name."""
-        self._placed: set[str] = set()
+        self._firewall_members: set[str] = set()
         self._member_ranges: list[Input[str]] = []
         self.register_outputs({})
 
@@ -90,10 +90,10 @@ class InventoryCloud(Cloud):
         If `members` is None, the firewall represents `cidr`. Without that setting, it represents every
         machine of the inventory that no earlier firewall has named.
         """
-        self._placed.update(members or ())
+        self._firewall_members.update(members or ())
         if members is None and self.settings.cidr:
             return HostFirewall(name, self.name, [self.settings.cidr])
-        others = [host for host in self.addresses if host not in self._placed]
+        others = [host for host in self.addresses if host not in self._firewall_members]
         ranges = self._ranges(others if members is None else members)
         self._member_ranges += ranges
         return HostFirewall(name, self.name, ranges)

@@ -23,7 +23,7 @@ def _confirm(target: Path, what: str) -> None:
         refuse(str(target), "it is left as it was. Answer yes, or pass --yes")
 
 
-def _hold(device: Path) -> BinaryIO:
+def _open_exclusively(device: Path) -> BinaryIO:
     """Open a block device for exclusive writing.
 
     The kernel refuses this while the device or one of its partitions is in use, and mounts none of them while
@@ -43,7 +43,7 @@ def _device(target: Path, *, ask: bool) -> Iterator[Writer]:
     number = target.stat().st_rdev
     if Path(f"/sys/dev/block/{os.major(number)}:{os.minor(number)}/partition").exists():
         refuse(str(target), "this is a partition, which no firmware would boot. Name the whole device")
-    with _hold(target) as device:
+    with _open_exclusively(target) as device:
         size = device.seek(0, os.SEEK_END)
 
         def write(image: Path) -> None:

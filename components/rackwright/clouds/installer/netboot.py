@@ -153,7 +153,7 @@ class Netboot:
         own = self._settings.chosen(*Installer.model_fields)
         settings = [own, self._subnet.chosen(), machine.chosen(), user, list(public_keys)]
         files = now_or_later([user, list(public_keys)], render)
-        offered = self._make_known(name, machine, parent, files, settings, self._debian)
+        offered = self._register(name, machine, parent, files, settings, self._debian)
         # This writes the same files again. It is a separate step so that, after an upgrade, it replaces the
         # disk check that an earlier release put on the bastion.
         step, script = f"{self._name}:machine:{name}:disk-check", _offer_script(name, machine, files, ())
@@ -161,9 +161,9 @@ class Netboot:
 
     def offer_script(self, name: str, machine: BareMachine, parent: Resource, script: Input[str]) -> Resource:
         """Serve a machine its address, and this iPXE script in place of the Debian installer."""
-        return self._make_known(name, machine, parent, ["boot.ipxe", script], [machine.chosen(), script])
+        return self._register(name, machine, parent, ["boot.ipxe", script], [machine.chosen(), script])
 
-    def _make_known(
+    def _register(
         self, name: str, machine: BareMachine, parent: Resource, files: Any, settings: Any, *after: Resource
     ) -> Resource:
         """Declare the step that registers a machine, after checking its name, MAC and address.

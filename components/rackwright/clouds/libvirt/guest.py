@@ -74,7 +74,7 @@ class GuestReservation(Reservation):
         self._options = ResourceOptions(parent=request.parent)
         self.name, self.address = node.name, self._guest.address
 
-    def _offered(self) -> list[Resource]:
+    def _offer_installer(self) -> list[Resource]:
         """Have the bastion offer the Debian installer to a guest whose image is `pxe`.
 
         If no bastion has `netboot`, nothing is declared, and the site's own PXE server must install the
@@ -166,7 +166,7 @@ class GuestReservation(Reservation):
         login = login_config(self.name, self._user, list(cloud.login.public_keys))
         own = self._node.settings.cloud_init or {}
         user_data = render_cloud_config(login, data.config, own, throwaway.cloud_config)
-        created = self._create(identity, user_data, self._offered())
+        created = self._create(identity, user_data, self._offer_installer())
         unpinned = Host(
             name=self.name,
             id=identity,

@@ -147,7 +147,7 @@ class Lookup:
         found = self._api.find("load_balancer", "lbaas/loadbalancers", {"name": name})
         return next((balancer["vip_port_id"] for balancer in found), None)
 
-    def _missing(self, kind: str, wanted: str, known: list[Record], server: str, path: str) -> None:
+    def _refuse_missing(self, kind: str, wanted: str, known: list[Record], server: str, path: str) -> None:
         """Refuse a missing image or flavor, unless the server already exists and so does not need it."""
         if server not in {found["name"] for found in self._api.find("compute", "servers", {})}:
             refuse(path, f"there is no {kind} {wanted!r}. There are: {_names(known)}")
@@ -161,7 +161,7 @@ class Lookup:
             "image", "images", {"id" if is_id(image) else "name": image, "status": "active"}
         )
         if not found:
-            self._missing("image", image, self._api.find("image", "images", {}), server, path)
+            self._refuse_missing("image", image, self._api.find("image", "images", {}), server, path)
             return image
         return str(max(found, key=lambda record: record["created_at"])["id"])
 
@@ -175,5 +175,5 @@ class Lookup:
             for flavor in flavors:
                 if flavor[key] == size:
                     return str(flavor["id"])
-        self._missing("flavor", size, flavors, server, path)
+        self._refuse_missing("flavor", size, flavors, server, path)
         return size

@@ -15,7 +15,7 @@ from rackwright.config import refuse
 from rackwright.model.outputs import derive
 
 
-def _further(network: NodeNetwork, asked: Sequence[Attachment]) -> dict[str, Attachment]:
+def _extra_networks(network: NodeNetwork, asked: Sequence[Attachment]) -> dict[str, Attachment]:
     """Return a machine's additional networks, keyed by the last part of each port's resource name.
 
     The key is the id of the subnet or network, so adding or removing another network does not change it. An
@@ -67,7 +67,7 @@ def declare_ports(
 
     return [
         port(f"{name}:port", network.primary, request.address_pairs),
-        *(port(f"{name}:port:{key}", where, ()) for key, where in _further(network, asked).items()),
+        *(port(f"{name}:port:{key}", where, ()) for key, where in _extra_networks(network, asked).items()),
     ]
 
 

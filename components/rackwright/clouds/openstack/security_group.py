@@ -37,7 +37,7 @@ class SecurityGroup(Firewall):
         self.rules: dict[str, Resource] = {}
         self._unknown_peers: list[int] = []
 
-    def _hidden(self, cidr: str) -> str:
+    def _masked_name(self, cidr: str) -> str:
         """Return a keyed digest that takes the place of a secret CIDR in a resource name."""
         return f"secret.{self._project.root_secret.derive(cidr)[:6].hex()}"
 
@@ -46,7 +46,7 @@ class SecurityGroup(Firewall):
         if isinstance(peer, Firewall):
             return peer.name
         if isinstance(peer, str):
-            return self._hidden(peer) if is_secret(peer) else peer
+            return self._masked_name(peer) if is_secret(peer) else peer
         if id(peer) not in self._unknown_peers:
             self._unknown_peers.append(id(peer))
         return f"output.{self._unknown_peers.index(id(peer)) + 1}"
@@ -63,7 +63,7 @@ class SecurityGroup(Firewall):
                 # The alias keeps it the same resource when its CIDR becomes a secret or stops being one.
                 options.aliases = [
                     Alias(name=start + each)
-                    for each in (rule.peer, self._hidden(rule.peer))
+                    for each in (rule.peer, self._masked_name(rule.peer))
                     if start + each != name and previous_state().has(_RULE, start + each)
                 ]
             if is_secret(rule.peer):

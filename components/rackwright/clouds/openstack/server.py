@@ -146,10 +146,10 @@ class Server(Reservation):
         Pulumi would keep such a server as it is, so `_instance` puts this id into the replacement trigger.
         """
         name = self._full_name
-        had = previous_state().outputs(_INSTANCE, name)
-        has_failed = had and (not had.get("created") or had.get("powerState") == "error")
+        previous = previous_state().outputs(_INSTANCE, name)
+        has_failed = previous and (not previous.get("created") or previous.get("powerState") == "error")
         if has_failed and not previous_state().has_step(f"{name}:first-contact"):
-            return str(had["id"])
+            return str(previous["id"])
         earlier: str | None = previous_state().record(f"{name}:failed")
         return earlier
 
@@ -177,8 +177,8 @@ class Server(Reservation):
         order = self._node.order
         if failed := self._last_failure():
             after.append(keep(f"{self._full_name}:failed", failed, self._parent))
-            is_fresh = failed == order.predecessor
-            if order.token is not None or is_fresh:
+            is_latest_machine = failed == order.predecessor
+            if order.token is not None or is_latest_machine:
                 order = replace(order, token=f"{order.token or 1} after {failed}")
         rekeyed = None if failed == order.predecessor else self._rekeyed_record()
         metadata = {**batch.request.metadata, **options.metadata, BOOT_RECORD: rekeyed or record}
