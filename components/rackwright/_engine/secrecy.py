@@ -12,11 +12,11 @@ from pulumi import ComponentResource, Output, ResourceTransformationArgs
 
 from rackwright._engine.run import per_run
 
-_SHORTEST_PART = 6
+_MIN_SUBSTRING_LENGTH = 6
 """A secret with fewer characters would match almost any text, so it matches only a whole value."""
 # Inputs that are never marked. A step's connection and stdin are secret anyway, and a trigger that turned
 # secret would run its step again.
-_LEFT_ALONE = ("connection", "stdin", "triggers")
+_UNMARKED_INPUTS = ("connection", "stdin", "triggers")
 
 
 def _secret_values() -> set[str]:
@@ -27,7 +27,8 @@ def _secret_values() -> set[str]:
 def is_secret(value: object) -> bool:
     """Return whether a value is a string that contains a secret of the stack's config."""
     return isinstance(value, str) and any(
-        each == value or (len(each) >= _SHORTEST_PART and each in value) for each in per_run(_secret_values)
+        each == value or (len(each) >= _MIN_SUBSTRING_LENGTH and each in value)
+        for each in per_run(_secret_values)
     )
 
 
@@ -63,7 +64,7 @@ def _conceal_resource(declared: ResourceTransformationArgs) -> None:
         _conceal_outputs(resource)
     elif not isinstance(resource, pulumi.ProviderResource):
         inputs = cast("dict[str, Any]", declared.props)
-        inputs.update({key: concealed(value) for key, value in inputs.items() if key not in _LEFT_ALONE})
+        inputs.update({key: concealed(value) for key, value in inputs.items() if key not in _UNMARKED_INPUTS})
 
 
 def keep_secret(values: Collection[str]) -> None:

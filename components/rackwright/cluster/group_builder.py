@@ -168,16 +168,16 @@ def _refuse_lost_cluster(
         if (each["cloud"], each["group"]) == (cloud, control_plane)
     }
     kept = previous & set(nodes)
-    forcing = "To start from a backup instead, set restore"
+    restore_advice = "To start from a backup instead, set restore"
     if previous and not kept:
         refuse(
             f"{control_plane}.nodes",
             f"none of {', '.join(sorted(previous))} stays, so the cluster would be lost. "
-            f"Keep one until the new ones have joined. {forcing}",
+            f"Keep one until the new ones have joined. {restore_advice}",
         )
     if len(nodes) == 1 and pending:
         refuse(
             control_plane,
             f"{pending[0]} is the only control node, so replacing it would lose the cluster. "
-            f"Grow to three for the time of the roll. {forcing}",
+            f"Grow to three for the time of the roll. {restore_advice}",
         )

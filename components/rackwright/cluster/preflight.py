@@ -149,7 +149,8 @@ class Preflights:
     def _triggers(name: str, is_pending: bool) -> list[Any]:
         """Return a run counter as the step's trigger. It rises only in a run that has something to check."""
         previous = previous_state().outputs(_COMMAND, name).get("triggers") or [0]
-        return [int(previous[0]) + is_pending]
+        count = int(previous[0])
+        return [count + 1 if is_pending else count]
 
     def _declare(
         self,

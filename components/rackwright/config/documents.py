@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 import yaml
 
-_MOST_VALUES = 1_000_000
+_MAX_VALUES = 1_000_000
 
 
 def _size(node: yaml.Node, known: dict[yaml.Node, int]) -> int:
     """Count a node's values with all aliases expanded. A node that contains itself exceeds the limit."""
     if isinstance(node, yaml.CollectionNode) and node not in known:
-        known[node] = _MOST_VALUES + 1
+        known[node] = _MAX_VALUES + 1
         parts = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
         known[node] = 1 + sum(_size(part, known) for part in parts)
     return known.get(node, 1)
@@ -22,8 +22,8 @@ class _Loader(yaml.SafeLoader):
     """A safe loader that also refuses duplicate keys, and aliases that expand to too many values."""
 
     def construct_document(self, node: yaml.Node) -> Any:
-        if _size(node, {}) > _MOST_VALUES:
-            raise ValueError(f"Its anchors hold themselves, or repeat to over {_MOST_VALUES} values")
+        if _size(node, {}) > _MAX_VALUES:
+            raise ValueError(f"Its anchors hold themselves, or repeat to over {_MAX_VALUES} values")
         return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:

@@ -55,9 +55,13 @@ class Model(BaseModel):
             if field is None:
                 near = difflib.get_close_matches(spelling(key), fields, n=1, cutoff=0.7)
                 known = ", ".join(cls.model_fields)
-                clean[str(key)] = Unknown(
-                    f"Did you mean {fields[near[0]]}?" if near else f"Use: {known}" if known else "Remove it"
-                )
+                if near:
+                    advice = f"Did you mean {fields[near[0]]}?"
+                elif known:
+                    advice = f"Use: {known}"
+                else:
+                    advice = "Remove it"
+                clean[str(key)] = Unknown(advice)
             elif typed.setdefault(field, key) != key:
                 raise ValueError(f"{typed[field]} and {key} are the same setting. Keep one")
             elif value is not None:

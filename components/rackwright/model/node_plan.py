@@ -129,7 +129,7 @@ def _policy(value: Any) -> Any:
 AntiAffinity = Word[Annotated[Literal["soft", "hard", "none"], BeforeValidator(_policy)]]
 
 
-def _once_each(value: Any) -> Any:
+def _replace_numbers(value: Any) -> Any:
     """Turn a list of node names in `replace` into a mapping that gives each the number 1."""
     return value if isinstance(value, Mapping) else dict.fromkeys(_by_name(value), 1)
 
@@ -160,7 +160,7 @@ class GroupSettings(MachineSettings):
 
     `hard` requires that, and `soft` prefers it.
     """
-    replace: Annotated[dict[Name, Annotated[int, Field(ge=0)]], BeforeValidator(_once_each)] = Field(
+    replace: Annotated[dict[Name, Annotated[int, Field(ge=0)]], BeforeValidator(_replace_numbers)] = Field(
         default_factory=dict
     )
     """The nodes to replace, as a list of names or as a mapping from names to numbers.
@@ -176,7 +176,9 @@ class GroupSettings(MachineSettings):
     @property
     def planned_count(self) -> int:
         """The number of nodes, which is 1 if neither `count` nor `nodes` is given."""
-        return len(self.nodes) if self.nodes is not None else 1 if self.count is None else self.count
+        if self.nodes is not None:
+            return len(self.nodes)
+        return 1 if self.count is None else self.count
 
     @model_validator(mode="after")
     def _unambiguous(self) -> Self:
@@ -276,7 +278,8 @@ def _zone(node: str, zones: Sequence[str]) -> str | None:
     if not zones:
         return None
     number = re.search(r"\d+$", node)
-    return zones[(int(number[0]) - 1 if number else zlib.crc32(node.encode())) % len(zones)]
+    position = int(number[0]) - 1 if number else zlib.crc32(node.encode())
+    return zones[position % len(zones)]
 
 
 def plan_nodes(group: str, settings: GroupSettings) -> list[NodePlan]:

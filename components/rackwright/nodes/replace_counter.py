@@ -34,8 +34,8 @@ class ReplaceCounter:
         self._prefix, self._key, self.asked = f"{owner}:asked:{key}:", key, asked
         if asked != _DEFAULTS[key]:
             # A marker that is created again gets a new value, so that no record mistakes it for the old one.
-            fresh = plain_digest([self._lowered(each) for each in records])
-            keep(f"{self._prefix}{asked}", self._marker(asked) or fresh, parent)
+            new_value = plain_digest([self._lowered(each) for each in records])
+            keep(f"{self._prefix}{asked}", self._marker(asked) or new_value, parent)
 
     def _marker(self, number: float) -> str:
         """Return the value of this number's marker in the previous state, or an empty string."""
@@ -46,7 +46,7 @@ class ReplaceCounter:
         found: Mapping[str, Any] = record.get("lowered", {}).get(self._key, {})
         return found
 
-    def _reached(self, record: Record) -> float:
+    def _satisfied_number(self, record: Record) -> float:
         """Return the number that a machine satisfies: the recorded one, or a higher one that still counts."""
         lowered = self._lowered(record)
         still_counts = lowered and self._marker(lowered["from"]) == lowered["marker"]
@@ -54,12 +54,12 @@ class ReplaceCounter:
 
     def is_raised(self, record: Record) -> bool:
         """Return whether the config asks to replace the node that has this record."""
-        return self.asked > self._reached(record)
+        return self.asked > self._satisfied_number(record)
 
     def lowered(self, record: Record) -> Mapping[str, Any]:
         """Return the `lowered` entry for a node's next record: its earlier, higher number and the marker."""
         if record and self.asked < record[self._key]:
-            reached = self._reached(record)
-            if marker := self._marker(reached):
-                return {"from": reached, "marker": marker}
+            satisfied = self._satisfied_number(record)
+            if marker := self._marker(satisfied):
+                return {"from": satisfied, "marker": marker}
         return self._lowered(record)

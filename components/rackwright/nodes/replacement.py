@@ -75,21 +75,23 @@ class Replacement:
         self._record = node_records.previous().get(name, {})
         self._machine = node_records.machine_id(previous_state().resources, name)
         self._note: Mapping[str, Any] = previous_state().record(f"{name}:trigger") or {}
-        self._pending: tuple[pulumi.Stash, int] | None = None
+        self._attempt: tuple[pulumi.Stash, int] | None = None
         self.predecessor = self._machine or self._record.get("id", "")
 
         current = self._current(ledger)
-        generation, times = asked
-        self.trigger = replace(current, generation=generation, replace=times)
+        generation, replace_number = asked
+        self.trigger = replace(current, generation=generation, replace=replace_number)
         self.stored = []
-        if is_pending and self._needs_another_machine(current, generation, times):
+        if is_pending and self._needs_another_machine(current, generation, replace_number):
             # A new token replaces the machine. The note must be stored first.
             count = current.replacements + 1
-            self.trigger = Trigger(f"{count}:{generation}.{times}", count, generation, times)
+            self.trigger = Trigger(
+                f"{count}:{generation}.{replace_number}", count, generation, replace_number
+            )
             attempt = int(self._note.get("attempt", 0)) + 1
             note = {"trigger": asdict(self.trigger), "earlier": asdict(current), "replaces": self._machine}
-            self._pending = keep(f"{name}:trigger", note | {"attempt": attempt}, parent), attempt
-            self.stored = [self._pending[0]]
+            self._attempt = keep(f"{name}:trigger", note | {"attempt": attempt}, parent), attempt
+            self.stored = [self._attempt[0]]
         elif self._note or self.trigger.token != 1:
             # The machine stays. Rewrite the note only if it names another trigger, so that the preview after
             # a replacement is empty.
@@ -126,13 +128,13 @@ class Replacement:
             return Trigger.read(self._note["earlier"])
         return latest
 
-    def _needs_another_machine(self, current: Trigger, generation: int, times: int) -> bool:
+    def _needs_another_machine(self, current: Trigger, generation: int, replace_number: int) -> bool:
         """Return whether a pending node still needs a new machine. Refuse if its trigger is unknown.
 
         A node stays pending until it has joined, even if an interrupted run has already created its
         replacement machine. That machine must not be replaced again.
         """
-        if generation <= current.generation and times <= current.replace:
+        if generation <= current.generation and replace_number <= current.replace:
             return False
         # The machine is newer than the record, so an interrupted run of an earlier release has replaced it.
         if current.token == _UNKNOWN and self._record["id"] != self._machine:
@@ -151,9 +153,9 @@ class Replacement:
         Pulumi does not tell a program about `--target`. But each attempt raises a counter in the note, and a
         resource that the run skips answers with its old value.
         """
-        if self._pending is None:
+        if self._attempt is None:
             return
-        note, attempt = self._pending
+        note, attempt = self._attempt
         answer = await value_of(note.input)
         if not isinstance(answer, Mapping) or answer.get("attempt") != attempt:
             refuse(

@@ -55,26 +55,23 @@ class Roll:
         force: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         cloud.refuse_taken_names(name, nodes)
-        self._cloud, self._name, self._parent, self._after, self._max_unavailable = (
-            cloud,
-            name,
-            parent,
-            after,
-            max_unavailable,
-        )
+        self._cloud, self._name, self._parent = cloud, name, parent
+        self._after, self._max_unavailable = after, max_unavailable
         self._nodes = {node.name: node for node in nodes}
-        self._had = {node: node_records.previous().get(f"{cloud.name}-{node}", {}) for node in self._nodes}
+        self._previous_records = {
+            node: node_records.previous().get(f"{cloud.name}-{node}", {}) for node in self._nodes
+        }
         self._asked = {
             node.name: (node.settings.generation, (replaced or {}).get(node.name, 0)) for node in nodes
         }
         self._counters = self._declare_counters()
-        self._handed: list[Output[None]] = []
+        self._handover_writes: list[Output[None]] = []
         self.records: dict[str, Resource] = {}
         """The record of each node that `record` has been called for, by node name."""
         self.pending = [node for node in self._nodes if self._is_pending(node)]
         """The names of the pending nodes, in the order in which they are replaced."""
         for node in nodes:
-            refuse_unsafe_edits(node, self._had[node.name], force)
+            refuse_unsafe_edits(node, self._previous_records[node.name], force)
 
         cloud.ledger.declare(name, list(self._nodes))
         self._checks = [
@@ -92,32 +89,29 @@ class Roll:
 
     def _declare_counters(self) -> dict[str, dict[str, ReplaceCounter]]:
         """Return each node's two counters: the group's `generation`, and its own number in `replace`."""
-        cloud, parent, records = self._cloud.name, self._parent, self._had
+        cloud, parent, records = self._cloud.name, self._parent, self._previous_records
         generation = max((asked[0] for asked in self._asked.values()), default=1)
         shared = ReplaceCounter(f"{cloud}-{self._name}", "generation", generation, parent, records.values())
         return {
             node: {
                 "generation": shared,
-                "replace": ReplaceCounter(f"{cloud}-{node}", "replace", times, parent, [records[node]]),
+                "replace": ReplaceCounter(
+                    f"{cloud}-{node}", "replace", replace_number, parent, [records[node]]
+                ),
             }
-            for node, (_, times) in self._asked.items()
+            for node, (_, replace_number) in self._asked.items()
         }
 
     def _is_pending(self, node: str) -> bool:
         """Return whether the config asks to replace a node. A node without a record is never pending."""
-        had, (generation, times), cloud = self._had[node], self._asked[node], self._cloud.name
-        if had:
-            return any(counter.is_raised(had) for counter in self._counters[node].values())
+        if previous := self._previous_records[node]:
+            return any(counter.is_raised(previous) for counter in self._counters[node].values())
         # Release 0.1.0 wrote no records and had no keys step. Without a record to compare with, a request to
         # replace one of its nodes would be silently lost.
-        is_unrecorded = previous_state().has_step(
-            f"{cloud}-{node}:first-contact"
-        ) or previous_state().has_step(f"{cloud}-{node}:claim")
-        if (
-            (generation, times) != (1, 0)
-            and is_unrecorded
-            and not previous_state().has_step(f"{cloud}-{node}:keys")
-        ):
+        state, name = previous_state(), f"{self._cloud.name}-{node}"
+        asks_for_replacement = self._asked[node] != (1, 0)
+        has_machine = state.has_step(f"{name}:first-contact") or state.has_step(f"{name}:claim")
+        if asks_for_replacement and has_machine and not state.has_step(f"{name}:keys"):
             refuse(
                 self._name, "an earlier release made these nodes. First run pulumi up without replacing any"
             )
@@ -128,7 +122,7 @@ class Roll:
         replacement = self._replacements[node]
         after: Input[Sequence[Resource]] = ()
         if node in self.pending:
-            after = Output.from_input(self._gate(node))
+            after = Output.from_input(self._prerequisites(node))
         elif replacement.stored:
             after = Output.from_input(self._after_checks(replacement.stored))
         elif previous_state():
@@ -141,7 +135,7 @@ class Roll:
             await value_of(check)
         return resources
 
-    async def _gate(self, node: str) -> list[Resource]:
+    async def _prerequisites(self, node: str) -> list[Resource]:
         """Return the resources that must be done before a pending node's machine is replaced.
 
         As a coroutine, it runs only after the program has declared the whole group. If a record is missing by
@@ -152,7 +146,7 @@ class Roll:
         for pending in self.pending:
             await self._replacements[pending].refuse_partial_run()
         after = await self._after_checks([*self._after, *self._replacements[node].stored])
-        for each in self._handed:
+        for each in self._handover_writes:
             await value_of(each)
         if self._max_unavailable is None:
             return after
@@ -174,7 +168,7 @@ class Roll:
 
     def hand_over(self, files: Mapping[str, Input[str]]) -> None:
         """Leave files, by name, for the steps of this run. No machine is replaced before they are written."""
-        self._handed.append(self._cloud.login.handover.add(files))
+        self._handover_writes.append(self._cloud.login.handover.add(files))
 
     def _publish(self, host: Host) -> Output[None]:
         """Hand a host's address and host key over to the steps of this run.
@@ -182,13 +176,13 @@ class Roll:
         A pending node is first published as its old machine, so that steps can reach it until it is replaced.
         The replacement machine overwrites that entry once its details are known.
         """
-        handover, earlier = self._cloud.login.handover, None
+        handover, old_published = self._cloud.login.handover, None
         if host.name in self.pending:
-            had = self._had[host.name]
-            address = host.address if self._cloud.keeps_addresses else had["address"]
-            was = replace(host, address=address, user=had["user"], host_key=had["host_key"])
-            self._handed.append(earlier := handover.publish(was))
-        return handover.publish(host, earlier)
+            previous = self._previous_records[host.name]
+            address = host.address if self._cloud.keeps_addresses else previous["address"]
+            old_host = replace(host, address=address, user=previous["user"], host_key=previous["host_key"])
+            self._handover_writes.append(old_published := handover.publish(old_host))
+        return handover.publish(host, old_published)
 
     def record(
         self,
@@ -205,7 +199,7 @@ class Roll:
         do to a control node or a bastion.
         """
         node, trigger = self._nodes[machine.name], self._replacements[machine.name].trigger
-        generation, times = self._asked[node.name]
+        generation, replace_number = self._asked[node.name]
         record: dict[str, Any] = {
             "name": node.name,
             "cloud": self._cloud.name,
@@ -214,14 +208,14 @@ class Roll:
             "address": machine.address,
             "is_given": machine.is_given,
             "generation": generation,
-            "replace": times,
+            "replace": replace_number,
             "replacements": trigger.replacements,
             "token": trigger.token,
             "volumes": volume_records(node),
             **facts,
         }
         for key, counter in self._counters[node.name].items():
-            if lowered := counter.lowered(self._had[node.name]):
+            if lowered := counter.lowered(self._previous_records[node.name]):
                 record.setdefault("lowered", {})[key] = lowered
         if host:
             record |= {"user": host.user, "host_key": host.host_key, "via": host.via and host.via.name}

@@ -37,28 +37,28 @@ def refuse_unsafe_edits(
     """
     is_forced = node.name in names_forced_by_environment()
     if force is None:
-        forcing = f"set {FORCE_VARIABLE}={node.name}"
+        how_to_force = f"set {FORCE_VARIABLE}={node.name}"
     else:
         is_forced |= Guard.VOLUMES in force.get(node.name, ())
-        forcing = f"give the control plane force: {{{node.name}: [{Guard.VOLUMES}]}}"
-    if_unused = f"Put it back. If nothing uses it any more, {forcing}"
+        how_to_force = f"give the control plane force: {{{node.name}: [{Guard.VOLUMES}]}}"
+    if_unused = f"Put it back. If nothing uses it any more, {how_to_force}"
 
     for name, mount in _mounts(record).items():
-        had, wanted = record["volumes"][name], node.settings.volumes.get(name)
+        previous, wanted = record["volumes"][name], node.settings.volumes.get(name)
         path = f"{node.path}.volumes.{name}"
-        if wanted and wanted.size_gb < had["size_gb"]:
+        if wanted and wanted.size_gb < previous["size_gb"]:
             refuse(
                 f"{path}.size_gb",
-                f"got {wanted.size_gb}, but it has {had['size_gb']:.0f} GB and cannot shrink. "
+                f"got {wanted.size_gb}, but it has {previous['size_gb']:.0f} GB and cannot shrink. "
                 "Put it back. For a smaller one, add a volume with another name",
             )
         if is_forced:
             continue
-        if not wanted and had["deleted"]:
+        if not wanted and previous["deleted"]:
             refuse(
                 path,
                 f"without it, the data on this volume of {node.name} is deleted. To keep it, first run "
-                f"pulumi up with delete_with_node off. To go on regardless, {forcing}",
+                f"pulumi up with delete_with_node off. To go on regardless, {how_to_force}",
             )
         if not wanted:
             refuse(

@@ -78,7 +78,7 @@ class Ssh(Model):
         return self
 
 
-_REMEMBERED = 3
+_KEPT_PRIVATE_KEYS = 3
 """How many private keys the state keeps, in case a key is rotated again before it reaches every machine."""
 
 
@@ -104,7 +104,9 @@ def _dropped(history: Mapping[str, Any]) -> list[str]:
     return sorted({without_options(key) for key in history["retired"]} - declared)
 
 
-def _history(had: Mapping[str, Any], private_key: str | None, public_keys: Sequence[str]) -> dict[str, Any]:
+def _history(
+    previous: Mapping[str, Any], private_key: str | None, public_keys: Sequence[str]
+) -> dict[str, Any]:
     """Return the record of a cloud's keys to store, given the previous record and the current keys.
 
     - `private`: the most recent private keys, newest first.
@@ -113,16 +115,16 @@ def _history(had: Mapping[str, Any], private_key: str | None, public_keys: Seque
     - `retired`: the public keys that were declared earlier, with the options that they had.
     - `is_edited`: whether a machine may have booted with keys other than the declared ones.
     """
-    private = dict.fromkeys(key for key in (private_key, *had.get("private", ())) if key)
-    retired = {*had.get("retired", ()), *had.get("declared", ())} - set(public_keys)
-    if had:
-        is_edited = had["is_edited"] or had["declared"] != sorted(public_keys)
+    private = dict.fromkeys(key for key in (private_key, *previous.get("private", ())) if key)
+    retired = {*previous.get("retired", ()), *previous.get("declared", ())} - set(public_keys)
+    if previous:
+        is_edited = previous["is_edited"] or previous["declared"] != sorted(public_keys)
     else:
         # In a stack that is older than this record, the machines got these keys without their options.
         is_edited = bool(previous_state()) and any(map(_has_options, public_keys))
     return {
-        "private": list(private)[:_REMEMBERED],
-        "first": had.get("first", list(public_keys)),
+        "private": list(private)[:_KEPT_PRIVATE_KEYS],
+        "first": previous.get("first", list(public_keys)),
         "declared": sorted(public_keys),
         "retired": sorted(retired),
         "is_edited": is_edited,
@@ -166,22 +168,22 @@ class Login:
                 sorted(self.public_keys, key=lambda key: isinstance(key, str) and _has_options(key))
             )
 
-        had = previous_state().record(f"{name}:login") or {}
-        self.first_keys = had.get("first", self.public_keys)
+        previous = previous_state().record(f"{name}:login") or {}
+        self.first_keys = previous.get("first", self.public_keys)
         self._history = gather([self.private_key, self.public_keys]).apply(
-            lambda known: _history(had, *known)
+            lambda known: _history(previous, *known)
         )
         keep(f"{name}:login", Output.secret(self._history), parent)
         self.handover = Handover(name, parent, self._history["private"])
         self._digest = digest([gather(self.public_keys).apply(sorted), self._revoked])
-        self._scripts: dict[bool, Mapping[str, Value]] = {}
+        self._cached_values: dict[bool, Mapping[str, Value]] = {}
 
     def _values(self, booted: bool) -> Mapping[str, Value]:
         """Return the variables of keys.sh. They are cached, so that all hosts share the same Outputs."""
-        if booted not in self._scripts:
+        if booted not in self._cached_values:
             history = Output.unsecret(self._history.apply(lambda known: {**known, "private": None}))
             retired: Input[list[str]] = history.apply(_dropped) if booted else []
-            self._scripts[booted] = {
+            self._cached_values[booted] = {
                 "IS_EDITED": True if self._revoked else history["is_edited"],
                 "WANTED": history["declared"].apply("\n".join),
                 "REWRITTEN": history.apply(_rewritten),
@@ -189,7 +191,7 @@ class Login:
                     [retired, self._revoked], lambda both: "\n".join([*both[0], *both[1]])
                 ),
             }
-        return self._scripts[booted]
+        return self._cached_values[booted]
 
     def authorise(self, name: str, host: Host, parent: Resource, *, booted: bool) -> Host:
         """Declare the step that updates a host's authorized_keys, and return the host, which waits for it.

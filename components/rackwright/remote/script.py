@@ -119,9 +119,9 @@ def _packed(step: str, text: str, earlier: str) -> str:
     The compressed bytes vary with the version of zlib. So if the stored program `earlier` holds the same
     text, its bytes are reused, and the preview shows no change.
     """
-    had = re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", earlier)
-    if had and gzip.decompress(base64.b64decode(had[1])) == text.encode():
-        data = had[1]
+    stored = re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", earlier)
+    if stored and gzip.decompress(base64.b64decode(stored[1])) == text.encode():
+        data = stored[1]
     else:
         data = base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()
     unpack = f"set -o pipefail; printf %s {data} | base64 --decode | gzip -d"

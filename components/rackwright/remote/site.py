@@ -63,12 +63,12 @@ class Site(Model):
 
     def _apt_proxy(self, proxy: str) -> str:
         # apt has no patterns, so only whole host names can be exempted.
-        direct = [
-            f'::{host} "DIRECT"' for host in self.no_proxy if not set(host) & set("*/:") and host[0] != "."
-        ]
-        return "\n".join(
-            f"Acquire::{s}::Proxy{rest};" for s in ("http", "https") for rest in [f' "{proxy}"', *direct]
-        )
+        direct = [host for host in self.no_proxy if not set(host) & set("*/:") and host[0] != "."]
+        lines = []
+        for scheme in "http", "https":
+            lines.append(f'Acquire::{scheme}::Proxy "{proxy}";')
+            lines += [f'Acquire::{scheme}::Proxy::{host} "DIRECT";' for host in direct]
+        return "\n".join(lines)
 
     def script(self) -> Script:
         """Return the script that applies the proxy, the CAs and the package repositories to a host."""

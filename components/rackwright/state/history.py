@@ -57,7 +57,8 @@ def keep_fixed(
 
     def check(path: str, value: Input[str]) -> None:
         def compare(pair: Sequence[Any]) -> None:
-            was, now = pair[0].get(path, pair[1]), pair[1]
+            first_values, now = pair
+            was = first_values.get(path, now)
             if was != now and path in digests:
                 pulumi.log.warn(f"{path} has changed. The running cluster keeps its first value.", parent)
             elif was != now:

@@ -21,7 +21,7 @@ from rackwright.remote.site import PACKAGES
 _SHARES = "cluster/endpoints/scripts/haproxy-shares.sh"
 
 
-def _head(listener: Listener) -> str:
+def _listen_header(listener: Listener) -> str:
     """Return the start of a listener's `listen` section, which the groups' `server` lines follow."""
     check = " check-ssl verify none" if listener.health_path else ""
     lines = [
@@ -81,7 +81,7 @@ class BastionBalancer(Endpoint):
             CLUSTER=self._spec.name,
             SHARE=group.name,
             PORTS=[str(each.port) for each in listeners],
-            HEADS=[_head(each) for each in listeners],
+            HEADS=[_listen_header(each) for each in listeners],
             SERVERS=servers,
         )
         name, options = self._name(group), ResourceOptions(parent=group.component)
