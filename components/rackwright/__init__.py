@@ -18,7 +18,7 @@ from rackwright.salt_master import SaltMaster
 from rackwright.tuning import tune_runtime
 from rackwright.worker_pool import WorkerPool
 
-# These modules keep imports of release 0.2.0, such as `rackwright.needs`, working.
+# The modules in _moved keep the imports of release 0.2.0, such as `rackwright.needs`, working.
 __path__.append(str(Path(__file__).with_name("_moved")))
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""The one SSH entry."""
+"""The `Bastion` component: the single SSH entry point to a cloud's machines."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Unpack
@@ -22,26 +22,36 @@ from rackwright.services.dns.zone import add_own_record
 
 
 class Standby(Model):
+    """The settings of a bastion's second machine."""
+
     node: Name | None = None
-    """The second machine's name. By default the first's, with -2."""
+    """The name of the second machine. The default is the first machine's name followed by `-2`."""
     address: Deferred[Address] | None = None
-    """The one that they share: a free one among existing hosts, or a floating IP that exists."""
+    """The address that keepalived moves between the two machines. On existing hosts, give a free address in
+    their network. On OpenStack, give an existing floating IP, or leave this out to have one created.
+    """
 
 
 class BastionSettings(MachineSettings):
+    """The settings of a `Bastion`."""
+
     allow_from: Annotated[Many[Deferred[Cidr]], Field(min_length=1)]
-    """Who may log in."""
+    """The CIDRs from which the bastion accepts SSH connections."""
     node: Name | None = None
-    """The machine's name. By default the component's."""
+    """The name of the bastion's machine. The default is the component's name."""
     dns_name: Line | None = None
-    """Its name in the zone `dns`. By default the machine's."""
+    """The name of the bastion's record in its DNS zone. The default is the machine's name."""
     netboot: Feature[NetbootSettings] = None
-    """Has it install other machines over the network."""
+    """Makes the bastion install Debian on other machines over the network. Give `true` for the defaults."""
     standby: Feature[Standby] = None
-    """A second machine, which takes over the endpoints when the first is down."""
+    """Adds a second machine, which takes over the endpoints of the kind `bastion` when the first is down.
+    Steps always go through the first machine. Give `true` for the defaults.
+    """
 
 
 class BastionArgs(MachineArgs, total=False):
+    """The keyword arguments of `Bastion`. `BastionSettings` describes them."""
+
     allow_from: Sequence[Input[str]]
     node: str
     dns_name: str
@@ -50,16 +60,25 @@ class BastionArgs(MachineArgs, total=False):
 
 
 class Bastion(ComponentResource):
-    """A machine that takes SSH from `allow_from` alone, and through which every step reaches its node."""
+    """A machine that accepts SSH only from `allow_from`, and through which every step reaches its node.
+
+    `cloud` provides the machine. If you pass a zone as `dns`, the bastion adds a record for its public
+    address there. `name` is also the machine's name unless you set `node`. The other keyword arguments, apart
+    from Pulumi's `opts`, are the fields of `BastionSettings`.
+    """
 
     address: Output[str]
+    """The address at which you reach the bastion's first machine from outside."""
     private_address: Output[str]
+    """The address at which the cloud's other machines reach the bastion's first machine."""
     host: Host
+    """The SSH login to the first machine, for running steps of your own on it."""
     machines: list[tuple[Machine, Host]]
-    """The first, and the standby if there is one."""
+    """Each machine with its SSH login: the first, and then the standby if there is one."""
     shared: EndpointAddress | None
-    """The address that those two share."""
+    """The address that the first machine shares with the standby, or None if there is no standby."""
     out_of_date: Output[dict[str, list[str]]]
+    """Maps each machine that is out of date to the settings that have changed since it booted."""
 
     def __init__(
         self,
@@ -90,6 +109,7 @@ class Bastion(ComponentResource):
         self._boot(name, Roll(cloud, name, self, nodes))
         machine, self.host = self.machines[0]
         passing = {volume.mount for volume in settings.volumes.values() if volume.delete_with_node}
+        # The folders whose data outlives the first machine.
         self.kept_paths = [path for path in machine.lasting_paths if path not in passing]
         if settings.netboot:
             self._serve_netboot(name, settings.netboot)
@@ -109,6 +129,7 @@ class Bastion(ComponentResource):
         )
 
     def _boot(self, name: str, roll: Roll) -> None:
+        """Boot and prepare the machines, and set `machines` and the SSH `route` that leads through them."""
         pairs = [self.shared.internal] if self.shared else []
         request = Request(
             name=name,
@@ -126,6 +147,7 @@ class Bastion(ComponentResource):
         self.route = SshRoute(hosts[0], [self.firewall], behind=hosts[1:], ready=records[:1])
 
     def _serve_netboot(self, name: str, settings: NetbootSettings) -> None:
+        """Set up the network installer on the bastion, and offer an install to each machine that it lists."""
         cloud, path, subnet = self.cloud, f"{name}.netboot", settings.network or self.cloud.subnet
         if not cloud.allows_netboot:
             refuse(path, f"{cloud.kind} lets no machine answer DHCP. Use Libvirt or ExistingHosts")
@@ -144,29 +166,38 @@ class Bastion(ComponentResource):
 
     @property
     def ssh_config(self) -> Output[str]:
-        """For the bastion and every node declared behind it so far."""
+        """An OpenSSH config for the bastion and for every node that has been declared behind it so far."""
         return openssh.ssh_config([self.host, *self.route.behind])
 
     @property
     def known_hosts(self) -> Output[str]:
+        """An OpenSSH known_hosts file with the keys of the hosts in `ssh_config`."""
         return openssh.known_hosts([self.host, *self.route.behind])
 
     @property
     def private_key(self) -> Output[str] | None:
-        """A secret, or None if logins go through an SSH agent."""
+        """The private SSH key that logs in to the machines, as a secret. It is None with an SSH agent."""
         return self.cloud.login.private_key
 
     def open_ports(self, share: str, rules: Sequence[Rule], parent: Resource, advice: str) -> list[Resource]:
         """Open the TCP ports of a service that is about to be set up on the bastion.
 
-        A host's own firewall also closes them to everyone else. So it first checks that no other service
-        has them, and fails with `advice` if one does.
+        `share` names this set of rules within the bastion's firewall. The result is the resources that the
+        service must wait for.
+
+        A firewall on the host itself also closes the ports to everyone whom `rules` do not admit. Such a
+        firewall therefore first checks that no other service listens on them, and fails with `advice` if one
+        does.
         """
         ports = sorted({rule.traffic.port_text for rule in rules})
         check = Script.packaged("remote/scripts/ports-free.sh", PORTS=ports, ADVICE=advice)
         return self.firewall.allow(share, rules, parent, [check])
 
     def claim_port(self, port: int, cluster: str) -> None:
+        """Reserve a port of the bastion for the component that is named `cluster`.
+
+        The port is refused if SSH or another component uses it.
+        """
         if (owner := self._listeners.setdefault(port, cluster)) != cluster or port == self.host.port:
             user = "SSH" if port == self.host.port else owner
             refuse(

@@ -1,4 +1,4 @@
-"""Certificates that a host renews by itself."""
+"""The `CertBot` component: TLS certificates that a host gets and renews by itself."""
 
 from collections.abc import Sequence
 from typing import Any, Unpack
@@ -21,12 +21,24 @@ from rackwright.services.dns.on_host import CLIENT, client_values
 
 
 class CertBot(ComponentResource):
-    """Runs on `host`. On a SaltMaster, each certificate goes to the minion whose name it has."""
+    """TLS certificates from an ACME server or a private CA, delivered as files to the hosts that use them.
+
+    `host` is where certbot runs: a `Host`, or a component with one machine, such as a `Bastion`. If it is a
+    `SaltMaster`, each certificate is delivered to the minion of the same name. Otherwise the certificates
+    stay on `host`.
+
+    `dns` is the zone, or the zones, in which certbot answers DNS-01 challenges. The host gets the credentials
+    of only those zones that its domains need. A private CA needs no zone. The other keyword arguments, apart
+    from Pulumi's `opts`, are the fields of `CertBotSettings`.
+
+    A timer on the host renews the certificates of an ACME server. Those of a private CA are renewed only by a
+    `pulumi up` in the last third of their life.
+    """
 
     folders: dict[str, str]
-    """Where each certificate's files are, on the host that uses it."""
+    """Maps each certificate's name to the folder with its files, on the host that uses the certificate."""
     ca_certificate: Output[str] | None
-    """That of the private CA, if this is one."""
+    """The private CA's certificate in PEM form, or None unless `directory` is `private`."""
 
     def __init__(
         self,
@@ -63,10 +75,14 @@ class CertBot(ComponentResource):
         self.register_outputs({"folders": self.folders, "ca_certificate": self.ca_certificate})
 
     def _path(self, certificate: str) -> str:
+        """Return the config path that an error about this certificate names."""
         return f"{self._name}.{f'certificates.{certificate}' if self._settings.certificates else 'domains'}"
 
     def _needed(self, zones: Sequence[DnsZone], wanted: dict[str, Certificate]) -> list[DnsZone]:
-        """The host gets the credentials of these alone."""
+        """Return the most specific zone of each domain, and refuse a domain that is in no zone.
+
+        The host gets the credentials of these zones only.
+        """
         needed = {}
         for name, certificate in wanted.items():
             for domain in certificate.domains:
@@ -82,6 +98,7 @@ class CertBot(ComponentResource):
         return [needed[domain] for domain in sorted(needed)]
 
     def _install(self, host: Host, zones: Sequence[DnsZone]) -> Host:
+        """Install the renewal program and its timer. Return the host, with that step to wait for."""
         access = [zone.access_for_host() for zone in zones]
         job: dict[str, Any] = {
             "journal": f"/var/lib/rackwright/{self._unit}/challenges",
@@ -102,6 +119,7 @@ class CertBot(ComponentResource):
         return host.after(Step(f"{self._name}:install", host, script, opts=options))
 
     def _certify(self, host: Host, name: str, certificate: Certificate) -> Resource:
+        """Declare the step that gets and delivers one certificate, and the cleanup that ends its renewal."""
         settings, step, options = (
             self._settings,
             f"{self._name}:certificate:{name}",

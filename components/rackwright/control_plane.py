@@ -1,4 +1,4 @@
-"""The control nodes of a cluster, behind one endpoint."""
+"""The `ControlPlane` component: the control nodes of a cluster, behind one endpoint."""
 
 from collections.abc import Mapping
 from typing import Any, Unpack
@@ -21,22 +21,39 @@ from rackwright.remote import Host, openssh
 
 
 class ControlPlane(ComponentResource):
-    """1, 3 or 5 machines that run a distribution's control plane. `WorkerPool`s join it."""
+    """The 1, 3 or 5 machines that run a cluster's control plane. Add workers to it with `WorkerPool`.
+
+    `cloud` provides the machines, and `distribution`, such as `Kubeadm` or `Swarm`, is the software that they
+    run. Steps reach the nodes through `bastion`, which is a `Bastion` or your own `JumpHost`. Without one
+    they log in to each node directly, and `allow_from` must be set. If you pass a zone as `dns`, the cluster
+    adds its records there. The other keyword arguments, apart from Pulumi's `opts`, are the fields of
+    `ControlPlaneSettings`.
+    """
 
     address: Output[str]
-    """The endpoint, from outside. If the cluster serves no API, the first control node."""
+    """The endpoint's address from outside. If the cluster serves no API, this is the first control node's."""
     private_address: Output[str]
+    """The endpoint's address, or else the first control node's, as the cloud's own machines reach it."""
     kubeconfig: Output[str] | None
-    """A secret, known once the control nodes are ready. None unless the distribution is a Kubernetes."""
+    """The administrator's kubeconfig, as a secret that resolves once the control nodes are ready.
+
+    It is None unless the distribution is a kind of Kubernetes.
+    """
     credentials: Output[dict[str, str]] | None
-    """A secret: the files, by name, with which a client logs in to another distribution's API."""
+    """The files with which a client logs in to an API other than Kubernetes's, by file name, as a secret.
+
+    It is None if the distribution has no such files.
+    """
     nodes: Output[dict[str, str]]
+    """The private address of each of the control plane's nodes, by the node's name."""
     hosts: Mapping[str, Host]
+    """The SSH login to each control node, by its name. A machine that offers no SSH is left out."""
     dns_records: Output[dict[str, str]]
-    """The names that the distribution expects, with the address of each."""
+    """The DNS names that the distribution expects to exist, with the address of each."""
     out_of_date: Output[dict[str, list[str]]]
+    """Maps each node that is out of date to the settings that have changed since it booted."""
     details: Mapping[str, Output[str]]
-    """What only this distribution has, such as OpenShift's `console_url`."""
+    """The outputs that only this distribution has, such as OpenShift's `console_url`."""
 
     def __init__(
         self,
@@ -81,9 +98,10 @@ class ControlPlane(ComponentResource):
 
     @property
     def ssh_config(self) -> Output[str]:
-        """For the jump host, the control nodes and the pools declared so far."""
+        """An OpenSSH config for the jump host, the control nodes and the pools declared so far."""
         return openssh.ssh_config(self.builder.hosts)
 
     @property
     def known_hosts(self) -> Output[str]:
+        """An OpenSSH known_hosts file with the keys of the hosts in `ssh_config`."""
         return openssh.known_hosts(self.builder.hosts)

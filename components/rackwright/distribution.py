@@ -1,4 +1,4 @@
-"""What a distribution of your own is written against. CONTRIBUTING.md describes how to add one."""
+"""The classes that you need to write a distribution of your own. CONTRIBUTING.md explains how."""
 
 from rackwright.clouds.needs import Flow, Listener, Needs, PodNetwork
 from rackwright.distributions.base import BootstrapResult, Cluster, Distribution, Provisioner

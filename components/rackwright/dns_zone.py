@@ -1,4 +1,4 @@
-"""A DNS zone, on any of several services."""
+"""The `DnsZone` component: a stack's records in a zone at one of the supported DNS services."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -24,18 +24,27 @@ _SUCCESSORS = {"A": "CNAME", "CNAME": "A"}
 
 
 class DnsZoneSettings(Model):
+    """The settings of a `DnsZone`."""
+
     domain: names.ZoneName
-    """The zone's name."""
+    """The name of the zone, such as `example.org`."""
     subdomain: names.ZoneName | None = None
-    """Keeps all of this stack's names below it, so that stacks can share the zone."""
+    """Keeps all of this stack's names below this subdomain, so that several stacks can share the zone. Short
+    names and `@` are then relative to the subdomain.
+    """
     create: bool = False
-    """Whether to create the zone if the service does not have it."""
+    """Whether to create the zone if the DNS service does not have it. A zone that the stack has created is
+    deleted with the component, unless it holds someone else's records.
+    """
     ttl: Ttl = 300
-    """In seconds."""
+    """The TTL of records that set none of their own, in seconds from 60 to 86400."""
     records: Many[Record] = ()
+    """The records to keep in the zone. All other records there are left as they are."""
 
 
 class DnsZoneArgs(TypedDict, total=False):
+    """The keyword arguments of `DnsZone`. `DnsZoneSettings` describes them."""
+
     domain: str
     subdomain: str
     create: bool
@@ -44,22 +53,35 @@ class DnsZoneArgs(TypedDict, total=False):
 
 
 class _Added(Model):
+    """The argument of `DnsZone.add`, as a model that validates it."""
+
     records: Many[Record]
+    """The records to add to the zone."""
 
 
 def _address_record(name: str, address: Input[str]) -> dict[str, Any]:
-    """The address of an existing host, or of an external endpoint, may itself be a name."""
+    """Return an A record for an address, or a CNAME record if the address is a DNS name.
+
+    An existing host or an external endpoint can be given by name.
+    """
     if isinstance(address, str) and not is_address(address):
         return {"name": name, "type": "CNAME", "values": f"{address}."}
     return {"name": name, "type": "A", "values": address}
 
 
 class DnsZone(ComponentResource):
-    """The records that this stack keeps in a zone. It leaves all others as they are."""
+    """The records that this stack keeps in a DNS zone. All other records there are left as they are.
+
+    `backend` names the DNS service and holds the credentials for it: a `Cloudflare`, `Route53`, `NS1`,
+    `Hover` or `Rfc2136` from `rackwright.dns`. The other keyword arguments, apart from Pulumi's `opts`, are
+    the fields of `DnsZoneSettings`. Pass the zone to another component as `dns` to have that component add
+    its own records.
+    """
 
     domain: str
-    """What short names end with: the zone's name, or its subdomain."""
+    """The domain that short names are relative to: the zone's name, or the full name of `subdomain`."""
     name_servers: Output[list[str]]
+    """The zone's name servers, to give to your registrar."""
 
     def __init__(
         self,
@@ -71,6 +93,7 @@ class DnsZone(ComponentResource):
     ) -> None:
         settings = parse(DnsZoneSettings, arguments, checked_name(name))
         self._name, self._backend, self._ttl, self._zone = name, backend, settings.ttl, settings.domain
+        # `whole_name` reads `domain`, so the subdomain is resolved against the zone's own name.
         self.domain = self._zone
         self.domain = self.whole_name(settings.subdomain or "@", f"{name}.subdomain")
         self._check_backend(create=settings.create, on_host=False)
@@ -90,6 +113,9 @@ class DnsZone(ComponentResource):
         self.register_outputs({"domain": self.domain, "name_servers": self.name_servers})
 
     def _check_backend(self, *, create: bool, on_host: bool) -> None:
+        """Refuse a backend whose SDK is missing, or which lacks a setting or an ability that this use
+        needs.
+        """
         backend, path = self._backend, f"{self._name}.{self._backend.kind}"
         extras.require(backend.kind, path)
         if create and not backend.creates_zones:
@@ -106,13 +132,19 @@ class DnsZone(ComponentResource):
         return plan_records(records, self.domain, self._ttl, path)
 
     def _refuse_stray(self, name: str, path: str) -> None:
-        """It would pass for a short name."""
+        """Refuse a full name that is in the zone but outside the subdomain.
+
+        It would otherwise be taken for a short name, and have the subdomain appended.
+        """
         with suppress(ValueError):
             if names.is_within(whole := names.normal(name), self._zone) and not self.holds(whole):
                 refuse(path, f"{whole} is not below {self.domain}. Give it a DnsZone with no subdomain")
 
     def _open(self, create: bool) -> Output[dict[str, Any]]:
-        """The lookup runs once, so that new credentials leave its answer known in a preview."""
+        """Look up or create the zone, and return its id and name servers. Records wait for `ready`.
+
+        The lookup does not run again for new credentials, so its answer stays known in a preview.
+        """
         triggers: list[Input[Any]] = [self._backend.kind, self._zone]
         once = ["environment", "interpreter", "stdin"]
         opened = DnsCommand(
@@ -134,7 +166,10 @@ class DnsZone(ComponentResource):
         return opened.answer
 
     def _take(self, name: str, kind: str, path: str) -> str:
-        """Returns the name of the resource. It is the zone's child, whichever component asks for it."""
+        """Reserve a name and record type, refuse a conflict, and return the name for the record's resource.
+
+        The resource is a child of the zone, whichever component asks for the record.
+        """
         others = self._declared.setdefault(name, {})
         for other, source in others.items():
             if other == kind:
@@ -145,7 +180,10 @@ class DnsZone(ComponentResource):
         return f"{self._name}:{name}:{kind}"
 
     def _declare_all(self, planned: Sequence[RecordSet], path: str) -> list[Resource]:
-        """BIND refuses an MX record before its mail server has an address."""
+        """Declare record sets, and make each MX record wait for the address records of its mail servers.
+
+        BIND refuses an MX record whose mail server has no address yet.
+        """
         made: list[Resource] = []
         for records in sorted(planned, key=lambda records: records.type == "MX"):
             servers = [
@@ -158,6 +196,7 @@ class DnsZone(ComponentResource):
         return made
 
     def _declare(self, records: RecordSet, path: str, after: Sequence[Resource]) -> list[Resource]:
+        """Declare one record set: through Cloudflare's Pulumi provider, or else with a `DnsCommand`."""
         name = self._take(records.name, records.type, path)
         options = ResourceOptions(parent=self, depends_on=[*self.ready, *after])
         if isinstance(self._backend, Cloudflare):
@@ -168,7 +207,8 @@ class DnsZone(ComponentResource):
             )
             return list(self._cloudflare.declare(name, records, options))
         if records.type in _SUCCESSORS:
-            # Pulumi would create the one before it deletes the other, which no zone allows.
+            # The alias turns a change between A and CNAME into an update of one resource. Otherwise Pulumi
+            # would create the new record before it deletes the old one, and no zone allows both at once.
             options.aliases = [Alias(name=f"{self._name}:{records.name}:{_SUCCESSORS[records.type]}")]
         command = DnsCommand(
             name,
@@ -194,12 +234,19 @@ class DnsZone(ComponentResource):
         return [command]
 
     def add(self, records: Records, path: str | None = None) -> list[Resource]:
-        """Keep more records here. `path` is what errors call them."""
+        """Add records to the zone, and return their resources.
+
+        Each record is a `Record`, or a mapping with its keys. `path` is the config path that errors name.
+        """
         path = path or f"{self._name}.add"
         return self._declare_all(self._plan(parse(_Added, {"records": records}, path).records, path), path)
 
     def add_addresses(self, addresses: Sequence[tuple[str, Input[str]]], path: str) -> list[Resource]:
-        """For components: an A record for each name and address."""
+        """Add an A record for each pair of a name and an address, and return the records' resources.
+
+        An address that is itself a DNS name gets a CNAME record. Components call this to publish their
+        machines. `path` is the config path that errors name.
+        """
         return self.add([_address_record(name, address) for name, address in addresses], path)
 
     def add_dynamic(
@@ -208,7 +255,12 @@ class DnsZone(ComponentResource):
         records: Sequence[DynamicRecord | Mapping[str, Any]],
         schedule: str | None = None,
     ) -> Resource:
-        """Have a host keep records equal to its addresses: at once, then on a systemd schedule."""
+        """Make a host keep records pointed at its own addresses, and return the step that sets this up.
+
+        `host` is a `Host`, or a component with one machine. It stores the zone's credentials, and checks the
+        records at once, at each boot and on `schedule`. That is a systemd calendar expression, `*:01` by
+        default. Give all of a host's dynamic records in this zone in one call.
+        """
         host = host_of(host)
         path = f"{self._name}.dynamic.{host.name}"
         settings = parse(dynamic.DynamicSettings, {"records": records, "schedule": schedule}, path)
@@ -225,6 +277,7 @@ class DnsZone(ComponentResource):
         return dynamic.keep_current(self._name, host, access, jobs, settings.schedule, claims, self)
 
     def _claim(self, name: str, kind: str, take_over: bool, path: str) -> Resource:
+        """Reserve a record set for dynamic DNS. Deleting the returned resource deletes the records."""
         return DnsCommand(
             f"{self._take(name, kind, path)}:dynamic",
             self._access,
@@ -236,6 +289,10 @@ class DnsZone(ComponentResource):
         )
 
     def whole_name(self, name: str, path: str) -> str:
+        """Return the fully qualified form of a record's name, without the final dot.
+
+        A name that is invalid, or lies outside `domain`, is refused with an error that names `path`.
+        """
         self._refuse_stray(name, path)
         try:
             return names.owner(name, self.domain)
@@ -243,8 +300,14 @@ class DnsZone(ComponentResource):
             refuse(path, f"got {name!r}. {error}")
 
     def holds(self, name: str) -> bool:
+        """Return whether a full name, in lower case and without the final dot, is `domain` or below it."""
         return names.is_within(name, self.domain)
 
     def access_for_host(self) -> dict[str, Any]:
+        """Return the settings and credentials with which a host edits the zone.
+
+        They include credentials that come from environment variables, since the host does not have those
+        variables. A backend that has no credentials to give to a host is refused.
+        """
         self._check_backend(create=False, on_host=True)
         return self._backend.access(self._zone, on_host=True)

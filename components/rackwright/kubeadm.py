@@ -1,4 +1,4 @@
-"""Kubernetes, set up by kubeadm on containerd."""
+"""The `Kubeadm` distribution: Kubernetes on containerd, set up by kubeadm."""
 
 from rackwright.distributions.kubeadm.distribution import Kubeadm
 

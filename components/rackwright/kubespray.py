@@ -1,4 +1,4 @@
-"""Kubernetes, set up by Kubespray: from this machine, or through AWX."""
+"""The `Kubespray` distribution: Kubernetes, set up by Kubespray from the Pulumi machine or through AWX."""
 
 from rackwright.distributions.kubespray.distribution import Kubespray
 

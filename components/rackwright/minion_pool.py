@@ -1,4 +1,4 @@
-"""Machines that exist to be minions."""
+"""The `MinionPool` component: a group of machines that are created to be Salt minions."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
@@ -21,23 +21,35 @@ from rackwright.services.salt.settings import Role
 
 
 class MinionPoolSettings(SizedGroup):
+    """The settings of a `MinionPool`. They must include `count` or `nodes`."""
+
     roles: Many[Role] = ()
-    """Each is a nodegroup."""
+    """The roles of every minion in the pool. Each role becomes a Salt nodegroup."""
     before_join: Steps = ()
-    """Your own steps."""
+    """Your own bash steps, which run as root on each machine before it is enrolled as a minion."""
 
 
 class MinionPoolArgs(GroupArgs, total=False):
+    """The keyword arguments of `MinionPool`. `MinionPoolSettings` describes them."""
+
     roles: Sequence[str]
     before_join: Sequence[CustomStep | Mapping[str, Any]]
 
 
 class MinionPool(ComponentResource):
-    """Like machines in the master's cloud, by count or by name, enrolled with the same roles."""
+    """A group of Salt minions that share their settings and roles, given by `count` or by name in `nodes`.
+
+    The machines are created in the cloud of `master`, and enrolled with that master. If you pass a zone as
+    `dns`, each node gets a record for its private address there. The other keyword arguments, apart from
+    Pulumi's `opts`, are the fields of `MinionPoolSettings`.
+    """
 
     nodes: Output[dict[str, str]]
+    """The private address of each node, by its name. The name is also the minion's id."""
     hosts: Mapping[str, Host]
+    """The SSH login to each node, by its name."""
     out_of_date: Output[dict[str, list[str]]]
+    """Maps each node that is out of date to the settings that have changed since it booted."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""A StorageClass on NFS, for any distribution of Kubernetes."""
+"""The `NfsStorage` component: a StorageClass backed by NFS, for any distribution of Kubernetes."""
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -22,18 +22,27 @@ from rackwright.state.history import keep_fixed
 
 
 class NfsSettings(Model):
+    """The settings of an `NfsStorage`."""
+
     server: Deferred[Domain] | None = None
-    """One of the user's. By default the bastion becomes one."""
+    """The name or address of your own NFS server, which must export `path` to the nodes without squashing
+    root. By default the bastion becomes the server. It cannot be changed later.
+    """
     path: Mount = "/srv/nfs"
-    """That the server exports."""
+    """The folder that the server exports. On the bastion, it must be on a volume that outlives the machine,
+    unless the bastion is an existing host. It cannot be changed later.
+    """
     storage_class: Domain = "nfs"
+    """The name of the StorageClass. It cannot be changed later."""
     default: bool = True
-    """Whether it is the cluster's default StorageClass."""
+    """Whether this is the cluster's default StorageClass."""
     image: Annotated[Text, matching(r"[\w./:@-]+", "Give an image's name")] = provisioner.IMAGE
-    """Of the provisioner."""
+    """The container image of nfs-subdir-external-provisioner."""
 
 
 class NfsArgs(TypedDict, total=False):
+    """The keyword arguments of `NfsStorage`. `NfsSettings` describes them."""
+
     server: Input[str]
     path: str
     storage_class: str
@@ -42,12 +51,21 @@ class NfsArgs(TypedDict, total=False):
 
 
 class NfsStorage(ComponentResource):
-    """Each claim gets a folder on the server. That of a deleted claim is renamed, not removed."""
+    """A Kubernetes StorageClass that gives each claim a folder on an NFS server.
+
+    `control_plane` is the cluster that gets the StorageClass. Its bastion becomes the NFS server unless you
+    set `server`. The other keyword arguments, apart from Pulumi's `opts`, are the fields of `NfsSettings`.
+
+    When a claim is deleted, its folder is renamed, not removed. The component cannot be removed while a claim
+    uses it.
+    """
 
     shared_class: str
+    """The name of the StorageClass, whose volumes all nodes can share."""
     clients: Output[list[str]]
-    """The addresses that a server of the user's must export to."""
+    """The addresses of the cluster's nodes. Your own NFS server must export to these."""
     ready: Sequence[Resource]
+    """The resources that anything which uses the StorageClass must depend on."""
 
     def __init__(
         self,
@@ -92,7 +110,7 @@ class NfsStorage(ComponentResource):
         )
         script = Script.packaged(APPLY, "services/nfs/scripts/provision.sh", MANIFEST=manifest)
         self.ready = [client.step(f"{name}:provisioner", name, script, self, [removal, *self._first])]
-        # The volumes that exist hold these.
+        # Existing volumes refer to these three settings, so a change to any of them is refused.
         fixed: dict[str, Input[str]] = {
             "server": server,
             "path": settings.path,
@@ -105,6 +123,7 @@ class NfsStorage(ComponentResource):
         self.register_outputs({"clients": self.clients})
 
     def _add(self, group: Group) -> None:
+        """Install the NFS client on a group's nodes, and export to them if the bastion is the server."""
         self._addresses += [machine.address for machine in group.machines]
         if self._exports:
             self._first.append(self._exports.add(group))
@@ -119,6 +138,7 @@ class NfsStorage(ComponentResource):
 
 
 def _checked(bastion: BastionHost | None, path: str, name: str) -> BastionHost:
+    """Return the bastion to serve from. Refuse if there is none, or if `path` would be lost with it."""
     if bastion is None:
         refuse(f"{name}.server", "the cluster has no Bastion to serve from. Name your own server")
     if not any(PurePosixPath(path).is_relative_to(kept) for kept in bastion.kept_paths):

@@ -1,4 +1,4 @@
-"""OpenShift and OKD, as a user-provisioned install, and the components that can be added to one."""
+"""The `OpenShift` distribution (a user-provisioned install of OpenShift or OKD), and its add-ons."""
 
 from rackwright.addons.openshift.certificates import ClusterCertificates
 from rackwright.addons.openshift.operators import DataFoundation, Virtualization

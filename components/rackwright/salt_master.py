@@ -1,4 +1,4 @@
-"""A Salt master, and the enrolment of its minions."""
+"""The `SaltMaster` component: a Salt master, and the enrolment of its minions."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
@@ -28,18 +28,31 @@ _PORTS = 4505, 4506
 
 
 class _Enrolled(Model):
+    """The arguments of `SaltMaster.enrol`, as a model that validates them."""
+
     roles: Many[Role] = ()
+    """The roles of the minions. Each role becomes a Salt nodegroup."""
     master_address: Deferred[Domain] | None = None
+    """The address at which these minions reach the master. The default is the master's private address."""
 
 
 class SaltMaster(ComponentResource):
-    """The master has a machine of its own or shares the bastion's, and is a minion of itself."""
+    """A Salt master, on a machine of its own or on the bastion. It is also enrolled as its own minion.
+
+    `cloud` provides the machines of the master and of its `MinionPool`s. Steps reach them through `bastion`,
+    which is a `Bastion` on the same cloud or your own `JumpHost`. Without one they log in directly, and
+    `allow_from` must be set. If you pass a zone as `dns`, the master adds a record for its address there. The
+    other keyword arguments, apart from Pulumi's `opts`, are the fields of `SaltMasterSettings`.
+    """
 
     address: Output[str]
-    """As minions reach it."""
+    """The address at which minions reach the master."""
     fingerprint: Output[str]
+    """The SHA-256 fingerprint of the master's public key, as a minion's `master_finger` takes it."""
     host: Host
+    """The SSH login to the master's machine. A step on it waits until the master is installed."""
     out_of_date: Output[dict[str, list[str]]]
+    """Maps the master's own machine, if it is out of date, to the settings changed since it booted."""
 
     def __init__(
         self,
@@ -64,6 +77,7 @@ class SaltMaster(ComponentResource):
         self._before_highstate: list[Resource] = []
         self._revision: Input[str] = ""
         self._has_highstate = False
+        # A MinionPool replaces its machines only after these resources are done.
         self.in_service = list(self.route.ready)
         options = ResourceOptions(parent=self)
 
@@ -102,7 +116,11 @@ class SaltMaster(ComponentResource):
     def guard(
         self, name: str, parent: Resource, nodes: Sequence[NodePlan], rules: Sequence[Rule]
     ) -> Firewall:
-        """The firewall of a group of machines in this fleet, with their own `rules` setting."""
+        """Declare and return the firewall of a group of machines in this fleet.
+
+        It admits SSH from the bastion or jump host, or else from `allow_from`. It also applies `rules`, and
+        the `rules` setting of the nodes.
+        """
         firewall = self.cloud.firewall(name, parent, [node.name for node in nodes])
         firewall.allow_ssh(self.route.peers, parent, is_entry=False)
         roles = {BASTION: self.route.peers} if self.route.jump else {}
@@ -111,6 +129,7 @@ class SaltMaster(ComponentResource):
         return firewall
 
     def _boot(self, nodes: Sequence[NodePlan], rules: Sequence[Rule]) -> Machine:
+        """Boot the master's own machine."""
         name = self._name
         firewalls = [self.guard(name, self, nodes, rules)]
         checks = [programs.check_master(self._admitted), programs.check_minion("127.0.0.1")]
@@ -127,6 +146,10 @@ class SaltMaster(ComponentResource):
         return reservation.boot(CloudInit())
 
     def _share(self, bastion: Bastion | JumpHost | None, rules: Sequence[Rule]) -> tuple[Host, Input[str]]:
+        """Open the master's ports on the bastion, and return the bastion's host and private address.
+
+        The bastion outlives this component, so this also declares the cleanup that stops the master.
+        """
         if not isinstance(bastion, Bastion):
             refuse(f"{self._name}.on_bastion", "there is no Bastion. Add one, or leave this out")
         for port in _PORTS:
@@ -144,7 +167,12 @@ class SaltMaster(ComponentResource):
         roles: Sequence[str] = (),
         master_address: Input[str] | None = None,
     ) -> list[Resource]:
-        """Make minions of a host, or of a component's hosts. Each has its host's name as its id."""
+        """Make a host, or each host of a component, a minion. Return the steps that join them.
+
+        A minion's id is its host's name, and each of `roles` becomes a nodegroup. Pass `master_address` if
+        these hosts reach the master at another address than `address`. Enrol each host only once, and before
+        you call `highstate`.
+        """
         path = f"{self._name}.enrol"
         given = parse(_Enrolled, {"roles": roles, "master_address": master_address}, path)
         address = self._address if given.master_address is None else given.master_address
@@ -160,7 +188,11 @@ class SaltMaster(ComponentResource):
         return [self.minions[host.name].joined for host in hosts]
 
     def claim_certificate(self, minion: str, owner: str, path: str) -> enrolment.Minion:
-        """For a CertBot."""
+        """Return the minion of this name, and record that the `CertBot` named `owner` gives it a certificate.
+
+        An unknown minion, or one that has its certificate from another `CertBot`, is refused with an error
+        that names `path`.
+        """
         if minion not in self.minions:
             refuse(path, f"name each certificate after its minion, one of: {', '.join(self.minions)}")
         if (other := self._certified.setdefault(minion, owner)) != owner:
@@ -168,12 +200,14 @@ class SaltMaster(ComponentResource):
         return self.minions[minion]
 
     def before_highstate(self, resource: Resource) -> None:
+        """Make the highstate wait for a resource. This must be called before `highstate`."""
         self._before_highstate.append(resource)
 
     def highstate(self) -> Resource:
-        """Apply the highstate on all minions, after the certificates declared so far.
+        """Apply the highstate on all minions, after the certificates declared so far. Return that step.
 
-        It runs again when the states, the pillar, the minions or their roles change.
+        The step runs again when the states, the pillar, the minions or their roles change. It needs the
+        `source` setting.
         """
         if not self._settings.source:
             refuse(f"{self._name}.source", "a highstate needs states. Give a folder or a git repository")

@@ -1,4 +1,4 @@
-"""Kept so that programs which call `tune_runtime` go on working."""
+"""`tune_runtime`, which does nothing and exists so that programs which call it keep working."""
 
 
 def tune_runtime() -> None:

@@ -1,4 +1,4 @@
-"""A set of like workers."""
+"""The `WorkerPool` component: a group of a cluster's workers that share their settings."""
 
 from collections.abc import Mapping
 from typing import Unpack
@@ -15,16 +15,24 @@ from rackwright.remote import Host
 
 
 class PoolSettings(MemberSettings, SizedGroup):
-    pass
+    """The settings of a `WorkerPool`. They must include `count` or `nodes`."""
 
 
 class WorkerPool(ComponentResource):
-    """Workers, by count or by name. They are prepared while the control plane starts, and join together."""
+    """A group of worker nodes that share their settings, given by `count` or by name in `nodes`.
+
+    The workers join the cluster of `control_plane`, and use its cloud and its bastion. They are prepared
+    while the control plane starts, and then join in parallel. If you pass a zone as `dns`, each node gets a
+    record for its private address there. The other keyword arguments, apart from Pulumi's `opts`, are the
+    fields of `PoolSettings`.
+    """
 
     nodes: Output[dict[str, str]]
-    """The address of each node, by its name."""
+    """The private address of each node, by its name."""
     hosts: Mapping[str, Host]
+    """The SSH login to each node, by its name. A machine that offers no SSH is left out."""
     out_of_date: Output[dict[str, list[str]]]
+    """Maps each node that is out of date to the settings that have changed since it booted."""
 
     def __init__(
         self,
