@@ -1,4 +1,4 @@
-"""Scheduled, encrypted snapshots. restic keeps them, on a host or in an S3-compatible store."""
+"""Scheduled, encrypted backups, which restic stores on an SFTP server or in an S3-compatible bucket."""
 
 from rackwright.services.backup.settings import Backup, Snapshot
 from rackwright.services.backup.steps import Backups

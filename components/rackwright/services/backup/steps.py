@@ -16,12 +16,21 @@ from rackwright.state.previous import keep, previous_state
 
 
 class Backups:
+    """Declares one component's backups, and keeps track of whether this run restores a snapshot.
+
+    `name` names the restic repository, the timer and the resources. `restore` is the component's `restore`
+    setting, which takes effect once for each change of its value. Call `install` for each host, and then
+    `begin`.
+    """
+
     program: str
-    """Its name on each host."""
+    """The name of the backup command on each host."""
     restore: str
-    """The snapshot to restore in this run, if any, as the config names it."""
+    """The snapshot to restore in this run, as the config names it. It is empty if there is none to
+    restore.
+    """
     snapshot: Input[str]
-    """The same, as the id that the preflight has verified. The step that restores takes this."""
+    """The snapshot for the restoring step to use. `verified_by` sets it to the id that has been verified."""
 
     def __init__(self, name: str, parent: Resource, settings: Backup, restore: str | None = None) -> None:
         self._name, self._parent, self._settings, self._asked = name, parent, settings, restore or ""
@@ -40,12 +49,12 @@ class Backups:
 
     @property
     def restore_triggers(self) -> list[int]:
-        """For the step that founds the cluster."""
+        """The triggers that make the cluster's bootstrap step run again for each restore."""
         return [self._restores] if self._restores else []
 
     @property
     def restore_attempt(self) -> Output[str]:
-        """A word that stays the same while one restore is tried again with the same settings."""
+        """A digest that stays the same while one restore is retried with the same settings."""
         return Output.secret(digest([self._restores, self.restore, self._digest]))
 
     @property
@@ -54,12 +63,18 @@ class Backups:
         return self._settings.place(self._name) | {"PASSWORD": Output.secret(self._settings.password)}
 
     def verified_by(self, step: Resource, snapshot: Output[str]) -> None:
-        """Restore the snapshot that this step has verified, and change no host's settings before it."""
+        """Restore the snapshot that `step` has verified, and make `install` on each host wait for that
+        step.
+        """
         self._verification.append(step)
         self.snapshot = Output.unsecret(snapshot).apply(str.strip)
 
     def install(self, host: Host, scripts: Sequence[str], folder: str = "") -> Host:
-        """`scripts` say what to keep, and may read `folder` as SOURCE."""
+        """Install the backup program and its timer on a host. Return the host, with that step to wait for.
+
+        `scripts` define what to back up, with the functions that program.sh lists. They can read `folder` as
+        `SOURCE`.
+        """
         name, settings = f"{self._name}:backup:{host.name}", self._settings
         options = ResourceOptions(parent=self._parent)
         script = Script.packaged(
@@ -83,7 +98,10 @@ class Backups:
         return host.after(Step(name, host.after(*self._verification), script, opts=options))
 
     def begin(self, hosts: Sequence[Host], after: Sequence[Resource], contents: Any = None) -> None:
-        """Take a snapshot now, and when the settings or `contents` change, so that mistakes show."""
+        """Take a snapshot once `after` is done, and again whenever the settings or `contents` change.
+
+        A wrong setting therefore fails the run that introduces it. This also records a restore as done.
+        """
         name = self._name
         keep(f"{name}:restored", {"snapshot": self._asked, "count": self._restores}, self._parent, *after)
         request = Request(

@@ -1,1 +1,1 @@
-"""The parts of a CertBot."""
+"""The parts of `CertBot`: its settings, its scripts and the private CA."""

@@ -1,4 +1,4 @@
-"""A private CA, whose keys are in the stack's state."""
+"""A private CA, made with pulumi-tls. All private keys are secrets in the stack's state."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,11 @@ _LONGEST_COMMON_NAME = 64
 
 
 class Authority:
+    """A private CA that is valid for 20 years. Its `certificate` attribute is its own certificate in PEM.
+
+    `key_type`, which is `ecdsa` or `rsa`, and `validity_days` apply to the certificates that it issues.
+    """
+
     def __init__(self, name: str, key_type: str, validity_days: int, parent: Resource) -> None:
         self._name, self._key_type, self._validity_days = name, key_type, validity_days
         self._options = ResourceOptions(parent=parent)
@@ -32,7 +37,10 @@ class Authority:
         addresses: Output[list[str]] | None = None,
         purposes: Sequence[str] = ("server_auth", "client_auth"),
     ) -> list[Output[str]]:
-        """The certificate, the chain and the key. An `up` in the last third of its life renews it."""
+        """Issue a certificate, and return it, the CA's certificate and the private key, each in PEM form.
+
+        `certificate` is its name within this CA. A `pulumi up` in the last third of its life renews it.
+        """
         name, rsa = f"{self._name}:certificate:{certificate}", self._key_type == "rsa"
         hours = self._validity_days * 24
         # Renewing is a replacement, which a protected parent would otherwise forbid.

@@ -1,4 +1,4 @@
-"""What a CertBot takes."""
+"""The settings of the `CertBot` component."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self, TypedDict
@@ -19,6 +19,7 @@ _DIRECTORIES = {
 
 
 def _subject(typed: str) -> str:
+    """Return a certificate's domain in normal form. It must be a host name or a wildcard."""
     name = names.normal(typed)
     if is_address(name) or "_" in name or "*" in name.removeprefix("*."):
         raise ValueError("Give a host name, or *. and a domain")
@@ -44,10 +45,16 @@ _Directory = Annotated[
 
 
 class Certificate(Model):
+    """One certificate of a `CertBot`. A domain, or a list of them, is short for its `domains`."""
+
     domains: Annotated[_Domains, Field(min_length=1, max_length=100)]
+    """The fully qualified names that the certificate is valid for, at most 100. A name may start with
+    `*.`.
+    """
     reload: Many[_Unit] = ()
-    """The units that use it."""
+    """The systemd units to reload when the certificate changes. The default is the `CertBot`'s `reload`."""
     email: _Email | None = None
+    """The email address of the ACME account for this certificate. The default is the `CertBot`'s `email`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -55,18 +62,28 @@ class Certificate(Model):
 
 
 class IssuerSettings(Model):
+    """The settings that say how certificates are issued, whichever domains they are for."""
+
     email: _Email | None = None
-    """Of the ACME account."""
+    """The email address of the ACME account. By default the account is registered without one."""
     directory: _Directory = _DIRECTORIES["letsencrypt"]
-    """`letsencrypt`, `staging`, `private` or a URL."""
+    """The CA: `letsencrypt`, its `staging` server, the URL of another ACME directory, or `private` for a CA
+    that Rackwright creates. By using an ACME directory you accept its terms.
+    """
     key_type: Word[Literal["ecdsa", "rsa"]] = "ecdsa"
+    """The type of the certificates' private keys."""
     name_servers: Many[Domain] = ()
-    """Those that must serve a challenge before the CA is asked. By default the zone's."""
+    """The name servers that must all serve a DNS-01 challenge before the CA is asked to check it. The default
+    is the zone's name servers.
+    """
     propagation_seconds: Positive = 900
-    """The longest wait for the name servers."""
+    """The longest time to wait for the name servers to serve a challenge, in seconds."""
     validity_days: Annotated[int, Field(ge=1, le=3650)] = 365
-    """Of the private CA's certificates."""
+    """How many days the certificates of a private CA are valid. It needs `directory: private`."""
     backup: Backup | None = None
+    """Scheduled backups of certbot's accounts and certificates. A new machine restores the latest snapshot
+    automatically.
+    """
 
     @model_validator(mode="after")
     def _can_choose_validity(self) -> Self:
@@ -76,12 +93,20 @@ class IssuerSettings(Model):
 
 
 class CertBotSettings(IssuerSettings):
+    """The settings of a `CertBot`. Exactly one of `certificates` and `domains` must be set."""
+
     certificates: dict[Name, Certificate] = Field(default_factory=dict)
-    """In place of `domains`: several, by name."""
+    """The certificates by name, instead of `domains`. On a Salt master, each must have the name of the minion
+    that gets it.
+    """
     domains: _Domains = ()
-    """Short for one certificate, named after the host."""
+    """The fully qualified names of a single certificate, which is named after the host. Give either this or
+    `certificates`.
+    """
     reload: Many[_Unit] = ()
-    """For each certificate that names no units."""
+    """The systemd units to reload when a certificate changes, for each certificate that names none of its
+    own. A unit that is not running is skipped.
+    """
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
@@ -91,6 +116,8 @@ class CertBotSettings(IssuerSettings):
 
 
 class IssuerArgs(TypedDict, total=False):
+    """The keyword arguments that `IssuerSettings` describes."""
+
     email: str
     directory: str
     key_type: Literal["ecdsa", "rsa"]
@@ -101,6 +128,8 @@ class IssuerArgs(TypedDict, total=False):
 
 
 class CertBotArgs(IssuerArgs, total=False):
+    """The keyword arguments of `CertBot`. `CertBotSettings` describes them."""
+
     certificates: Mapping[str, Certificate | Mapping[str, Any] | Sequence[str]]
     domains: Sequence[str]
     reload: Sequence[str]

@@ -1,1 +1,1 @@
-"""DNS backends, record sets, and the steps that keep them."""
+"""The parts of `DnsZone`: the DNS services, the record sets, and the steps that manage the records."""

@@ -1,4 +1,4 @@
-"""Records on Cloudflare, through its Pulumi provider."""
+"""Declares DNS records at Cloudflare, through its Pulumi provider."""
 
 import hashlib
 from typing import Any
@@ -13,11 +13,16 @@ from rackwright_dns.cloudflare import body
 
 
 def _key(kind: str, value: str) -> str:
-    """A resource's name cannot hold `::`, and shows in clear."""
+    """Return the part of a record's resource name that identifies its value.
+
+    Most types get a digest, because a resource name cannot contain `::` and is shown in clear.
+    """
     return value if kind in ("A", "MX", "SRV") else hashlib.sha256(value.encode()).hexdigest()[:12]
 
 
 class CloudflareRecords:
+    """Declares one zone's records, with the Cloudflare provider that the zone has or else with a new one."""
+
     def __init__(self, name: str, zone: Resource, zone_id: Input[str], settings: Cloudflare) -> None:
         self._zone_id = zone_id
         self._provider = zone.get_provider("cloudflare:index:Resource") or pulumi_cloudflare.Provider(
@@ -48,7 +53,11 @@ class CloudflareRecords:
         )
 
     def declare(self, name: str, records: RecordSet, opts: ResourceOptions) -> list[Resource]:
-        """Each value is a record of its own, named by what it says, so that the order does not matter."""
+        """Declare one resource for each value of a record set, and return them.
+
+        Each is named after its value, so the order of the values does not matter. Values that are Outputs are
+        numbered instead.
+        """
         if records.type == "CNAME":
             return [self._record(name, records, records.values[0], opts)]
         named: dict[str, Input[str]] = {

@@ -1,4 +1,4 @@
-"""Resources that `rackwright_dns` keeps, from the operator's machine."""
+"""Pulumi resources that manage zones and records by running `rackwright_dns` on the Pulumi machine."""
 
 import hashlib
 import json
@@ -16,11 +16,16 @@ from rackwright.state.previous import previous_state
 
 
 def as_json(value: Input[Any]) -> Any:
+    """Return a value as JSON with sorted keys. The result is an Output if the value contains one."""
     return now_or_later(value, lambda known: json.dumps(known, sort_keys=True))
 
 
 def hand_over_access(zone: str, access: Mapping[str, Input[Any]]) -> None:
-    """A dropped record has stored the credentials of its day. It finds today's by a digest of those."""
+    """Make a zone's current credentials available to the commands that have stored older ones.
+
+    A record that was dropped from the program is deleted with the inputs that it has stored, whose
+    credentials may have expired. Its command finds the current ones under a digest of the stored ones.
+    """
     stored = {
         step["stdin"]
         for step in previous_state().steps(f"{zone}:")
@@ -36,7 +41,11 @@ def hand_over_access(zone: str, access: Mapping[str, Input[Any]]) -> None:
 
 
 class DnsCommand(local.Command):
-    """`create` also runs when anything changes. A preview shows `wanted`, and hides `access`."""
+    """A resource that runs an action of `rackwright_dns` when it is created, and another when it is deleted.
+
+    `create` and `delete` name the actions, and `create` also runs whenever an input changes. `wanted` holds
+    the action's arguments, which a preview shows. `access` holds the credentials, and is a secret.
+    """
 
     def __init__(
         self,
@@ -63,4 +72,5 @@ class DnsCommand(local.Command):
 
     @property
     def answer(self) -> Output[dict[str, Any]]:
+        """The JSON object that the `create` action has printed."""
         return Output.unsecret(self.stdout).apply(json.loads)

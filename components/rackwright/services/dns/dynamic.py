@@ -1,4 +1,4 @@
-"""Records that a host keeps equal to its own addresses."""
+"""Dynamic DNS: records that a host keeps pointed at its own addresses."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
@@ -16,8 +16,12 @@ from rackwright.services.dns.records import DynamicRecord
 
 
 class DynamicSettings(Model):
+    """The arguments of `DnsZone.add_dynamic`, as a model that validates them."""
+
     records: Annotated[Many[DynamicRecord], Field(min_length=1)]
+    """The records that the host keeps pointed at its addresses."""
     schedule: Schedule = "*:01"
+    """When the host checks its records, as a systemd calendar expression."""
 
 
 def keep_current(
@@ -29,8 +33,12 @@ def keep_current(
     claims: Sequence[Resource],
     parent: Resource,
 ) -> Resource:
+    """Declare the step that installs the DNS client and its timer on a host, and updates the records once.
+
+    `zone` is the `DnsZone`'s name, and `claims` are the resources that reserve the records.
+    """
     name, unit, job = f"{zone}:dynamic:{host.name}", f"dns-{zone}", {"zone": access, "records": list(records)}
-    # It goes before the claims, whose removal deletes the records.
+    # Deleting a claim deletes its records. This dependency makes Pulumi remove the timer before that.
     options = ResourceOptions(parent=parent, depends_on=claims)
     script = Script.packaged(
         PACKAGES,

@@ -1,4 +1,4 @@
-"""DNS names in their normal form: whole, in lower case and ASCII, and without the final dot."""
+"""DNS names in their normal form: fully qualified, in lower-case ASCII, and without the final dot."""
 
 import re
 from typing import Annotated
@@ -13,6 +13,10 @@ _LONGEST = 253
 
 
 def normal(text: str) -> str:
+    """Return a name in lower-case ASCII without the final dot. Raise `ValueError` if it is not a DNS name.
+
+    International labels are converted to Punycode, and the first label may be `*`.
+    """
     try:
         labels = idna.uts46_remap(text.strip(), std3_rules=False).removesuffix(".").split(".")
         labels = [label if label.isascii() else idna.alabel(label).decode() for label in labels]
@@ -26,11 +30,15 @@ def normal(text: str) -> str:
 
 
 def is_within(name: str, domain: str) -> bool:
+    """Return whether a name is the domain or lies below it. Both must be in normal form."""
     return name == domain or name.endswith(f".{domain}")
 
 
 def owner(text: str, domain: str) -> str:
-    """A record's name. It is short unless it ends with the domain."""
+    """Return the full name of a record.
+
+    `@` is the domain itself. Any other name is relative to the domain unless it ends with the domain.
+    """
     if text.strip() == "@":
         return domain
     if is_within(name := normal(text), domain):
@@ -41,7 +49,10 @@ def owner(text: str, domain: str) -> str:
 
 
 def target(text: str, domain: str) -> str:
-    """A name that may lie outside the zone. It is short only if it has no dot."""
+    """Return the full name that a CNAME, MX or SRV record points to.
+
+    A target may lie outside the zone, so it is relative to the domain only if it has no dot.
+    """
     return normal(text) if "." in text else owner(text, domain)
 
 

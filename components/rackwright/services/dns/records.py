@@ -1,4 +1,4 @@
-"""Records as users write them, and their normal form. Pure: no resource and no network."""
+"""DNS records as users write them, and their normal form. Nothing here declares a resource or does I/O."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -28,37 +28,55 @@ _EXAMPLES = {
 
 
 class Record(Model):
+    """A DNS record with one or more values, for a `DnsZone`'s `records` or its `add` method."""
+
     other_keys: ClassVar[Mapping[str, str]] = {"value": "values"}
+    """Makes `value` another name for `values`."""
 
     name: Line
-    """Short unless it ends with the domain. `@` is the domain itself."""
+    """The record's name. It is relative to the zone's domain unless it ends with that domain, and `@` is the
+    domain itself.
+    """
     type: Annotated[Literal["A", "AAAA", "CNAME", "TXT", "SRV", "MX", "CAA"], _Upper]
+    """The record's type, in upper or lower case."""
     values: Annotated[Many[Deferred[Text]], Field(min_length=1)]
-    """As in a zone file."""
+    """The record's values, written as in a zone file. A TXT value can be unquoted text of any length. The
+    target of a CNAME, MX or SRV record is relative to the domain only if it has no dot.
+    """
     ttl: Ttl | None = None
-    """By default the zone's."""
+    """The record's TTL, in seconds from 60 to 86400. The default is the zone's `ttl`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
+        """Accept the key `value` in place of `values`."""
         if isinstance(data, Mapping) and "value" in data and "values" not in data:
             return {"values" if key == "value" else key: item for key, item in data.items()}
         return data
 
 
 class DynamicRecord(Model):
+    """Records that a host keeps pointed at the address of one of its interfaces, for
+    `DnsZone.add_dynamic`.
+    """
+
     names: Annotated[Many[Line], Field(min_length=1)]
+    """The names of the records. Each is relative to the zone's domain unless it ends with that domain."""
     interface: Interface
-    """Whose address they get."""
+    """The host's network interface whose address the records get, such as `eth0`."""
     types: Annotated[Many[Annotated[Literal["A", "AAAA"], _Upper]], Field(min_length=1)] = ("A",)
+    """The record types to keep: `A` for IPv4, `AAAA` for IPv6, or both. The default is `A`."""
     ttl: Ttl | None = None
+    """The records' TTL, in seconds from 60 to 86400. The default is the zone's `ttl`."""
     private: bool = False
-    """Whether a private address counts too."""
+    """Whether the interface's private addresses are published too, and not only its public ones."""
     take_over: bool = False
-    """Whether records that exist under these names may be replaced."""
+    """Whether to replace records that already exist under these names. Otherwise such names are refused."""
 
 
 @dataclass(frozen=True)
 class RecordSet:
+    """All values that a stack declares for one name and type, in normal form."""
+
     name: str
     type: str
     values: tuple[Input[str], ...]
@@ -66,6 +84,7 @@ class RecordSet:
 
 
 def _text(typed: str) -> str:
+    """Return the text of a TXT value, which is either quoted as in a zone file or plain."""
     if not (typed.isascii() and typed.isprintable()):
         raise ValueError("Give one line of ASCII text")
     if text := values.from_zone_file("TXT", typed) if typed.startswith('"') else typed:
@@ -74,6 +93,7 @@ def _text(typed: str) -> str:
 
 
 def normal_value(kind: str, typed: str, domain: str) -> str:
+    """Return a record's value in normal form. Raise `ValueError` with advice if it is not valid."""
     typed = typed.strip()
     try:
         if kind == "TXT":
@@ -93,6 +113,7 @@ def normal_value(kind: str, typed: str, domain: str) -> str:
 
 
 def _checked(kind: str, value: Input[str], domain: str, path: str) -> Input[str]:
+    """Return a value in normal form. An Output is checked when it resolves."""
     if isinstance(value, str):
         return normal_value(kind, value, domain)
 
@@ -108,6 +129,7 @@ def _checked(kind: str, value: Input[str], domain: str, path: str) -> Input[str]
 def _joined(
     record: Record, domain: str, default_ttl: int, sets: Mapping[Any, RecordSet], path: str
 ) -> RecordSet:
+    """Return the record set that results from adding a record to the set of its name and type in `sets`."""
     name, ttl = names.owner(record.name, domain), record.ttl or default_ttl
     earlier = sets.get((name, record.type), RecordSet(name, record.type, (), ttl))
     fresh = [_checked(record.type, value, domain, path) for value in record.values]
@@ -122,7 +144,7 @@ def _joined(
 
 
 def plan_records(records: Sequence[Record], domain: str, ttl: int, path: str) -> list[RecordSet]:
-    """Entries with one name and type become one set."""
+    """Merge the records of each name and type into one set, and report all invalid records together."""
     sets: dict[tuple[str, str], RecordSet] = {}
     problems = []
     for index, record in enumerate(records):

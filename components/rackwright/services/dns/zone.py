@@ -1,4 +1,4 @@
-"""What other components need from the `DnsZone` component, which lies in a layer above some of them."""
+"""What other components need from `DnsZone`, as a protocol that the layers below it can import."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -9,7 +9,7 @@ from rackwright.config import refuse
 
 
 class Zone(Protocol):
-    """A DNS zone in which a component can publish its addresses."""
+    """A DNS zone in which a component can publish its addresses. `DnsZone` describes the members."""
 
     domain: str
 
@@ -23,7 +23,11 @@ class Zone(Protocol):
 def add_own_record(
     zone: Zone | None, component: str, chosen: str | None, usual: str, address: Input[str]
 ) -> list[str]:
-    """For a component with `dns` and `dns_name`. Returns the whole name, if there is one."""
+    """Add the record of a component that has the arguments `dns` and `dns_name`.
+
+    `chosen` is its `dns_name`, and `usual` is the default for that. The result is a list with the record's
+    full name, or an empty list if there is no zone. No record is added if `address` is that very name.
+    """
     path = f"{component}.dns_name"
     if zone is None:
         if chosen:

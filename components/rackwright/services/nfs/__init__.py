@@ -1,1 +1,1 @@
-"""The parts of NfsStorage."""
+"""The parts of `NfsStorage`: the NFS server on the bastion, and the provisioner in the cluster."""

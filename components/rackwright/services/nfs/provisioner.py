@@ -1,4 +1,4 @@
-"""The objects of the subdirectory provisioner. Pure."""
+"""The Kubernetes manifest of nfs-subdir-external-provisioner. Nothing here declares a Pulumi resource."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ _READ = ["get", "list", "watch"]
 
 
 def namespace(name: str) -> str:
+    """Return the Kubernetes namespace for the `NfsStorage` of this name."""
     return f"rackwright-{name}"[:63].rstrip("-")
 
 
@@ -18,6 +19,7 @@ def _rule(group: str, resource: str, *verbs: str, **others: Any) -> dict[str, An
 
 
 def _grant(kind: str, metadata: dict[str, Any], space: str, *rules: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return a Role or ClusterRole with these rules, and its binding to the provisioner's service account."""
     head = {"apiVersion": f"{_RBAC}/v1", "metadata": metadata}
     binding = {
         "roleRef": {"apiGroup": _RBAC, "kind": kind, "name": metadata["name"]},
@@ -49,9 +51,10 @@ def _deployment(own: dict[str, str], provisioner: str, server: str, path: str, i
 
 
 def manifest(name: str, server: str, path: str, storage_class: str, image: str, *, is_default: bool) -> str:
+    """Return the provisioner's namespace, RBAC objects, Deployment and StorageClass as YAML."""
     space, provisioner = namespace(name), f"rackwright/{name}"
     own = {"name": "provisioner", "namespace": space}
-    # The restricted level forbids an nfs volume.
+    # The Pod Security level `restricted` forbids nfs volumes.
     labels = {"pod-security.kubernetes.io/enforce": "baseline"}
     default = {"storageclass.kubernetes.io/is-default-class": str(is_default).lower()}
     objects = [

@@ -1,4 +1,4 @@
-"""The NFS server on a bastion, and the nodes that it lets in."""
+"""The NFS server on a bastion, and its exports to a cluster's nodes."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,12 @@ _EXPORTS = "services/nfs/scripts/exports.sh"
 
 
 class Exports:
+    """Sets up an NFS server for `path` on the bastion, and exports it to the groups passed to `add`.
+
+    The NFS port is opened to the members of `firewalls`. `api_hosts` and `api_script` let a step ask the
+    cluster whether a node has left.
+    """
+
     def __init__(
         self,
         name: str,
@@ -29,6 +35,7 @@ class Exports:
         self._name, self._api_hosts, self._api_script = name, api_hosts, api_script
         self._options = options = ResourceOptions(parent=parent)
         bastion.claim_port(_PORT, name)
+        # This tells unexport.sh that the program still declares the storage.
         bastion.cloud.login.handover.add({f"{name}.nfs": "declared"})
         rules = [Rule(tcp(_PORT), firewall) for firewall in firewalls]
         advice = "If it serves NFS already, export the folder there, and name it as the server"
@@ -39,7 +46,11 @@ class Exports:
         self._host = host.after(Step(f"{name}:server", host.after(removal), script, opts=options))
 
     def add(self, group: Group) -> Resource:
-        """An address stays until its node has left the cluster, whose pods need their volumes to the end."""
+        """Export to a group's nodes, and return the step that does so.
+
+        A removed node keeps its export until it has left the cluster, because its pods need their volumes
+        until then.
+        """
         bastion = self._host
         for machine in group.machines:
             script = Script.packaged(
@@ -50,7 +61,8 @@ class Exports:
                 NODE=machine.name,
                 ADDRESS=machine.address,
             )
-            # No deleted_with: it chains these, and the last would then go before the leave that it awaits.
+            # Do not set deleted_with here. It chains these resources, and one of them would then be deleted
+            # before the leave step that it waits for.
             name = f"{self._name}:export:{machine.name}"
             OnDeleteStep(
                 name,

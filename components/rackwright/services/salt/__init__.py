@@ -1,1 +1,1 @@
-"""The parts of a SaltMaster."""
+"""The settings, scripts and steps that `SaltMaster` and `MinionPool` are built from."""

@@ -17,13 +17,17 @@ _PATIENCE_SECONDS = 120
 
 
 def _salt(minions: list[str], seconds: int, *call: str) -> dict[str, Any]:
+    """Run a Salt function on minions with a timeout in seconds, and return the answers by minion."""
     command = ["salt", "--out=json", "--static", f"--timeout={seconds}", "--list", ",".join(minions), *call]
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
     return json.loads(printed) if printed.startswith("{") else {}
 
 
 def _silent(minions: list[str]) -> list[str]:
-    """A minion needs a moment to find a master that has restarted."""
+    """Ping the minions until all answer or time runs out, and return those that have not answered.
+
+    A minion needs a moment to reconnect to a master that has restarted.
+    """
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while minions and time.monotonic() < deadline:
         answers = _salt(minions, 2, "test.ping")
@@ -32,7 +36,10 @@ def _silent(minions: list[str]) -> list[str]:
 
 
 def failures(answer: Any) -> Iterator[str]:
-    """A run that could not start answers with text, or a list of it, in place of results."""
+    """Yield a message for each failed state in one minion's answer, in the order in which they ran.
+
+    A run that could not start answers with text, or a list of texts, instead of results.
+    """
     if not isinstance(answer, dict):
         yield " ".join(map(str, answer)) if isinstance(answer, list) else str(answer or "no answer")
         return
@@ -44,6 +51,7 @@ def failures(answer: Any) -> Iterator[str]:
 
 
 def _stop(cause: str, advice: str) -> None:
+    """Exit with an error, in the form from which a step reads its cause and advice."""
     sys.exit(f"rackwright-cause: {' '.join(cause.split())[:1000]}\nrackwright-advice: {advice}")
 
 
@@ -55,6 +63,7 @@ def main() -> None:
     given = parser.parse_args()
     with Path("/run/rackwright-salt.lock").open("w") as lock:
         if not given.ping:
+            # `apply_roles` in roles.sh takes this lock to restart the master, so it waits for this run.
             fcntl.flock(lock, fcntl.LOCK_SH)
         if silent := _silent(given.minions):
             _stop(

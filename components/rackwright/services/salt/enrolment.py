@@ -1,4 +1,4 @@
-"""Making one host a minion."""
+"""The steps that make one host a Salt minion, and that remove it from the master again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,9 +15,12 @@ from rackwright.state.previous import previous_state
 
 @dataclass(frozen=True)
 class Minion:
+    """A host that is enrolled with a master."""
+
     host: Host
     roles: Sequence[str]
     joined: Resource
+    """The step after which the master has accepted the minion's key, and the minion answers."""
 
 
 def enrol(
@@ -29,8 +32,13 @@ def enrol(
     host: Host,
     roles: Sequence[str],
 ) -> Minion:
+    """Declare the steps that install a minion on `host`, join it to `master`, and remove it on delete.
+
+    `component` is the `SaltMaster`'s name, and `address` is where this minion reaches the master.
+    """
     name, options = f"{component}:{host.name}", ResourceOptions(parent=parent)
-    # A minion must not be newer than its master. At first, both install at the same time.
+    # A minion must not run a newer Salt than its master, so one that has joined is upgraded after the master.
+    # A new minion installs in parallel with the master.
     first = ResourceOptions(
         parent=parent, depends_on=master.ready if previous_state().has_step(f"{name}:join") else ()
     )
@@ -43,7 +51,8 @@ def enrol(
         "MACHINE": host.id,
         "ENROLMENT": Output.concat(component, " ", host.id),
     }
-    # It exists before the key is accepted, so that the key goes even if joining fails halfway.
+    # The leave step is created before the key is accepted, so that the key is removed on delete even if the
+    # join has failed halfway.
     script = Script.packaged(programs.ROLES, "services/salt/scripts/leave.sh", **values)
     leave = OnDeleteStep(f"{name}:leave", host.name, hosts, script, triggers=[host.id], opts=options)
     config = programs.minion_config(settings, host.name, address)

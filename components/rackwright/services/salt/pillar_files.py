@@ -1,4 +1,4 @@
-"""The `hover:` and `certbot:` pillar files of salt-openstack, read as settings.
+"""Reads the `hover:` and `certbot:` pillar files of salt-openstack as Rackwright's settings.
 
 Each file is named after a host: the one whose addresses go into DNS, or the master that runs certbot.
 """
@@ -19,34 +19,54 @@ from rackwright.services.dns.names import ZoneName, is_within
 
 
 class _Addresses(Model):
+    """The `a_records` or `aaaa_records` of a domain."""
+
     interface: Interface
+    """The network interface whose address the records get."""
     hosts: Annotated[Many[Line], Field(min_length=1)]
+    """The names of the records."""
 
 
 class _Account(Model):
+    """One domain's section under `hover:`."""
+
     username: Line | None = None
+    """The user name of the Hover account."""
     password: Line | None = None
+    """The password of the Hover account."""
     totp_secret: TotpSecret | None = None
+    """The base32 key that Hover shows when you add an authenticator app."""
     a_records: _Addresses | None = None
+    """The dynamic A records of the host that the file is named after."""
     aaaa_records: _Addresses | None = None
+    """The dynamic AAAA records of the host that the file is named after."""
 
 
 class _Certificate(Certificate):
+    """One minion's section under `certbot.certs`."""
+
     challenge: Word[Literal["hover-dns"]] = "hover-dns"
+    """The kind of ACME challenge. Only `hover-dns` is supported."""
     hover_domain: ZoneName | None = None
+    """The zone at Hover that must contain all of the certificate's domains."""
 
 
 class _Certbot(Model):
     certs: Annotated[dict[Name, _Certificate], Field(min_length=1)]
+    """The certificates, each under the name of the minion that gets it."""
 
 
 class _File(Model):
     hover: dict[ZoneName, _Account] = Field(default_factory=dict)
+    """The Hover login and the dynamic records of each domain."""
     certbot: _Certbot | None = None
+    """The certificates that the master which the file is named after gets for its minions."""
 
 
 @dataclass
 class Pillar:
+    """The settings from all pillar files together."""
+
     logins: dict[str, dict[str, str]] = field(default_factory=dict)
     """The arguments of `Hover`, by domain."""
     dynamic: dict[str, dict[str, list[dict[str, Any]]]] = field(default_factory=dict)
@@ -56,6 +76,7 @@ class Pillar:
 
 
 def _read(path: Path) -> _File:
+    """Parse one pillar file. Refuse it if it uses Jinja or GPG, which only Salt can render."""
     try:
         text = read_file(path)
         lines = [line for line in text.splitlines() if not line.lstrip().startswith("#")]
@@ -78,7 +99,7 @@ def _add_account(pillar: Pillar, path: Path, domain: str, account: _Account) -> 
             refuse(f"{path}:hover.{domain}.{key}", "another file gives another. Keep one")
     for kind, addresses in ("A", account.a_records), ("AAAA", account.aaaa_records):
         if addresses:
-            # Its users have made these records by hand, as that tool asks.
+            # salt-openstack has its users create these records by hand, so they exist already.
             record = {
                 "names": addresses.hosts,
                 "interface": addresses.interface,
@@ -99,6 +120,7 @@ def _add_certificate(pillar: Pillar, path: Path, minion: str, certificate: _Cert
 
 
 def load(paths: Sequence[Path]) -> Pillar:
+    """Read and merge pillar files. Refuse two that disagree about a login or a certificate."""
     pillar = Pillar()
     for path in dict.fromkeys(path.expanduser() for path in paths):
         file = _read(path)

@@ -16,14 +16,15 @@ from rackwright.services.salt.settings import SaltMasterSettings
 
 ROLES = "services/salt/scripts/roles.sh"
 
-# The first would wait on reverse lookups at every start, and the second asks the metadata address.
+# FQDN grains would wait on reverse DNS lookups at every start, and metadata server grains would query the
+# cloud's metadata address.
 _QUIET_GRAINS = {"enable_fqdns_grains": False, "metadata_server_grains": False}
 _MASTER = {
     "auto_accept": False,
     "open_mode": False,
     "hash_type": "sha256",
     "ping_on_rotate": True,
-    # The user's states come first, so an `ssl` of their own replaces ours.
+    # The user's states come first, so an `ssl` state of their own replaces Rackwright's.
     "file_roots": {"base": ["/srv/salt", "/usr/local/share/rackwright/salt"]},
     "pillar_roots": {"base": ["/srv/pillar"]},
     "ext_pillar": [{"file_tree": {"root_dir": "/etc/salt/file_tree_pillar", "keep_newline": True}}],
@@ -33,6 +34,7 @@ _MINION = {"hash_type": "sha256", "master_tries": -1, "random_reauth_delay": 2, 
 
 
 def _rendered(base: Mapping[str, Any], own: Mapping[str, Any]) -> Output[str]:
+    """Return a Salt config file as YAML, with the user's settings merged over Rackwright's."""
     text = now_or_later([base, own], lambda known: yaml.safe_dump(merge(*known)))
     return Output.from_input(text)
 
@@ -42,6 +44,10 @@ def _file(name: str) -> str:
 
 
 def _installing(settings: SaltMasterSettings, *scripts: str, tracked: Input[Any], **values: Value) -> Script:
+    """Return a script that defines `install_salt` and then runs `scripts`.
+
+    Its step runs again when Salt's version, its repository or `tracked` changes.
+    """
     return Script.packaged(
         *(PACKAGES, SOURCES, "services/salt/scripts/install.sh", *scripts),
         settings=[settings.chosen("version", "repository"), tracked],
@@ -52,6 +58,7 @@ def _installing(settings: SaltMasterSettings, *scripts: str, tracked: Input[Any]
 
 
 def master(settings: SaltMasterSettings) -> Script:
+    """Return the script that installs and configures the master."""
     return _installing(
         settings,
         *(ROLES, "services/salt/scripts/master.sh"),
@@ -63,18 +70,20 @@ def master(settings: SaltMasterSettings) -> Script:
 
 
 def minion(settings: SaltMasterSettings) -> Script:
+    """Return the script that installs the minion. The join step configures and starts it."""
     return _installing(settings, "services/salt/scripts/minion.sh", tracked=())
 
 
 def check_master(admitted: Sequence[Input[str]]) -> Script:
-    """A script that fails on a running master whose minions are not all in these CIDRs."""
+    """Return a script that fails on a running master whose minions are not all in these CIDRs."""
     return Script.packaged(RANGES, "services/salt/scripts/check-master.sh", ADMITTED=list(admitted))
 
 
 def check_minion(master_address: Input[str]) -> Script:
-    """A script that fails on a running minion of any other master."""
+    """Return a script that fails on a running minion of any other master."""
     return Script.packaged("services/salt/scripts/check-minion.sh", MASTER_ADDRESS=master_address)
 
 
 def minion_config(settings: SaltMasterSettings, name: str, master_address: Input[str]) -> Output[str]:
+    """Return the config file of the minion `name`, without the master's fingerprint."""
     return _rendered({**_MINION, "id": name, "master": master_address}, settings.minion_config)

@@ -1,4 +1,4 @@
-"""What a SaltMaster takes."""
+"""The settings of the `SaltMaster` component."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
@@ -20,9 +20,11 @@ _RESERVED = {
     **dict.fromkeys(("id", "master", "master_finger", "pki_dir", "hash_type", "user"), _ENROLMENT),
     **dict.fromkeys(("publish_port", "ret_port", "master_port"), "the firewall opens the usual ports"),
 }
+"""The keys of Salt's config that a user may not set, each with the reason that the error gives."""
 
 
 def _leaves_trust_alone(config: dict[str, Any]) -> dict[str, Any]:
+    """Refuse a Salt config that sets a reserved key to anything but `false`."""
     for key in config.keys() & _RESERVED.keys():
         if config[key] is not False:
             raise ValueError(f"Remove {key}: {_RESERVED[key]}")
@@ -39,29 +41,44 @@ SaltConfig = Annotated[dict[str, Any], AfterValidator(_leaves_trust_alone)]
 
 
 class SaltMasterSettings(MachineSettings):
+    """The settings of a `SaltMaster`."""
+
     node: Name | None = None
-    """The machine's name. By default the component's."""
+    """The name of the master's own machine. The default is the component's name."""
     on_bastion: bool = False
-    """Whether it shares the bastion's machine."""
+    """Whether the master runs on the bastion instead of on a machine of its own. If it does, leave out `node`
+    and the machine's settings, such as `size`.
+    """
     dns_name: Line | None = None
-    """Its name in a zone. By default the machine's."""
+    """The name of the master's record in its DNS zone. The default is `node`, or else the component's
+    name.
+    """
     allow_from: Many[Deferred[Cidr]] = ()
-    """Who may log in, where there is no jump host."""
+    """The CIDRs that may log in to the master and its pools over SSH. It is required, and used, only if there
+    is no bastion or jump host.
+    """
     minions_from: Many[Deferred[Cidr]] = ()
-    """Where minions are, beside the cloud's own network."""
+    """The CIDRs that may reach the master's ports 4505 and 4506, in addition to the cloud's own network."""
     version: Annotated[int, BeforeValidator(_major), Field(ge=3006, le=3999)] = 3008
-    """The major version that all hosts are held to."""
+    """The major version of Salt that the master and all minions are pinned to, 3006 or later."""
     repository: Url = "https://packages.broadcom.com/artifactory"
-    """Of Salt's packages."""
+    """The base URL of the Salt Project's package repository, or of a mirror of it."""
     source: Source | None = None
-    """Your states and pillar."""
+    """The folder or git repository with your states and pillar, which are uploaded to the master."""
     roles: Many[Role] = ()
-    """Of its own minion, beside salt-masters."""
+    """The roles of the master's own minion, in addition to `salt-masters`. Each becomes a nodegroup."""
     master_config: SaltConfig = Field(default_factory=dict)
-    """Merged into ours."""
+    """Settings for Salt's master config, which are merged into Rackwright's own. Those that would accept keys
+    automatically, or change the ports or what enrolment sets, are refused.
+    """
     minion_config: SaltConfig = Field(default_factory=dict)
-    """Merged into ours."""
+    """Settings for every minion's config, which are merged into Rackwright's own. Those that would change a
+    minion's id, its master or the ports are refused.
+    """
     backup: Backup | None = None
+    """Scheduled backups of the master's own keys and of the minion keys that it has accepted. A new master
+    machine restores the latest snapshot automatically.
+    """
 
     @model_validator(mode="after")
     def _has_one_home(self) -> Self:
@@ -71,6 +88,8 @@ class SaltMasterSettings(MachineSettings):
 
 
 class SaltMasterArgs(MachineArgs, total=False):
+    """The keyword arguments of `SaltMaster`. `SaltMasterSettings` describes them."""
+
     node: str
     on_bastion: bool
     dns_name: str

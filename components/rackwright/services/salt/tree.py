@@ -1,7 +1,7 @@
-"""The states and pillar, from a folder or a git repository to the master's /srv.
+"""Uploads the states and pillar from a folder or a git repository to /srv on the master.
 
-They travel from the operator's machine, so the master needs no login to the repository, and the state holds
-only their revision.
+The files are sent from the machine that runs Pulumi, so the master needs no login to the repository. Pulumi's
+state holds only their revision.
 """
 
 import hashlib
@@ -30,16 +30,22 @@ _Inner = Annotated[
 
 
 class Source(Model):
+    """Where a master's states and pillar come from: a git repository or a local folder."""
+
     git: Deferred[_Repository] | None = None
-    """A repository's URL."""
+    """The URL of a git repository, in any form that `git clone` takes. It is fetched on the machine that runs
+    Pulumi, with your git login.
+    """
     ref: _Ref = "HEAD"
-    """A branch, tag or commit."""
+    """The branch, tag or full commit id to take from the `git` repository."""
     folder: Path | None = None
-    """In place of `git`."""
+    """A folder on the machine that runs Pulumi, to use instead of `git`."""
     states: _Inner = "salt"
-    """The part that becomes /srv/salt."""
+    """The folder inside the source that replaces `/srv/salt` on the master."""
     pillar: _Inner = "pillar"
-    """The part that becomes /srv/pillar. The usual one may be missing."""
+    """The folder inside the source that replaces `/srv/pillar` on the master. With the default name, the
+    folder may be missing.
+    """
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -59,6 +65,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _folder_digest(source: Source, folder: Path, path: str) -> str:
+    """Return a digest of the names and contents of the state and pillar files in a local folder."""
     whole = hashlib.sha256()
     try:
         parts = [source.states]
@@ -72,6 +79,7 @@ def _folder_digest(source: Source, folder: Path, path: str) -> str:
 
 
 def _commit(repository: str, ref: str, path: str) -> str:
+    """Resolve a branch or tag to a commit id with `git ls-remote`. A full commit id is returned as it is."""
     if re.fullmatch(r"[0-9a-f]{40}", ref):
         return ref
     names = [ref, f"refs/heads/{ref}", f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}"]
@@ -89,6 +97,7 @@ def _commit(repository: str, ref: str, path: str) -> str:
     except subprocess.TimeoutExpired:
         refuse(f"{path}.git", "the repository does not answer")
     if listed.returncode:
+        # Remove any credentials from the URLs in git's message.
         said = re.sub(r"//[^/\s]*@", "//", " ".join(listed.stderr.split()))
         refuse(f"{path}.git", f"git cannot read it: {said}")
     commits = {line.split()[1]: line.split()[0] for line in listed.stdout.splitlines()}
@@ -98,7 +107,10 @@ def _commit(repository: str, ref: str, path: str) -> str:
 
 
 def upload(name: str, source: Source, master: Host, parent: Resource) -> tuple[Resource, Output[str]]:
-    """Returns the step, and the revision that it brings."""
+    """Declare the step that uploads the states and pillar. Return it, and the revision that it uploads.
+
+    The revision is a commit id, or a digest of a folder's files.
+    """
     path, folder = f"{name}.source", source.folder and source.folder.expanduser()
     if folder:
         revision = Output.from_input(_folder_digest(source, folder, path))

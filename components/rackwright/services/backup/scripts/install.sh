@@ -1,10 +1,11 @@
 #!/bin/bash
-# Installs a host's backup program, which is the functions above with their settings, and its timer.
+# Installs a host's backup program and its timer. The program consists of the backup settings and of all
+# functions that the scripts before this one have defined.
 check_schedule "$SCHEDULE"
 FOLDER=/var/lib/rackwright/$UNIT program=/usr/local/sbin/rackwright-$UNIT
 install -d -m 700 "$FOLDER"
 
-# Earlier passwords stay until the new one has made a snapshot. See retire_passwords.
+# Earlier passwords are kept until a snapshot has been taken with the new one. See retire_passwords.
 if [[ -x $program && $(<"$FOLDER/repository") == "$REPOSITORY" && $(<"$FOLDER/password") != "$PASSWORD" ]]; then
   cp "$FOLDER/password" "$(mktemp "$FOLDER/earlier-password.XXXXXX")"
 fi
@@ -17,7 +18,7 @@ $(printf 'export AWS_ACCESS_KEY_ID=%q AWS_SECRET_ACCESS_KEY=%q AWS_DEFAULT_REGIO
 $(declare -f)
 backup_main \"\$@\"" 700
 
-# A changed password is added to the store's. Of several hosts, the first to come adds it.
+# Adds a changed password to the repository's keys. With several hosts, the first to get here adds it.
 add_password() {
   local earlier
   ! "$program" cat config >/dev/null || return 0
@@ -27,7 +28,7 @@ add_password() {
     return
   done
 }
-# During a restore, a password that does not open the store is a mistake.
+# During a restore, a password that does not open the repository is a mistake, so it is not added.
 if ! $IS_RESTORING && compgen -G "$FOLDER/earlier-password*" >/dev/null; then
   within 60 add_password || fail 'the store does not take the new password' 'Correct what the output below reports'
 fi

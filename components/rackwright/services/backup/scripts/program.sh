@@ -1,30 +1,35 @@
 #!/bin/bash
-# A host's backup program. A component's own script, which comes after this one, defines:
-#   collect FOLDER     copies what is to be kept, and prints a word that tells its cluster or master from a new one
-#   is_collector       whether this host takes the scheduled snapshot
-#   is_empty, put_back FOLDER    if a new machine is to get the latest snapshot by itself
+# The functions of a host's backup program. A component's own script comes after this one, and defines:
+#   collect FOLDER    copies the files to back up into FOLDER. Its last line of output identifies this
+#                     cluster or master, so that its snapshots can be told from those of a new one
+#   is_collector      succeeds if this host is the one to take the scheduled snapshot (optional)
+#   is_empty          succeeds on a new machine that is to restore the latest snapshot by itself (optional)
+#   put_back FOLDER   copies that snapshot's files into place (needed only with is_empty)
 is_collector() { true; }
 is_empty() { false; }
 
+# store ARGUMENT...: runs restic on the repository.
 store() {
   local ssh=()
   [[ $RESTIC_REPOSITORY != sftp:* ]] || ssh=(-o "sftp.command=ssh -F $FOLDER/ssh_config store -s sftp")
   proxied restic --no-cache "${ssh[@]}" "$@"
 }
 
-# Making one fails where there is one, so a store that is out of reach is never taken for an empty one.
+# Opens the repository, or creates it. Creating fails where one exists, so a repository that cannot be reached
+# is never taken for an empty one.
 open_store() {
   store cat config >/dev/null || store init >&2 ||
     fail "cannot open the backups at $RESTIC_REPOSITORY" 'Check that this host reaches them, the credentials, and the password'
 }
 
-# The present password has made a snapshot, so the earlier ones are no longer needed.
+# Removes the earlier passwords from the repository, once a snapshot has been taken with the current one.
 retire_passwords() {
   local earlier key
   for earlier in "$FOLDER"/earlier-password*; do
     [[ -e $earlier ]] || continue
     if [[ $(<"$earlier") != "$(<"$RESTIC_PASSWORD_FILE")" ]]; then
-      # restic marks the key that it was opened with. Several hosts may each have added one.
+      # restic marks the key that opened the repository with a star. Several hosts may each have added a key
+      # for the same password.
       while key=$(RESTIC_PASSWORD_FILE=$earlier store key list 2>/dev/null | sed -n 's/^ *\*\([0-9a-f]*\) .*/\1/p') && [[ $key ]]; do
         store key remove "$key" >&2 || continue 2
       done
@@ -33,7 +38,8 @@ retire_passwords() {
   done
 }
 
-# snapshot KIND: each kind keeps its own newest ones. So do a lost cluster's, beside those of its successor.
+# snapshot KIND: takes a snapshot, and prunes old ones. KEEP counts separately for each kind and each cluster,
+# so the snapshots of a new cluster do not push out those of the lost one that it replaces.
 snapshot() {
   local origin
   mkdir "$FOLDER/data"
@@ -45,7 +51,7 @@ snapshot() {
   store forget --quiet --host rackwright --group-by tags --keep-last "$KEEP" --prune || echo 'Older snapshots stay for now.' >&2
 }
 
-# fetch SNAPSHOT FOLDER: its files end up in FOLDER/data.
+# fetch SNAPSHOT FOLDER: restores a snapshot's files into FOLDER/data.
 fetch() {
   local only=()
   [[ $1 != latest ]] || only=(--host rackwright)
@@ -54,6 +60,7 @@ fetch() {
     fail "cannot read the snapshot $1 at $RESTIC_REPOSITORY" "Check the backup settings. ${0##*/} snapshots on $HOSTNAME lists them"
 }
 
+# Restores the latest snapshot, if there is one and this host has no data of its own.
 recover() {
   local found
   is_empty || return 0

@@ -1,5 +1,5 @@
 #!/bin/bash
-# On a host: the files with which restic reaches the store. They lie in FOLDER.
+# Writes the files with which restic on a host reaches the repository, into FOLDER.
 
 # Reads REPOSITORY, PASSWORD, and for an SFTP server HOST_KEY, KEY and SSH_CONFIG_TEXT.
 write_store_files() {

@@ -1,5 +1,5 @@
 #!/bin/bash
-# A CertBot's backup: certbot's folders, with their accounts and certificates.
+# The backup functions of a CertBot. They save certbot's config folders, with their accounts and certificates.
 
 accounts() { find "$SOURCE" -mindepth 2 -maxdepth 2 -name live -printf '%h\n'; }
 

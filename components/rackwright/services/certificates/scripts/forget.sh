@@ -1,7 +1,8 @@
 #!/bin/bash
 # Stops renewing one certificate. The delivered files stay, since a service may be using them.
 
-# forget UNIT NAME: the pillar goes unless another CertBot has filled it since.
+# forget UNIT NAME: removes certbot's files for the certificate. It also removes the certificate from the
+# minion's pillar, unless another CertBot has put its own there since.
 forget() {
   local folder=/var/lib/rackwright/$1 pillar=/etc/salt/file_tree_pillar/hosts/$2 LIVE
   [[ -e $folder/certificates/$2 ]] || return 0

@@ -1,6 +1,8 @@
 #!/bin/bash
-# The host's program: PROGRAM [--force-renewal] [CERTIFICATE...]. It gets each certificate that is missing or
-# due, and delivers each that has changed. Each has its settings in $FOLDER/certificates.
+# The renewal program on the host. Usage: PROGRAM [--force-renewal] [CERTIFICATE...]
+# It gets each certificate that is missing or due for renewal, and delivers each that has changed. A
+# certificate's settings are in $FOLDER/certificates/NAME. A file $FOLDER/undelivered/NAME marks a delivery
+# that has not been completed, so that the next run tries it again.
 set -uo pipefail
 umask 077
 
@@ -12,7 +14,7 @@ fail() {
 issue() {
   local hook="2>>$FOLDER/hook-errors" account=(--register-unsafely-without-email)
   [[ -z $EMAIL ]] || account=(--email "$EMAIL" --no-eff-email)
-  # What an interrupted run has left.
+  # Remove the challenge records that an interrupted run has left in DNS.
   "$FOLDER/dns" withdraw || true
   : >"$FOLDER/hook-errors"
   proxied certbot certonly --non-interactive --agree-tos "${account[@]}" --server "$DIRECTORY" "$when" \
@@ -20,7 +22,8 @@ issue() {
     --max-log-backups 100 --cert-name "$NAME" --key-type "$KEY_TYPE" "${DOMAINS[@]/#/--domain=}" \
     --manual --preferred-challenges dns --manual-auth-hook "$FOLDER/dns publish $hook" \
     --manual-cleanup-hook "$FOLDER/dns withdraw $hook" 2>&1 | tee "$FOLDER/output" && return
-  # certbot goes on after a hook has failed, and reports only what followed from that.
+  # certbot goes on after a hook has failed and reports only the consequences, so the hook's error comes
+  # first.
   cat "$FOLDER/hook-errors" >&2
   ! grep -q '^rackwright-cause: ' "$FOLDER/hook-errors" || exit 1
   fail "certbot got no certificate for ${DOMAINS[*]}: $(explanation <"$FOLDER/output")" \
@@ -29,7 +32,7 @@ issue() {
 
 explanation() { grep -m 1 -E '^ *Detail: |urn:ietf:|Error|^Unable ' || echo 'see below'; }
 
-# place FILE TARGET MODE GROUP
+# place FILE TARGET MODE GROUP: replaces TARGET atomically if it differs, and marks the delivery as pending.
 place() {
   [[ -e $2 && $(<"$1") == "$(<"$2")" ]] && return
   touch "$FOLDER/undelivered/$NAME"
@@ -58,7 +61,7 @@ deliver_to_minion() {
   [[ ! -e $FOLDER/undelivered/$NAME ]] || /usr/local/sbin/rackwright-salt-apply --state ssl "$NAME"
 }
 
-# A service keeps the certificate that it has, unless the new one is whole.
+# Fails if a file of the new certificate is missing or empty, so that a service keeps the one that it has.
 check_whole() {
   local file
   for file in {cert,chain,fullchain,privkey}.pem; do
@@ -80,7 +83,7 @@ for NAME; do
     [[ -f $NAME ]] || fail "there is no certificate $NAME" "Name one of: $(echo *)"
     # shellcheck source=/dev/null
     . "./$NAME"
-    # A certificate that waits for its minion goes out even while the CA is down.
+    # Go on if issuing fails, so that a pending delivery is made even while the CA is down.
     set +e
     [[ $DIRECTORY == private ]] || (issue)
     issued=$?

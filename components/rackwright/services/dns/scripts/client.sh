@@ -1,6 +1,7 @@
 #!/bin/bash
-# install_dns_client FOLDER: after this, `FOLDER/dns ACTION` does that part of the job. Each user of the
-# client has its own copy, so that a new release never meets the job of an old one.
+# install_dns_client FOLDER: installs rackwright_dns and its job, so that `FOLDER/dns ACTION` runs an action
+# of that job. Each component has its own copy of the client, so that the code of a new release never reads a
+# job that an older release wrote.
 install_dns_client() {
   local index kind packages=(python3-dnspython)
   [[ $FAMILY == debian ]] || packages=(python3-dns)

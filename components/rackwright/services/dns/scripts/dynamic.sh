@@ -1,5 +1,5 @@
 #!/bin/bash
-# Has this host keep its records equal to its addresses: now, at each boot and on a schedule.
+# Points this host's dynamic records at its addresses: at once, at each boot and on a schedule.
 folder=/var/lib/rackwright/$UNIT
 check_schedule "$SCHEDULE"
 install_dns_client "$folder"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Lets nodes in. NODES holds the name and the address of each, in turn.
+# Exports the folder to nodes. NODES alternates between a node's name and its address.
 lock_exports
 for ((index = 0; index < ${#NODES[@]}; index += 2)); do
   put "/etc/rackwright/nfs/clients/${NODES[index]}" "${NODES[index + 1]}"

@@ -1,11 +1,12 @@
 #!/bin/bash
-# On the bastion. /etc/rackwright/nfs/clients has a file for each node, with its address.
+# Functions that write Ganesha's config on the bastion. /etc/rackwright/nfs/clients has a file for each node,
+# which holds the node's address.
 
 lock_exports() { exec 9>/run/rackwright-nfs.lock && flock -w 600 9; }
 
 write_exports() {
   local home=/etc/rackwright/nfs folder clients
-  # A list that could not be read would shut every node out.
+  # Stop if the path or the clients cannot be read, since an empty list would shut every node out.
   folder=$(cat $home/path) || return
   clients=$(find $home/clients -type f -exec cat {} + | sort -u | paste -sd ,) || return
   echo "NFS_CORE_PARAM { Protocols = 4; Enable_NLM = false; Enable_RQUOTA = false; Enable_UDP = false; }

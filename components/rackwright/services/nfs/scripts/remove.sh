@@ -1,6 +1,7 @@
 #!/bin/bash
 # Removes the provisioner, unless a claim still needs it.
 
+# remove_provisioner NAMESPACE CLASS IS_FORCED
 remove_provisioner() {
   local claims
   claims=$(kube get persistentvolumeclaims --all-namespaces -o \

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Serves a folder over NFS 4 with Ganesha, which needs no module of the kernel and no other port.
+# Serves a folder over NFS 4 with Ganesha, which needs no kernel module and no port other than 2049.
 [[ $FAMILY == debian ]] || fail 'NFS needs a bastion of the Debian family' 'Use one, or name your own server'
 lock_exports
 if [[ ! -d /etc/rackwright/nfs ]] && (: </dev/tcp/127.0.0.1/2049) 2>/dev/null; then
@@ -35,7 +35,7 @@ systemctl daemon-reload
 systemctl enable rackwright-nfs
 since=$(date +%s)
 systemctl restart rackwright-nfs
-# It listens even if it has refused the export.
+# Ganesha listens even if it has refused the export, so its log is checked instead of its port.
 has_started() { journalctl -u rackwright-nfs --since "@$since" -o cat >journal && grep -q 'NFS SERVER INITIALIZED' journal; }
 if ! within 60 has_started || grep -q 'Could not create export' journal; then
   grep -E 'CRIT|MAJ|FATAL' journal | tail -n 10

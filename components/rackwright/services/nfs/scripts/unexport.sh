@@ -1,5 +1,5 @@
 #!/bin/bash
-# Shuts a node out, once it has left the cluster.
+# Removes a node's export, once the node has left the cluster.
 
 unexport() {
   lock_exports
@@ -8,14 +8,15 @@ unexport() {
   reload_exports
 }
 
-# The node's name in the cluster holds its name in the stack. A cluster always has a node, so an empty list is no answer.
+# has_left NODE ADDRESS: succeeds if the cluster has no such node. A node's name in the cluster contains its
+# name in the stack. A cluster always has a node, so an empty list does not count as an answer.
 has_left() {
   local nodes
   nodes=$(kube get nodes -o 'jsonpath={range .items[*]}{.metadata.name} {.status.addresses[*].address} {"\n"}{end}') || return
   [[ $nodes && $(grep -F "$1" <<<"$nodes") != *" $2 "* ]] || { sleep 2 && return 1; }
 }
 
-# await_leaving: fails unless the cluster says that the node has left, or the operator vouches for it.
+# await_leaving: fails unless the cluster says that the node has left, or its removal is forced.
 await_leaving() {
   local advice="To go on regardless, set RACKWRIGHT_FORCE_REMOVE=$NODE"
   ! is_forced "$NODE" || return 0
@@ -26,12 +27,12 @@ await_leaving() {
   fi
 }
 
-# The whole server goes.
+# A destroy removes the whole server, so no single export needs to be removed.
 ! is_destroy || exit 0
 if [[ $(handed "$STORAGE.nfs") ]]; then
   await_leaving
 elif ! find_helper || ! in_cluster has_left "$NODE" "$ADDRESS"; then
-  # The storage may have been dropped while the node stays, so there is nothing to wait for.
+  # The storage may have been dropped from the program while the node stays, so do not wait for it to leave.
   say "$NODE keeps its export until the NFS server is stopped"
   exit 0
 fi

@@ -1,5 +1,5 @@
 #!/bin/bash
-# A master's backup: its own keys, and those that it has accepted.
+# The backup functions of a Salt master. They save its own keys, and the minion keys that it has accepted.
 
 collect() {
   cp -a /etc/salt/pki/master "$1/"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Refuses a running master if our firewall would cut off any of its minions. It changes nothing.
+# Refuses a running master if Rackwright's firewall would cut off any of its minions. It changes nothing.
 [[ ! -e /etc/rackwright/release.d/30-salt-master ]] || exit 0
 
 connections=$(ss -Htn4 state established 'sport = :4505') ||

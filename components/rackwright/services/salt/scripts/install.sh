@@ -1,8 +1,9 @@
 #!/bin/bash
-# install_salt PACKAGE: from the Salt Project's repository, held to one major version.
+# install_salt PACKAGE: installs a package from the Salt Project's repository, pinned to the major version
+# VERSION. It sets CHANGED to true if it had to install it.
 install_salt() {
   local present key=$REPOSITORY/api/security/keypair/SaltProjectKey/public
-  # A master and its own minion may be at this together.
+  # The steps of a master and of its own minion may run this at the same time.
   exec 9>/run/rackwright-salt-install.lock
   flock 9
   ensure_packages curl ca-certificates openssl python3

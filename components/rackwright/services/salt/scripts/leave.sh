@@ -1,7 +1,8 @@
 #!/bin/bash
-# Takes a minion's key off the master. The minion itself is not needed.
+# Deletes a minion's key from the master, and stops the minion. The minion does not have to be reachable.
 
-# forget MINION MACHINE: on the master, unless a successor has the name by now.
+# forget MINION MACHINE: runs on the master. Deletes the minion's key and roles, unless a replacement machine
+# has been enrolled under the same name.
 forget() {
   local record=/var/lib/rackwright/salt/minions/$1
   [[ -e $record && $(head -n 1 "$record") == "$2" ]] || return 0
@@ -10,7 +11,7 @@ forget() {
   (flock 8 && write_nodegroups) 8>/run/rackwright-salt-roles.lock
 }
 
-# stop ENROLMENT: on the minion, unless it has been enrolled anew.
+# stop ENROLMENT: runs on the minion. Stops it, unless it has been enrolled again since.
 stop() { ! grep -qsxF "$1" /var/lib/rackwright/salt-minion || bash /etc/rackwright/release.d/29-salt-minion; }
 
 within 10 try_on "$MASTER" forget "$MINION" "$MACHINE" || [[ $MASTER == "$MINION" ]] || is_forced "$MASTER" || is_forced "$MINION" || is_destroy ||

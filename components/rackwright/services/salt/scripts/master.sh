@@ -13,7 +13,7 @@ CHANGED=false
 install_salt salt-master
 put /etc/salt/master.d/zz-rackwright.conf "$CONFIG" 640
 chgrp salt /etc/salt/master.d/zz-rackwright.conf
-# Keys from a backup have the user ids of another machine.
+# Keys that were restored from a backup have the user ids of another machine.
 [[ ! -d /etc/salt/pki/master ]] || chown -R salt: /etc/salt/pki/master
 install -d -m 750 -g salt /etc/salt/file_tree_pillar/{,hosts}
 mkdir -p /var/lib/rackwright/salt/minions
@@ -23,7 +23,7 @@ apply_roles
 
 key=/etc/salt/pki/master/master.pub
 within 60 test -s $key || fail 'salt-master makes no key' 'See journalctl -u salt-master there'
-# As a minion works it out. In some releases salt-key prints another value.
+# Compute the fingerprint as a minion does. In some releases, salt-key prints a different value.
 grep . $key | sed '1d;$d' | sha256sum | cut -c 1-64 | sed 's/../&:/g; s/:$//' >finger
 mv finger /var/lib/rackwright/salt/finger
 result "$(</var/lib/rackwright/salt/finger)"

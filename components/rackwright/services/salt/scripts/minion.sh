@@ -1,5 +1,6 @@
 #!/bin/bash
-# Installs the minion. The package starts it, and it would trust whichever machine is called `salt`.
+# Installs the minion. The package would start it at once, and it would trust whichever machine is called
+# `salt`, so a systemd condition keeps it stopped until the join step has written its config.
 put /etc/systemd/system/salt-minion.service.d/rackwright.conf \
   $'[Unit]\nConditionPathExists=/etc/salt/minion.d/zz-rackwright.conf'
 systemctl daemon-reload

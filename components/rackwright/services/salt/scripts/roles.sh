@@ -1,6 +1,6 @@
 #!/bin/bash
-# Nodegroups, on the master. Each minion has a file in /var/lib/rackwright/salt/minions: the id of its
-# machine in the first line, and a role in each further one.
+# Functions that turn roles into nodegroups on the master. Each minion has a file in
+# /var/lib/rackwright/salt/minions, with its machine's id on the first line and one role on each further line.
 
 write_nodegroups() {
   local file=/etc/salt/master.d/zz-rackwright-roles.conf
@@ -17,8 +17,9 @@ EOF
 
 master_listens() { (: </dev/tcp/127.0.0.1/4506) 2>/dev/null; }
 
-# A running master matches top files against the nodegroups that it started with. Minions that wait for the
-# lock together share one restart, and rackwright-salt-apply holds it off.
+# Writes the nodegroups, and restarts the master if they have changed or it is not running. A master matches
+# top files against the nodegroups that it started with. Minions that wait for the lock together share one
+# restart, and the restart waits for any rackwright-salt-apply that is applying states.
 apply_roles() (
   local file=/etc/salt/master.d/zz-rackwright-roles.conf running=/var/lib/rackwright/salt/running
   exec 8>/run/rackwright-salt-roles.lock 9>/run/rackwright-salt.lock

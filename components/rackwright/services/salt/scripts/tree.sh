@@ -1,7 +1,8 @@
 #!/bin/bash
 # Replaces /srv/salt and /srv/pillar on the master.
 
-# unpack UPLOAD: on the master. What we did not put there is moved aside, once.
+# unpack UPLOAD: runs on the master. A /srv/salt or /srv/pillar that Rackwright did not create is moved to
+# /srv/*.before-rackwright by the first upload.
 unpack() {
   local part new=/srv/.rackwright-new ours=/var/lib/rackwright/salt/tree
   rm -rf $new
