@@ -1,4 +1,4 @@
-"""The `rackwright` command."""
+"""The `rackwright` command, with its subcommands `usb-installer`, `status`, `diagram` and `review`."""
 
 import argparse
 import sys
@@ -13,6 +13,7 @@ from rackwright.config import ConfigError
 
 
 def _usb_installer(config: Path, target: Path, yes: bool) -> None:
+    """Build an unattended Debian installer from a config file, and write it to an image file or device."""
     settings = usb.load(config)
     with medium.opened(target, ask=not yes) as write, tempfile.TemporaryDirectory() as folder:
         usb.check_tools()
@@ -21,12 +22,14 @@ def _usb_installer(config: Path, target: Path, yes: bool) -> None:
 
 
 def _size(text: str) -> int:
+    """Parse the value of `--max-bytes`."""
     if not (text.isdecimal() and int(text) >= 1000):
         raise argparse.ArgumentTypeError("give a whole number, at least 1000")
     return int(text)
 
 
 def parser() -> argparse.ArgumentParser:
+    """Return the argument parser. Each subcommand sets `action` to the function that takes its arguments."""
     whole = argparse.ArgumentParser(prog="rackwright")
     commands = whole.add_subparsers(required=True, metavar="COMMAND")
     purpose = "write an unattended Debian installer for BIOS and UEFI"
@@ -65,6 +68,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    """Run the subcommand. A config error or an OS error ends it with a message instead of a traceback."""
     arguments = vars(parser().parse_args())
     try:
         arguments.pop("action")(**arguments)

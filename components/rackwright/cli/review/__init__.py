@@ -1,1 +1,1 @@
-"""`rackwright review` and `rackwright diagram`: a preview, for people."""
+"""`rackwright review` and `rackwright diagram`, which present a Pulumi preview as Markdown or Mermaid."""

@@ -1,4 +1,4 @@
-"""A preview as a comment on a pull request."""
+"""`rackwright review`: renders a preview as a Markdown comment for a pull request."""
 
 import re
 import sys
@@ -9,20 +9,25 @@ from rackwright.cli.review.preview import Preview
 from rackwright.cli.review.words import Effect, effects
 
 GITHUB_LIMIT = 65536
+# The command's exit codes.
 FAILED, DESTRUCTIVE = 1, 3
 _LONGEST_TEXT = 300
 _MOST_WARNINGS = 10
 _MOST_NAMES = {True: 50, False: 10}
-"""In one line, by whether it is destructive."""
+"""The most names that one line lists: for a destructive change (True), and for any other (False)."""
 _CUT = "\n\n… Cut short. `pulumi preview` shows all."
 
 
 def _fence(text: str, least: int) -> str:
+    """Return a run of at least `least` backticks that is longer than any such run in the text."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _code(text: str) -> str:
-    """In a code span nothing is markup, a link or a mention."""
+    """Return text as a Markdown code span on one line, cut short if it is long.
+
+    Inside a code span, GitHub treats nothing as markup, a link or a mention.
+    """
     line = " ".join(text.split())
     line = line[:_LONGEST_TEXT] + "…" * (len(line) > _LONGEST_TEXT)
     fence, gap = _fence(line, 1), " " * ("`" in line or not line)
@@ -30,15 +35,18 @@ def _code(text: str) -> str:
 
 
 def _natural(text: str) -> list[str]:
+    """Return a sort key that orders numbers by their value, so that `node-2` comes before `node-10`."""
     return [part.zfill(9) if part.isdecimal() else part for part in re.split(r"(\d+)", text)]
 
 
 def _names(subjects: Iterable[str], most: int) -> str:
+    """Return a sorted list of at most `most` names as text, followed by the number of those left out."""
     names = sorted(set(subjects), key=_natural)
     return ", ".join(map(_code, names[:most])) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _section(title: str, found: Sequence[Effect]) -> list[str]:
+    """Return the lines of one section: a list of components, each with its changes. It is empty for none."""
     groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for each in found:
         owner = each.component
@@ -57,18 +65,23 @@ def _section(title: str, found: Sequence[Effect]) -> list[str]:
 
 
 def _size(text: str) -> int:
-    """Bytes are never fewer than the characters that GitHub counts."""
+    """Return the size in bytes, which is never less than the number of characters that GitHub counts."""
     return len(text.encode())
 
 
 def _within(lines: Sequence[str], limit: int) -> str:
+    """Join the lines. If they would not fit the limit, cut them at the end of a line and say so."""
     if _size(whole := "\n".join(lines)) < limit:
         return whole
     return whole.encode()[: limit - _size(_CUT) - 1].rpartition(b"\n")[0].decode() + _CUT
 
 
 def _failure(head: str, cause: str, limit: int) -> str:
-    """The end of an error holds its cause."""
+    """Return the comment for a failed preview.
+
+    An error that is too long is cut at its start, because its end holds the cause.
+    """
+    # Shorten long runs of backticks, so that the fence around them stays short.
     cause = re.sub("`{9,}", "`" * 9, cause)
     head, fence = f"{head}❌ the preview failed\n\n", _fence(cause, 3)
     room = limit - _size(f"{head}{fence}text\n\n{fence}\n")
@@ -76,7 +89,7 @@ def _failure(head: str, cause: str, limit: int) -> str:
 
 
 def render(preview: Preview, stack: str | None, limit: int = GITHUB_LIMIT) -> tuple[str, int]:
-    """The Markdown, which fits the limit with a newline after it, and the exit code."""
+    """Return the comment in Markdown, and the exit code. With a final newline it fits in `limit` bytes."""
     head = f"### {_code(stack)}: " if stack else "### "
     if preview.failure:
         return _failure(head, preview.failure, limit), FAILED
@@ -101,6 +114,7 @@ def render(preview: Preview, stack: str | None, limit: int = GITHUB_LIMIT) -> tu
 
 
 def review(stack: str | None, max_bytes: int) -> None:
+    """Preview a stack, print the comment, and exit with 0, `FAILED` or `DESTRUCTIVE`."""
     text, code = render(Preview.run(stack), stack, max_bytes)
     sys.stdout.buffer.write(f"{text}\n".encode())
     raise SystemExit(code)

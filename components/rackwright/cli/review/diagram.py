@@ -1,4 +1,4 @@
-"""A stack's components, and what each relies on, in Mermaid."""
+"""`rackwright diagram`: draws a stack's components and their dependencies as a Mermaid flowchart."""
 
 import re
 from collections import defaultdict
@@ -12,20 +12,23 @@ _RELIES_ON = {
     ("MinionPool", "SaltMaster"): "obeys",
     ("CertBot", "DnsZone"): "validates in",
 }
+"""The label of an arrow, by the kinds of the component that it starts at and the one that it points to."""
 
 
 def _escaped(text: str) -> str:
+    """Replace each character that could be Mermaid syntax with its entity code."""
     return re.sub(r"[^\w .,-]", lambda found: f"#{ord(found[0])};", text)
 
 
 def _box(component: Change, nodes: list[str]) -> str:
+    """Return a component's Mermaid label: its kind and name, and its nodes or, if many, their number."""
     listed = ", ".join(nodes) if len(nodes) <= _MOST_NODES else f"{len(nodes)} nodes"
     lines = [f"{component.kind} {component.name}", *([listed] if nodes and nodes != [component.name] else [])]
     return f'["{"<br>".join(map(_escaped, lines))}"]'
 
 
 def _link(source: Change, target: Change, is_machines: bool) -> str | None:
-    """None leaves out what only orders the steps."""
+    """Return the label of the arrow for a dependency, or None if the dependency only orders steps."""
     if known := _RELIES_ON.get((source.kind, target.kind)):
         return known
     if source.kind == "DnsZone":
@@ -38,6 +41,8 @@ def _link(source: Change, target: Change, is_machines: bool) -> str | None:
 
 
 def draw(preview: Preview) -> str:
+    """Return the flowchart of the stack as it will be once the previewed changes are applied."""
+    # Collect the components, the node records of each, and which component depends on which.
     staying = [each for each in preview.changes.values() if each.op != "delete"]
     components = {
         each.urn: each
@@ -61,6 +66,7 @@ def draw(preview: Preview) -> str:
     def box(urn: str) -> str:
         return ids[urn] + _box(components[urn], sorted(record["name"] for record in records.get(urn, ())))
 
+    # Draw a box for each component. One that has machines goes inside its cloud.
     lines = ["flowchart LR", '  you(["You"])']
     for number, cloud in enumerate(
         sorted((each for each in staying if each.is_cloud), key=lambda e: e.urn), 1
@@ -69,6 +75,7 @@ def draw(preview: Preview) -> str:
         lines += [f"    {box(urn)}" for urn in sorted(records) if records[urn][0]["cloud"] == cloud.name]
         lines.append("  end")
     lines += [f"  {box(urn)}" for urn in ids if urn not in records]
+    # Draw the SSH route to each component that has machines.
     holders = {(record["cloud"], record["name"]): ids[urn] for urn, own in records.items() for record in own}
     for urn in sorted(records):
         first = records[urn][0]
@@ -76,6 +83,7 @@ def draw(preview: Preview) -> str:
             lines.append(
                 f"  {holders.get((first['cloud'], first.get('via', '')), 'you')} -. SSH .-> {ids[urn]}"
             )
+    # Draw the dependencies, except one on a bastion that is only the SSH hop to another component's machines.
     for source, target in sorted(uses):
         is_passage = components[target].kind == "Bastion" and components[source].kind not in (
             "DnsZone",
@@ -88,6 +96,7 @@ def draw(preview: Preview) -> str:
 
 
 def diagram(stack: str | None) -> None:
+    """Preview a stack, and print its flowchart."""
     preview = Preview.run(stack)
     if preview.failure:
         raise SystemExit(f"rackwright: the preview failed: {preview.failure}")

@@ -1,4 +1,4 @@
-"""What `pulumi preview` says."""
+"""Runs `pulumi preview --json`, and parses its report."""
 
 import json
 import os
@@ -10,20 +10,26 @@ from typing import Any, Self
 
 _CLOUD = "rackwright:clouds:"
 _ORDER = ("same", "update", "create", "delete", "replace")
-# Half of a replacement stands alone when an earlier run has failed after the other half.
+"""The operations that count. If a resource has several steps, the operation that is latest here wins."""
+# One half of a replacement appears alone if an earlier run failed after doing the other half.
 _HALVES = {"create-replacement": "create", "delete-replaced": "delete"}
 
 
 @dataclass(frozen=True)
 class Change:
+    """What a preview would do to one resource."""
+
     urn: str
     op: str
-    """One of `_ORDER`."""
+    """The operation: `same`, `update`, `create`, `delete` or `replace`."""
     old: Mapping[str, Any]
+    """The resource's state before the change, or an empty mapping if the preview reports none."""
     new: Mapping[str, Any]
+    """The resource's state after the change, or an empty mapping if the preview reports none."""
 
     @property
     def state(self) -> Mapping[str, Any]:
+        """The new state if there is one, and otherwise the old state."""
         return self.new or self.old
 
     @property
@@ -32,6 +38,7 @@ class Change:
 
     @property
     def kind(self) -> str:
+        """The last part of the type token, such as `Instance` or `WorkerPool`."""
         return self.type.rpartition(":")[2]
 
     @property
@@ -40,7 +47,7 @@ class Change:
 
     @property
     def inputs(self) -> Mapping[str, Any]:
-        """With secrets hidden by the engine."""
+        """The resource's inputs, in which Pulumi has hidden the secrets."""
         return self.state.get("inputs") or {}
 
     @property
@@ -50,14 +57,20 @@ class Change:
 
 @dataclass(frozen=True)
 class Preview:
+    """The result of `pulumi preview`: the changes and warnings, or the reason why it failed."""
+
     changes: Mapping[str, Change] = field(default_factory=dict)
-    """Of every resource, by its URN."""
+    """The change to each resource by its URN, including the resources that stay the same."""
     warnings: tuple[str, ...] = ()
     failure: str | None = None
+    """The error message if the preview failed, and otherwise None."""
 
     @classmethod
     def run(cls, stack: str | None) -> Self:
-        """A checkpoint is written for each resource, and a preview needs none."""
+        """Preview a stack of the project in the current folder. None means the selected stack.
+
+        Checkpoints are turned off, because Pulumi would write one for each resource and a preview needs none.
+        """
         command = ["pulumi", "preview", "--json", "--show-sames", "--non-interactive", "--color=never"]
         try:
             done = subprocess.run(
@@ -73,6 +86,7 @@ class Preview:
 
     @classmethod
     def of(cls, status: int, output: str, errors: str) -> Self:
+        """Parse the exit status, stdout and stderr of `pulumi preview --json`."""
         try:
             report = json.loads(output)
         except ValueError:
@@ -85,7 +99,7 @@ class Preview:
             )
 
         if status:
-            # What a program prints may hold anything, so only the engine's errors are passed on.
+            # What a program prints may contain secrets or anything else, so only errors are passed on.
             return cls(failure="\n".join(said("error")) or errors.strip() or f"pulumi exited with {status}")
         changes: dict[str, Change] = {}
         for step in report.get("steps", ()):
@@ -95,7 +109,7 @@ class Preview:
         return cls(changes, said("warning"))
 
     def component_of(self, change: Change) -> Change | None:
-        """The nearest one above it."""
+        """Return the nearest component among a resource's ancestors, or None if there is none."""
         parent = self.changes.get(change.state.get("parent", ""))
         if parent is None or parent.type == "pulumi:pulumi:Stack":
             return None
@@ -106,5 +120,5 @@ class Preview:
         return [each.name for each in self.changes.values() if each.is_cloud]
 
     def short(self, name: str) -> str:
-        """Without the cloud's name, unless there are several."""
+        """Return a resource's name without its cloud's prefix. With several clouds, the prefix stays."""
         return name.removeprefix(f"{self._clouds[0]}-") if len(self._clouds) == 1 else name

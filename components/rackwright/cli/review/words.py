@@ -1,4 +1,4 @@
-"""What a change to each resource means to an operator."""
+"""Translates the change to each resource into a sentence that says what it means to an operator."""
 
 import re
 from collections.abc import Iterator
@@ -10,15 +10,21 @@ from rackwright_controller.guards import FORCE_RECORD, RISKS
 
 @dataclass(frozen=True)
 class Effect:
+    """One consequence of a preview, such as "drains and removes general-3"."""
+
     component: Change | None
     sentence: str
-    """`{}` stands for the subject."""
+    """What happens, with `{}` as the placeholder for `subject`."""
     subject: str
     is_destructive: bool
 
 
 def _ops(create: str = "", again: str = "", delete: str = "", replace: str | None = None) -> dict[str, str]:
-    """A sentence that starts with `!` is destructive, and an empty one is not worth a line."""
+    """Return the sentence for each Pulumi operation on one kind of resource.
+
+    `again` is for an update, and by default also for a replacement. A sentence that starts with `!` marks a
+    destructive change. An empty sentence leaves the change out of the comment.
+    """
     return {
         "create": create,
         "update": again,
@@ -28,12 +34,14 @@ def _ops(create: str = "", again: str = "", delete: str = "", replace: str | Non
 
 
 def _thing(noun: str, loss: str = "!") -> dict[str, str]:
+    """Return the usual sentences for a resource. An empty `loss` makes deleting it not destructive."""
     return _ops(
         f"adds {noun}", f"changes {noun}", f"{loss}deletes {noun}", f"{loss}deletes and remakes {noun}"
     )
 
 
 def _always(sentence: str, delete: str = "") -> dict[str, str]:
+    """Return the sentences for a step that does the same whether it is created, updated or replaced."""
     return _ops(sentence, sentence, delete)
 
 
@@ -41,7 +49,9 @@ _WIPES, _DELETES = "!wipes the disk of {}", "!deletes the machine and the disk o
 _RECORD = _ops("adds the record {}", "changes the record {}", "!removes the record {}")
 _QUIET = _ops()
 
-# Patterns for `Component Kind name`, of which the first that matches counts. Its group is the subject.
+# These two tables map patterns to sentences. A pattern is matched against a resource's component kind, own
+# kind and name, as in `WorkerPool Command dev-general-1:join`. The first pattern that matches is used, and
+# its group is the subject. _MACHINES has the resources that represent a whole machine.
 _MACHINES = {
     r"\w+ (?:Instance|Device) (.+)": _ops(
         "creates {}", "changes the tags or metadata of {}", _DELETES, _WIPES
@@ -130,9 +140,11 @@ _OTHERS = {
     r"\w+ Command (.+)": _always("runs the step {}"),
 }
 _FOREIGN = _thing("{}")
+"""The sentences for a resource that no pattern matches, such as one that the user has declared."""
 
 
 def _find(table: dict[str, dict[str, str]], text: str) -> tuple[dict[str, str], str] | None:
+    """Return the sentences and the subject of the first pattern that matches, or None."""
     for pattern, sentences in table.items():
         if found := re.fullmatch(pattern, text, re.DOTALL):
             return sentences, found[1] if found.groups() else ""
@@ -140,7 +152,11 @@ def _find(table: dict[str, dict[str, str]], text: str) -> tuple[dict[str, str], 
 
 
 def _rule(change: Change) -> str:
-    """From its inputs, in which a secret range is hidden."""
+    """Describe a security group rule, as in `bastion: 22/tcp from 192.0.2.0/24`.
+
+    The description comes from the resource's name. A secret CIDR is not in the name, so it is taken from the
+    inputs, where Pulumi has hidden it.
+    """
     group, _, what = change.name.partition(":")
     traffic, towards, peer = re.split("-(from|to)-", what, maxsplit=1)
     protocol, _, ports = traffic.partition("-")
@@ -149,13 +165,16 @@ def _rule(change: Change) -> str:
 
 
 def _of_version(change: Change) -> tuple[str, str] | None:
+    """Return the sentence and subject for a change of a cluster's recorded version, or else None."""
     was, now = ((state.get("inputs") or {}).get("input") for state in (change.old, change.new))
     is_edit = change.kind == "Stash" and change.name.endswith(":version") and was and now and was != now
     return ("upgrades Kubernetes: {}", f"{was} to {now}") if is_edit else None
 
 
 def _say(change: Change, component: Change | None) -> tuple[str, str, bool]:
-    """The sentence, its subject, and whether a whole machine comes or goes."""
+    """Return a change's sentence, its subject, and whether it creates, replaces or deletes a whole
+    machine.
+    """
     is_ours = component is not None and component.type.startswith("rackwright:")
     text = f"{component.kind} {change.kind} {change.name}" if component and is_ours else ""
     machine = _find(_MACHINES, text)
@@ -173,7 +192,7 @@ def _say(change: Change, component: Change | None) -> tuple[str, str, bool]:
 
 
 def _forced(preview: Preview) -> Iterator[Effect]:
-    """The guards that the change switches off."""
+    """Yield a destructive effect for each guard that the change newly forces for a node."""
     for change in preview.changes.values():
         if change.kind == "Stash" and change.name.endswith(FORCE_RECORD) and change.op != "delete":
             was, now = ((state.get("inputs") or {}).get("input") or {} for state in (change.old, change.new))
@@ -185,7 +204,10 @@ def _forced(preview: Preview) -> Iterator[Effect]:
 
 
 def effects(preview: Preview) -> Iterator[Effect]:
-    """Nodes come first. What follows from a machine's coming or going is left out."""
+    """Yield the effects of a preview: forced guards, then nodes that leave, then machines, then the rest.
+
+    Changes that only follow from creating, replacing or deleting a machine are left out.
+    """
     yield from _forced(preview)
     said = [
         (change, component, *_say(change, component))
@@ -195,7 +217,7 @@ def effects(preview: Preview) -> Iterator[Effect]:
         and not change.type.startswith("pulumi:providers:")
         for component in [preview.component_of(change)]
     ]
-    # The engine's own order differs from run to run.
+    # The order of Pulumi's steps differs from run to run, so sort them.
     said.sort(key=lambda each: (not each[0].name.endswith(":leave"), not each[-1], each[0].name, each[0].urn))
     machines = {subject for *_, subject, is_machine in said if is_machine}
     for change, component, sentence, subject, is_machine in said:

@@ -1,1 +1,1 @@
-"""`rackwright status`: what a stack declares, beside what its hosts say."""
+"""`rackwright status`, which compares the nodes that a stack declares with what their hosts report."""

@@ -1,4 +1,4 @@
-"""What a stack's state and config say of its nodes."""
+"""Reads the nodes that a stack declares from its state and its config."""
 
 import json
 import subprocess
@@ -15,35 +15,43 @@ from rackwright_controller.request import Access
 from rackwright_controller.status.model import Backup, Node
 
 CUSTOM = "custom"
-"""The kind of probe of a distribution that has `probe_scripts`."""
+"""The kind of probe for a distribution that supplies its own `probe_scripts`."""
 
-# Up to release 0.2.0, a record named the scripts of the built-in probes. This one came last.
+# Up to release 0.2.0, a node's record listed the scripts of a built-in probe instead of its kind. This maps
+# the last script in such a list to the kind.
 _KINDS = {"kubeadm/scripts/probe.sh": "kubeadm", "swarm/scripts/probe.sh": "swarm"}
 
 
 @dataclass(frozen=True)
 class Target:
-    """A node, and what it takes to look at it."""
+    """A node, with what is needed to log in to it and probe it."""
 
     node: Node
     access: Access
+    """The SSH config, host keys and private keys for logging in."""
     probe_scripts: Sequence[str]
+    """The scripts that the node's record lists. They are run only if its kind of probe is `CUSTOM`."""
     server: Mapping[str, Any] | None
     """The outputs of its OpenStack server, if it has one."""
 
 
 @dataclass(frozen=True)
 class Declared:
+    """What a stack's state and config say about its nodes and clusters."""
+
     targets: Sequence[Target]
     versions: Mapping[str, str]
-    """By cluster."""
+    """The recorded version of each cluster, by the cluster's name."""
     backups: Mapping[str, Backup]
-    """By cluster, for those that have one."""
+    """The last and the requested restore of each cluster that has backups, by the cluster's name."""
     config: Setting
 
 
 def _pulumi(stack: str | None, *arguments: str) -> Any:
-    """Pulumi may ask for a passphrase, and explains its own failures."""
+    """Run a Pulumi command and return its JSON output. Exit with 2 if it fails.
+
+    Pulumi keeps stdin and stderr, so that it can ask for a passphrase and explain its own failures.
+    """
     command = ["pulumi", *arguments, *([f"--stack={stack}"] if stack else [])]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode:
@@ -52,6 +60,7 @@ def _pulumi(stack: str | None, *arguments: str) -> Any:
 
 
 def _revealed(value: Any) -> Any:
+    """Return a value from an exported state with each secret replaced by its plain value."""
     if isinstance(value, dict):
         return (
             _revealed(json.loads(value["plaintext"]))
@@ -71,7 +80,7 @@ def read(stack: str | None) -> Declared:
 
 
 def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[str, Any]]) -> Declared:
-    """Make sense of an exported state's resources, and of what `pulumi config --json` has listed."""
+    """Parse the resources of an exported state, and the output of `pulumi config --json`."""
     config = Setting(
         "",
         {key.partition(":")[2]: each.get("objectValue", each.get("value")) for key, each in listed.items()},
@@ -105,6 +114,7 @@ def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[s
 
 
 def _ending(records: Mapping[str, Any], suffix: str) -> dict[str, Any]:
+    """Return the records whose names end in `suffix`, by their names without it."""
     return {name.removesuffix(suffix): each for name, each in records.items() if name.endswith(suffix)}
 
 
@@ -120,6 +130,7 @@ def _probe_kind(record: Mapping[str, Any]) -> str:
 
 
 def _node(record: Mapping[str, Any], config: Setting) -> Node:
+    """Build a `Node` from its record. The config tells whether a replacement is waiting for `pulumi up`."""
     group = of_group(config, record["role"], record["group"])
     generation, replace = int(record["generation"]), int(record["replace"])
     is_pending = group["generation"].number() > generation or asked_replace(group, record["name"]) > replace

@@ -1,4 +1,4 @@
-"""Looking at all nodes of a stack."""
+"""Probes all nodes of a stack over SSH, in parallel."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,15 +13,17 @@ from rackwright_controller.status.model import CONTROL, Node, Observation, Power
 from rackwright_controller.status.probe import PROBES, observe
 
 _LOGINS = 32
+"""How many nodes are probed at once."""
 
 
 def look_at(targets: Sequence[Target]) -> dict[Node, Observation]:
-    """Probe every node, and ask the cloud about those that let nobody in."""
+    """Probe every node. For a node whose login fails, also ask its cloud whether the machine is running."""
     with ThreadPoolExecutor(_LOGINS) as pool:
         return dict(zip((each.node for each in targets), pool.map(_look_at_one, targets), strict=True))
 
 
 def probe_for(target: Target) -> HostProbe:
+    """Return the probe of a node's distribution, or a probe of the host alone if there is none."""
     if target.node.probe == CUSTOM:
         return CustomProbe("".join(map(source, ["cli/status/scripts/probe.sh", *target.probe_scripts])))
     if target.node.probe in PROBES:

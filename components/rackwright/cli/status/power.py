@@ -1,4 +1,7 @@
-"""Asking OpenStack whether a server runs. It is imported only for a stack that has such a server."""
+"""Asks OpenStack whether a server is running.
+
+It needs the OpenStack SDK, so it is imported only for a stack that has such a server.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +22,10 @@ _POWER: dict[str, Power] = {
 
 
 def ask_openstack(server_id: str, outputs: Mapping[str, Any]) -> Power | Unknown:
-    """Ask with the login in clouds.yaml or the OS_ variables. `outputs` are the server's in the state."""
+    """Return a server's power state, using the login in clouds.yaml or in the `OS_*` variables.
+
+    `outputs` are the server's outputs in the stack's state, which give its region and its ports.
+    """
     region = {"region_name": outputs["region"]} if outputs.get("region") else {}
     try:
         with openstack.connect(api_timeout=20, **region) as cloud:
@@ -29,11 +35,12 @@ def ask_openstack(server_id: str, outputs: Mapping[str, Any]) -> Power | Unknown
 
 
 def power_of(cloud: Any, server_id: str, port_ids: list[str]) -> Power | Unknown:
-    """Return what a connection to OpenStack says of a server."""
+    """Return a server's power state as the OpenStack connection `cloud` reports it."""
     try:
         status = cloud.compute.get_server(server_id).status
     except NotFoundException:
-        # A login to another project or cloud finds no server either. Our ports outlive their server.
+        # A login to another project or cloud would not find the server either. Rackwright's ports outlive
+        # their server, so finding one shows that the login is right and the server is gone.
         if any(cloud.network.find_port(each) for each in port_ids):
             return "gone"
         return Unknown("this OpenStack login sees neither its server nor its ports")

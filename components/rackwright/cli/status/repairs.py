@@ -1,6 +1,7 @@
-"""Wording the edits that `status` advises.
+"""Turns the edits that `rackwright status` advises into instructions for the operator.
 
-In a stack of ours an edit is a command. In a program of the user's it is an argument of a component.
+For one of Rackwright's own programs in stacks/, an instruction is a `pulumi config set` command. For a user's
+own program, it names the argument to give to a component.
 """
 
 import shlex
@@ -12,11 +13,11 @@ from rackwright_controller.status.advice import Edit, Replace, Restore, TrustKey
 from rackwright_controller.status.model import Node
 
 _SINGLE = (BASTION, "salt-master")
-"""The roles that have no `replace`."""
+"""The roles whose components have no `replace` setting. Raising `generation` replaces their machines."""
 
 
 def loss(edit: Edit) -> str:
-    """Say what an edit loses."""
+    """Return a sentence that says what is lost by making an edit."""
     if isinstance(edit, Restore):
         return f"Restoring {edit.control[0].group} from its backup loses {edit.loses}"
     if isinstance(edit, TrustKey):
@@ -25,12 +26,14 @@ def loss(edit: Edit) -> str:
 
 
 class Repairs:
+    """Writes the instructions for edits to one stack's config."""
+
     def __init__(self, config: Setting, stack: str | None) -> None:
         self._config = config
         self._stack = [f"--stack={stack}"] if stack else []
 
     def lines(self, edit: Edit) -> list[str]:
-        """Say how to make an edit."""
+        """Return the commands or instructions that make an edit."""
         if isinstance(edit, Replace):
             return [self._replace(edit.node)]
         return self._trust_key(edit) if isinstance(edit, TrustKey) else self._restore(edit)
@@ -41,12 +44,16 @@ class Repairs:
         )
 
     def _set(self, section: Setting, component: str, key: str, value: object) -> str:
+        """Return the command that sets a dotted key in a section, or an instruction if the section is
+        absent.
+        """
         if not section.exists:
             return f"Give {component} {key} = {value!r}"
         first, dot, rest = key.partition(".")
         return self._command(section[first].path + dot + rest, value)
 
     def _replace(self, node: Node) -> str:
+        """Return the edit that replaces a node, in whichever form the config has written `replace`."""
         group = of_group(self._config, node.role, node.group)
         if node.role in _SINGLE:
             return self._set(group, node.group, "generation", node.generation + 1)

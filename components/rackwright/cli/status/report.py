@@ -1,4 +1,4 @@
-"""The table of nodes, and the advice below it."""
+"""The report of `rackwright status`: a table of the nodes, and advice on repairs below it."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -14,7 +14,10 @@ _HEADS = ("NODE", "GROUP", "ADDRESS", "DECLARED", "LIVE", "STATE", "CERTIFICATES
 
 
 def status(stack: str | None, lost: Sequence[str] = ()) -> None:
-    """Print the state of every node, and exit with 1 if one needs repair. The operator gives up on `lost`."""
+    """Print the state of every node, and exit with 1 if one needs repair.
+
+    `lost` names the nodes that, according to the operator, will not come back.
+    """
     stated = declared.read(stack)
     names = [each.node.name for each in stated.targets]
     for name in lost:
@@ -57,7 +60,7 @@ def _row(finding: Finding, stated: declared.Declared) -> Sequence[str]:
 
 
 def _steps(advice: Advice) -> list[str]:
-    """List what to try. Nodes that get the same advice share it."""
+    """Return the lines that say what to try for each node. Nodes with the same advice are listed together."""
     by_name: dict[str, list[str]] = {}
     for name, step in advice.steps:
         by_name.setdefault(name, []).append(step)

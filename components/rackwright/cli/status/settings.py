@@ -1,4 +1,4 @@
-"""Where a node's settings are in the config of one of our stacks."""
+"""Finds a node's settings in the config of one of Rackwright's own programs in stacks/."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,10 @@ _SECTIONS = {BASTION: "bastion", CONTROL: "control_plane", "salt-master": "salt_
 
 @dataclass(frozen=True)
 class Setting:
-    """A place in the config, with its keys spelt as they are there."""
+    """A value in the config and its path, with the keys spelt as the user wrote them.
+
+    A setting that is absent has the value None, and so has every setting below it.
+    """
 
     path: str
     value: Any
@@ -22,17 +25,17 @@ class Setting:
         return self.value is not None
 
     def __getitem__(self, key: str) -> "Setting":
-        """Go to a key of a model, in any of its spellings."""
+        """Return the setting under a model's key, in whichever spelling the config has that key."""
         present = self.value if isinstance(self.value, Mapping) else {}
         return self.named(next((each for each in present if spelling(each) == spelling(key)), key))
 
     def named(self, name: str) -> "Setting":
-        """Go to a key that the user has chosen, such as a node's name."""
+        """Return the setting under a key that the user has chosen, such as a node's name, spelt exactly."""
         value = self.value.get(name) if isinstance(self.value, Mapping) else None
         return Setting(f"{self.path}.{name}" if self.path else name, value)
 
     def number(self) -> int:
-        """Return the value as a whole number, or 0 if it is none."""
+        """Return the value as a whole number, or 0 if it is not one."""
         return int(self.value) if str(self.value).isdecimal() else 0
 
     def as_list(self) -> list[Any]:
@@ -43,14 +46,16 @@ class Setting:
 
 
 def of_group(config: Setting, role: str, group: str) -> Setting:
-    """Return a group's section. In a program of the user's own, it does not exist."""
+    """Return the config section of a group of nodes. In a user's own program, the section does not exist."""
     if role in _SECTIONS:
         return config[_SECTIONS[role]]
     return config["minions" if role == "minion" else "pools"].named(group)
 
 
 def asked_replace(group: Setting, node: str) -> int:
-    """Return a node's number in `replace`. Being listed there counts as 1."""
+    """Return the number that a group's `replace` gives a node: 1 if it is in a list, and 0 if it is
+    absent.
+    """
     replace = group["replace"]
     if isinstance(replace.value, Mapping):
         return replace.named(node).number()

@@ -1,8 +1,9 @@
 #!/bin/bash
-# What the `probe` function of a distribution's own `probe_scripts` can call. They come after this file.
+# Runs before a distribution's own `probe_scripts`. It defines an empty `probe` function for them to replace,
+# and `expiries` for them to call.
 probe() { :; }
 
-# expiries FILE...: prints when each certificate ends.
+# expiries FILE...: prints when each certificate expires, in seconds since the epoch. It skips missing files.
 expiries() {
   local file
   for file; do
