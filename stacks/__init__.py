@@ -1,4 +1,4 @@
-"""One program for each kind of environment."""
+"""The ready-made Pulumi programs, one for each kind of environment. A stack's config selects one."""
 
 import importlib
 
@@ -10,6 +10,7 @@ _PROGRAMS = ("kubernetes", "kubespray", "openshift", "salt", "swarm")
 
 
 def run() -> None:
+    """Read the stack's config, and run the program that its `program` key names."""
     settings = config.read()
     keep_secret(config.secrets(settings))
     name = str(settings.pop("program", "kubernetes")).strip().lower()

@@ -1,4 +1,4 @@
-"""What the programs with a cluster share: a control plane and its pools."""
+"""What all programs with a cluster share: the settings and components of a control plane and its pools."""
 
 import pulumi
 from pydantic import Field
@@ -14,9 +14,12 @@ from stacks.services import Services, WithServices
 
 
 class WithCluster(WithServices):
+    """The config of a program that builds a cluster."""
+
     control_plane: ControlPlaneSettings
+    """The cluster's control nodes and API endpoint. The component is named `control`."""
     pools: dict[Name, PoolSettings] = Field(default_factory=dict)
-    """Of workers, by name."""
+    """The cluster's worker pools, by name."""
 
     def _count_nodes(self) -> int:
         groups = self.control_plane, *self.pools.values()
@@ -24,10 +27,16 @@ class WithCluster(WithServices):
 
 
 class WithKubernetes(WithCluster):
+    """The config of a program that builds any distribution of Kubernetes."""
+
     nfs: Feature[NfsSettings] = None
+    """Adds a StorageClass backed by NFS to a Kubernetes or OpenShift cluster. Give `true` for the
+    defaults.
+    """
 
 
 def declare_nfs(stack: WithKubernetes, control: ControlPlane) -> NfsStorage | None:
+    """Declare the NFS storage and export its clients, if the config has `nfs`."""
     if not stack.nfs:
         return None
     nfs = NfsStorage("nfs", control_plane=control, **config.arguments(stack.nfs))
@@ -38,6 +47,7 @@ def declare_nfs(stack: WithKubernetes, control: ControlPlane) -> NfsStorage | No
 def declare(
     stack: WithCluster, services: Services, distribution: Distribution
 ) -> tuple[ControlPlane, list[WorkerPool]]:
+    """Declare the control plane and the pools, register them with `services`, and export their addresses."""
     control = ControlPlane(
         "control",
         cloud=services.cloud,

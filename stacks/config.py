@@ -1,4 +1,4 @@
-"""Reading a stack's config."""
+"""Reads a stack's config, finds the secrets in it, and turns its sections into components' arguments."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -25,14 +25,18 @@ _FREE_FORM = {
     "dynamic",
     "certificates",
 }
+"""The settings whose own keys are chosen by the user, so that `overlay` must match those keys exactly."""
 
 
 def root() -> str:
+    """Return the prefix of this project's config keys, such as `rackwright:`."""
     return f"{pulumi.get_project()}:"
 
 
 def _value(text: str) -> Any:
-    """Pulumi passes structures as JSON, and all else as it was typed."""
+    """Parse one config value. Pulumi passes mappings and lists as JSON, and everything else as it was
+    typed.
+    """
     with suppress(json.JSONDecodeError):
         if isinstance(parsed := json.loads(text), dict | list):
             return parsed
@@ -40,13 +44,17 @@ def _value(text: str) -> Any:
 
 
 def read() -> dict[str, Any]:
-    """Every key of this project, so that a misspelt one is noticed."""
+    """Return all config keys of this project without their prefix.
+
+    It reads every key, and not only the known ones, so that a misspelt key is refused.
+    """
     return {
         key.removeprefix(root()): _value(text) for key, text in all_config().items() if key.startswith(root())
     }
 
 
 def _secure(stored: Any, value: Any) -> Iterator[str]:
+    """Yield each text in `value` whose counterpart in the stack's file, `stored`, is a `secure:` entry."""
     if isinstance(stored, Mapping) and list(stored) == ["secure"]:
         yield from [value.strip()] if isinstance(value, str) and value.strip() else []
     elif isinstance(stored, Mapping) and isinstance(value, Mapping):
@@ -58,7 +66,10 @@ def _secure(stored: Any, value: Any) -> Iterator[str]:
 
 
 def secrets(settings: Mapping[str, Any]) -> set[str]:
-    """Pulumi says only which top-level keys hold one. The stack's file says where."""
+    """Return the texts in the config that are secrets.
+
+    Pulumi says only which top-level keys contain a secret. The stack's file shows where inside them it is.
+    """
     keys = [key for key in settings if is_secret_key(root() + key)]
     found = {settings[key] for key in keys if isinstance(settings[key], str)}
     for file in Path().glob(f"Pulumi.{pulumi.get_stack()}.y*ml") if keys else ():
@@ -69,13 +80,19 @@ def secrets(settings: Mapping[str, Any]) -> set[str]:
 
 
 def arguments(section: Model, base: type[Model] | None = None) -> dict[str, Any]:
-    """The settings that were given, as a component takes them. `base` leaves out what a stack has added."""
+    """Return the settings that a section sets, as keyword arguments for its component.
+
+    Pass the component's own model as `base` to leave out the keys that only a stack's config has.
+    """
     known = (base or type(section)).model_fields
     return {name: getattr(section, name) for name in section.model_fields_set if name in known}
 
 
 def overlay(base: Any, over: Any, exact: bool = False) -> Any:
-    """Mappings merge, in whichever spelling their keys are. Otherwise `over` wins."""
+    """Merge `over` into `base` recursively. Unless both are mappings, `over` wins if it is not None.
+
+    Keys match in any spelling, such as `allow_from` and `allowFrom`, unless `exact` is set.
+    """
     if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
         return base if over is None else over
     merged = dict(base)

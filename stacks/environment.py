@@ -1,4 +1,4 @@
-"""What every program has: a cloud, and a way in."""
+"""What every program has: a cloud, and optionally a bastion or jump host to reach its machines through."""
 
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
@@ -20,15 +20,30 @@ from stacks import config
 
 
 class Environment(Model):
+    """The config keys that every program takes."""
+
     name: Name
-    """Starts the name of everything that is made. It is not the stack's, so that a stack can be renamed."""
+    """The prefix for the name of everything that the stack creates. Never change it. It is separate from the
+    Pulumi stack's name, so that the stack can be renamed.
+    """
     openstack: OpenStackSettings | None = None
+    """Creates the machines in an OpenStack project. Give exactly one of `openstack`, `existing_hosts`,
+    `libvirt` and `equinix_metal`.
+    """
     existing_hosts: ExistingHostsSettings | None = None
+    """Uses machines that you already have, from an inventory, instead of creating them in a cloud."""
     libvirt: LibvirtSettings | None = None
+    """Creates the machines as libvirt guests on your own hypervisors."""
     equinix_metal: EquinixSettings | None = None
+    """Creates the machines at Equinix Metal, whose service has closed."""
     bastion: BastionSettings | None = None
+    """The machine through which every step reaches its node over SSH. With neither this nor `jump_host`,
+    Rackwright logs in to each node directly.
+    """
     jump_host: JumpHost | None = None
-    """In place of a bastion."""
+    """An SSH jump host that you already have, to use instead of a `bastion`. Rackwright changes nothing on
+    it.
+    """
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
@@ -41,6 +56,7 @@ class Environment(Model):
         return self
 
     def declare(self, bastion_zone: DnsZone | None = None) -> tuple[Cloud, Bastion | JumpHost | None]:
+        """Declare the cloud and the bastion, and return the cloud with its bastion or jump host, if any."""
         cloud: Cloud
         if self.existing_hosts:
             cloud = clouds.ExistingHosts(self.name, **config.arguments(self.existing_hosts))
@@ -64,6 +80,10 @@ E = TypeVar("E", bound=Environment)
 
 
 def checked(model: type[E], settings: Mapping[str, Any]) -> E:
+    """Validate a stack's config against a program's model, and return the parsed settings.
+
+    Each `cloud_options` is checked at the same time, against the options of the cloud that the config names.
+    """
     existing = any(
         spelling(key) in ("existinghosts", "libvirt", "equinixmetal") and value
         for key, value in settings.items()

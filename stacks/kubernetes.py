@@ -1,4 +1,4 @@
-"""A kubeadm cluster."""
+"""The `kubernetes` program: a cluster that kubeadm sets up."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,17 +17,27 @@ from stacks.services import Services
 
 
 class ClusterApiFiles(Model):
+    """The paths of the two files of cluster-api-provider-openstack."""
+
     cluster: Path
+    """The path of the `cluster.yaml` file."""
     machines: Path
+    """The path of the `machines.yaml` file."""
 
 
 class Kubernetes(cluster.WithKubernetes):
+    """The config of the `kubernetes` program."""
+
     cluster_api: ClusterApiFiles | None = None
-    """Files of cluster-api-provider-openstack to take the config from."""
+    """Files of cluster-api-provider-openstack from which the `kubernetes` program takes its config. The
+    stack's own keys override them.
+    """
     kubeadm: KubeadmSettings = KubeadmSettings()
+    """The settings of the Kubeadm distribution, for the `kubernetes` program."""
 
 
 def _with_files(settings: Mapping[str, Any]) -> Any:
+    """Return the config merged over what the files in `cluster_api` say, if it has that key."""
     for key, value in settings.items():
         if spelling(key) == "clusterapi" and value:
             files = parse(ClusterApiFiles, value, config.root() + key)

@@ -1,4 +1,4 @@
-"""A Kubespray cluster."""
+"""The `kubespray` program: a Kubernetes cluster that Kubespray sets up."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,7 +23,10 @@ G = TypeVar("G", bound=MemberSettings)
 
 
 class KubesprayStack(cluster.WithKubernetes):
+    """The config of the `kubespray` program."""
+
     kubespray: KubespraySettings = KubespraySettings()
+    """The settings of the Kubespray distribution, for the `kubespray` program."""
 
 
 def _read(file: Path) -> Mapping[str, Any]:
@@ -37,10 +40,14 @@ def _read(file: Path) -> Mapping[str, Any]:
 
 
 def _with_playbook_variables(settings: Mapping[str, Any]) -> Any:
-    """They stand in the file that `playbook_variables` names, or in the config itself, or in both."""
+    """Translate a provisioning playbook's variables, if there are any, and merge the other keys over them.
+
+    The variables are in the file that `playbook_variables` names, or in the config itself, or in both.
+    """
     rest = dict(settings)
 
     def take(section: dict[str, Any], name: str) -> Any:
+        """Remove a key, in any spelling, from a section and return its value, or None if it is absent."""
         return next((section.pop(key) for key in list(section) if spelling(key) == spelling(name)), None)
 
     file = take(rest, "playbook_variables")
@@ -58,6 +65,7 @@ def _with_playbook_variables(settings: Mapping[str, Any]) -> Any:
 
 
 def _with_volume(group: G) -> G:
+    """Return a group's settings with the default data volume, unless the group sets `volumes` itself."""
     usual = {"data": Volume(size_gb=playbook_variables.DATA_GB, mount=playbook_variables.DATA_MOUNT)}
     return group if "volumes" in group.model_fields_set else group.model_copy(update={"volumes": usual})
 

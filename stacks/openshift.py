@@ -1,4 +1,4 @@
-"""An OpenShift or OKD cluster, and the components that are turned on for it."""
+"""The `openshift` program: an OpenShift or OKD cluster, and the add-ons that its config turns on."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -18,19 +18,42 @@ from stacks.services import Services
 
 
 class Ceph(DataFoundationSettings):
+    """The `data_foundation` section: the component's settings, and the pool that it runs on."""
+
     pool: Name | None = None
-    """By default the only one."""
+    """The name of the worker pool that runs Ceph, which needs three or more nodes. The default is the stack's
+    only pool.
+    """
 
 
 class OpenShiftStack(cluster.WithKubernetes):
+    """The config of the `openshift` program."""
+
     openshift: OpenShiftSettings
+    """The settings of the OpenShift distribution. The `openshift` program requires them."""
     registry: Feature[RegistrySettings] = None
+    """Turns on OpenShift's image registry, with a claim on `nfs` or else on `data_foundation`. Give `true`
+    for the defaults.
+    """
     cluster_certificates: Feature[ClusterCertificateSettings] = None
+    """Gets certificates for OpenShift's routes and API with certbot on the bastion, and delivers each renewal
+    to the cluster. Give `true` for the defaults.
+    """
     data_foundation: Feature[Ceph] = None
+    """Installs OpenShift Data Foundation, which is Ceph storage, on one worker pool. Give `true` for the
+    defaults.
+    """
     virtualization: Feature[OperatorSettings] = None
+    """Installs OpenShift Virtualization, which needs `data_foundation` or `nfs` for storage. Give `true` for
+    the defaults.
+    """
 
     @property
     def ceph_pool(self) -> str:
+        """The name of the pool for Data Foundation: its `pool` setting, or else the only pool.
+
+        With no setting and several pools or none, the result is not a pool's name, and validation refuses it.
+        """
         return (self.data_foundation and self.data_foundation.pool) or ", ".join(self.pools)
 
     @model_validator(mode="after")

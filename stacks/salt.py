@@ -1,4 +1,4 @@
-"""A fleet that Salt manages. What it runs is up to the user's own states."""
+"""The `salt` program: a fleet of machines without a cluster. The user's own states decide what it runs."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,27 +15,44 @@ from stacks.services import Master, Services, WithServices
 
 
 class Salt(WithServices):
+    """The config of the `salt` program."""
+
     salt_master: Master
+    """The Salt master, a component named `salt`. The `salt` program requires it, and it is optional in the
+    others.
+    """
     pillar_files: Many[Path] = ()
-    """Of salt-openstack, to take zones and certificates from."""
+    """The paths of `hover:` and `certbot:` pillar files of salt-openstack, from which the `salt` program
+    takes zones and certificates. Each file must be named after its host, and the stack's own keys override
+    the files.
+    """
 
 
 class _Files(Model):
+    """The one key that has to be read before the rest of the config can be validated."""
+
     pillar_files: Many[Path] = ()
+    """The paths of the pillar files."""
 
 
 class _Domain(Model):
+    """The key of a zone's section that matches it to a domain in the pillar files."""
+
     domain: names.ZoneName
+    """The name of the zone."""
 
 
 def _section(settings: Any, name: str) -> dict[str, Any]:
-    """Whatever is wrong with it is reported when the whole is checked."""
+    """Return a mapping with only the key `name` of `settings`, in any spelling, or an empty mapping.
+
+    Settings of the wrong type are ignored here. They are reported when the whole config is validated.
+    """
     given = settings.items() if isinstance(settings, Mapping) else ()
     return {key: value for key, value in given if spelling(key) == spelling(name) and value}
 
 
 def _zone_names(settings: Mapping[str, Any]) -> dict[str, str]:
-    """The stack's own name for each domain."""
+    """Map the domain of each zone in the config to that zone's key under `dns`."""
     return {
         parse(_Domain, _section(zone, "domain"), f"{config.root()}dns.{name}").domain: name
         for zones in _section(settings, "dns").values()
@@ -45,6 +62,7 @@ def _zone_names(settings: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _with_files(settings: Mapping[str, Any]) -> Any:
+    """Return the config merged over the zones and certificates that its pillar files describe."""
     pillar = pillar_files.load(parse(_Files, _section(settings, "pillar_files"), config.root()).pillar_files)
     named = _zone_names(settings) if pillar.logins else {}
     loaded = {

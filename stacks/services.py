@@ -1,4 +1,4 @@
-"""What every program may have beside its cluster: zones, certificates and a Salt fleet."""
+"""What every program may have beside its cluster: DNS zones, certificates and a Salt fleet."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -19,16 +19,24 @@ from stacks import config, zones
 from stacks.environment import Environment
 
 MASTER = "salt"
+"""The name of a stack's `SaltMaster` component."""
 
 
 class Master(SaltMasterSettings):
+    """The `salt_master` section: the component's settings, and those that replace calls of its methods."""
+
     highstate: bool = False
-    """Whether `up` applies the highstate."""
+    """Whether `pulumi up` applies the highstate on all minions. It is applied again when the source, the
+    minions or their roles change, and it needs `source`.
+    """
     enrol: dict[Name, Many[Role]] = Field(default_factory=dict)
-    """Further minions, with their roles: a component or one of its nodes."""
+    """Other machines of this stack to enrol as minions. It maps the name of a component or node to its roles,
+    or is a list of names that get no roles.
+    """
 
     @classmethod
     def expand(cls, data: object) -> object:
+        """Accept a list of names as `enrol`, and a name without a value, for minions that have no roles."""
         if not isinstance(data, Mapping) or not (enrol := data.get("enrol")):
             return data
         roles = enrol if isinstance(enrol, Mapping) else dict.fromkeys(map(str, listed(enrol)))
@@ -36,17 +44,25 @@ class Master(SaltMasterSettings):
 
 
 class Certificates(CertBotSettings):
+    """One section under `certbot`: the component's settings, and the host that it runs on."""
+
     host: Name | None = None
-    """By default the Salt master, or else the bastion."""
+    """The name of the node, or of a component with one node, on which certbot runs. The default is the Salt
+    master if there is one, and otherwise the bastion.
+    """
 
 
 class WithServices(Environment):
+    """The config of a program that may have DNS zones, certificates and a Salt fleet."""
+
     dns: dict[Name, zones.Zone] = Field(default_factory=dict)
-    """Zones, by name."""
+    """The DNS zones in which the stack keeps records, each under a name of your choice."""
     salt_master: Master | None = None
+    """A Salt master for the stack's machines. The component is named `salt`."""
     minions: dict[Name, MinionPoolSettings] = Field(default_factory=dict)
-    """Pools of the Salt master, by name."""
+    """The pools of machines to create as Salt minions, by name. They need a `salt_master`."""
     certbot: dict[Name, Certificates] = Field(default_factory=dict)
+    """The `CertBot` components, by name. Each gets TLS certificates on one host and keeps them renewed."""
 
     def _count_nodes(self) -> int:
         return sum(pool.planned_count for pool in self.minions.values())
@@ -63,7 +79,12 @@ class WithServices(Environment):
 
 
 class Services:
-    """Made before the cluster. `finish` comes after it, since its nodes may be minions."""
+    """Declares everything in a stack other than its cluster, in two stages.
+
+    Create it before the cluster: that declares the zones, the cloud, the bastion, the Salt master and its
+    pools. Call `finish` after the cluster, whose nodes may be minions or have dynamic records or
+    certificates.
+    """
 
     def __init__(self, stack: WithServices) -> None:
         self._stack = stack
@@ -78,6 +99,7 @@ class Services:
             self._declare_fleet(stack.salt_master)
 
     def zone_of(self, component: str) -> DnsZone | None:
+        """Return the zone for a component's records: the one that lists it, or else that of `put_in_zone`."""
         holding = (name for name, zone in self._stack.dns.items() if component in zone.components)
         return self._zones.get(next(holding, "")) or self._implied.get(component)
 
@@ -86,11 +108,12 @@ class Services:
         return list(self._zones.values())
 
     def put_in_zone(self, component: str, domain: str) -> None:
-        """Unless a zone lists it, the nearest one that holds its domain gets its records."""
+        """Make the most specific zone that contains `domain` the default zone for a component's records."""
         if holding := [zone for zone in self.zones if zone.holds(domain)]:
             self._implied[component] = max(holding, key=lambda zone: len(zone.domain))
 
     def add(self, name: str, component: HasHost | HasHosts) -> None:
+        """Register a component's hosts, so that the config can name them and `ssh_config` includes them."""
         self._components[name] = hosts_of(component)
 
     def _declare_fleet(self, settings: Master) -> None:
@@ -112,22 +135,31 @@ class Services:
 
     @property
     def _hosts(self) -> dict[str, Host]:
-        """A bastion that is also the master counts as the bastion, so that its steps do not wait for Salt."""
+        """All registered hosts, by name.
+
+        If two components have the same host, the first wins. A bastion that is also the Salt master therefore
+        counts as the bastion, and steps on it do not wait for Salt.
+        """
         every = [host for hosts in self._components.values() for host in hosts]
         return {host.name: host for host in every} | {host.name: host for host in reversed(every)}
 
     def _named(self, name: str, path: str) -> Sequence[Host]:
+        """Return the hosts of the component or node of this name. If both exist, the component wins."""
         known = {**{node: [host] for node, host in self._hosts.items()}, **self._components}
         if name not in known:
             refuse(config.root() + path, f"this stack has no {name}. Use one of: {', '.join(known)}")
         return known[name]
 
     def _one(self, name: str, path: str) -> Host:
+        """Return the only host of a component or node, and refuse a component that does not have
+        exactly one.
+        """
         if len(hosts := self._named(name, path)) != 1:
             refuse(config.root() + path, f"{name} has {len(hosts)} nodes. Name one node")
         return hosts[0]
 
     def _enrol(self, master: SaltMaster, members: Mapping[str, Sequence[str]]) -> None:
+        """Enrol each host that `members` names once, with the roles of its own entry and its component's."""
         roles: dict[str, list[str]] = {}
         for name, own in members.items():
             for host in self._named(name, "salt_master.enrol"):
@@ -137,12 +169,16 @@ class Services:
 
     def _certbot(self, name: str, settings: Certificates) -> CertBot:
         host = self._one(settings.host or (MASTER if self._master else "bastion"), f"certbot.{name}.host")
+        # Given the SaltMaster rather than its host, a CertBot delivers the certificates to minions.
         runner = self._master if self._master and host.name == self._master.host.name else host
         arguments = config.arguments(settings, CertBotSettings)
         return CertBot(name, host=runner, dns=self.zones, **arguments)
 
     def finish(self, hostless: Sequence[str] = ()) -> None:
-        """`hostless` names the program's other components that a zone may list."""
+        """Declare the other minions, dynamic records, certificates and highstate, and export the SSH files.
+
+        `hostless` names the program's components without hosts, which a zone's `components` may also list.
+        """
         stack = self._stack
         if self._master and stack.salt_master:
             self._enrol(self._master, stack.salt_master.enrol)

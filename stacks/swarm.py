@@ -1,4 +1,4 @@
-"""A Docker swarm, and what runs on it."""
+"""The `swarm` program: a Docker swarm, and the containers and stacks that run on it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,8 +16,12 @@ _WORKLOADS = "workloads"
 
 
 class DockerSwarm(cluster.WithCluster):
+    """The config of the `swarm` program."""
+
     swarm: SwarmSettings = SwarmSettings()
+    """The settings of the Docker Swarm distribution, for the `swarm` program."""
     workloads: WorkloadSettings = WorkloadSettings()
+    """The containers and compose stacks that the `swarm` program runs on the swarm."""
 
 
 def run(settings: Mapping[str, Any]) -> None:
