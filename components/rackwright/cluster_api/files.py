@@ -74,9 +74,8 @@ class Reader:
         try:
             yield path, parse(model, _without_blanks(data), path)
         except ConfigError as error:
-            self.problems += [
-                each for each in error.problems if each.path not in {p.path for p in placeholders}
-            ]
+            reported = {problem.path for problem in placeholders}
+            self.problems += [each for each in error.problems if each.path not in reported]
 
     def clusters(self, file: Path) -> list[Cluster]:
         """Return the valid Cluster objects in a file."""

@@ -45,7 +45,8 @@ def _entries(objects: Sequence[tuple[str, Machine | MachineDeployment]]) -> list
             if entry.spec.versions.control_plane or entry.value.floating_ip:
                 refuse(path, "only a Machine can be a control node or have a floatingIP. Make it one")
         else:
-            prefixes[prefix] += name is None
+            if name is None:
+                prefixes[prefix] += 1
             control = bool(found.spec.versions.control_plane) or found.metadata.labels.get("set") == "master"
             entry = _Entry(path, name or f"{prefix}-{prefixes[prefix]}", found.spec, control, None)
         if entries.setdefault(entry.name, entry) is not entry:
@@ -65,8 +66,13 @@ def _networks(value: MachineValue) -> Iterator[_Settings]:
     """Yield a network reference for each of a machine's networks, or for each subnet that it names."""
     for each in value.networks:
         selection = each.filter or each.filters
-        for subnet in [*filter(None, [each.subnet_id]), *(subnet.uuid for subnet in each.subnets)] or [""]:
-            yield _given(id=each.uuid, filter=selection and selection.chosen(), subnet_id=subnet or None)
+        network = _given(id=each.uuid, filter=selection and selection.chosen())
+        subnet_ids = [each.subnet_id] if each.subnet_id else []
+        subnet_ids += [subnet.uuid for subnet in each.subnets]
+        if not subnet_ids:
+            yield network
+        for subnet_id in subnet_ids:
+            yield {**network, "subnet_id": subnet_id}
 
 
 def _machine(value: MachineValue, endpoint: str | None) -> _Settings:

@@ -83,7 +83,10 @@ def _script(name: str, values: Mapping[str, str | bool]) -> str:
 
 def _answers(installer: Installer, target: Target) -> dict[str, str | bool]:
     mirror, root = urlsplit(installer.mirror), target.user == "root"
-    packages = ["openssh-server", "sudo", "python3", *["cloud-init"] * target.has_seed, *installer.packages]
+    packages = ["openssh-server", "sudo", "python3"]
+    if target.has_seed:
+        packages.append("cloud-init")
+    packages += installer.packages
     return {
         "debian-installer/locale": installer.locale,
         "keyboard-configuration/xkb-keymap": installer.keyboard,

@@ -25,7 +25,9 @@ class Attachment:
 def _names(records: list[Record]) -> str:
     """Return the records' names as a list for an error message, shortened if there are many."""
     names = sorted({record["name"] or record["id"] for record in records})
-    return ", ".join(names[:_MOST_LISTED]) + (", ..." if names[_MOST_LISTED:] else "") or "none"
+    if len(names) > _MOST_LISTED:
+        return ", ".join(names[:_MOST_LISTED]) + ", ..."
+    return ", ".join(names) or "none"
 
 
 class Lookup:

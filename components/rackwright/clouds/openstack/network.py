@@ -30,7 +30,10 @@ class NodeNetwork:
         """The router interface, if one is declared. Floating IPs and new servers must wait for it."""
         settings, path = project.settings, project.name
         router = project.lookup.one("routers", settings.router, f"{path}.router") if settings.router else None
-        self._find() if settings.network else self._create()
+        if settings.network:
+            self._find()
+        else:
+            self._create()
         self.external = self._external_network(router)
         """The external network, or None on a provider network."""
         if self.external and (settings.create_router or not settings.network):

@@ -206,15 +206,16 @@ class Server(Reservation):
             ),
         )
         # A server that is pending replacement waits for the others, so none of them may wait for it.
-        batch.latest = batch.latest if order.is_pending else instance
+        if not order.is_pending:
+            batch.latest = instance
         return instance
 
     def _is_flatcar(self, data: BootData) -> bool:
         """Return whether the server runs Flatcar. Refuse that if the node needs packages or cloud-init."""
-        is_named = isinstance(self._image, str) and "flatcar" in self._image.lower()
-        if not isinstance(data, CloudInit) or not (
-            is_named if self._options.flatcar is None else self._options.flatcar
-        ):
+        is_flatcar = self._options.flatcar
+        if is_flatcar is None:
+            is_flatcar = isinstance(self._image, str) and "flatcar" in self._image.lower()
+        if not isinstance(data, CloudInit) or not is_flatcar:
             return False
         if not data.or_flatcar:
             refuse(

@@ -11,6 +11,7 @@ from rackwright.clouds.openstack.project import Project
 from rackwright.model.node_plan import NodePlan, Volume
 from rackwright.model.outputs import derive
 from rackwright.remote import OnDeleteStep, Script
+from rackwright.remote.script import Value
 from rackwright.state.previous import previous_state
 
 
@@ -73,14 +74,17 @@ def attach_volumes(
         if wanted.mount:
             mounted[wanted.mount] = volume.id, wanted.size_gb
     mounts = sorted(mounted)
-    prepared = (
-        previous_state().outputs("command:remote:Command", f"{server_name}:prepare").get("triggers", [])[:1]
-    )
+    prepare_step = previous_state().outputs("command:remote:Command", f"{server_name}:prepare")
+    triggers = prepare_step.get("triggers", [])
+    is_prepared: Value = False
+    if mounts and triggers:
+        # A step's first trigger is the id of the machine that it ran on.
+        is_prepared = derive(server_id, lambda known: known == triggers[0])
     return attachments, Script.packaged(
         "clouds/openstack/scripts/volumes.sh",
         settings={mount: list(mounted[mount]) for mount in mounts},
         MOUNTS=mounts,
         VOLUME_IDS=[mounted[mount][0] for mount in mounts],
         NEW_IDS=new,
-        IS_PREPARED=bool(mounts and prepared) and derive(server_id, lambda known: [known] == prepared),
+        IS_PREPARED=is_prepared,
     )
