@@ -84,8 +84,8 @@ def checked(model: type[E], settings: Mapping[str, Any]) -> E:
 
     Each `cloud_options` is checked at the same time, against the options of the cloud that the config names.
     """
-    existing = any(
+    takes_host_options = any(
         spelling(key) in ("existinghosts", "libvirt", "equinixmetal") and value
         for key, value in settings.items()
     )
-    return parse(model, settings, config.root(), HostOptions if existing else ServerOptions)
+    return parse(model, settings, config.root(), HostOptions if takes_host_options else ServerOptions)

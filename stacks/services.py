@@ -89,7 +89,7 @@ class Services:
     def __init__(self, stack: WithServices) -> None:
         self._stack = stack
         self._zones = zones.declare(stack.dns)
-        self._implied: dict[str, DnsZone] = {}
+        self._default_zones: dict[str, DnsZone] = {}
         self._components: dict[str, list[Host]] = {}
         self._master: SaltMaster | None = None
         self.cloud, self.bastion = stack.declare(self.zone_of("bastion"))
@@ -101,7 +101,7 @@ class Services:
     def zone_of(self, component: str) -> DnsZone | None:
         """Return the zone for a component's records: the one that lists it, or else that of `put_in_zone`."""
         holding = (name for name, zone in self._stack.dns.items() if component in zone.components)
-        return self._zones.get(next(holding, "")) or self._implied.get(component)
+        return self._zones.get(next(holding, "")) or self._default_zones.get(component)
 
     @property
     def zones(self) -> list[DnsZone]:
@@ -110,7 +110,7 @@ class Services:
     def put_in_zone(self, component: str, domain: str) -> None:
         """Make the most specific zone that contains `domain` the default zone for a component's records."""
         if holding := [zone for zone in self.zones if zone.holds(domain)]:
-            self._implied[component] = max(holding, key=lambda zone: len(zone.domain))
+            self._default_zones[component] = max(holding, key=lambda zone: len(zone.domain))
 
     def add(self, name: str, component: HasHost | HasHosts) -> None:
         """Register a component's hosts, so that the config can name them and `ssh_config` includes them."""
@@ -143,18 +143,18 @@ class Services:
         every = [host for hosts in self._components.values() for host in hosts]
         return {host.name: host for host in every} | {host.name: host for host in reversed(every)}
 
-    def _named(self, name: str, path: str) -> Sequence[Host]:
+    def _hosts_named(self, name: str, path: str) -> Sequence[Host]:
         """Return the hosts of the component or node of this name. If both exist, the component wins."""
         known = {**{node: [host] for node, host in self._hosts.items()}, **self._components}
         if name not in known:
             refuse(config.root() + path, f"this stack has no {name}. Use one of: {', '.join(known)}")
         return known[name]
 
-    def _one(self, name: str, path: str) -> Host:
+    def _single_host(self, name: str, path: str) -> Host:
         """Return the only host of a component or node, and refuse a component that does not have
         exactly one.
         """
-        if len(hosts := self._named(name, path)) != 1:
+        if len(hosts := self._hosts_named(name, path)) != 1:
             refuse(config.root() + path, f"{name} has {len(hosts)} nodes. Name one node")
         return hosts[0]
 
@@ -162,13 +162,15 @@ class Services:
         """Enrol each host that `members` names once, with the roles of its own entry and its component's."""
         roles: dict[str, list[str]] = {}
         for name, own in members.items():
-            for host in self._named(name, "salt_master.enrol"):
+            for host in self._hosts_named(name, "salt_master.enrol"):
                 roles.setdefault(host.name, []).extend(own)
         for name, own in roles.items():
             master.enrol(self._hosts[name], own)
 
     def _certbot(self, name: str, settings: Certificates) -> CertBot:
-        host = self._one(settings.host or (MASTER if self._master else "bastion"), f"certbot.{name}.host")
+        host = self._single_host(
+            settings.host or (MASTER if self._master else "bastion"), f"certbot.{name}.host"
+        )
         # Given the SaltMaster rather than its host, a CertBot delivers the certificates to minions.
         runner = self._master if self._master and host.name == self._master.host.name else host
         arguments = config.arguments(settings, CertBotSettings)
@@ -190,7 +192,9 @@ class Services:
                     f"this stack has no {unknown}. Use: {', '.join(known)}",
                 )
             for host, records in zone.dynamic.items():
-                self._zones[name].add_dynamic(self._one(host, f"dns.{name}.dynamic"), records, zone.schedule)
+                self._zones[name].add_dynamic(
+                    self._single_host(host, f"dns.{name}.dynamic"), records, zone.schedule
+                )
         bots = {name: self._certbot(name, settings) for name, settings in stack.certbot.items()}
         if private := {
             name: bot.ca_certificate for name, bot in bots.items() if bot.ca_certificate is not None

@@ -108,9 +108,9 @@ class Bastion(ComponentResource):
         self.firewall.allow(name, [*rules, *([Rule(VRRP, self.firewall)] if standby else [])], self)
         self._boot(name, Roll(cloud, name, self, nodes))
         machine, self.host = self.machines[0]
-        passing = {volume.mount for volume in settings.volumes.values() if volume.delete_with_node}
+        deleted_with_node = {volume.mount for volume in settings.volumes.values() if volume.delete_with_node}
         # The folders whose data outlives the first machine.
-        self.kept_paths = [path for path in machine.lasting_paths if path not in passing]
+        self.kept_paths = [path for path in machine.lasting_paths if path not in deleted_with_node]
         if settings.netboot:
             self._serve_netboot(name, settings.netboot)
 

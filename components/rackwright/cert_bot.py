@@ -54,9 +54,9 @@ class CertBot(ComponentResource):
         self._master = host if isinstance(host, SaltMaster) else None
         wanted = settings.certificates or {host_of(host).name: Certificate(domains=settings.domains)}
         private = settings.directory == PRIVATE
-        zones = [] if private else self._needed([dns] if isinstance(dns, DnsZone) else dns, wanted)
+        zones = [] if private else self._zones_for([dns] if isinstance(dns, DnsZone) else dns, wanted)
         super().__init__("rackwright:index:CertBot", name, None, opts)
-        self._authority = (
+        self._private_ca = (
             Authority(name, settings.key_type, settings.validity_days, self) if private else None
         )
 
@@ -71,14 +71,14 @@ class CertBot(ComponentResource):
         self.folders = {
             each: "/etc/ssl/minion" if self._master else f"/etc/ssl/rackwright/{each}" for each in wanted
         }
-        self.ca_certificate = self._authority.certificate if self._authority else None
+        self.ca_certificate = self._private_ca.certificate if self._private_ca else None
         self.register_outputs({"folders": self.folders, "ca_certificate": self.ca_certificate})
 
-    def _path(self, certificate: str) -> str:
+    def _config_path(self, certificate: str) -> str:
         """Return the config path that an error about this certificate names."""
         return f"{self._name}.{f'certificates.{certificate}' if self._settings.certificates else 'domains'}"
 
-    def _needed(self, zones: Sequence[DnsZone], wanted: dict[str, Certificate]) -> list[DnsZone]:
+    def _zones_for(self, zones: Sequence[DnsZone], wanted: dict[str, Certificate]) -> list[DnsZone]:
         """Return the most specific zone of each domain, and refuse a domain that is in no zone.
 
         The host gets the credentials of these zones only.
@@ -92,7 +92,10 @@ class CertBot(ComponentResource):
                         if zones
                         else "no zone is given to"
                     )
-                    refuse(self._path(name), f"{known} hold {domain}. Write the whole name, or add its zone")
+                    refuse(
+                        self._config_path(name),
+                        f"{known} hold {domain}. Write the whole name, or add its zone",
+                    )
                 nearest = max(holding, key=lambda zone: len(zone.domain))
                 needed[nearest.domain] = nearest
         return [needed[domain] for domain in sorted(needed)]
@@ -131,7 +134,7 @@ class CertBot(ComponentResource):
         host = host.after(Cleanup(f"{step}:removal", host, script, options))
         recipient: Input[str] = host.id
         if self._master:
-            minion = self._master.claim_certificate(name, self._name, self._path(name))
+            minion = self._master.claim_certificate(name, self._name, self._config_path(name))
             host, recipient = host.after(minion.joined), minion.host.id
         values: dict[str, Any] = {
             "DIRECTORY": settings.directory,
@@ -140,7 +143,7 @@ class CertBot(ComponentResource):
             "DOMAINS": certificate.domains,
             "RELOAD": certificate.reload or settings.reload,
             "TO_MINION": bool(self._master),
-            "GIVEN": self._authority.issue(name, certificate.domains) if self._authority else [],
+            "GIVEN": self._private_ca.issue(name, certificate.domains) if self._private_ca else [],
         }
         script = Script.packaged(
             "services/certificates/scripts/certificate.sh",

@@ -20,7 +20,7 @@ from rackwright.services.dns.records import DynamicRecord, Record, RecordSet, Tt
 
 Records = Sequence[Record | Mapping[str, Any]]
 
-_SUCCESSORS = {"A": "CNAME", "CNAME": "A"}
+_ALIASED_TYPES = {"A": "CNAME", "CNAME": "A"}
 
 
 class DnsZoneSettings(Model):
@@ -106,7 +106,7 @@ class DnsZone(ComponentResource):
         self._dynamic_hosts: set[str] = set()
         self._cloudflare: Any = None
 
-        zone = self._open(settings.create)
+        zone = self._open_zone(settings.create)
         self._id = zone.apply(lambda found: found["id"])
         self.name_servers = zone.apply(lambda found: found["name_servers"])
         self._declare_all(planned, f"{name}.records")
@@ -128,10 +128,10 @@ class DnsZone(ComponentResource):
 
     def _plan(self, records: Sequence[Record], path: str) -> Sequence[RecordSet]:
         for record in records:
-            self._refuse_stray(record.name, path)
+            self._refuse_outside_subdomain(record.name, path)
         return plan_records(records, self.domain, self._ttl, path)
 
-    def _refuse_stray(self, name: str, path: str) -> None:
+    def _refuse_outside_subdomain(self, name: str, path: str) -> None:
         """Refuse a full name that is in the zone but outside the subdomain.
 
         It would otherwise be taken for a short name, and have the subdomain appended.
@@ -140,20 +140,20 @@ class DnsZone(ComponentResource):
             if names.is_within(whole := names.normal(name), self._zone) and not self.holds(whole):
                 refuse(path, f"{whole} is not below {self.domain}. Give it a DnsZone with no subdomain")
 
-    def _open(self, create: bool) -> Output[dict[str, Any]]:
+    def _open_zone(self, create: bool) -> Output[dict[str, Any]]:
         """Look up or create the zone, and return its id and name servers. Records wait for `ready`.
 
         The lookup does not run again for new credentials, so its answer stays known in a preview.
         """
         triggers: list[Input[Any]] = [self._backend.kind, self._zone]
-        once = ["environment", "interpreter", "stdin"]
+        ignored = ["environment", "interpreter", "stdin"]
         opened = DnsCommand(
             f"{self._name}:zone",
             self._access,
             {"create": create},
             create="open-zone",
             triggers=triggers,
-            opts=ResourceOptions(parent=self, ignore_changes=once),
+            opts=ResourceOptions(parent=self, ignore_changes=ignored),
         )
         self.ready: list[Resource] = [opened]
         if create:
@@ -165,7 +165,7 @@ class DnsZone(ComponentResource):
             )
         return opened.answer
 
-    def _take(self, name: str, kind: str, path: str) -> str:
+    def _reserve_name(self, name: str, kind: str, path: str) -> str:
         """Reserve a name and record type, refuse a conflict, and return the name for the record's resource.
 
         The resource is a child of the zone, whichever component asks for the record.
@@ -197,7 +197,7 @@ class DnsZone(ComponentResource):
 
     def _declare(self, records: RecordSet, path: str, after: Sequence[Resource]) -> list[Resource]:
         """Declare one record set: through Cloudflare's Pulumi provider, or else with a `DnsCommand`."""
-        name = self._take(records.name, records.type, path)
+        name = self._reserve_name(records.name, records.type, path)
         options = ResourceOptions(parent=self, depends_on=[*self.ready, *after])
         if isinstance(self._backend, Cloudflare):
             from rackwright.services.dns.cloudflare import CloudflareRecords
@@ -206,10 +206,10 @@ class DnsZone(ComponentResource):
                 self._name, self, self._id, self._backend
             )
             return list(self._cloudflare.declare(name, records, options))
-        if records.type in _SUCCESSORS:
+        if records.type in _ALIASED_TYPES:
             # The alias turns a change between A and CNAME into an update of one resource. Otherwise Pulumi
             # would create the new record before it deletes the old one, and no zone allows both at once.
-            options.aliases = [Alias(name=f"{self._name}:{records.name}:{_SUCCESSORS[records.type]}")]
+            options.aliases = [Alias(name=f"{self._name}:{records.name}:{_ALIASED_TYPES[records.type]}")]
         command = DnsCommand(
             name,
             self._access,
@@ -271,15 +271,15 @@ class DnsZone(ComponentResource):
         for record in settings.records:
             for name in dict.fromkeys(self.whole_name(each, path) for each in record.names):
                 for kind in dict.fromkeys(record.types):
-                    claims.append(self._claim(name, kind, record.take_over, path))
+                    claims.append(self._claim_dynamic(name, kind, record.take_over, path))
                     own = {"interface": record.interface, "private": record.private}
                     jobs.append({"name": name, "type": kind, "ttl": record.ttl or self._ttl, **own})
         return dynamic.keep_current(self._name, host, access, jobs, settings.schedule, claims, self)
 
-    def _claim(self, name: str, kind: str, take_over: bool, path: str) -> Resource:
+    def _claim_dynamic(self, name: str, kind: str, take_over: bool, path: str) -> Resource:
         """Reserve a record set for dynamic DNS. Deleting the returned resource deletes the records."""
         return DnsCommand(
-            f"{self._take(name, kind, path)}:dynamic",
+            f"{self._reserve_name(name, kind, path)}:dynamic",
             self._access,
             {"name": name, "type": kind, "take_over": take_over},
             create="claim",
@@ -293,7 +293,7 @@ class DnsZone(ComponentResource):
 
         A name that is invalid, or lies outside `domain`, is refused with an error that names `path`.
         """
-        self._refuse_stray(name, path)
+        self._refuse_outside_subdomain(name, path)
         try:
             return names.owner(name, self.domain)
         except ValueError as error:

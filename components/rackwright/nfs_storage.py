@@ -79,11 +79,13 @@ class NfsStorage(ComponentResource):
         cluster, client = control_plane.builder.cluster, control_plane.builder.provisioner.client()
         if client is None:
             refuse(f"{name}.control_plane", "this is for Kubernetes. Leave it out")
-        bastion = None if settings.server is not None else _checked(cluster.bastion, settings.path, name)
+        bastion = (
+            None if settings.server is not None else _checked_bastion(cluster.bastion, settings.path, name)
+        )
         super().__init__("rackwright:index:NfsStorage", name, None, opts)
         self._name, self.shared_class = name, settings.storage_class
         self._addresses: list[Input[str]] = []
-        self._first: list[Resource] = []
+        self._node_steps: list[Resource] = []
         self._exports = bastion and Exports(
             name, self, bastion, settings.path, cluster.firewalls, client.hosts, client.script
         )
@@ -91,7 +93,9 @@ class NfsStorage(ComponentResource):
 
         server = bastion.private_address if bastion else Output.from_input(settings.server or "")
         values = {"SPACE": provisioner.namespace(name), "CLASS": settings.storage_class}
-        options = ResourceOptions(parent=self, deleted_with=cluster.component, depends_on=list(self._first))
+        options = ResourceOptions(
+            parent=self, deleted_with=cluster.component, depends_on=list(self._node_steps)
+        )
         removal = client.on_delete(
             f"{name}:provisioner:removal",
             name,
@@ -109,7 +113,7 @@ class NfsStorage(ComponentResource):
             )
         )
         script = Script.packaged(APPLY, "services/nfs/scripts/provision.sh", MANIFEST=manifest)
-        self.ready = [client.step(f"{name}:provisioner", name, script, self, [removal, *self._first])]
+        self.ready = [client.step(f"{name}:provisioner", name, script, self, [removal, *self._node_steps])]
         # Existing volumes refer to these three settings, so a change to any of them is refused.
         fixed: dict[str, Input[str]] = {
             "server": server,
@@ -126,18 +130,18 @@ class NfsStorage(ComponentResource):
         """Install the NFS client on a group's nodes, and export to them if the bastion is the server."""
         self._addresses += [machine.address for machine in group.machines]
         if self._exports:
-            self._first.append(self._exports.add(group))
+            self._node_steps.append(self._exports.add(group))
         script = Script.packaged(PACKAGES, "services/nfs/scripts/client.sh")
         for machine in group.machines:
             if (host := group.hosts.get(machine.name)) and not machine.is_immutable:
-                self._first.append(
+                self._node_steps.append(
                     Step(
                         f"{self._name}:client:{machine.name}", host, script, opts=ResourceOptions(parent=self)
                     )
                 )
 
 
-def _checked(bastion: BastionHost | None, path: str, name: str) -> BastionHost:
+def _checked_bastion(bastion: BastionHost | None, path: str, name: str) -> BastionHost:
     """Return the bastion to serve from. Refuse if there is none, or if `path` would be lost with it."""
     if bastion is None:
         refuse(f"{name}.server", "the cluster has no Bastion to serve from. Name your own server")

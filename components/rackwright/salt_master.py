@@ -73,7 +73,7 @@ class SaltMaster(ComponentResource):
         self._name, self._settings, self.cloud = name, settings, cloud
         self.route = route_through(bastion, cloud, settings.allow_from)
         self.minions: dict[str, enrolment.Minion] = {}
-        self._certified: dict[str, str] = {}
+        self._certbot_by_minion: dict[str, str] = {}
         self._before_highstate: list[Resource] = []
         self._revision: Input[str] = ""
         self._has_highstate = False
@@ -81,11 +81,11 @@ class SaltMaster(ComponentResource):
         self.in_service = list(self.route.ready)
         options = ResourceOptions(parent=self)
 
-        self._admitted: list[Input[str]] = [*cloud.node_ranges(), *settings.minions_from]
-        rules = [Rule(tcp(*_PORTS), peer) for peer in self._admitted]
+        self._minion_cidrs: list[Input[str]] = [*cloud.node_ranges(), *settings.minions_from]
+        rules = [Rule(tcp(*_PORTS), peer) for peer in self._minion_cidrs]
         machines: list[Machine] = []
         if settings.on_bastion:
-            host, address = self._share(bastion, rules)
+            host, address = self._share_bastion(bastion, rules)
         else:
             roll = Roll(
                 cloud, name, self, [NodePlan(settings.node or name, settings, name)], after=self.route.ready
@@ -132,7 +132,7 @@ class SaltMaster(ComponentResource):
         """Boot the master's own machine."""
         name = self._name
         firewalls = [self.guard(name, self, nodes, rules)]
-        checks = [programs.check_master(self._admitted), programs.check_minion("127.0.0.1")]
+        checks = [programs.check_master(self._minion_cidrs), programs.check_minion("127.0.0.1")]
         (reservation,) = self.cloud.reserve(
             Request(
                 name=name,
@@ -145,7 +145,9 @@ class SaltMaster(ComponentResource):
         )
         return reservation.boot(CloudInit())
 
-    def _share(self, bastion: Bastion | JumpHost | None, rules: Sequence[Rule]) -> tuple[Host, Input[str]]:
+    def _share_bastion(
+        self, bastion: Bastion | JumpHost | None, rules: Sequence[Rule]
+    ) -> tuple[Host, Input[str]]:
         """Open the master's ports on the bastion, and return the bastion's host and private address.
 
         The bastion outlives this component, so this also declares the cleanup that stops the master.
@@ -154,7 +156,7 @@ class SaltMaster(ComponentResource):
             refuse(f"{self._name}.on_bastion", "there is no Bastion. Add one, or leave this out")
         for port in _PORTS:
             bastion.claim_port(port, self._name)
-        checks = [programs.check_master(self._admitted), programs.check_minion(bastion.private_address)]
+        checks = [programs.check_master(self._minion_cidrs), programs.check_minion(bastion.private_address)]
         host = bastion.host.after(*bastion.firewall.allow(self._name, rules, self, checks))
         script = Script.packaged("services/salt/scripts/stop-master.sh", MASTER=host.name)
         options = ResourceOptions(parent=self)
@@ -195,7 +197,7 @@ class SaltMaster(ComponentResource):
         """
         if minion not in self.minions:
             refuse(path, f"name each certificate after its minion, one of: {', '.join(self.minions)}")
-        if (other := self._certified.setdefault(minion, owner)) != owner:
+        if (other := self._certbot_by_minion.setdefault(minion, owner)) != owner:
             refuse(path, f"{minion} has its certificate from {other}. Give all of its domains there")
         return self.minions[minion]
 
@@ -219,7 +221,7 @@ class SaltMaster(ComponentResource):
                 self._revision,
                 fleet,
                 self._settings.source.chosen("states", "pillar"),
-                sorted(self._certified),
+                sorted(self._certbot_by_minion),
             ],
             MINIONS=list(self.minions),
         )

@@ -15,7 +15,7 @@ _LONGEST_TEXT = 300
 _MOST_WARNINGS = 10
 _MOST_NAMES = {True: 50, False: 10}
 """The most names that one line lists: for a destructive change (True), and for any other (False)."""
-_CUT = "\n\n… Cut short. `pulumi preview` shows all."
+_CUT_NOTICE = "\n\n… Cut short. `pulumi preview` shows all."
 
 
 def _fence(text: str, least: int) -> str:
@@ -34,14 +34,14 @@ def _code(text: str) -> str:
     return f"{fence}{gap}{line}{gap}{fence}"
 
 
-def _natural(text: str) -> list[str]:
+def _natural_sort_key(text: str) -> list[str]:
     """Return a sort key that orders numbers by their value, so that `node-2` comes before `node-10`."""
     return [part.zfill(9) if part.isdecimal() else part for part in re.split(r"(\d+)", text)]
 
 
 def _names(subjects: Iterable[str], most: int) -> str:
     """Return a sorted list of at most `most` names as text, followed by the number of those left out."""
-    names = sorted(set(subjects), key=_natural)
+    names = sorted(set(subjects), key=_natural_sort_key)
     return ", ".join(map(_code, names[:most])) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
@@ -69,11 +69,11 @@ def _size(text: str) -> int:
     return len(text.encode())
 
 
-def _within(lines: Sequence[str], limit: int) -> str:
+def _cut_to_fit(lines: Sequence[str], limit: int) -> str:
     """Join the lines. If they would not fit the limit, cut them at the end of a line and say so."""
     if _size(whole := "\n".join(lines)) < limit:
         return whole
-    return whole.encode()[: limit - _size(_CUT) - 1].rpartition(b"\n")[0].decode() + _CUT
+    return whole.encode()[: limit - _size(_CUT_NOTICE) - 1].rpartition(b"\n")[0].decode() + _CUT_NOTICE
 
 
 def _failure(head: str, cause: str, limit: int) -> str:
@@ -107,10 +107,10 @@ def render(preview: Preview, stack: str | None, limit: int = GITHUB_LIMIT) -> tu
     lines += _section(
         "Other changes" if destructive else "Changes", [e for e in found if not e.is_destructive]
     )
-    if warnings := sorted(preview.warnings, key=_natural):
+    if warnings := sorted(preview.warnings, key=_natural_sort_key):
         lines += ["", "**Warnings**", "", *(f"- {_code(each)}" for each in warnings[:_MOST_WARNINGS])]
         lines += [f"- and {len(warnings) - _MOST_WARNINGS} more"] * (len(warnings) > _MOST_WARNINGS)
-    return _within(lines, limit), DESTRUCTIVE if destructive else 0
+    return _cut_to_fit(lines, limit), DESTRUCTIVE if destructive else 0
 
 
 def review(stack: str | None, max_bytes: int) -> None:

@@ -27,17 +27,17 @@ def _box(component: Change, nodes: list[str]) -> str:
     return f'["{"<br>".join(map(_escaped, lines))}"]'
 
 
-def _link(source: Change, target: Change, is_machines: bool) -> str | None:
+def _link(source: Change, target: Change, source_has_machines: bool) -> str | None:
     """Return the label of the arrow for a dependency, or None if the dependency only orders steps."""
     if known := _RELIES_ON.get((source.kind, target.kind)):
         return known
     if source.kind == "DnsZone":
         return "names"
     if (source.kind, target.kind) == ("SaltMaster", "Bastion"):
-        return None if is_machines else "runs on"
+        return None if source_has_machines else "runs on"
     if source.kind == "SaltMaster" and target.kind not in ("MinionPool", "DnsZone"):
         return "manages"
-    return None if is_machines else "uses"
+    return None if source_has_machines else "uses"
 
 
 def draw(preview: Preview) -> str:
@@ -76,21 +76,23 @@ def draw(preview: Preview) -> str:
         lines.append("  end")
     lines += [f"  {box(urn)}" for urn in ids if urn not in records]
     # Draw the SSH route to each component that has machines.
-    holders = {(record["cloud"], record["name"]): ids[urn] for urn, own in records.items() for record in own}
+    box_of_node = {
+        (record["cloud"], record["name"]): ids[urn] for urn, own in records.items() for record in own
+    }
     for urn in sorted(records):
         first = records[urn][0]
         if first.get("access"):
             lines.append(
-                f"  {holders.get((first['cloud'], first.get('via', '')), 'you')} -. SSH .-> {ids[urn]}"
+                f"  {box_of_node.get((first['cloud'], first.get('via', '')), 'you')} -. SSH .-> {ids[urn]}"
             )
     # Draw the dependencies, except one on a bastion that is only the SSH hop to another component's machines.
     for source, target in sorted(uses):
-        is_passage = components[target].kind == "Bastion" and components[source].kind not in (
+        is_ssh_hop = components[target].kind == "Bastion" and components[source].kind not in (
             "DnsZone",
             "SaltMaster",
         )
-        is_passage &= any(one == source and other != target and other in records for one, other in uses)
-        if not is_passage and (label := _link(components[source], components[target], source in records)):
+        is_ssh_hop &= any(one == source and other != target and other in records for one, other in uses)
+        if not is_ssh_hop and (label := _link(components[source], components[target], source in records)):
             lines.append(f"  {ids[source]} -- {label} --> {ids[target]}")
     return "\n".join(lines)
 

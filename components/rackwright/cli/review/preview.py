@@ -92,7 +92,7 @@ class Preview:
         except ValueError:
             return cls(failure=errors.strip() or f"pulumi exited with {status}, and gave no report")
 
-        def said(severity: str) -> tuple[str, ...]:
+        def messages(severity: str) -> tuple[str, ...]:
             found = (each for each in report.get("diagnostics", ()) if each.get("severity") == severity)
             return tuple(
                 dict.fromkeys(each["message"].strip().removeprefix(f"{severity}: ") for each in found)
@@ -100,13 +100,15 @@ class Preview:
 
         if status:
             # What a program prints may contain secrets or anything else, so only errors are passed on.
-            return cls(failure="\n".join(said("error")) or errors.strip() or f"pulumi exited with {status}")
+            return cls(
+                failure="\n".join(messages("error")) or errors.strip() or f"pulumi exited with {status}"
+            )
         changes: dict[str, Change] = {}
         for step in report.get("steps", ()):
             op, urn = _HALVES.get(step["op"], step["op"]), step["urn"]
             if op in _ORDER and (urn not in changes or _ORDER.index(op) > _ORDER.index(changes[urn].op)):
                 changes[urn] = Change(urn, op, step.get("oldState") or {}, step.get("newState") or {})
-        return cls(changes, said("warning"))
+        return cls(changes, messages("warning"))
 
     def component_of(self, change: Change) -> Change | None:
         """Return the nearest component among a resource's ancestors, or None if there is none."""

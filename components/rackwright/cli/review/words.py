@@ -33,7 +33,7 @@ def _ops(create: str = "", again: str = "", delete: str = "", replace: str | Non
     }
 
 
-def _thing(noun: str, loss: str = "!") -> dict[str, str]:
+def _usual_ops(noun: str, loss: str = "!") -> dict[str, str]:
     """Return the usual sentences for a resource. An empty `loss` makes deleting it not destructive."""
     return _ops(
         f"adds {noun}", f"changes {noun}", f"{loss}deletes {noun}", f"{loss}deletes and remakes {noun}"
@@ -121,25 +121,25 @@ _OTHERS = {
     r"\w+ Command ([^:]+):haproxy(?::standby)?": _always("updates the balancer for {}"),
     r"\w+ Command ([^:]+):backup": _always("takes a snapshot, and schedules more", "!stops the backups"),
     r"\w+ Command .+:(?:removal|notice|release|teardown|first-contact|power-off|reset|awx|preflight)": _QUIET,
-    r"\w+ Volume (.+)": _thing("the volume {}") | {"delete": "!deletes the volume {} and its data"},
+    r"\w+ Volume (.+)": _usual_ops("the volume {}") | {"delete": "!deletes the volume {} and its data"},
     r"\w+ VolumeAttach (.+):attachment:.+": _ops(
         "", "", "!detaches a volume from {}", "!detaches a volume from {}"
     ),
     r"\w+ SecGroupRule (.+)": _ops("allows {}", "", "no longer allows {}", "allows {}"),
-    r"\w+ FloatingIp(?:Associate)? ([^:]+).*": _thing("the floating IP of {}"),
+    r"\w+ FloatingIp(?:Associate)? ([^:]+).*": _usual_ops("the floating IP of {}"),
     r"\w+ Member (.+):member:.+": _ops("balances to {}", "", "no longer balances to {}"),
-    r"\w+ LoadBalancer .+": _thing("the load balancer"),
-    r"\w+ Network .+": _thing("the network"),
-    r"\w+ Subnet .+": _thing("the subnet"),
-    r"\w+ Router .+": _thing("the router"),
-    r"\w+ Port ([^:]+):.+": _thing("a port of {}"),
-    r"\w+ SecGroup (.+):firewall": _thing("the security group {}", ""),
+    r"\w+ LoadBalancer .+": _usual_ops("the load balancer"),
+    r"\w+ Network .+": _usual_ops("the network"),
+    r"\w+ Subnet .+": _usual_ops("the subnet"),
+    r"\w+ Router .+": _usual_ops("the router"),
+    r"\w+ Port ([^:]+):.+": _usual_ops("a port of {}"),
+    r"\w+ SecGroup (.+):firewall": _usual_ops("the security group {}", ""),
     r"\w+ ApplicationCredential (.+)": _ops("makes the credential {}", "", "revokes the credential {}"),
     r"\w+ PrivateKey [^:]+:ssh-key.*": _ops("generates an SSH key"),
     r"\w+ (?:Stash|ServerGroup|RouterInterface) .+|\w+ PrivateKey .+:throwaway-key": _QUIET,
     r"\w+ Command (.+)": _always("runs the step {}"),
 }
-_FOREIGN = _thing("{}")
+_FALLBACK = _usual_ops("{}")
 """The sentences for a resource that no pattern matches, such as one that the user has declared."""
 
 
@@ -151,7 +151,7 @@ def _find(table: dict[str, dict[str, str]], text: str) -> tuple[dict[str, str], 
     return None
 
 
-def _rule(change: Change) -> str:
+def _describe_rule(change: Change) -> str:
     """Describe a security group rule, as in `bastion: 22/tcp from 192.0.2.0/24`.
 
     The description comes from the resource's name. A secret CIDR is not in the name, so it is taken from the
@@ -164,26 +164,26 @@ def _rule(change: Change) -> str:
     return f"{group}: {ports}{'/' if ports else ''}{protocol} {towards} {peer}"
 
 
-def _of_version(change: Change) -> tuple[str, str] | None:
+def _describe_upgrade(change: Change) -> tuple[str, str] | None:
     """Return the sentence and subject for a change of a cluster's recorded version, or else None."""
     was, now = ((state.get("inputs") or {}).get("input") for state in (change.old, change.new))
     is_edit = change.kind == "Stash" and change.name.endswith(":version") and was and now and was != now
     return ("upgrades Kubernetes: {}", f"{was} to {now}") if is_edit else None
 
 
-def _say(change: Change, component: Change | None) -> tuple[str, str, bool]:
+def _describe(change: Change, component: Change | None) -> tuple[str, str, bool]:
     """Return a change's sentence, its subject, and whether it creates, replaces or deletes a whole
     machine.
     """
-    is_ours = component is not None and component.type.startswith("rackwright:")
-    text = f"{component.kind} {change.kind} {change.name}" if component and is_ours else ""
+    is_rackwright = component is not None and component.type.startswith("rackwright:")
+    text = f"{component.kind} {change.kind} {change.name}" if component and is_rackwright else ""
     machine = _find(_MACHINES, text)
-    sentences, subject = machine or _find(_OTHERS, text) or (_FOREIGN, f"{change.name} ({change.kind})")
+    sentences, subject = machine or _find(_OTHERS, text) or (_FALLBACK, f"{change.name} ({change.kind})")
     sentence = sentences[change.op]
-    if is_ours and (version := _of_version(change)):
+    if is_rackwright and (version := _describe_upgrade(change)):
         sentence, subject = version
-    elif is_ours and change.kind == "SecGroupRule":
-        subject = _rule(change)
+    elif is_rackwright and change.kind == "SecGroupRule":
+        subject = _describe_rule(change)
     elif change.op == "delete" and change.old.get("retainOnDelete"):
         sentence = "stops managing {}, and keeps it"
     elif sentences is _RECORD:
@@ -209,8 +209,8 @@ def effects(preview: Preview) -> Iterator[Effect]:
     Changes that only follow from creating, replacing or deleting a machine are left out.
     """
     yield from _forced(preview)
-    said = [
-        (change, component, *_say(change, component))
+    described = [
+        (change, component, *_describe(change, component))
         for change in preview.changes.values()
         if change.op != "same"
         and change.state.get("custom")
@@ -218,9 +218,11 @@ def effects(preview: Preview) -> Iterator[Effect]:
         for component in [preview.component_of(change)]
     ]
     # The order of Pulumi's steps differs from run to run, so sort them.
-    said.sort(key=lambda each: (not each[0].name.endswith(":leave"), not each[-1], each[0].name, each[0].urn))
-    machines = {subject for *_, subject, is_machine in said if is_machine}
-    for change, component, sentence, subject, is_machine in said:
+    described.sort(
+        key=lambda each: (not each[0].name.endswith(":leave"), not each[-1], each[0].name, each[0].urn)
+    )
+    machines = {subject for *_, subject, is_machine in described if is_machine}
+    for change, component, sentence, subject, is_machine in described:
         is_implied = subject in machines and not is_machine and not change.name.endswith(":leave")
         is_implied &= change.kind != "FloatingIp"
         if sentence and not is_implied:

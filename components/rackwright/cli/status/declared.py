@@ -104,16 +104,16 @@ def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[s
     asked_restore = str(of_group(config, CONTROL, "")["restore"].value or "")
     return Declared(
         targets=sorted(targets, key=lambda each: (each.node.cloud, each.node.group, each.node.name)),
-        versions=_ending(records, ":version"),
+        versions=_with_suffix(records, ":version"),
         backups={
             cluster: Backup(each["snapshot"], asked_restore)
-            for cluster, each in _ending(records, ":restored").items()
+            for cluster, each in _with_suffix(records, ":restored").items()
         },
         config=config,
     )
 
 
-def _ending(records: Mapping[str, Any], suffix: str) -> dict[str, Any]:
+def _with_suffix(records: Mapping[str, Any], suffix: str) -> dict[str, Any]:
     """Return the records whose names end in `suffix`, by their names without it."""
     return {name.removesuffix(suffix): each for name, each in records.items() if name.endswith(suffix)}
 

@@ -12,13 +12,13 @@ from rackwright_controller.status.host import HostProbe
 from rackwright_controller.status.model import CONTROL, Node, Observation, Power
 from rackwright_controller.status.probe import PROBES, observe
 
-_LOGINS = 32
+_PARALLEL_LOGINS = 32
 """How many nodes are probed at once."""
 
 
 def look_at(targets: Sequence[Target]) -> dict[Node, Observation]:
     """Probe every node. For a node whose login fails, also ask its cloud whether the machine is running."""
-    with ThreadPoolExecutor(_LOGINS) as pool:
+    with ThreadPoolExecutor(_PARALLEL_LOGINS) as pool:
         return dict(zip((each.node for each in targets), pool.map(_look_at_one, targets), strict=True))
 
 

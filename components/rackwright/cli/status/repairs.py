@@ -12,7 +12,7 @@ from rackwright.model.traffic import BASTION
 from rackwright_controller.status.advice import Edit, Replace, Restore, TrustKey
 from rackwright_controller.status.model import Node
 
-_SINGLE = (BASTION, "salt-master")
+_ROLES_WITHOUT_REPLACE = (BASTION, "salt-master")
 """The roles whose components have no `replace` setting. Raising `generation` replaces their machines."""
 
 
@@ -55,7 +55,7 @@ class Repairs:
     def _replace(self, node: Node) -> str:
         """Return the edit that replaces a node, in whichever form the config has written `replace`."""
         group = of_group(self._config, node.role, node.group)
-        if node.role in _SINGLE:
+        if node.role in _ROLES_WITHOUT_REPLACE:
             return self._set(group, node.group, "generation", node.generation + 1)
         replace, number = group["replace"], node.replace + 1
         if not replace.exists or isinstance(replace.value, Mapping):

@@ -33,15 +33,20 @@ class Backups:
     """The snapshot for the restoring step to use. `verified_by` sets it to the id that has been verified."""
 
     def __init__(self, name: str, parent: Resource, settings: Backup, restore: str | None = None) -> None:
-        self._name, self._parent, self._settings, self._asked = name, parent, settings, restore or ""
+        self._name, self._parent, self._settings, self._requested_restore = (
+            name,
+            parent,
+            settings,
+            restore or "",
+        )
         self._unit = f"backup-{name}"
         self.program = f"rackwright-{self._unit}"
         done = previous_state().record(f"{name}:restored") or {"snapshot": "", "count": 0}
-        self.restore = self._asked if self._asked != done["snapshot"] else ""
+        self.restore = self._requested_restore if self._requested_restore != done["snapshot"] else ""
         self.snapshot = self.restore
         self._verification: list[Resource] = []
-        self._restores = int(done["count"]) + bool(self.restore)
-        if self._asked and not self.restore:
+        self._restore_count = int(done["count"]) + bool(self.restore)
+        if self._requested_restore and not self.restore:
             pulumi.log.warn(
                 "The restore is done. Take restore out of the config, so that it can be set again.", parent
             )
@@ -50,12 +55,12 @@ class Backups:
     @property
     def restore_triggers(self) -> list[int]:
         """The triggers that make the cluster's bootstrap step run again for each restore."""
-        return [self._restores] if self._restores else []
+        return [self._restore_count] if self._restore_count else []
 
     @property
     def restore_attempt(self) -> Output[str]:
         """A digest that stays the same while one restore is retried with the same settings."""
-        return Output.secret(digest([self._restores, self.restore, self._digest]))
+        return Output.secret(digest([self._restore_count, self.restore, self._digest]))
 
     @property
     def store(self) -> dict[str, Input[str]]:
@@ -103,7 +108,12 @@ class Backups:
         A wrong setting therefore fails the run that introduces it. This also records a restore as done.
         """
         name = self._name
-        keep(f"{name}:restored", {"snapshot": self._asked, "count": self._restores}, self._parent, *after)
+        keep(
+            f"{name}:restored",
+            {"snapshot": self._requested_restore, "count": self._restore_count},
+            self._parent,
+            *after,
+        )
         request = Request(
             "backup.snapshot", {"nodes": [host.name for host in hosts], "program": self.program}
         )

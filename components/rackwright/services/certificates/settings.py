@@ -109,7 +109,7 @@ class CertBotSettings(IssuerSettings):
     """
 
     @model_validator(mode="after")
-    def _names_something(self) -> Self:
+    def _domains_or_certificates(self) -> Self:
         if bool(self.domains) == bool(self.certificates):
             raise ValueError("Give domains or certificates, and not both")
         return self

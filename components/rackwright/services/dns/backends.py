@@ -35,7 +35,7 @@ class Backend(Model):
         """
         return None
 
-    def _ambient(self) -> dict[str, str]:
+    def _from_environment(self) -> dict[str, str]:
         """Return the credentials from environment variables, or none if the settings hold any credential."""
         if self.model_fields_set & self.variables.keys():
             return {}
@@ -49,7 +49,7 @@ class Backend(Model):
         Pulumi, the client reads those variables itself.
         """
         given = {key: value for key, value in self if value is not None} | (
-            self._ambient() if on_host else {}
+            self._from_environment() if on_host else {}
         )
         return {
             "kind": self.kind,
@@ -95,7 +95,7 @@ class Cloudflare(Backend):
 
     def lacks(self, *, create: bool, on_host: bool) -> str | None:
         """Return advice if there are no credentials, or no `account_id` for a zone that is to be created."""
-        login = (self.model_fields_set & self.variables.keys()) or self._ambient().keys()
+        login = (self.model_fields_set & self.variables.keys()) or self._from_environment().keys()
         if "api_token" not in login and not {"email", "api_key"} <= login:
             return "give api_token, or email and api_key, or set CLOUDFLARE_API_TOKEN"
         return (
@@ -157,7 +157,11 @@ class NS1(Backend):
 
     def lacks(self, *, create: bool, on_host: bool) -> str | None:
         """Return advice if neither the settings nor the environment hold an API key."""
-        return "give api_key, or set NS1_APIKEY" if self.api_key is None and not self._ambient() else None
+        return (
+            "give api_key, or set NS1_APIKEY"
+            if self.api_key is None and not self._from_environment()
+            else None
+        )
 
 
 TotpSecret = Annotated[

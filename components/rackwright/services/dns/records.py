@@ -126,7 +126,7 @@ def _checked(kind: str, value: Input[str], domain: str, path: str) -> Input[str]
     return Output.concat(value).apply(later)
 
 
-def _joined(
+def _merged_set(
     record: Record, domain: str, default_ttl: int, sets: Mapping[Any, RecordSet], path: str
 ) -> RecordSet:
     """Return the record set that results from adding a record to the set of its name and type in `sets`."""
@@ -149,7 +149,7 @@ def plan_records(records: Sequence[Record], domain: str, ttl: int, path: str) ->
     problems = []
     for index, record in enumerate(records):
         try:
-            joined = _joined(record, domain, ttl, sets, f"{path}[{index}]")
+            joined = _merged_set(record, domain, ttl, sets, f"{path}[{index}]")
             sets[joined.name, joined.type] = joined
         except ValueError as error:
             problems.append(Problem(f"{path}[{index}]", f"{record.name} {record.type}: {error}"))

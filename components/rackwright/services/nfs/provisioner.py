@@ -28,7 +28,9 @@ def _grant(kind: str, metadata: dict[str, Any], space: str, *rules: dict[str, An
     return [head | {"kind": kind, "rules": list(rules)}, head | {"kind": f"{kind}Binding", **binding}]
 
 
-def _deployment(own: dict[str, str], provisioner: str, server: str, path: str, image: str) -> dict[str, Any]:
+def _deployment(
+    metadata: dict[str, str], provisioner: str, server: str, path: str, image: str
+) -> dict[str, Any]:
     variables = {"PROVISIONER_NAME": provisioner, "NFS_SERVER": server, "NFS_PATH": path}
     container = {
         "name": "provisioner",
@@ -47,19 +49,19 @@ def _deployment(own: dict[str, str], provisioner: str, server: str, path: str, i
         "selector": {"matchLabels": labels},
         "template": {"metadata": {"labels": labels}, "spec": pod},
     }
-    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": own, "spec": spec}
+    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec}
 
 
 def manifest(name: str, server: str, path: str, storage_class: str, image: str, *, is_default: bool) -> str:
     """Return the provisioner's namespace, RBAC objects, Deployment and StorageClass as YAML."""
     space, provisioner = namespace(name), f"rackwright/{name}"
-    own = {"name": "provisioner", "namespace": space}
+    metadata = {"name": "provisioner", "namespace": space}
     # The Pod Security level `restricted` forbids nfs volumes.
     labels = {"pod-security.kubernetes.io/enforce": "baseline"}
     default = {"storageclass.kubernetes.io/is-default-class": str(is_default).lower()}
     objects = [
         {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": space, "labels": labels}},
-        {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": own},
+        {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata},
         *_grant(
             "ClusterRole",
             {"name": space},
@@ -72,7 +74,7 @@ def manifest(name: str, server: str, path: str, storage_class: str, image: str, 
         ),
         *_grant(
             "Role",
-            own,
+            metadata,
             space,
             _rule("", "endpoints", *_READ, "create", "update", "patch"),
             _rule(
@@ -82,7 +84,7 @@ def manifest(name: str, server: str, path: str, storage_class: str, image: str, 
                 resourceNames=["hostmount-anyuid"],
             ),
         ),
-        _deployment(own, provisioner, server, path, image),
+        _deployment(metadata, provisioner, server, path, image),
         {
             "apiVersion": "storage.k8s.io/v1",
             "kind": "StorageClass",

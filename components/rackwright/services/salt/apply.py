@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-_PATIENCE_SECONDS = 120
+_PING_TIMEOUT_SECONDS = 120
 
 
 def _salt(minions: list[str], seconds: int, *call: str) -> dict[str, Any]:
@@ -23,12 +23,12 @@ def _salt(minions: list[str], seconds: int, *call: str) -> dict[str, Any]:
     return json.loads(printed) if printed.startswith("{") else {}
 
 
-def _silent(minions: list[str]) -> list[str]:
+def _unresponsive(minions: list[str]) -> list[str]:
     """Ping the minions until all answer or time runs out, and return those that have not answered.
 
     A minion needs a moment to reconnect to a master that has restarted.
     """
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _PING_TIMEOUT_SECONDS
     while minions and time.monotonic() < deadline:
         answers = _salt(minions, 2, "test.ping")
         minions = [minion for minion in minions if answers.get(minion) is not True]
@@ -65,7 +65,7 @@ def main() -> None:
         if not given.ping:
             # `apply_roles` in roles.sh takes this lock to restart the master, so it waits for this run.
             fcntl.flock(lock, fcntl.LOCK_SH)
-        if silent := _silent(given.minions):
+        if silent := _unresponsive(given.minions):
             _stop(
                 f"the master gets no answer from {', '.join(silent)}",
                 "Check that salt-minion runs there and reaches ports 4505 and 4506 of the master",

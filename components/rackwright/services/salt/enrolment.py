@@ -39,11 +39,11 @@ def enrol(
     name, options = f"{component}:{host.name}", ResourceOptions(parent=parent)
     # A minion must not run a newer Salt than its master, so one that has joined is upgraded after the master.
     # A new minion installs in parallel with the master.
-    first = ResourceOptions(
+    install_options = ResourceOptions(
         parent=parent, depends_on=master.ready if previous_state().has_step(f"{name}:join") else ()
     )
     scripts = programs.check_minion(address), programs.minion(settings)
-    installed = host.after(Step(f"{name}:minion", host, *scripts, opts=first))
+    installed = host.after(Step(f"{name}:minion", host, *scripts, opts=install_options))
     hosts = [master, installed]
     values: dict[str, Any] = {
         "MASTER": master.name,

@@ -18,7 +18,7 @@ ROLES = "services/salt/scripts/roles.sh"
 
 # FQDN grains would wait on reverse DNS lookups at every start, and metadata server grains would query the
 # cloud's metadata address.
-_QUIET_GRAINS = {"enable_fqdns_grains": False, "metadata_server_grains": False}
+_DISABLED_GRAINS = {"enable_fqdns_grains": False, "metadata_server_grains": False}
 _MASTER = {
     "auto_accept": False,
     "open_mode": False,
@@ -28,9 +28,9 @@ _MASTER = {
     "file_roots": {"base": ["/srv/salt", "/usr/local/share/rackwright/salt"]},
     "pillar_roots": {"base": ["/srv/pillar"]},
     "ext_pillar": [{"file_tree": {"root_dir": "/etc/salt/file_tree_pillar", "keep_newline": True}}],
-    **_QUIET_GRAINS,
+    **_DISABLED_GRAINS,
 }
-_MINION = {"hash_type": "sha256", "master_tries": -1, "random_reauth_delay": 2, **_QUIET_GRAINS}
+_MINION = {"hash_type": "sha256", "master_tries": -1, "random_reauth_delay": 2, **_DISABLED_GRAINS}
 
 
 def _rendered(base: Mapping[str, Any], own: Mapping[str, Any]) -> Output[str]:
@@ -43,7 +43,9 @@ def _file(name: str) -> str:
     return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _installing(settings: SaltMasterSettings, *scripts: str, tracked: Input[Any], **values: Value) -> Script:
+def _install_script(
+    settings: SaltMasterSettings, *scripts: str, tracked: Input[Any], **values: Value
+) -> Script:
     """Return a script that defines `install_salt` and then runs `scripts`.
 
     Its step runs again when Salt's version, its repository or `tracked` changes.
@@ -59,7 +61,7 @@ def _installing(settings: SaltMasterSettings, *scripts: str, tracked: Input[Any]
 
 def master(settings: SaltMasterSettings) -> Script:
     """Return the script that installs and configures the master."""
-    return _installing(
+    return _install_script(
         settings,
         *(ROLES, "services/salt/scripts/master.sh"),
         tracked=settings.master_config,
@@ -71,7 +73,7 @@ def master(settings: SaltMasterSettings) -> Script:
 
 def minion(settings: SaltMasterSettings) -> Script:
     """Return the script that installs the minion. The join step configures and starts it."""
-    return _installing(settings, "services/salt/scripts/minion.sh", tracked=())
+    return _install_script(settings, "services/salt/scripts/minion.sh", tracked=())
 
 
 def check_master(admitted: Sequence[Input[str]]) -> Script:

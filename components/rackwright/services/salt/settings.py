@@ -23,7 +23,7 @@ _RESERVED = {
 """The keys of Salt's config that a user may not set, each with the reason that the error gives."""
 
 
-def _leaves_trust_alone(config: dict[str, Any]) -> dict[str, Any]:
+def _refuse_reserved_keys(config: dict[str, Any]) -> dict[str, Any]:
     """Refuse a Salt config that sets a reserved key to anything but `false`."""
     for key in config.keys() & _RESERVED.keys():
         if config[key] is not False:
@@ -37,7 +37,7 @@ def _major(value: Any) -> Any:
     return value
 
 
-SaltConfig = Annotated[dict[str, Any], AfterValidator(_leaves_trust_alone)]
+SaltConfig = Annotated[dict[str, Any], AfterValidator(_refuse_reserved_keys)]
 
 
 class SaltMasterSettings(MachineSettings):
@@ -81,7 +81,7 @@ class SaltMasterSettings(MachineSettings):
     """
 
     @model_validator(mode="after")
-    def _has_one_home(self) -> Self:
+    def _no_machine_settings_on_bastion(self) -> Self:
         if self.on_bastion and (own := self.chosen("node", *MachineSettings.model_fields)):
             raise ValueError(f"With on_bastion it has no machine of its own. Leave out {', '.join(own)}")
         return self

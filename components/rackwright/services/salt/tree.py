@@ -21,7 +21,7 @@ from rackwright.remote import ClusterStep, Host, Script
 
 _Repository = Annotated[Text, matching(r"[^\s-][^\x00-\x1f]*", "Give what `git clone` takes")]
 _Ref = Annotated[Text, matching(r"\w[\w./+@-]*", "Give a branch, a tag or a whole commit id")]
-_Inner = Annotated[
+_Subfolder = Annotated[
     Text,
     matching(
         r"(?!/|(.*/)?\.\.(/|$))[^\x00-\x1f]+", "Give a folder inside the source", lambda v: v.rstrip("/")
@@ -40,9 +40,9 @@ class Source(Model):
     """The branch, tag or full commit id to take from the `git` repository."""
     folder: Path | None = None
     """A folder on the machine that runs Pulumi, to use instead of `git`."""
-    states: _Inner = "salt"
+    states: _Subfolder = "salt"
     """The folder inside the source that replaces `/srv/salt` on the master."""
-    pillar: _Inner = "pillar"
+    pillar: _Subfolder = "pillar"
     """The folder inside the source that replaces `/srv/pillar` on the master. With the default name, the
     folder may be missing.
     """
@@ -66,16 +66,16 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _folder_digest(source: Source, folder: Path, path: str) -> str:
     """Return a digest of the names and contents of the state and pillar files in a local folder."""
-    whole = hashlib.sha256()
+    hasher = hashlib.sha256()
     try:
         parts = [source.states]
         if source.chosen("pillar") or (folder / source.pillar).exists():
             parts.append(source.pillar)
         for file in (file for part in parts for file in _files(folder / part)):
-            whole.update(os.fsencode(file.relative_to(folder)) + hashlib.sha256(file.read_bytes()).digest())
+            hasher.update(os.fsencode(file.relative_to(folder)) + hashlib.sha256(file.read_bytes()).digest())
     except OSError as error:
         refuse(path, f"cannot read {error.filename}: {error.strerror}. Check folder, states and pillar")
-    return whole.hexdigest()[:16]
+    return hasher.hexdigest()[:16]
 
 
 def _commit(repository: str, ref: str, path: str) -> str:
@@ -83,13 +83,13 @@ def _commit(repository: str, ref: str, path: str) -> str:
     if re.fullmatch(r"[0-9a-f]{40}", ref):
         return ref
     names = [ref, f"refs/heads/{ref}", f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}"]
-    quiet = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
+    no_prompts = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
     try:
         listed = subprocess.run(
             ["git", "ls-remote", "--", repository, *names],
             capture_output=True,
             text=True,
-            env=quiet,
+            env=no_prompts,
             timeout=120,
         )
     except FileNotFoundError:
@@ -98,8 +98,8 @@ def _commit(repository: str, ref: str, path: str) -> str:
         refuse(f"{path}.git", "the repository does not answer")
     if listed.returncode:
         # Remove any credentials from the URLs in git's message.
-        said = re.sub(r"//[^/\s]*@", "//", " ".join(listed.stderr.split()))
-        refuse(f"{path}.git", f"git cannot read it: {said}")
+        message = re.sub(r"//[^/\s]*@", "//", " ".join(listed.stderr.split()))
+        refuse(f"{path}.git", f"git cannot read it: {message}")
     commits = {line.split()[1]: line.split()[0] for line in listed.stdout.splitlines()}
     return next((commits[name] for name in names if name in commits), None) or refuse(
         f"{path}.ref", f"the repository has no {ref}. Give a branch, a tag or a whole commit id"
