@@ -56,7 +56,8 @@ def read() -> dict[str, Any]:
 def _secure(stored: Any, value: Any) -> Iterator[str]:
     """Yield each text in `value` whose counterpart in the stack's file, `stored`, is a `secure:` entry."""
     if isinstance(stored, Mapping) and list(stored) == ["secure"]:
-        yield from [value.strip()] if isinstance(value, str) and value.strip() else []
+        if isinstance(value, str) and value.strip():
+            yield value.strip()
     elif isinstance(stored, Mapping) and isinstance(value, Mapping):
         for key, item in stored.items():
             yield from _secure(item, value.get(key))

@@ -140,8 +140,11 @@ class Services:
         If two components have the same host, the first wins. A bastion that is also the Salt master therefore
         counts as the bastion, and steps on it do not wait for Salt.
         """
-        every = [host for hosts in self._components.values() for host in hosts]
-        return {host.name: host for host in every} | {host.name: host for host in reversed(every)}
+        by_name: dict[str, Host] = {}
+        for hosts in self._components.values():
+            for host in hosts:
+                by_name.setdefault(host.name, host)
+        return by_name
 
     def _hosts_named(self, name: str, path: str) -> Sequence[Host]:
         """Return the hosts of the component or node of this name. If both exist, the component wins."""

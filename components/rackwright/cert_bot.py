@@ -76,7 +76,9 @@ class CertBot(ComponentResource):
 
     def _config_path(self, certificate: str) -> str:
         """Return the config path that an error about this certificate names."""
-        return f"{self._name}.{f'certificates.{certificate}' if self._settings.certificates else 'domains'}"
+        if self._settings.certificates:
+            return f"{self._name}.certificates.{certificate}"
+        return f"{self._name}.domains"
 
     def _zones_for(self, zones: Sequence[DnsZone], wanted: dict[str, Certificate]) -> list[DnsZone]:
         """Return the most specific zone of each domain, and refuse a domain that is in no zone.
@@ -123,11 +125,9 @@ class CertBot(ComponentResource):
 
     def _certify(self, host: Host, name: str, certificate: Certificate) -> Resource:
         """Declare the step that gets and delivers one certificate, and the cleanup that ends its renewal."""
-        settings, step, options = (
-            self._settings,
-            f"{self._name}:certificate:{name}",
-            ResourceOptions(parent=self),
-        )
+        settings = self._settings
+        step = f"{self._name}:certificate:{name}"
+        options = ResourceOptions(parent=self)
         script = Script.packaged(
             "services/certificates/scripts/forget.sh", NODE=host.name, UNIT=self._unit, NAME=name
         )

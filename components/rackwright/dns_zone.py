@@ -190,7 +190,8 @@ class DnsZone(ComponentResource):
                 each.split()[-1] for each in records.values if records.type == "MX" and isinstance(each, str)
             ]
             after = [resource for server in servers for resource in self._addresses.get(server, [])]
-            made += (own := self._declare(records, path, after))
+            own = self._declare(records, path, after)
+            made += own
             if records.type in ("A", "AAAA"):
                 self._addresses.setdefault(f"{records.name}.", []).extend(own)
         return made

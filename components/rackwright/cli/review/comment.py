@@ -29,8 +29,10 @@ def _code(text: str) -> str:
     Inside a code span, GitHub treats nothing as markup, a link or a mention.
     """
     line = " ".join(text.split())
-    line = line[:_LONGEST_TEXT] + "…" * (len(line) > _LONGEST_TEXT)
-    fence, gap = _fence(line, 1), " " * ("`" in line or not line)
+    if len(line) > _LONGEST_TEXT:
+        line = line[:_LONGEST_TEXT] + "…"
+    fence = _fence(line, 1)
+    gap = " " if "`" in line or not line else ""
     return f"{fence}{gap}{line}{gap}{fence}"
 
 
@@ -42,18 +44,19 @@ def _natural_sort_key(text: str) -> list[str]:
 def _names(subjects: Iterable[str], most: int) -> str:
     """Return a sorted list of at most `most` names as text, followed by the number of those left out."""
     names = sorted(set(subjects), key=_natural_sort_key)
-    return ", ".join(map(_code, names[:most])) + (f" and {len(names) - most} more" if names[most:] else "")
+    listed = ", ".join(map(_code, names[:most]))
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed
 
 
 def _section(title: str, found: Sequence[Effect]) -> list[str]:
     """Return the lines of one section: a list of components, each with its changes. It is empty for none."""
     groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for each in found:
-        owner = each.component
-        kind = owner and (owner.kind if owner.kind.isalnum() else _code(owner.kind))
-        groups[f"{kind} {_code(owner.name)}" if owner else "Outside components"][each.sentence].append(
-            each.subject
-        )
+        heading = "Outside components"
+        if owner := each.component:
+            kind = owner.kind if owner.kind.isalnum() else _code(owner.kind)
+            heading = f"{kind} {_code(owner.name)}"
+        groups[heading][each.sentence].append(each.subject)
     lines = ["", f"**{title}**", ""] if found else []
     for owner_name, sentences in groups.items():
         lines.append(f"- {owner_name}")
@@ -109,7 +112,8 @@ def render(preview: Preview, stack: str | None, limit: int = GITHUB_LIMIT) -> tu
     )
     if warnings := sorted(preview.warnings, key=_natural_sort_key):
         lines += ["", "**Warnings**", "", *(f"- {_code(each)}" for each in warnings[:_MOST_WARNINGS])]
-        lines += [f"- and {len(warnings) - _MOST_WARNINGS} more"] * (len(warnings) > _MOST_WARNINGS)
+        if len(warnings) > _MOST_WARNINGS:
+            lines.append(f"- and {len(warnings) - _MOST_WARNINGS} more")
     return _cut_to_fit(lines, limit), DESTRUCTIVE if destructive else 0
 
 

@@ -23,7 +23,9 @@ def _escaped(text: str) -> str:
 def _box(component: Change, nodes: list[str]) -> str:
     """Return a component's Mermaid label: its kind and name, and its nodes or, if many, their number."""
     listed = ", ".join(nodes) if len(nodes) <= _MOST_NODES else f"{len(nodes)} nodes"
-    lines = [f"{component.kind} {component.name}", *([listed] if nodes and nodes != [component.name] else [])]
+    lines = [f"{component.kind} {component.name}"]
+    if nodes and nodes != [component.name]:
+        lines.append(listed)
     return f'["{"<br>".join(map(_escaped, lines))}"]'
 
 
@@ -68,9 +70,8 @@ def draw(preview: Preview) -> str:
 
     # Draw a box for each component. One that has machines goes inside its cloud.
     lines = ["flowchart LR", '  you(["You"])']
-    for number, cloud in enumerate(
-        sorted((each for each in staying if each.is_cloud), key=lambda e: e.urn), 1
-    ):
+    clouds = sorted((each for each in staying if each.is_cloud), key=lambda each: each.urn)
+    for number, cloud in enumerate(clouds, 1):
         lines.append(f'  subgraph cloud{number}["{_escaped(f"{cloud.kind} {cloud.name}")}"]')
         lines += [f"    {box(urn)}" for urn in sorted(records) if records[urn][0]["cloud"] == cloud.name]
         lines.append("  end")
@@ -82,16 +83,15 @@ def draw(preview: Preview) -> str:
     for urn in sorted(records):
         first = records[urn][0]
         if first.get("access"):
-            lines.append(
-                f"  {box_of_node.get((first['cloud'], first.get('via', '')), 'you')} -. SSH .-> {ids[urn]}"
-            )
+            origin = box_of_node.get((first["cloud"], first.get("via", "")), "you")
+            lines.append(f"  {origin} -. SSH .-> {ids[urn]}")
     # Draw the dependencies, except one on a bastion that is only the SSH hop to another component's machines.
     for source, target in sorted(uses):
-        is_ssh_hop = components[target].kind == "Bastion" and components[source].kind not in (
-            "DnsZone",
-            "SaltMaster",
+        is_ssh_hop = (
+            components[target].kind == "Bastion"
+            and components[source].kind not in ("DnsZone", "SaltMaster")
+            and any(one == source and other != target and other in records for one, other in uses)
         )
-        is_ssh_hop &= any(one == source and other != target and other in records for one, other in uses)
         if not is_ssh_hop and (label := _link(components[source], components[target], source in records)):
             lines.append(f"  {ids[source]} -- {label} --> {ids[target]}")
     return "\n".join(lines)

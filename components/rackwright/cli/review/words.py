@@ -209,22 +209,26 @@ def effects(preview: Preview) -> Iterator[Effect]:
     Changes that only follow from creating, replacing or deleting a machine are left out.
     """
     yield from _forced(preview)
-    described = [
-        (change, component, *_describe(change, component))
-        for change in preview.changes.values()
-        if change.op != "same"
-        and change.state.get("custom")
-        and not change.type.startswith("pulumi:providers:")
-        for component in [preview.component_of(change)]
-    ]
+    described: list[tuple[Change, Change | None, str, str, bool]] = []
+    for change in preview.changes.values():
+        if change.op == "same" or not change.state.get("custom"):
+            continue
+        if not change.type.startswith("pulumi:providers:"):
+            component = preview.component_of(change)
+            sentence, subject, is_machine = _describe(change, component)
+            described.append((change, component, sentence, subject, is_machine))
     # The order of Pulumi's steps differs from run to run, so sort them.
     described.sort(
         key=lambda each: (not each[0].name.endswith(":leave"), not each[-1], each[0].name, each[0].urn)
     )
     machines = {subject for *_, subject, is_machine in described if is_machine}
     for change, component, sentence, subject, is_machine in described:
-        is_implied = subject in machines and not is_machine and not change.name.endswith(":leave")
-        is_implied &= change.kind != "FloatingIp"
+        is_implied = (
+            subject in machines
+            and not is_machine
+            and not change.name.endswith(":leave")
+            and change.kind != "FloatingIp"
+        )
         if sentence and not is_implied:
             short = preview.short(subject) if "{}" in sentence else ""
             yield Effect(component, sentence.removeprefix("!"), short, sentence.startswith("!"))

@@ -62,11 +62,9 @@ def _pulumi(stack: str | None, *arguments: str) -> Any:
 def _revealed(value: Any) -> Any:
     """Return a value from an exported state with each secret replaced by its plain value."""
     if isinstance(value, dict):
-        return (
-            _revealed(json.loads(value["plaintext"]))
-            if "plaintext" in value
-            else {k: _revealed(v) for k, v in value.items()}
-        )
+        if "plaintext" in value:
+            return _revealed(json.loads(value["plaintext"]))
+        return {key: _revealed(item) for key, item in value.items()}
     return [_revealed(item) for item in value] if isinstance(value, list) else value
 
 

@@ -33,19 +33,15 @@ class Backups:
     """The snapshot for the restoring step to use. `verified_by` sets it to the id that has been verified."""
 
     def __init__(self, name: str, parent: Resource, settings: Backup, restore: str | None = None) -> None:
-        self._name, self._parent, self._settings, self._requested_restore = (
-            name,
-            parent,
-            settings,
-            restore or "",
-        )
+        self._name, self._parent, self._settings = name, parent, settings
+        self._requested_restore = restore or ""
         self._unit = f"backup-{name}"
         self.program = f"rackwright-{self._unit}"
         done = previous_state().record(f"{name}:restored") or {"snapshot": "", "count": 0}
         self.restore = self._requested_restore if self._requested_restore != done["snapshot"] else ""
         self.snapshot = self.restore
         self._verification: list[Resource] = []
-        self._restore_count = int(done["count"]) + bool(self.restore)
+        self._restore_count = int(done["count"]) + (1 if self.restore else 0)
         if self._requested_restore and not self.restore:
             pulumi.log.warn(
                 "The restore is done. Take restore out of the config, so that it can be set again.", parent

@@ -55,12 +55,13 @@ class Authority:
             ip_addresses=addresses,
             opts=options,
         )
+        key_uses = ["digital_signature", "key_encipherment"] if rsa else ["digital_signature"]
         signed = tls.LocallySignedCert(
             name,
             cert_request_pem=request.cert_request_pem,
             ca_private_key_pem=self._key.private_key_pem,
             ca_cert_pem=self.certificate,
-            allowed_uses=["digital_signature", *["key_encipherment"] * rsa, *purposes],
+            allowed_uses=[*key_uses, *purposes],
             validity_period_hours=hours,
             early_renewal_hours=hours // 3,
             opts=options,

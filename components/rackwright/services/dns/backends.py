@@ -98,9 +98,9 @@ class Cloudflare(Backend):
         login = (self.model_fields_set & self.variables.keys()) or self._from_environment().keys()
         if "api_token" not in login and not {"email", "api_key"} <= login:
             return "give api_token, or email and api_key, or set CLOUDFLARE_API_TOKEN"
-        return (
-            "give account_id, for the zone to be created in" if create and self.account_id is None else None
-        )
+        if create and self.account_id is None:
+            return "give account_id, for the zone to be created in"
+        return None
 
 
 class Route53(Backend):
@@ -157,11 +157,9 @@ class NS1(Backend):
 
     def lacks(self, *, create: bool, on_host: bool) -> str | None:
         """Return advice if neither the settings nor the environment hold an API key."""
-        return (
-            "give api_key, or set NS1_APIKEY"
-            if self.api_key is None and not self._from_environment()
-            else None
-        )
+        if self.api_key is None and not self._from_environment():
+            return "give api_key, or set NS1_APIKEY"
+        return None
 
 
 TotpSecret = Annotated[

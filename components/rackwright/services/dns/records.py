@@ -87,7 +87,8 @@ def _text(typed: str) -> str:
     """Return the text of a TXT value, which is either quoted as in a zone file or plain."""
     if not (typed.isascii() and typed.isprintable()):
         raise ValueError("Give one line of ASCII text")
-    if text := values.from_zone_file("TXT", typed) if typed.startswith('"') else typed:
+    text = values.from_zone_file("TXT", typed) if typed.startswith('"') else typed
+    if text:
         return text
     raise ValueError("Give some text")
 

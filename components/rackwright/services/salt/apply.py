@@ -76,7 +76,7 @@ def main() -> None:
     failed = [f"{minion}: {each}" for minion in given.minions for each in failures(answers.get(minion))]
     if failed:
         print(*failed, sep="\n", flush=True)
-        more = f" (and {len(failed) - 1} more)" if failed[1:] else ""
+        more = f" (and {len(failed) - 1} more)" if len(failed) > 1 else ""
         _stop(f"a state failed on {failed[0]}{more}", "Correct the state, or what it found")
 
 

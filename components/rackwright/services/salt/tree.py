@@ -101,9 +101,10 @@ def _commit(repository: str, ref: str, path: str) -> str:
         message = re.sub(r"//[^/\s]*@", "//", " ".join(listed.stderr.split()))
         refuse(f"{path}.git", f"git cannot read it: {message}")
     commits = {line.split()[1]: line.split()[0] for line in listed.stdout.splitlines()}
-    return next((commits[name] for name in names if name in commits), None) or refuse(
-        f"{path}.ref", f"the repository has no {ref}. Give a branch, a tag or a whole commit id"
-    )
+    found = [commits[name] for name in names if name in commits]
+    if not found:
+        refuse(f"{path}.ref", f"the repository has no {ref}. Give a branch, a tag or a whole commit id")
+    return found[0]
 
 
 def upload(name: str, source: Source, master: Host, parent: Resource) -> tuple[Resource, Output[str]]:
@@ -129,6 +130,5 @@ def upload(name: str, source: Source, master: Host, parent: Resource) -> tuple[R
     )
     triggers = [master.id, revision, source.states, source.pillar]
     options = ResourceOptions(parent=parent)
-    return ClusterStep(
-        f"{name}:tree", master.name, [master], script, triggers=triggers, opts=options
-    ), revision
+    step = ClusterStep(f"{name}:tree", master.name, [master], script, triggers=triggers, opts=options)
+    return step, revision
