@@ -1,7 +1,8 @@
-"""What every distribution offers. A distribution knows no cloud.
+"""The interface between a cluster's builder and the software that runs on its machines.
 
-It states its `needs`, and is then asked to `plan` a cluster, once the addresses are reserved. That plan
-gives each machine its boot data and preparation, forms the cluster, and takes each pool as it comes.
+A distribution is independent of the cloud. It first states its `needs`. Once the addresses are reserved, its
+`plan` returns a `Provisioner`, which gives each machine its boot data and preparation, bootstraps the
+cluster, and joins each pool as it is declared.
 """
 
 from abc import ABC, abstractmethod
@@ -26,104 +27,152 @@ from rackwright.services.backup import Backups
 
 @dataclass(frozen=True, kw_only=True)
 class Cluster:
+    """What a distribution is told about a cluster, after its addresses are reserved and before it boots."""
+
     name: str
-    """Unique in the program."""
+    """The cluster's name, which is unique in the program. Start the names of its resources with it."""
     component: Resource
+    """The `ControlPlane`, which is the parent of resources that belong to the whole cluster."""
     path: str
+    """The `ControlPlane`'s own name. In error messages, the paths of its settings start with it."""
     site: Site
+    """The site's proxy, CA certificates and mirrors."""
     endpoint: EndpointAddress
+    """The internal and public addresses of the cluster's endpoint."""
     listeners: Sequence[Listener]
+    """The endpoint's TCP ports. The first is the API."""
     addresses: Mapping[str, Input[str]]
-    """Of the control nodes and those of extra roles, by name."""
+    """The addresses of the control nodes and of the machines of extra roles, by node name."""
     cloud_api: Mapping[str, Output[str]]
+    """The credentials and ids for the cloud's API. It is empty unless `Needs.cloud_api` is set."""
     run_workloads: bool
-    """Whether control nodes do."""
+    """Whether workloads may run on the control nodes."""
     names: Sequence[str] = ()
-    """DNS names of the endpoint, which its certificate should hold."""
+    """The endpoint's DNS names, which the API's certificate should include."""
     handover: Input[str] = ""
-    """For a script whose step may have no host to wait for."""
+    """The key of the folder in which the running program leaves current SSH keys and addresses for steps.
+
+    A step normally gets it from its first host. Pass it to a step that may have no host.
+    """
     backups: Backups | None = None
+    """The cluster's backups, or None if it has no `backup` setting."""
     cloud_login: Callable[[], Mapping[str, str]] = dict
+    """Returns the operator's own cloud login, with the keys of clouds.yaml. It is empty if there is none."""
     boot: type[BootData] = CloudInit
-    """The kind of boot data that its machines take."""
+    """The kind of boot data that the cluster's machines take."""
     bastion: BastionHost | None = None
+    """The cluster's bastion, if it has one that Rackwright manages."""
     firewalls: Sequence[Firewall] = ()
-    """They stand for all of its machines, as the peers of a rule."""
+    """The cluster's firewalls. As the peers of a rule, they represent all of its machines."""
     withdraw: Callable[[Group, Resource], Sequence[Resource]] = lambda group, after: ()
-    """Takes a group out of the endpoint."""
+    """Takes a group out of the endpoint once the given resource is done. Returns the resources that do so."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class BootstrapResult:
+    """What `Provisioner.form` returns: the cluster's outputs, and the settings that it was built with."""
+
     resource: Resource
-    """Once this exists, the cluster does."""
+    """The resource whose creation marks the cluster as existing."""
     fixed: Mapping[str, Input[str]]
-    """The settings, by path, whose change is refused after that."""
+    """The values of settings that cannot change once `resource` exists, by path. A change is refused."""
     applied_once: Mapping[str, Input[Any]] = field(default_factory=dict)
-    """Those whose change does not reach running nodes, and brings a warning."""
+    """The values of settings that do not reach a running cluster, by path. A change causes a warning."""
     kubeconfig: Output[str] | None = None
+    """The administrator's kubeconfig, if the cluster is a Kubernetes cluster."""
     credentials: Output[dict[str, str]] | None = None
-    """The files, by name, with which a client logs in to an API that is not Kubernetes'."""
+    """The files, by name, with which a client logs in to an API other than that of Kubernetes."""
     details: Mapping[str, Output[str]] = field(default_factory=dict)
-    """Further outputs, by name."""
+    """Further outputs, by name. They become the `ControlPlane`'s `details`."""
 
 
 class Provisioner(ABC):
-    """One cluster of a distribution."""
+    """Declares the steps that build and change one cluster. `Distribution.plan` creates it.
+
+    A subclass must implement `form` and `add_pool`. The other methods have defaults that do nothing.
+    """
 
     backup_scripts: Sequence[str] = ()
-    """The library's files that say what a control node backs up. See services/backup/scripts/program.sh."""
+    """The paths of the library's scripts that define what a control node backs up.
+
+    Without any, the `backup` setting is refused. services/backup/scripts/program.sh lists the functions that
+    they must define.
+    """
     probe_scripts: Sequence[str] = ()
-    """Those that define `probe`, which `rackwright status` runs on each node. The state holds their paths."""
+    """The paths of the library's scripts that define `probe`, which `rackwright status` runs on each node.
+
+    These paths are stored in the stack's state.
+    """
 
     probe_kind = ""
-    """Which of the controller's own probes `rackwright status` runs on each node."""
+    """The name of the controller's built-in probe that `rackwright status` runs on each node, if any."""
 
     placement_steps: Sequence[Resource] = ()
-    """The steps beside the joins that decide where workloads may run. The check of dropped nodes waits."""
+    """The steps, other than joins, that decide where workloads may run, such as those that label nodes.
+
+    The preflight for nodes that the program no longer declares waits for them.
+    """
 
     def preflight(self, control_nodes: Sequence[str]) -> Request | None:
-        """The operation that asks the guards before a node is deleted, through these control nodes.
+        """Return the controller request that checks the guards before a node is deleted, if there is one.
 
-        It gets one more argument, `preflight`. It may wait for no machine, since the machines wait for it.
+        The request reaches the cluster through `control_nodes`, and the caller adds the argument `preflight`
+        to it. It must not depend on any machine, because the machines wait for it.
         """
         return None
 
     def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
+        """Return the data that a node's machine boots with. The default is plain cloud-init."""
         return CloudInit()
 
     def preparation(self, role: str) -> list[Script]:
-        """What a machine of this role runs as soon as it has booted."""
+        """Return the scripts that every machine of this role runs as soon as it has booted."""
         return []
 
     def node_preparation(self, role: str, machine: Machine) -> list[Script]:
-        """What it runs after that, if that depends on which machine it is."""
+        """Return the scripts that are specific to this machine. They run after those of `preparation`."""
         return []
 
     @abstractmethod
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
-        """`groups` holds the control nodes and each extra role. With `after`, the endpoint leads to them."""
+        """Declare the steps that bootstrap the cluster and join its control nodes.
+
+        `groups` holds the control nodes and the machines of each extra role, by role. Once the resources in
+        `after` are done, the endpoint leads to them. Put each node's join step in its group's `joined`.
+        """
 
     @abstractmethod
-    def add_pool(self, pool: Group) -> None: ...
+    def add_pool(self, pool: Group) -> None:
+        """Declare the steps that join a pool's nodes, and put each node's join step in `pool.joined`."""
 
     def client(self) -> Client | None:
-        """For a Kubernetes that has been formed."""
+        """Return a client for the Kubernetes API, or None if this is not Kubernetes. Call it after `form`."""
         return None
 
 
 class Distribution(ABC):
-    """Settings and behaviour, with no state: one instance may serve several clusters."""
+    """The software that turns machines into a cluster, such as `Kubeadm`. Pass one to a `ControlPlane`.
+
+    A subclass must implement `needs` and `plan`. It holds settings but no state, so one instance can serve
+    several clusters.
+    """
 
     @abstractmethod
-    def needs(self) -> Needs: ...
+    def needs(self) -> Needs:
+        """Return what the distribution needs from a cloud: open ports, listeners, boot data and so on."""
 
     def needs_of(self, cloud: str, cluster: str) -> Needs:
-        """For needs that differ between clusters, or over the life of one. These are their names."""
+        """Return the needs of one cluster, given its cloud's name and its own. The default is `needs()`.
+
+        Override this if the needs differ between clusters, or change during a cluster's life.
+        """
         return self.needs()
 
     def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
-        """Return the checks for an existing host. They run before anything on the host changes."""
+        """Return the scripts that check an existing host. They run before anything on the host changes.
+
+        `role` is the host's role in the cluster, and `node_ranges` holds the CIDRs of the cloud's nodes.
+        """
         return []
 
     def survey(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
@@ -131,11 +180,12 @@ class Distribution(ABC):
         return self.preflight(role, node_ranges)
 
     @abstractmethod
-    def plan(self, cluster: Cluster) -> Provisioner: ...
+    def plan(self, cluster: Cluster) -> Provisioner:
+        """Return the provisioner for one cluster, whose addresses are reserved but which has no machines."""
 
 
 def describe_machine(group: Group, machine: Machine) -> dict[str, Any]:
-    """A node's machine, as the controller takes it."""
+    """Return a node's machine as the `machine` argument of a controller request."""
     return {
         "name": machine.name,
         "group": group.name,

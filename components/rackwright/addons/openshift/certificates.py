@@ -25,18 +25,31 @@ _UNIT = "rackwright-openshift-certificates"
 
 
 class ClusterCertificateSettings(IssuerSettings):
+    """The settings of `ClusterCertificates`: a `CertBot`'s issuer settings, and `ca_certificates`."""
+
     ca_certificates: Deferred[Certificates] | None = None
-    """The roots of an ACME server that the cluster does not trust by itself."""
+    """The root certificates of an ACME server that is not publicly trusted. They are added to the cluster's
+    trusted CA bundle.
+    """
 
 
 class ClusterCertificateArgs(IssuerArgs, total=False):
+    """The keyword arguments of `ClusterCertificates`. `ClusterCertificateSettings` describes them."""
+
     ca_certificates: str
 
 
 class ClusterCertificates(ComponentResource):
-    """A CertBot on the bastion, whose certificates go to the default ingress and to the API's public name."""
+    """Certificates for an OpenShift cluster's default ingress (`*.apps`) and its API's public name (`api`).
+
+    It runs a `CertBot` on the bastion, which delivers each renewal to the cluster. Removing the component
+    returns the cluster to its own certificates.
+
+    `control_plane` must run `OpenShift`. `dns` is the zone, or the zones, in which the names are validated.
+    """
 
     ca_certificate: Output[str] | None
+    """The certificate of the private CA, or None if no private CA issues the certificates."""
 
     def __init__(
         self,

@@ -6,6 +6,7 @@ from rackwright.distributions.openshift.provisioner import OpenShiftProvisioner
 
 
 def provisioner_of(control_plane: ControlPlane, path: str) -> OpenShiftProvisioner:
+    """Return the control plane's provisioner. Refuse the add-on at `path` if the cluster is not OpenShift."""
     provisioner = control_plane.builder.provisioner
     if not isinstance(provisioner, OpenShiftProvisioner):
         refuse(f"{path}.control_plane", "this is for OpenShift. Leave it out")

@@ -20,28 +20,44 @@ from rackwright.worker_pool import WorkerPool
 _OPERATORS = "addons/openshift/scripts/operators.sh"
 _REPLICAS = 3
 _LOCAL = "rackwright-local"
+"""The name of the StorageClass and the LocalVolumeSet for the nodes' own disks."""
 _STORAGE_NODE = "cluster.ocs.openshift.io/openshift-storage"
 
 
 class OperatorSettings(Model):
+    """Where an operator is installed from."""
+
     channel: Line | None = None
+    """The operator's subscription channel. The default is `stable` for Virtualization. For Data Foundation it
+    follows the cluster's `version`, such as `stable-4.20`.
+    """
     catalog: Domain | None = None
-    """By default redhat-operators, which OKD does not have."""
+    """The name of the CatalogSource that has the operator. The default is `redhat-operators`. OKD lacks that
+    catalog, so there you must name another.
+    """
 
 
 class DataFoundationSettings(OperatorSettings):
+    """The settings of `DataFoundation`."""
+
     storage_class: Domain | None = None
-    """Where its disks come from. By default it takes a blank disk of each node."""
+    """The StorageClass from which Ceph's disks are claimed. By default Ceph takes one blank local disk of at
+    least 100 GiB on each node.
+    """
     disk_gb: Positive = 512
-    """Of each disk that it gets from `storage_class`."""
+    """The size of each disk that is claimed from `storage_class`, in GiB."""
 
 
 class OperatorArgs(TypedDict, total=False):
+    """The keyword arguments of `Virtualization`. `OperatorSettings` describes them."""
+
     channel: str
     catalog: str
 
 
 class DataFoundationArgs(OperatorArgs, total=False):
+    """The keyword arguments of `DataFoundation`. `DataFoundationSettings` describes them."""
+
     storage_class: str
     disk_gb: int
 
@@ -51,7 +67,7 @@ def _object(api: str, kind: str, name: str, namespace: str, spec: dict[str, Any]
 
 
 def _subscription(package: str, namespace: str, channel: str, catalog: str) -> list[str]:
-    """What `subscribe` takes."""
+    """Return the arguments of `subscribe` in operators.sh: the package, its namespace and a manifest."""
     wanted = {
         "name": package,
         "channel": channel,
@@ -74,6 +90,7 @@ def _subscription(package: str, namespace: str, channel: str, catalog: str) -> l
 
 
 def _catalog(settings: OperatorSettings, provisioner: OpenShiftProvisioner, path: str) -> str:
+    """Return the name of the catalog to use. Refuse OKD without one, since it lacks the default catalog."""
     if provisioner.settings.is_okd and not settings.catalog:
         refuse(
             f"{path}.catalog", "OKD has no catalog with this operator. Add one to the cluster, and name it"
@@ -82,6 +99,7 @@ def _catalog(settings: OperatorSettings, provisioner: OpenShiftProvisioner, path
 
 
 def _local_disks() -> dict[str, Any]:
+    """Return the LocalVolumeSet that offers one blank disk of each storage node as a volume."""
     labelled = {"matchExpressions": [{"key": _STORAGE_NODE, "operator": "Exists"}]}
     spec = {
         "storageClassName": _LOCAL,
@@ -96,12 +114,13 @@ def _local_disks() -> dict[str, Any]:
 
 
 def _storage_cluster(settings: DataFoundationSettings, nodes: int) -> dict[str, Any]:
+    """Return the StorageCluster for a pool with this number of nodes."""
     is_local = settings.storage_class is None
     claim = {
         "accessModes": ["ReadWriteOnce"],
         "volumeMode": "Block",
         "storageClassName": settings.storage_class or _LOCAL,
-        # A local disk is taken whole.
+        # A local disk is claimed whole, so the smallest request will do.
         "resources": {"requests": {"storage": "1" if is_local else f"{settings.disk_gb}Gi"}},
     }
     shape = (
@@ -115,10 +134,16 @@ def _storage_cluster(settings: DataFoundationSettings, nodes: int) -> dict[str, 
 
 
 class DataFoundation(ComponentResource):
-    """Ceph on the nodes of one pool."""
+    """OpenShift Data Foundation, which runs Ceph on the nodes of one pool.
+
+    `control_plane` must run `OpenShift`. `pool` must have at least three nodes, and replacing more than one
+    of them in a run is refused. Removing the component leaves the operator and its data in the cluster.
+    """
 
     shared_class = "ocs-storagecluster-cephfs"
+    """The name of the StorageClass whose volumes several nodes can mount at once."""
     ready: Sequence[Resource]
+    """The resources to depend on before using the storage."""
 
     def __init__(
         self,
@@ -163,7 +188,11 @@ class DataFoundation(ComponentResource):
 
 
 class Virtualization(ComponentResource):
-    """It comes after the storage that its guests' disks need."""
+    """OpenShift Virtualization, which runs virtual machines on the cluster.
+
+    `control_plane` must run `OpenShift`. The operator is installed once `storage`, which the guests' disks
+    need, is ready. Removing the component leaves the operator in the cluster.
+    """
 
     def __init__(
         self,

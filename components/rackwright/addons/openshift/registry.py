@@ -16,15 +16,24 @@ from rackwright.remote import Script
 
 
 class RegistrySettings(Model):
+    """The settings of `ImageRegistry`."""
+
     size_gb: Positive = 100
+    """The size of the registry's persistent volume claim, in GiB."""
 
 
 class RegistryArgs(TypedDict, total=False):
+    """The keyword arguments of `ImageRegistry`. `RegistrySettings` describes them."""
+
     size_gb: int
 
 
 class ImageRegistry(ComponentResource):
-    """Turns the registry on, with a claim on storage that all nodes share."""
+    """Turns on OpenShift's image registry, with a volume that all nodes share.
+
+    `control_plane` must run `OpenShift`, and the volume is claimed from `storage`. Removing the component
+    leaves the registry and its claim in the cluster.
+    """
 
     def __init__(
         self,

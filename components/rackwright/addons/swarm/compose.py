@@ -1,4 +1,4 @@
-"""A compose file that is deployed as a stack. Docker reads it as it was written."""
+"""The settings and checks of a compose file that is deployed as a Docker stack. Docker gets it as written."""
 
 import base64
 import json
@@ -21,13 +21,17 @@ from rackwright.model.outputs import now_or_later
 from rackwright_controller.swarm.views import MTU_OPTION
 
 _WITHOUT_DEFAULT = re.compile(r"\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?\?[^}]*)?\})", re.ASCII)
+"""Matches a variable that has no default: `$NAME`, `${NAME}` or `${NAME:?error}`. `$$` matches with no name.
+"""
 _RESERVED = re.compile(
     r"BASH\w*|E?UID|PPID|GROUPS|HOME|PATH|RANDOM|SECONDS|SHELLOPTS|LINENO"
     r"|DOCKER_(HOST|CONFIG|CONTEXT|CERT_PATH|API_VERSION|TLS\w*)"
 )
+"""Matches the names of variables that belong to the shell or to the docker CLI."""
 
 
 def _texts(value: Any) -> Iterator[str]:
+    """Yield every string among the values of nested mappings and lists."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, Mapping | list):
@@ -36,6 +40,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _entries(document: Mapping[str, Any], section: str) -> dict[str, dict[str, Any]]:
+    """Return a top-level section of a compose file, with `{}` for each entry that has no settings."""
     found = document.get(section) or {}
     if not isinstance(found, dict) or not all(isinstance(each, dict | None) for each in found.values()):
         raise ValueError(f"The compose file's {section} must map each name to its settings")
@@ -53,16 +58,24 @@ def _encoded(content: str | bytes) -> str:
 
 
 class ComposeStack(WithEnvironment):
+    """A compose file to deploy as a Docker stack. The file alone is short for `compose`."""
+
     compose: Document
-    """The file."""
+    """The compose file, as text or `{file: path}`."""
     folder: Path = Path()
-    """Where the files that it names are. By default beside it."""
+    """The folder from which the compose file's `env_file`s, configs and secrets are read. The default is the
+    compose file's own folder, or the current one if it is given as text.
+    """
     files: dict[Annotated[Line, AfterValidator(_relative)], Deferred[Document]] = Field(default_factory=dict)
-    """Text for such a file, in place of what the folder has."""
+    """The text of any `env_file`, config or secret, keyed by the relative path that the compose file uses. It
+    takes the place of the file in `folder`.
+    """
     timeout_seconds: Positive = 300
+    """How long to wait for the stack's services to run, in seconds."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
+        """Accept a compose file alone, and default `folder` to the folder of that file."""
         if not isinstance(data, Mapping) or list(data) == ["file"]:
             data = {"compose": data}
         given = {spelling(key): value for key, value in data.items()}
@@ -81,7 +94,10 @@ class ComposeStack(WithEnvironment):
 
     @cached_property
     def attachments(self) -> dict[str, Input[str]]:
-        """The files that go with it, in base64, by their path from it."""
+        """The files to send with the compose file, in base64, keyed by their paths relative to it.
+
+        A path that is absolute, or has a variable in it, is not read from `folder`.
+        """
         named = [
             *(each.get("env_file") for each in _entries(self._document, "services").values()),
             *(
@@ -120,12 +136,16 @@ class ComposeStack(WithEnvironment):
                         f"{name} mounts {source}, which the nodes do not have. "
                         "Use a config, a volume, or a whole path on the nodes"
                     )
+        # These two raise if the networks are malformed or a file cannot be read.
         _entries(self._document, "networks")
         _ = self.attachments
         return self
 
     def mtu_override(self, mtu: int) -> str:
-        """A second compose file. Docker takes a network's definition from one file, so it repeats them."""
+        """Return a second compose file that sets the overlays' MTU, or "" if the MTU is the usual 1500.
+
+        Docker takes a network's whole definition from one file, so this one repeats the definitions.
+        """
         if mtu == ETHERNET_MTU:
             return ""
         networks = {}

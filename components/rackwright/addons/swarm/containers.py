@@ -1,4 +1,4 @@
-"""A container with a fixed address: its settings, and what Docker is told."""
+"""The settings of a container with a fixed address, and the Docker API request that creates it."""
 
 import json
 import re
@@ -16,10 +16,16 @@ from rackwright_controller.swarm.views import CONTAINER_LABEL
 
 
 class Published(Model):
+    """A port that a container publishes. Its short form is `[address:]host:container[/protocol]`."""
+
     address: Address | None = None
+    """The host address on which the port is published. By default it is published on all of them."""
     host: Port
+    """The port on the host."""
     container: Port
+    """The port in the container."""
     protocol: Annotated[Text, matching("tcp|udp|sctp", "Use tcp, udp or sctp", str.lower)] = "tcp"
+    """The protocol: `tcp`, `udp` or `sctp`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -46,20 +52,26 @@ _Volume = Annotated[
 
 
 class Container(WithEnvironment):
-    """Without an image it is a name and an address, for a container that something else starts."""
+    """A container with a DNS name and a fixed address on an overlay. A bare node name is short for `host`."""
 
     host: Name
-    """Its node."""
+    """The name of the node that runs the container."""
     network: NetworkName | None = None
-    """By default the only one that has room for fixed addresses."""
+    """The overlay network to attach to. The default is the only one that has room for fixed addresses."""
     address: Address | None = None
-    """By default one that is picked once."""
+    """The container's fixed address. By default Rackwright picks one once, and records it in the swarm."""
     image: _Image | None = None
+    """The image to run. Without one, the entry only reserves a name and an address for a container that you
+    start yourself.
+    """
     command: Annotated[tuple[Text, ...], BeforeValidator(_words)] = ()
+    """The command to run, as a list or as one string that is split as a shell would. The default is the
+    image's own.
+    """
     ports: Many[Published] = ()
-    """As in a compose file's short form."""
+    """The ports to publish on the host, in a compose file's short syntax, such as `"8080:80"`."""
     volumes: Many[_Volume] = ()
-    """As in a compose file's short form."""
+    """The volumes and host paths to mount, in a compose file's short syntax, such as `data:/var/lib/data`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -75,7 +87,11 @@ class Container(WithEnvironment):
     def request(
         self, owner: str, fqdn: str, network: str, address: str, hosts_file: str, variables: Mapping[str, str]
     ) -> str:
-        """The body of POST /containers/create."""
+        """Return the body of POST /containers/create.
+
+        `owner` is the label by which steps find the container. The host's `hosts_file` becomes its
+        /etc/hosts.
+        """
         bindings: dict[str, list[dict[str, str]]] = {}
         for port in self.ports:
             own = {"HostIp": port.address or "", "HostPort": str(port.host)}

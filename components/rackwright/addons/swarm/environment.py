@@ -1,4 +1,4 @@
-"""The variables that a container or a compose file is given."""
+"""The environment variables of a container or a compose file."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -12,13 +12,19 @@ from rackwright.nodes.membership import Variable
 
 
 class WithEnvironment(Model):
+    """The base of settings that take environment variables."""
+
     environment: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
+    """Environment variables, as a mapping or a list of `NAME=value`."""
     secret_environment: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
-    """These are masked in what a step prints."""
+    """Environment variables whose values are secret. They are masked in the output of steps."""
 
     @field_validator("environment", "secret_environment", mode="before")
     @classmethod
     def _as_compose_has_it(cls, given: Any) -> Any:
+        """Accept both forms of a compose file: a list of `NAME=value`, or a mapping in which no value means
+        "".
+        """
         if isinstance(given, Mapping):
             return {name: "" if value is None else value for name, value in given.items()}
         if not isinstance(given, list | tuple):
@@ -37,9 +43,10 @@ class WithEnvironment(Model):
 
     @property
     def variables(self) -> dict[str, Input[str]]:
+        """All variables, plain and secret, sorted by name."""
         return dict(sorted((self.environment | self.secret_environment).items()))
 
     @property
     def hidden(self) -> list[Input[str]]:
-        """As an argument of a request, this has them masked."""
+        """The secret values. Passing them as an argument of a controller request masks them in its output."""
         return [Output.secret(value) for value in self.secret_environment.values()]

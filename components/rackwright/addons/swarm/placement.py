@@ -1,4 +1,4 @@
-"""Which network each container is on, and which addresses it may get."""
+"""Decides which network each container is on, and which addresses it may get."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,9 +11,11 @@ from rackwright.distributions.swarm.networks import Network
 
 @dataclass(frozen=True)
 class Place:
+    """A container's network, and the addresses on it that the container may get."""
+
     network: str
     runs: list[tuple[IPv4Address, IPv4Address]]
-    """The first and last of each run of addresses."""
+    """The first and last address of each span to choose from."""
 
 
 def _place(path: str, container: Container, networks: Mapping[str, Network]) -> Place:
@@ -39,6 +41,7 @@ def _place(path: str, container: Container, networks: Mapping[str, Network]) -> 
 def place(
     path: str, containers: Mapping[str, Container], networks: Mapping[str, Network]
 ) -> dict[str, Place]:
+    """Return each container's place, by name. Refuse a duplicate address, or a network that is full."""
     places = {name: _place(f"{path}.{name}", each, networks) for name, each in containers.items()}
     holders: dict[str, str] = {}
     for name, each in containers.items():

@@ -1,4 +1,4 @@
-"""What runs on a swarm: containers with a name and a fixed address, and compose files."""
+"""The `Workloads` component, which runs containers with fixed addresses and compose files on a swarm."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -26,26 +26,34 @@ from rackwright.worker_pool import WorkerPool
 
 _LOOPBACK = ("127.0.0.1 localhost", "::1 localhost ip6-localhost ip6-loopback")
 _PLACEMENT = ("host", "network", "address")
+"""The container settings that are left out of its digest, because their resolved values are triggers."""
 
 _ContainerName = Annotated[Name, matching("..+", "Docker takes no name of one character. Use a longer one")]
 
 
 class WorkloadSettings(Model):
+    """The settings of `Workloads`."""
+
     domain: ZoneName | None = None
-    """Of the containers' names. By default that of the zone `dns`, or swarm.internal."""
+    """The DNS domain of the containers' names. The default is the domain of the zone `dns`, or
+    `swarm.internal` if there is none.
+    """
     containers: dict[_ContainerName, Container] = Field(default_factory=dict)
-    """With fixed addresses, by name."""
+    """Containers with fixed addresses, by name. An edit replaces a container and keeps its volumes."""
     stacks: dict[DockerName, ComposeStack] = Field(default_factory=dict)
-    """Compose files, by name."""
+    """Compose files to deploy as Docker stacks, by the name of the stack."""
 
 
 class WorkloadArgs(TypedDict, total=False):
+    """The keyword arguments of `Workloads`. `WorkloadSettings` describes them."""
+
     domain: str
     containers: Mapping[str, str | Container | Mapping[str, Any]]
     stacks: Mapping[str, str | Path | ComposeStack | Mapping[str, Any]]
 
 
 def _hosts_text(containers: Mapping[str, Mapping[str, str]]) -> str:
+    """Return the text of a hosts file that lists these containers."""
     lines = [
         f"{each['address']} {each['fqdn']} {name} # on {each['host']}" for name, each in containers.items()
     ]
@@ -53,14 +61,18 @@ def _hosts_text(containers: Mapping[str, Mapping[str, str]]) -> str:
 
 
 class Workloads(ComponentResource):
-    """Containers and stacks on the nodes of a control plane that runs `Swarm`, and of its `pools`."""
+    """Runs containers with fixed addresses on a swarm, and deploys compose files to it as Docker stacks.
+
+    `control_plane` must run `Swarm`. Containers can run on its nodes and on those of `pools`. If `dns` is
+    given, that zone gets a record for each container.
+    """
 
     containers: Output[dict[str, dict[str, str]]]
-    """The `fqdn`, `address`, `network`, `host` and `host_address` of each, by its name."""
+    """Each container's `fqdn`, `address`, `network`, `host` and `host_address`, by the container's name."""
     hosts_file: str
-    """Where each node has their names and addresses."""
+    """The path, on each node, of the hosts file that lists the containers. They see it as /etc/hosts."""
     status: Output[dict[str, Any]]
-    """The swarm's `id`, and the `id` and `address` of its `managers` and `workers`, by name."""
+    """The swarm's `id`, and the `id` and `address` of each of its `managers` and `workers`, by node name."""
 
     def __init__(
         self,
@@ -110,6 +122,7 @@ class Workloads(ComponentResource):
         self.register_outputs({"containers": self.containers, "status": self.status})
 
     def _after(self, *resources: Resource, **others: Any) -> ResourceOptions:
+        """Return the options for a child of this component that depends on `resources`."""
         return ResourceOptions(parent=self, depends_on=resources, **others)
 
     def _nodes(self, managers: bool) -> dict[str, dict[str, Input[str]]]:
@@ -120,12 +133,16 @@ class Workloads(ComponentResource):
         }
 
     def _describe(self, key: str, where: Place, address: Output[str]) -> dict[str, Input[str]]:
+        """Return a container's entry in the output `containers`."""
         host = self._declared[key].host
         own = {"fqdn": f"{key}.{self._domain}", "network": where.network, "host": host}
         return {**own, "address": address, "host_address": self._members[host].address}
 
     def _lease(self, key: str, where: Place) -> tuple[Output[str], Resource]:
-        """The swarm records each address, so one that two names hash to stays with the first."""
+        """Lease a container's address. Return it, and the step whose deletion frees it.
+
+        The swarm records each lease, so an address that two names hash to stays with the first.
+        """
         swarm, owner = self._swarm, f"{self._name}:{key}"
         runs = [f"{first}-{last}" for first, last in where.runs]
         own = self._declared[key].address
@@ -141,6 +158,7 @@ class Workloads(ComponentResource):
         )
 
     def _write_hosts_files(self, text: Input[str]) -> dict[str, Resource]:
+        """Declare the steps that write the hosts file, and return them by node name."""
         name, hosts = f"{self._name}:hosts", [member.host for member in self._members.values()]
         request = Request("swarm.remove-hosts-file", {"nodes": list(self._members), "file": self.hosts_file})
         ControllerDeleteStep(f"{name}:removal", self._name, hosts, request, opts=self._after())
@@ -150,10 +168,11 @@ class Workloads(ComponentResource):
         return {host.name: Step(f"{name}:{host.name}", host, script, opts=self._after()) for host in hosts}
 
     def _run(self, key: str, network: str, address: Output[str], lease: Resource, written: Resource) -> None:
+        """Declare the steps that run a container and remove it. `written` writes its node's hosts file."""
         container, swarm, owner = self._declared[key], self._swarm, f"{self._name}:{key}"
         member, fqdn = self._members[container.host], f"{key}.{self._domain}"
         values = {"name": key, "owner": owner, "node": container.host}
-        # An address can be on one host only, so the old container goes before the new one comes.
+        # An address can be on only one host, so the old container is removed before the new one is created.
         removal = ControllerDeleteStep(
             f"{owner}:removal",
             key,
@@ -185,6 +204,7 @@ class Workloads(ComponentResource):
         )
 
     def _deploy(self, key: str, stack: ComposeStack, written: Sequence[Resource]) -> None:
+        """Declare the steps that deploy and remove a stack. The steps in `written` write the hosts files."""
         swarm, name = self._swarm, f"{self._name}:stack:{key}"
         after = [*swarm.networks.values(), *written, *(member.settled for member in self._members.values())]
         request = swarm.request("remove-stack", workloads=self._name, stack=key)
@@ -198,7 +218,8 @@ class Workloads(ComponentResource):
             compose=stack.compose,
             override=now_or_later(swarm.mtu, stack.mtu_override),
             files=files,
-            # As NAME=value, so that a secret among them does not have every plain value masked.
+            # One secret makes the whole argument secret. As NAME=value strings, the plain values are not
+            # masked wherever they appear alone.
             variables=now_or_later(variables, lambda known: [f"{n}={value}" for n, value in known.items()]),
             hidden=stack.hidden,
             timeout_seconds=stack.timeout_seconds,

@@ -1,4 +1,4 @@
-"""The manifests that a new cluster gets: its CNI, and the OpenStack controllers."""
+"""The manifests that a kubeadm cluster gets: its CNI, and the OpenStack controllers."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -15,18 +15,22 @@ from rackwright.distributions.kubernetes.versions import minor
 from rackwright.remote.script import source
 
 _NEWEST_CONTROLLER = 36
+"""The highest minor release of the OpenStack controllers that is chosen by default."""
 
 
 def _manifest(name: str, **values: str) -> str:
+    """Return a packaged manifest, with `values` substituted for its `$name` placeholders."""
     return Template(source(f"distributions/kubeadm/manifests/{name}.yaml")).safe_substitute(values)
 
 
 def _object(kind: str, name: str, **content: Any) -> str:
+    """Return a core object in the namespace kube-system, as YAML."""
     metadata = {"name": name, "namespace": "kube-system"}
     return yaml.safe_dump({"apiVersion": "v1", "kind": kind, "metadata": metadata, **content})
 
 
 def flannel(pod_cidr: str) -> list[str]:
+    """Return flannel's ConfigMap and its manifest."""
     files = {
         "net-conf.json": json.dumps({"Network": pod_cidr, "Backend": {"Type": "vxlan"}}),
         "write-cni.sh": source("distributions/kubeadm/manifests/write-cni.sh"),
@@ -35,7 +39,10 @@ def flannel(pod_cidr: str) -> list[str]:
 
 
 def cloud_conf(api: Mapping[str, str], own: Mapping[str, Mapping[str, str]]) -> str:
-    """In the format of Go's gcfg, which takes backslash escapes inside quotes."""
+    """Return the OpenStack controllers' cloud.conf, with the user's sections merged in.
+
+    The format is that of Go's gcfg, which takes backslash escapes inside quotes. Empty values are left out.
+    """
     sections = {
         "Global": {
             "auth-url": api["auth_url"],
@@ -55,6 +62,8 @@ def cloud_conf(api: Mapping[str, str], own: Mapping[str, Mapping[str, str]]) -> 
 
 
 def _openstack(controller: CloudController, cluster: Cluster, version: Input[str]) -> Output[str]:
+    """Return one manifest with the cloud controller, its secret and, if it is on, the Cinder CSI driver."""
+
     def render(known: Sequence[Any]) -> str:
         api, own, kubernetes = known
         files = {"cloud.conf": cloud_conf(api, own), "ca.crt": api["ca_certificates"]}
@@ -70,6 +79,7 @@ def _openstack(controller: CloudController, cluster: Cluster, version: Input[str
 
 
 def manifests(settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> list[Input[str]]:
+    """Return all manifests to apply, in order: the CNI's, and then the OpenStack controllers'."""
     found: list[Input[str]] = [*settings.cni.manifests]
     if settings.cni.kind == "flannel":
         found.append("---\n".join(flannel(settings.pod_cidr)))

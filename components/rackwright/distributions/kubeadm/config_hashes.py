@@ -1,4 +1,8 @@
-"""The parts of the settings that reach a running node, each as a word that changes when that part does."""
+"""Hashes of the settings that are applied to running nodes, from which a node tells what it still lacks.
+
+The settings are divided into parts, such as `kubelet` and `proxy`. Each node records the hash that it has
+reached for each part; see scripts/applied.sh.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,16 +20,19 @@ _SETTINGS = {
     "proxy": ("kube_proxy_configuration",),
     "kubelet": ("kubelet_configuration", "kubelet_args"),
 }
+"""The settings that make up each part."""
 _OF_WORKERS = ("version", "kubelet", "updates")
+"""The parts that apply to workers. All parts apply to control nodes."""
 
 
 def _words(aspects: Mapping[str, Input[str]], control: bool) -> Output[str]:
+    """Return the hashes that apply to a control node or a worker, as space-separated `PART=HASH` pairs."""
     own = {name: value for name, value in aspects.items() if control or name in _OF_WORKERS}
     return Output.unsecret(gather(own)).apply(lambda known: " ".join(map("=".join, sorted(known.items()))))
 
 
 class ConfigHashes:
-    """See applied.sh."""
+    """The hashes of one cluster's settings. The part `version` holds the version itself."""
 
     def __init__(self, settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> None:
         path = f"{cluster.path}.distribution"
@@ -38,15 +45,18 @@ class ConfigHashes:
             aspect: Output.concat(*(digest(value, 8) for value in values.values()))
             for aspect, values in parts.items()
         }
-        # Taking one of these out again does nothing.
+        """The pairs that a node should reach, keyed by whether it is a control node."""
+        # An unset value is left out, so that removing one of these settings does nothing.
         tokens = {"updates": settings.updates, "certificates": settings.renew_certificates}
         wanted |= {name: digest(token, 8) for name, token in tokens.items() if token} | {"version": version}
-        # A release that applied settings only once has left those digests of them. It knew no dns_name.
+        # Releases that applied settings only at creation left these digests among the fixed settings. They
+        # had no dns_name, so a missing digest counts as that of an empty list.
         fixed = previous_state().first_record(f"{cluster.name}:fixed") or {}
         baseline: dict[str, Input[str]] = {
             aspect: Output.concat(*(fixed.get(key) or digest([], 8) for key in values))
             for aspect, values in parts.items()
         }
+        """The pairs to assume for a node that has no record of its own, keyed in the same way."""
         baseline["version"] = fixed.get(f"{path}.version", "")
         self.wanted = {control: _words(wanted, control) for control in (True, False)}
         self.baseline = {control: _words(baseline, control) for control in (True, False)}

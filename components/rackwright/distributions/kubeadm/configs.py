@@ -1,4 +1,4 @@
-"""The documents that kubeadm reads."""
+"""Builds the configuration documents that kubeadm reads."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,11 +24,12 @@ def to_yaml(documents: Sequence[Input[Mapping[str, Any]]]) -> Output[str]:
 
 
 def machine_label(machine: Machine) -> Output[str]:
-    """Tells a node from an earlier or later one of the same name."""
+    """Return the label value that tells a node apart from earlier and later machines of the same name."""
     return derive(machine.id, label_of_machine)
 
 
 def _flags(flags: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Turn a mapping of flags into the list of names and values that v1beta4 takes."""
     return [
         {"name": name.lstrip("-"), "value": str(value).lower() if isinstance(value, int | float) else value}
         for name, value in flags.items()
@@ -36,7 +37,10 @@ def _flags(flags: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def _with_listed_flags(config: Mapping[str, Any]) -> dict[str, Any]:
-    """`extraArgs` is often written as a mapping, which it was before v1beta4."""
+    """Return the config with each `extraArgs` mapping turned into a list.
+
+    Users often write it as a mapping, which was its form before v1beta4.
+    """
     return {
         key: (_flags if key == "extraArgs" else _with_listed_flags)(value)
         if isinstance(value, Mapping)
@@ -46,6 +50,8 @@ def _with_listed_flags(config: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Configs:
+    """The kubeadm configuration of one cluster, with the user's settings merged in."""
+
     def __init__(self, settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> None:
         self._settings, self._cluster = settings, cluster
         self._own = _with_listed_flags(settings.cluster_configuration)
@@ -57,11 +63,12 @@ class Configs:
         self.endpoint = Output.format("{}:{}", cluster.endpoint.internal, cluster.listeners[0].port)
 
     def images(self) -> Output[str]:
-        """As much as decides which images are used. It waits for no address."""
+        """Return just enough of the ClusterConfiguration to list its images. It depends on no address."""
         own = {key: value for key, value in self._own.items() if key in ("imageRepository", "etcd", "dns")}
         return gather(to_yaml([self._head | own]))
 
     def _registration(self, machine: Machine, taints: Sequence[Taint]) -> dict[str, Any]:
+        """Return a node's `nodeRegistration`."""
         flags: dict[str, Any] = {
             "node-ip": machine.address,
             "node-labels": derive(machine_label(machine), "rackwright/machine={}".format),
@@ -78,13 +85,14 @@ class Configs:
 
     @property
     def etcd_folder(self) -> Input[str]:
+        """The folder in which etcd keeps its data on each control node."""
         folder: Input[str] = ((self._own.get("etcd") or {}).get("local") or {}).get(
             "dataDir", "/var/lib/etcd"
         )
         return folder
 
     def component_flags(self) -> Output[str]:
-        """The user's flags for each program of the control plane that has any."""
+        """Return the user's `extraArgs` as flags, for each control plane program that has any."""
         sections = {
             "kube-apiserver": self._own.get("apiServer"),
             "kube-controller-manager": self._own.get("controllerManager"),
@@ -101,7 +109,7 @@ class Configs:
         return derive(sections, render)
 
     def kubelet_flags(self) -> Input[str]:
-        """The user's, as they stand between the quotes of kubeadm-flags.env."""
+        """Return the user's kubelet flags, escaped to go between the double quotes in kubeadm-flags.env."""
 
         def render(flags: Mapping[str, str]) -> str:
             return re.sub(
@@ -112,10 +120,11 @@ class Configs:
         return flags
 
     def founding(self, machine: Machine, taints: Sequence[Taint]) -> Output[str]:
+        """Return the YAML for `kubeadm init` on the first control node."""
         init = {
             "apiVersion": _KUBEADM,
             "kind": "InitConfiguration",
-            # kubeadm always makes one. Nothing uses it.
+            # kubeadm always creates a bootstrap token. Nothing uses it, so it expires quickly.
             "bootstrapTokens": [{"ttl": "1m0s"}],
             "localAPIEndpoint": {"advertiseAddress": machine.address},
             "nodeRegistration": self._registration(machine, taints),
@@ -123,7 +132,7 @@ class Configs:
         return to_yaml([init, *self.shared()])
 
     def shared(self) -> list[dict[str, Any]]:
-        """Those that are the same on every control node."""
+        """Return the cluster, kubelet and kube-proxy documents, which are the same on every control node."""
         settings, endpoint = self._settings, self._cluster.endpoint
         cluster = {
             "clusterName": self._cluster.name,
@@ -148,6 +157,7 @@ class Configs:
         ]
 
     def joining(self, machine: Machine, taints: Sequence[Taint], *, control: bool) -> Output[str]:
+        """Return the YAML for `kubeadm join` on a node."""
         join: dict[str, Any] = {
             "apiVersion": _KUBEADM,
             "kind": "JoinConfiguration",

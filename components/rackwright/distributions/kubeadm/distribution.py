@@ -29,12 +29,17 @@ _KUBE_PROXY_HEALTH = tcp(10256)
 
 
 class Kubeadm(Distribution):
-    """Kubernetes on Debian, Ubuntu and CentOS-family hosts."""
+    """Kubernetes, set up by kubeadm on Debian, Ubuntu and CentOS-family hosts.
+
+    The cluster uses containerd and stacked etcd. Pass this to a `ControlPlane` as `distribution`. Its keyword
+    arguments are its settings, which are checked at once and kept in `settings`.
+    """
 
     def __init__(self, **arguments: Unpack[KubeadmArgs]) -> None:
         self.settings = parse(KubeadmSettings, arguments, "Kubeadm")
 
     def _pod_traffic(self) -> list[Traffic]:
+        """Return the traffic that the CNI sends between nodes."""
         cni = self.settings.cni
         if cni.kind == "flannel":
             return [udp(8472)]
@@ -50,6 +55,7 @@ class Kubeadm(Distribution):
         )
 
     def needs(self) -> Needs:
+        """Return the cluster's open ports, API listener and pod network, and any use of the cloud's API."""
         settings = self.settings
         flows = [
             Flow(tcp(API_PORT), MEMBERS, [CONTROL]),
@@ -72,7 +78,9 @@ class Kubeadm(Distribution):
         )
 
     def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+        """Return the script that refuses an existing host which is a node of another cluster."""
         return [foreign_node.check(role)]
 
     def plan(self, cluster: Cluster) -> Provisioner:
+        """Return the provisioner that declares this cluster's steps."""
         return KubeadmProvisioner(self.settings, cluster)

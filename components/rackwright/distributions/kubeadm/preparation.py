@@ -1,4 +1,4 @@
-"""What a host needs before kubeadm can run on it."""
+"""The scripts and containerd configuration that prepare a host for kubeadm."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,11 +13,14 @@ from rackwright.remote import Script
 from rackwright.remote.site import PACKAGES, SOURCES, Site
 
 PAUSE = "@PAUSE@"
-"""The script puts in the image that the installed kubeadm asks for."""
+"""A placeholder, which containerd.sh replaces with the pause image that the installed kubeadm asks for."""
 
 
 def containerd_config(own: Mapping[str, Any]) -> str:
-    """containerd 1 and 2 both read version 2 of the format. Version 3 is for users who write in it."""
+    """Return containerd's config.toml, with the user's configuration merged in.
+
+    It uses version 2 of the format, which containerd 1 and 2 both read, unless the user's says version 3.
+    """
     runc = {"runtime_type": "io.containerd.runc.v2", "options": {"SystemdCgroup": True}}
     runtime = {"containerd": {"runtimes": {"runc": runc}}, "cni": {"bin_dir": "/opt/cni/bin"}}
     registry = {"registry": {"config_path": "/etc/containerd/certs.d"}}
@@ -31,6 +34,7 @@ def containerd_config(own: Mapping[str, Any]) -> str:
 
 
 def mirror_config(url: str) -> str:
+    """Return the hosts.toml that sends a registry's pulls to the mirror at this URL."""
     host = {"capabilities": ["pull", "resolve"], "override_path": "v2" in urlsplit(url).path.split("/")}
     return tomli_w.dumps({"host": {url: host}})
 
@@ -38,6 +42,10 @@ def mirror_config(url: str) -> str:
 def scripts(
     settings: KubeadmSettings, site: Site, version: Input[str], images: Input[str], *, control: bool
 ) -> list[Script]:
+    """Return the scripts that install and configure containerd and Kubernetes.
+
+    `images` is the result of `Configs.images`. A control node also pulls those images.
+    """
     return [
         Script.packaged(
             PACKAGES,

@@ -1,4 +1,4 @@
-"""The steps of one kubeadm cluster, and their order."""
+"""Declares the steps of one kubeadm cluster, and their order."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -28,10 +28,13 @@ _CONTROL_TAINT = Taint(key="node-role.kubernetes.io/control-plane", effect="NoSc
 
 
 class KubeadmProvisioner(Provisioner):
+    """Bootstraps a cluster with kubeadm, joins and removes its nodes, and applies changed settings."""
+
     backup_scripts = tuple(f"distributions/kubeadm/scripts/{name}.sh" for name in ("api", "etcd", "backup"))
     probe_kind = "kubeadm"
     _control: Group
     _networked: Resource
+    """The step that applies the CNI and the other add-ons. Every join waits for it."""
 
     def __init__(self, settings: KubeadmSettings, cluster: Cluster) -> None:
         self._settings, self._cluster = settings, cluster
@@ -51,12 +54,14 @@ class KubeadmProvisioner(Provisioner):
         return list(self._control.hosts.values())
 
     def _request(self, operation: str, **arguments: Any) -> Request:
+        """Return a controller request with the arguments that say how to reach the control nodes."""
         cluster = {"control_plane": self._cluster.path, "control_nodes": list(self._control.hosts)}
         return Request(operation, cluster | arguments, self._cluster.handover)
 
     def _cluster_step(
         self, name: str, hosts: Sequence[Host], request: Request, after: Sequence[Resource], **others: Any
     ) -> ControllerStep:
+        """Declare a step that belongs to the whole cluster, rather than to a group or a node."""
         cluster = self._cluster
         options = ResourceOptions(parent=cluster.component, depends_on=after)
         return ControllerStep(f"{cluster.name}:{name}", cluster.path, hosts, request, opts=options, **others)
@@ -69,12 +74,13 @@ class KubeadmProvisioner(Provisioner):
         settings, control = self._settings, groups[CONTROL]
         self._control = control
         founded = self._found(after)
-        # No node may join that is newer than the control plane, so this comes first.
+        # A node must not be newer than the control plane, so the control plane is upgraded before any join.
         converged = self._converge(control, control.reachable(), [founded])
         self._versions.note_reached(converged)
         self._networked = self._addons(converged)
         joins = self._add_nodes(control)
         self._teardown(joins)
+        # An upgrade or a certificate renewal changes the kubeconfig, so it is fetched again after either.
         renewals: Output[list[Any]] = gather(
             [self._versions.first, self._version, settings.renew_certificates]
         ).apply(lambda known: [] if known[0] == known[1] and not known[2] else [known[1], known[2] or ""])
@@ -114,12 +120,15 @@ class KubeadmProvisioner(Provisioner):
         return Client(self._helpers, script, list(self._control.joined.values()))
 
     def _found(self, after: Sequence[Resource]) -> Resource:
-        """Only a restore triggers it: whatever happens to the first node, no second cluster is founded."""
+        """Declare the step that bootstraps the cluster on the first control node.
+
+        Only a restore runs it again, so that replacing the first node never bootstraps a second cluster.
+        """
         control, backups = self._control, self._cluster.backups
         first = control.machines[0]
         request = self._request(
             "kubeadm.found",
-            # In a roll it does not run, and must not wait for the machines.
+            # The step does not run while control nodes are replaced, and must not wait for their machines.
             config="" if control.pending else self._configs.founding(first, self._taints(control)),
             applied=self._aspects.wanted[True],
             snapshot=backups.snapshot if backups else "",
@@ -132,11 +141,14 @@ class KubeadmProvisioner(Provisioner):
         return self._cluster_step("found", control.reachable(), request, after, triggers=triggers)
 
     def _converge(self, group: Group, hosts: Sequence[Host], after: Sequence[Resource]) -> Resource:
-        """The old step goes first, so that after a failure it runs again even if the edit is taken back."""
+        """Declare the step that brings a group's running nodes to the configured version and settings.
+
+        The old step is deleted first, so that after a failure it runs again even if the edit is reverted.
+        """
         settings, control = self._settings, group.role == CONTROL
         name, wanted = f"{self._cluster.name}:{group.name}:settings", self._aspects.wanted[control]
         baseline = self._aspects.baseline[control]
-        # A release that made no such step made none for keys either.
+        # Detect nodes from a release that lacked this step: that release had no `:keys` steps either.
         is_inherited = not any(
             previous_state().has_step(f"{each.resource_name}:keys") for each in group.machines
         )
@@ -168,6 +180,7 @@ class KubeadmProvisioner(Provisioner):
         return ControllerStep(name, group.name, hosts, request, triggers=[wanted], opts=options)
 
     def _addons(self, after: Resource) -> Resource:
+        """Declare the step that applies the manifests of the CNI and the OpenStack controllers."""
         settings, cluster = self._settings, self._cluster
         controller = settings.cloud_controller
         request = self._request(
@@ -177,13 +190,14 @@ class KubeadmProvisioner(Provisioner):
             has_cinder=bool(controller and controller.cinder),
         )
         inputs = digest([settings.chosen("cni", "cloud_controller"), dict(cluster.cloud_api)])
-        # The controllers follow the version of Kubernetes.
+        # The OpenStack controllers follow the Kubernetes version, so an upgrade applies them again.
         trigger = gather([inputs, self._versions.first, self._version]).apply(
             lambda known: f"{known[0]} {known[2]}" if controller and known[1] != known[2] else known[0]
         )
         return self._cluster_step("addons", self._control.reachable(), request, [after], triggers=[trigger])
 
     def _teardown(self, after: Sequence[Resource]) -> None:
+        """Declare the step that deletes the cluster's load balancers and, if asked, volumes on destroy."""
         settings, cluster = self._settings, self._cluster
         request = self._request(
             "kubernetes.teardown",
@@ -195,17 +209,21 @@ class KubeadmProvisioner(Provisioner):
         ControllerDeleteStep(f"{cluster.name}:teardown", cluster.path, self._helpers, request, opts=options)
 
     def _taints(self, group: Group) -> list[Taint]:
+        """Return a group's taints. A user's taint overrides a built-in one with the same key and effect."""
         reserved = group.role == CONTROL and not self._cluster.run_workloads
         taints = [*([_CONTROL_TAINT] if reserved else []), *group.settings.taints]
         return list({(taint.key, taint.effect): taint for taint in taints}.values())
 
     def _add_nodes(self, group: Group) -> list[Resource]:
-        """etcd changes by one member at a time, so each control node waits for those before it."""
+        """Declare the leave, join and label steps of a group's nodes, and return the joins.
+
+        etcd changes by one member at a time, so each control node waits for those before it.
+        """
         leaves: list[Resource] = []
         joins: list[Resource] = []
         for machine in group.in_order:
             chained = group.role == CONTROL
-            # The leave comes first, so that a node whose join failed half-way is still removed.
+            # The leave step is created first, so that a node whose join failed half-way is still removed.
             leaves.append(self._leave(group, machine, [self._networked, *(leaves if chained else [])]))
             joins.append(self._join(group, machine, [leaves[-1], *(joins if chained else [])]))
             group.joined[machine.name] = joins[-1]
@@ -217,6 +235,7 @@ class KubeadmProvisioner(Provisioner):
         return joins
 
     def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
+        """Declare the step that joins a node. It runs again only for a replacement machine."""
         control = group.role == CONTROL
         request = self._request(
             "kubeadm.join",
@@ -239,6 +258,7 @@ class KubeadmProvisioner(Provisioner):
         )
 
     def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
+        """Declare the step whose deletion drains a node and removes it from the cluster."""
         request = self._request(
             "kubeadm.leave",
             machine=describe_machine(group, machine),
@@ -251,6 +271,7 @@ class KubeadmProvisioner(Provisioner):
             deleted_with=self._cluster.component,
         )
         name = f"{machine.resource_name}:leave"
-        # A control node's comes before the others are replaced, and gets them from the handover.
+        # A control node's leave step is created before the other control nodes are replaced, so it cannot
+        # wait for their hosts. It finds them in the handover.
         hosts = [group.hosts[machine.name]] if group.role == CONTROL else self._helpers
         return ControllerDeleteStep(name, machine.name, hosts, request, triggers=[machine.id], opts=options)

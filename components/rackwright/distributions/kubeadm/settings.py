@@ -36,6 +36,7 @@ _OURS = {
     "controlPlaneEndpoint": "the control plane's endpoint",
     "networking": "pod_cidr, service_cidr and service_domain",
 }
+"""The keys that `cluster_configuration` must not set, each with the setting to use instead."""
 
 
 _Flag = Annotated[
@@ -49,6 +50,7 @@ def _toml_mapping(value: Any) -> Any:
 
 
 def _objects(text: str) -> str:
+    """Return the text, after checking that it is YAML for one or more Kubernetes objects."""
     documents = load_yaml(text)
     if not documents or not all(isinstance(each, dict) and "kind" in each for each in documents):
         raise ValueError("Give Kubernetes objects as YAML, or {file: path}")
@@ -56,14 +58,22 @@ def _objects(text: str) -> str:
 
 
 class Cni(Model):
+    """The cluster's network plugin. A bare word is short for `kind`."""
+
     kind: Word[Literal["flannel", "manifests", "none"]] = "flannel"
+    """Which CNI to install: `flannel`, your own `manifests`, or `none`. With `none`, no step waits for nodes
+    to become ready. Giving `manifests` selects that kind.
+    """
     manifests: Many[Deferred[Annotated[Document, AfterValidator(_objects)]]] = ()
+    """The manifests of your own CNI, each as YAML text or `{file: path}`."""
     traffic: Many[TrafficSettings] = ()
-    """What a CNI of the user's sends between nodes. By default everything may pass."""
+    """The traffic that your own CNI sends between nodes. By default all traffic between nodes is allowed."""
     routed: bool = False
-    """Whether packets leave a node with a pod's own address."""
+    """Whether your own CNI sends packets between nodes with a pod's address, without encapsulation."""
     interfaces: Many[InterfacePattern] = ()
-    """Those through which pods reach a node, beside the well-known CNIs'. A final `*` matches any ending."""
+    """The network interfaces through which pods reach a node, in addition to those of the well-known CNIs. A
+    final `*` matches any ending.
+    """
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -81,12 +91,16 @@ class Cni(Model):
 
 
 class CloudController(Model):
+    """The OpenStack cloud controller. `true` turns it on with the defaults."""
+
     version: Release | None = None
-    """By default the release for this Kubernetes."""
+    """The version of the OpenStack controllers. By default it follows the cluster's minor release of
+    Kubernetes, up to the newest that Rackwright knows.
+    """
     cinder: bool = False
-    """Adds the Cinder CSI driver and a default StorageClass."""
+    """Whether to install the Cinder CSI driver and a default StorageClass."""
     config: dict[_Section, dict[_Flag, Deferred[Line]]] = Field(default_factory=dict)
-    """More for cloud.conf, by section."""
+    """Additional options for cloud.conf, by section. They override Rackwright's."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -94,41 +108,68 @@ class CloudController(Model):
 
 
 class KubeadmSettings(Model):
+    """The settings of `Kubeadm`."""
+
     version: Deferred[Version] | None = None
-    """Of Kubernetes. A cluster that took the default keeps it."""
+    """The Kubernetes version, 1.31 or later. Raising it upgrades the cluster, by at most one minor release.
+    Without it, a new cluster gets Rackwright's default version, and keeps it when that default changes.
+    """
     pod_cidr: Cidr = "10.244.0.0/16"
+    """The CIDR for pods, from /8 to /22. Each node takes a /24. It cannot change once the cluster exists."""
     service_cidr: Cidr = "10.96.0.0/12"
+    """The CIDR for Services, from /12 to /28. It cannot change once the cluster exists."""
     service_domain: Domain = "cluster.local"
+    """The DNS domain of Services. It cannot change once the cluster exists."""
     api_names: Many[Deferred[Domain]] = ()
-    """More names and addresses for the API's certificate."""
+    """Additional DNS names and addresses for the API server's certificate."""
     cni: Cni = Cni()
+    """The network plugin, which is flannel by default. A cluster cannot switch to or from flannel."""
     cloud_controller: CloudController | None = None
-    """That of OpenStack."""
+    """Installs the OpenStack cloud controller. Give `true` or its settings. It cannot be turned on or off
+    once the cluster exists.
+    """
     cluster_configuration: YamlMapping = Field(default_factory=dict)
-    """Merged into kubeadm's."""
+    """Keys to merge into kubeadm's ClusterConfiguration. They must not include `kubernetesVersion`,
+    `controlPlaneEndpoint`, `networking`, `certificatesDir` or `etcd.external`.
+    """
     kubelet_configuration: YamlMapping = Field(default_factory=dict)
-    """Merged into kubeadm's."""
+    """Keys to merge into the KubeletConfiguration. A change drains each node and restarts its kubelet."""
     kube_proxy_configuration: YamlMapping = Field(default_factory=dict)
-    """Merged into kubeadm's."""
+    """Keys to merge into the KubeProxyConfiguration."""
     kubelet_args: dict[_Flag, Deferred[Line]] = Field(default_factory=dict)
-    """Flags, by name."""
+    """Additional kubelet flags, by name. A change drains each node and restarts its kubelet."""
     containerd_configuration: Annotated[dict[str, Any], BeforeValidator(_toml_mapping)] = Field(
         default_factory=dict
     )
-    """A mapping or TOML, merged into ours."""
+    """A mapping or TOML text to merge into containerd's configuration. It is read as version 2 of the format,
+    unless it says `version = 3`. A change restarts containerd on all nodes at once.
+    """
     ignore_preflight_errors: Many[Line] = ()
+    """The names of kubeadm's preflight checks whose errors are ignored."""
     kubernetes_repository: Url = "https://pkgs.k8s.io"
+    """The URL of the repository of Kubernetes packages. A mirror must have the same layout as the default."""
     containerd_repository: Url = "https://download.docker.com/linux"
+    """The URL of the repository of `containerd.io`. A mirror must have the same layout as the default."""
     containerd_package: Literal["containerd.io", "containerd"] = "containerd.io"
-    """The second is the operating system's own."""
+    """The package to install on a host that has no containerd: `containerd.io` from `containerd_repository`,
+    or the operating system's own `containerd`.
+    """
     ready_timeout_seconds: Positive = 600
+    """How long to wait for a node to become ready, in seconds."""
     drain_timeout_seconds: Positive = 300
+    """How long to wait for a node to drain, in seconds."""
     updates: Line | None = None
-    """A new word here, such as a date, has each node update its packages and reboot."""
+    """Set this to a value that you have not used before, such as a date, to have each node drained, its
+    packages updated and the node rebooted. Kubernetes stays at `version`.
+    """
     renew_certificates: Line | None = None
-    """A new word here renews those of the control plane."""
+    """Set this to a value that you have not used before to renew the control plane's certificates and the
+    `kubeconfig` output.
+    """
     delete_volumes_on_destroy: bool = False
-    """Whether `destroy` deletes the persistent volume claims."""
+    """Whether `pulumi destroy` deletes the persistent volume claims. Each volume then follows its reclaim
+    policy.
+    """
 
     @field_validator("cloud_controller", mode="before")
     @classmethod
@@ -174,6 +215,8 @@ class KubeadmSettings(Model):
 
 
 class KubeadmArgs(TypedDict, total=False):
+    """The keyword arguments of `Kubeadm`. `KubeadmSettings` describes them."""
+
     version: Input[str]
     pod_cidr: str
     service_cidr: str

@@ -1,4 +1,4 @@
-"""Which version of Kubernetes a cluster gets, and which changes of it are refused."""
+"""Chooses a kubeadm cluster's Kubernetes version, and refuses changes that are not valid upgrades."""
 
 from pulumi import Input, Resource
 
@@ -13,19 +13,22 @@ _RESTORE = ". To return to a snapshot of that version, set restore"
 
 
 class Versions:
+    """The Kubernetes version that a cluster should run, and the one that it started with."""
+
     wanted: Input[str]
+    """The version to run. It is checked against the last one reached, unless this run restores a snapshot."""
     first: Input[str]
-    """The one that the cluster was founded with."""
+    """The version that the cluster was bootstrapped with."""
 
     def __init__(self, settings: KubeadmSettings, cluster: Cluster) -> None:
         self._name, self._parent = f"{cluster.name}:version", cluster.component
         path = f"{cluster.path}.distribution.version"
-        # A release that could not upgrade kept it among the settings that are fixed.
+        # Releases of Rackwright that could not upgrade recorded the version among the fixed settings.
         fixed = (previous_state().first_record(f"{cluster.name}:fixed") or {}).get(path)
         reached = previous_state().record(self._name) or fixed
         wanted: Input[str] | None = settings.version
         if wanted is None:
-            # A cluster that took the default stays there when a later release has another.
+            # A cluster that was created with the default keeps it when a later release changes the default.
             default = first_value(f"{cluster.name}:default-version", DEFAULT_VERSION, cluster.component)
             wanted = reached or default
         assert wanted is not None
@@ -35,4 +38,5 @@ class Versions:
         self.first = fixed or previous_state().first_record(self._name) or wanted
 
     def note_reached(self, after: Resource) -> None:
+        """Record the wanted version in the state once `after` is done, for later runs to check against."""
         keep(self._name, self.wanted, self._parent, after)

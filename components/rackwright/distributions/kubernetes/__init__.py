@@ -1,1 +1,1 @@
-"""What the distributions of Kubernetes share."""
+"""The code that the Kubernetes distributions share: kubeadm, Kubespray and OpenShift."""

@@ -10,15 +10,23 @@ from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script
 from rackwright.state.history import digest
 
 APPLY = "distributions/kubernetes/scripts/apply.sh"
+"""The script that defines `apply_manifest`."""
 
 
 @dataclass(frozen=True)
 class Client:
-    """Its script defines `find_helper`, `need_helper` and `in_cluster FUNCTION`, where `kube` works."""
+    """Declares steps whose scripts use a cluster's Kubernetes API."""
 
     hosts: Sequence[Host]
+    """The hosts that every step can reach over SSH."""
     script: Script
+    """The script that comes before each step's own.
+
+    It defines `find_helper` and `need_helper`, which look for a working API, and `in_cluster FUNCTION`, which
+    runs a function in a place where `kube` (the distribution's kubectl) works.
+    """
     ready: Sequence[Resource] = ()
+    """The resources that every step waits for."""
 
     def step(
         self,
@@ -30,7 +38,11 @@ class Client:
         triggers: Sequence[Input[Any]] | Output[list[Any]] | None = None,
         hosts: Sequence[Host] = (),
     ) -> ClusterStep:
-        """By default it runs again when the script's values change."""
+        """Declare a step that runs `script`.
+
+        Without `triggers`, it runs again when the script's values change. `subject` is what an error says
+        that the step failed on. `hosts` are further hosts that it can reach.
+        """
         return ClusterStep(
             name,
             subject,
@@ -49,6 +61,7 @@ class Client:
         triggers: Sequence[Input[Any]] = (),
         hosts: Sequence[Host] = (),
     ) -> OnDeleteStep:
+        """Declare a step that runs `script` when the step is deleted."""
         options = options.merge(ResourceOptions(depends_on=list(self.ready)))
         whole = self.script.then(script)
         return OnDeleteStep(name, subject, [*self.hosts, *hosts], whole, triggers=triggers, opts=options)

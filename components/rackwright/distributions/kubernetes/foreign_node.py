@@ -9,7 +9,7 @@ _ETCD_PORTS = (2379, 2380)
 
 
 def check(role: str) -> Script:
-    """A script that fails on a host which runs Kubernetes, or holds data that a reset would delete."""
+    """Return a script that fails if its host runs Kubernetes, or holds data that a reset would delete."""
     ports = [_KUBELET_PORT, API_PORT, *_ETCD_PORTS] if role == CONTROL else [_KUBELET_PORT]
     return Script.packaged(
         "distributions/kubernetes/scripts/foreign-node.sh", PORTS=[str(port) for port in ports]

@@ -1,4 +1,4 @@
-"""Kubeconfigs."""
+"""Points a kubeconfig at another address of its API server."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,10 @@ from pulumi import Input, Output
 
 
 def repointed(kubeconfig: Input[str], address: Input[str], port: int, name: str | None = None) -> Output[str]:
-    """`name` is the one that the server's certificate is asked and checked for."""
+    """Return the kubeconfig, as a secret, with its server set to this address and port.
+
+    `name`, if given, is the TLS server name that the client asks for and checks the certificate against.
+    """
 
     def repoint(known: Sequence[str]) -> str:
         config = yaml.safe_load(known[0])

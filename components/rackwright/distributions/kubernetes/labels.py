@@ -16,12 +16,15 @@ from rackwright_controller.kubernetes.names import POOL_LABEL
 
 
 def labels_and_taints(group: Group, taints: Sequence[Taint]) -> dict[str, Any]:
-    """As the controller takes them."""
+    """Return the labels and taints of a group's nodes, as the `wanted` argument of a controller request."""
     return {"labels": {**group.settings.labels, POOL_LABEL: group.name}, "taints": sorted(map(str, taints))}
 
 
 def _trigger(wanted: dict[str, Any]) -> dict[str, str]:
-    """Running clusters have stored a digest of this form, so another would run their step again."""
+    """Return the labels and taints in the form whose digest triggers the step.
+
+    Keep this form. Running clusters have stored its digest, so any other would run their step again.
+    """
     labels = " ".join(map("=".join, sorted(wanted["labels"].items())))
     return {"LABELS": labels, "TAINTS": " ".join(wanted["taints"])}
 
@@ -34,7 +37,10 @@ def keep_labels(
     request: Request,
     after: Sequence[Resource],
 ) -> Resource:
-    """Declare the step, once the group's joins are declared. Its request gets the argument `wanted`."""
+    """Declare the step that applies a group's labels and taints, and runs again when they change.
+
+    Call it after the group's join steps are declared. It adds the argument `wanted` to `request`.
+    """
     wanted = labels_and_taints(group, taints)
     return ControllerStep(
         f"{cluster}:{group.name}:labels",

@@ -1,4 +1,4 @@
-"""The ports of every distribution."""
+"""The ports that all Kubernetes distributions use."""
 
 from rackwright.model.traffic import tcp, udp
 

@@ -1,4 +1,4 @@
-"""Releases of Kubernetes, and the steps between them that it allows."""
+"""Kubernetes versions: their format, the default, and the upgrades that are allowed."""
 
 from typing import Annotated
 
@@ -9,10 +9,11 @@ from rackwright.config.types import Text, matching
 
 DEFAULT_VERSION = "1.36.2"
 _OLDEST_MINOR = 31
-"""The first that reads kubeadm.k8s.io/v1beta4."""
+"""The first minor release whose kubeadm reads kubeadm.k8s.io/v1beta4."""
 
 
 def minor(version: str) -> int:
+    """Return a version's minor number, such as 36 for 1.36.2."""
     return int(version.split(".")[1])
 
 
@@ -30,10 +31,16 @@ Release = Annotated[
         lambda v: v.lower().removeprefix("v"),
     ),
 ]
+"""A full version, such as 1.36.2. A leading `v` is dropped."""
 Version = Annotated[Release, AfterValidator(_recent)]
+"""A version of Kubernetes that is recent enough to be supported."""
 
 
 def checked_step(path: str, reached: str, wanted: str, way_back: str = "") -> str:
+    """Return `wanted`, or refuse it if going there from `reached` is a downgrade or skips a minor release.
+
+    `path` is the setting that the error names. `way_back` is appended to the error for a downgrade.
+    """
     if [int(part) for part in wanted.split(".")] < [int(part) for part in reached.split(".")]:
         refuse(
             path,

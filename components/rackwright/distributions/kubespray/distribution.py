@@ -19,7 +19,12 @@ from rackwright.remote import Script
 
 
 class Kubespray(Distribution):
-    """Kubernetes on Flatcar, Debian, Ubuntu and CentOS-family hosts."""
+    """Kubernetes, set up by Kubespray's playbooks, on Flatcar, Debian, Ubuntu and CentOS-family hosts.
+
+    Pass it to a `ControlPlane` as `distribution`. Its keyword arguments are its settings, which are checked
+    at once and kept in `settings`. Unless `awx` is set, the playbooks run on this machine, which needs git
+    and the extra `rackwright[kubespray]`.
+    """
 
     def __init__(self, **arguments: Unpack[KubesprayArgs]) -> None:
         self.settings = parse(KubespraySettings, arguments, "Kubespray")
@@ -27,6 +32,7 @@ class Kubespray(Distribution):
             extras.require("kubespray", "Kubespray")
 
     def needs(self) -> Needs:
+        """Return the cluster's open ports, API listener and pod network, and any use of the cloud's API."""
         settings = self.settings
         between = [traffic for each in settings.traffic for traffic in each.traffic] or [Traffic("any")]
         ranges = [settings.service_cidr, settings.pod_cidr]
@@ -36,7 +42,8 @@ class Kubespray(Distribution):
             Flow(tcp(10250), MEMBERS, MEMBERS),
             *(Flow(traffic, MEMBERS, MEMBERS) for traffic in between),
         ]
-        # Only the setting takes this away, since an upgrade must delete no rule of a security group.
+        # Only an explicit `routed: false` drops this rule, and not the value inferred from the variables,
+        # because upgrading the library must delete no rule of a security group.
         if settings.routed is not False:
             flows.append(Flow(Traffic("any"), [settings.pod_cidr], MEMBERS))
         if settings.cloud_controller:
@@ -52,6 +59,7 @@ class Kubespray(Distribution):
         )
 
     def needs_of(self, cloud: str, cluster: str) -> Needs:
+        """Return `needs()`, with server metadata that names each machine's cluster and role."""
         metadata = {
             role: {"kubernetes.cluster.name": cloud, "kubernetes_cluster_role": word}
             for role, word in ((CONTROL, "control_plane"), (WORKERS, "node"))
@@ -59,7 +67,9 @@ class Kubespray(Distribution):
         return replace(self.needs(), metadata=metadata)
 
     def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+        """Return the script that refuses an existing host which is a node of another cluster."""
         return [foreign_node.check(role)]
 
     def plan(self, cluster: Cluster) -> Provisioner:
+        """Return the provisioner that declares this cluster's steps."""
         return KubesprayProvisioner(self.settings, cluster)

@@ -1,4 +1,4 @@
-"""What `rackwright_ansible` is told of a cluster, and the inventory as an output."""
+"""Builds the job that `rackwright_ansible` runs for a cluster, and the cluster's `inventory` output."""
 
 import json
 from collections.abc import Sequence
@@ -24,31 +24,36 @@ from rackwright_ansible import inventory
 
 
 def labels_and_taints(group: Group) -> dict[str, Any]:
+    """Return the labels and taints of a group's nodes, as Kubespray's variables."""
     labels = {**group.settings.labels, "rackwright/pool": group.name}
     return {"node_labels": labels, "node_taints": sorted(map(str, group.settings.taints))}
 
 
 def system(machine: Machine) -> str:
+    """Return the machine's kind of operating system, as the inventory names it."""
     return inventory.FLATCAR if machine.is_immutable else "other"
 
 
 class Job:
+    """What all playbook runs of a cluster share: Kubespray's source, its variables and secrets, and AWX."""
+
     def __init__(self, settings: KubespraySettings, cluster: Cluster) -> None:
         self._settings, self._cluster = settings, cluster
         self.version: Input[str] | None = settings.version
         if self.version is not None and (reached := previous_state().record(f"{cluster.name}:version")):
             path = f"{cluster.path}.distribution.version"
             self.version = now_or_later(self.version, lambda known: checked_step(path, reached, known))
-        # A cluster that took the default stays there when a later release has another.
+        # A cluster that was created with the default keeps it when a later release changes the default.
         self._revision = settings.revision or first_value(
             f"{cluster.name}:default-revision", DEFAULT_REVISION, cluster.component
         )
         self._variables = variables.variables(settings, cluster, self.version)
         self._secrets = variables.secrets(settings, cluster)
         self.state = digest([self._revision, self._variables, self._secrets])
-        """A node on which a run has ended with another is behind."""
+        """A digest of the revision and all variables. A node whose last run had another needs a new run."""
 
     def _awx(self, private_key: Input[str] | None) -> dict[str, Any] | None:
+        """Return the job's AWX settings, with the SSH key and OpenStack login for it, or None without AWX."""
         awx, cluster = self._settings.awx, self._cluster
         if not awx:
             return None
@@ -70,6 +75,7 @@ class Job:
         return dict(awx) | {"private_key": private_key, "openstack": login}
 
     def text(self, private_key: Input[str] | None) -> Output[str]:
+        """Return the job as secret JSON. `private_key` is the SSH key with which AWX logs in to the nodes."""
         settings, cluster = self._settings, self._cluster
         job = {
             "cluster": cluster.name,
@@ -85,7 +91,7 @@ class Job:
         return derive(job, lambda known: json.dumps(known, sort_keys=True, default=str), secret=True)
 
     def inventory(self, groups: Sequence[Group]) -> Output[str]:
-        """Of the whole cluster, for playbooks of the user's. It logs in through the SSH agent."""
+        """Return the cluster's inventory as YAML, for the user's own playbooks. It uses the SSH agent."""
 
         def login(host: Host) -> dict[str, Any]:
             own = {

@@ -1,4 +1,4 @@
-"""How the packets of Kubespray's network plugin reach a node."""
+"""Infers from Kubespray's variables how the packets of its network plugin reach a node."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ _KUBELET = tcp(10250)
 
 
 def _encapsulates(variables: Mapping[str, Any]) -> bool:
-    """Whether no packet leaves a node with a pod's own address. The defaults are Kubespray's."""
+    """Return whether no packet leaves a node with a pod's own address. The defaults here are Kubespray's."""
     plugin = variables.get("kube_network_plugin", "calico")
     if plugin == "calico":
         modes = variables.get("calico_vxlan_mode", "Always"), variables.get("calico_ipip_mode", "Never")
@@ -27,7 +27,7 @@ def _encapsulates(variables: Mapping[str, Any]) -> bool:
 
 
 def pod_network(settings: KubespraySettings) -> PodNetwork:
-    """Describe the pod network from the variables. A plugin that is not known to encapsulate is routed."""
+    """Describe the pod network. By default, a plugin that is not known to encapsulate counts as routed."""
     routed = not _encapsulates(settings.variables) if settings.routed is None else settings.routed
     return PodNetwork(
         cidr=settings.pod_cidr,

@@ -1,4 +1,4 @@
-"""The runs of one Kubespray cluster, and their order."""
+"""Declares the playbook runs of one Kubespray cluster, and their order."""
 
 import base64
 from collections.abc import Mapping, Sequence
@@ -27,11 +27,14 @@ from rackwright.state.root_secret import RootSecret
 
 
 class KubesprayProvisioner(Provisioner):
+    """Builds and changes a cluster through steps that run Kubespray's playbooks."""
+
     probe_kind = "kubespray"
     _control: Group
     _text: Output[str]
+    """The job for `rackwright_ansible`, as JSON."""
     _after: list[Resource]
-    """What every run waits for."""
+    """The resources that every playbook run waits for."""
 
     def __init__(self, settings: KubespraySettings, cluster: Cluster) -> None:
         self._settings, self._cluster, self._job = settings, cluster, Job(settings, cluster)
@@ -56,12 +59,15 @@ class KubesprayProvisioner(Provisioner):
 
     @staticmethod
     def _identity(machine: Machine) -> Output[str]:
+        """Return the line that a host stores about itself: its inventory name, address and kind of system."""
         return Output.concat(machine.resource_name, " ", machine.address, " ", system(machine))
 
     def _hand_over(self, name: str, text: Input[str]) -> None:
+        """Leave a file for the steps of this run, whose own stored arguments may be out of date."""
         gather([self._cluster.handover, text]).apply(lambda known: hand_over(known[0], {name: known[1]}))
 
     def _request(self, operation: str, **arguments: Any) -> Request:
+        """Return a controller request that carries the job, and says how to reach the control nodes."""
         cluster = self._cluster
         shared = {
             "control_plane": cluster.path,
@@ -100,6 +106,7 @@ class KubesprayProvisioner(Provisioner):
         self._text = self._job.text(next(iter(control.hosts.values())).private_key)
         self._hand_over(f"{cluster.path}.job", self._text)
         self._after = list(after)
+        # Deleting this step removes what the playbook runs have created in AWX.
         if awx := settings.awx:
             place = [awx.address, awx.organization]
             self._after.append(
@@ -147,11 +154,20 @@ class KubesprayProvisioner(Provisioner):
         self._add_nodes(pool)
 
     def _hosts(self, group: Group, own: Sequence[Host], node: str | None = None) -> list[Host]:
+        """Return the hosts that a step of this group connects to, and therefore waits for.
+
+        A pool's step gets the control nodes and the given hosts. A control plane's step gets the control
+        nodes that are not replaced after `node`.
+        """
         return group.reachable(node) if group.role == CONTROL else [*self._control.hosts.values(), *own]
 
     def _run(self, group: Group, machines: Sequence[Machine], **arguments: Any) -> Request:
+        """Return the request that runs whichever playbooks these machines need."""
+
         def lost(machine: Machine) -> Output[str]:
-            """Its predecessor went without leaving."""
+            """Return the node's name if its previous machine vanished without leaving the cluster, or else
+            "".
+            """
             had = previous_state().record(machine.resource_name + RECORD)
             is_lost = had and machine.name not in group.pending
             return Output.from_input(machine.id).apply(
@@ -173,22 +189,28 @@ class KubesprayProvisioner(Provisioner):
         )
 
     def _run_trigger(self, name: str, wanted: Output[str], nodes: Sequence[str]) -> Output[str]:
-        """A keyed digest, since it covers secret variables and lies in the state in clear.
+        """Return the trigger for a group's run: a keyed digest of `wanted`.
 
-        A step of 0.2.0 keeps its unkeyed one until an edit runs it again. Any change to a trigger replaces
-        the step, even making it a secret, and an upgrade of the library must replace nothing.
+        It is keyed because it covers secret variables, and is stored unencrypted in the state. A step from
+        release 0.2.0 keeps its unkeyed digest until an edit runs it again. Any change to a trigger replaces
+        the step, even making it a secret, and upgrading the library must replace nothing.
         """
         stored = previous_state().outputs("command:local:Command", name).get("triggers")
         keyed = self._root_secret.digest(wanted)
         return Output.unsecret(wanted).apply(lambda now: now if [now, nodes] == stored else keyed)
 
     def _add_nodes(self, group: Group) -> Resource:
-        """One run takes all nodes but those that are replaced. Each of those gets one from its own step."""
+        """Declare the steps of a group's nodes, and return the group's playbook run.
+
+        That run covers all nodes except those that are being replaced. Each of those gets a run from its own
+        join step.
+        """
         name, is_control = f"{self._cluster.name}:{group.name}", group.role == CONTROL
         self._groups.append(group)
         after = [*self._after, *([] if is_control else self._control.joined.values())]
         staying = [machine for machine in group.machines if machine.name not in group.pending]
         hosts = self._hosts(group, group.reachable())
+        # Existing hosts outlive the cluster, so deleting this step runs reset.yml on them.
         if any(machine.is_given for machine in group.machines):
             request = self._request("reset", nodes=list(group.hosts), is_control=is_control)
             after.append(
@@ -212,13 +234,14 @@ class KubesprayProvisioner(Provisioner):
         ]
         is_edited = Output.unsecret(wanted.apply(lambda now: now != reached))
         request = self._run(group, staying, fresh=fresh, is_edited=is_edited)
-        # The old step goes first, so that after a failure it runs again even if the edit is taken back.
+        # The old step is deleted first, so that after a failure it runs again even if the edit is reverted.
         waits = [*after, *(leaves[machine.name] for machine in staying)]
         options = ResourceOptions(parent=group.component, depends_on=waits, delete_before_replace=True)
         run = ControllerStep(
             f"{name}:run", group.name, hosts, request, triggers=[wanted, nodes], opts=options
         )
-        # A Stash keeps its first value as an output, and that may be an unkeyed digest of 0.2.0.
+        # A Stash keeps its first value as an output. That may be an unkeyed digest from 0.2.0, so it is
+        # secret.
         options = ResourceOptions(
             parent=group.component, depends_on=[run], protect=False, additional_secret_outputs=["output"]
         )
@@ -236,7 +259,10 @@ class KubesprayProvisioner(Provisioner):
         return run
 
     def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
-        """It comes before the run, so that a node on which that failed half-way is still removed."""
+        """Declare the step whose deletion drains a node and removes it from the cluster.
+
+        It is created before the playbook run, so that a node on which that failed half-way is still removed.
+        """
         is_control, own = group.role == CONTROL, group.hosts[machine.name]
         request = self._request(
             "leave",
@@ -247,7 +273,8 @@ class KubesprayProvisioner(Provisioner):
         options = ResourceOptions(
             parent=group.component, depends_on=list(after), deleted_with=self._cluster.component
         )
-        # A control node's comes before the others are replaced, and gets them from the handover.
+        # A control node's leave step is created before the other control nodes are replaced, so it cannot
+        # wait for their hosts. It finds them in the handover.
         hosts = [own] if is_control else self._hosts(group, [own])
         return ControllerDeleteStep(
             f"{machine.resource_name}:leave",

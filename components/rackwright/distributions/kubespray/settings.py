@@ -34,6 +34,7 @@ _OURS = {
     "kube_pods_subnet": "pod_cidr",
     "kube_service_addresses": "service_cidr",
 }
+"""The Kubespray variables that have a setting of their own, each with that setting."""
 _ApiPath = Annotated[
     Text, matching(r"(/[\w.-]+)+/", "Give a path, such as /api/v2/", lambda v: f"/{v.strip('/')}/")
 ]
@@ -44,61 +45,100 @@ def _with_scheme(value: Any) -> Any:
 
 
 class Awx(Model):
+    """The AWX server that runs the playbooks, and how to log in to it."""
+
     address: Annotated[Url, BeforeValidator(_with_scheme)]
+    """The URL of AWX. Without a scheme, `https://` is assumed."""
     username: Deferred[Line]
+    """The AWX user. It must be an administrator of the organization, and a superuser if you use secret
+    variables or the cloud controller.
+    """
     password: Deferred[Line]
+    """The AWX user's password."""
     organization: Line = "Default"
+    """The AWX organization in which Rackwright creates its objects."""
     login: Word[Literal["token", "basic"]] = "token"
-    """A token is made for each run, and revoked after it."""
+    """How to authenticate. `token` creates a token for each run and revokes it afterwards, and `basic` uses
+    basic authentication.
+    """
     api_prefix: _ApiPath = "/api/v2/"
+    """The path of the API. For Ansible Automation Platform, set `/api/controller/v2/`."""
     token_path: _ApiPath | None = None
-    """By default `tokens/` below `api_prefix`."""
+    """The path at which tokens are created. The default is `tokens/` below `api_prefix`. For Ansible
+    Automation Platform, set `/api/gateway/v1/tokens/`.
+    """
     project: Line | None = None
-    """One that exists. By default one is made from `repository` and `revision`."""
+    """The name of an existing AWX project that holds Kubespray. By default Rackwright creates one from
+    `repository` and `revision`.
+    """
     execution_environment: Line | None = None
-    """One with the Ansible that Kubespray asks for."""
+    """The name of an AWX execution environment that has the Ansible version which Kubespray requires."""
     ca_certificates: Certificates | None = None
+    """The CA certificates with which to verify AWX's TLS certificate."""
 
 
 class Octavia(Model):
+    """The networks of the load balancers that the cloud controller creates for Services."""
+
     vip_network_id: Deferred[Line] | None = None
-    """By default the nodes' subnet."""
+    """The id of the network in which load balancers get their address. The default is the nodes' subnet."""
     floating_network_id: Deferred[Line] | None = None
-    """By default the cloud's external network."""
+    """The id of the network of the load balancers' floating IPs. The default is the cloud's external network.
+    """
 
 
 class KubespraySettings(Model):
+    """The settings of `Kubespray`."""
+
     version: Deferred[Version] | None = None
-    """Of Kubernetes. By default the newest that this Kubespray has."""
+    """The Kubernetes version, 1.31 or later. The default is the newest that this revision of Kubespray
+    supports. Raising it upgrades the cluster, by at most one minor release.
+    """
     repository: Annotated[Text, matching(r"[\w/][!-~]*", "Give a git URL")] = (
         "https://github.com/kubernetes-sigs/kubespray.git"
     )
-    """Of Kubespray."""
+    """The URL of Kubespray's git repository."""
     revision: Annotated[Text, matching(r"\w[\w./-]*", "Give a tag or a whole commit id")] | None = None
-    """A tag or a commit."""
+    """The tag or full commit id of Kubespray to run. Without it, a new cluster gets Rackwright's default tag,
+    and keeps it when that default changes.
+    """
     pod_cidr: Cidr = "10.233.64.0/18"
+    """The CIDR for pods. It cannot change once the cluster exists."""
     service_cidr: Cidr = "10.233.0.0/18"
+    """The CIDR for Services. It cannot change once the cluster exists."""
     api_names: Many[Deferred[Domain]] = ()
-    """More names for the API's certificate."""
+    """Additional DNS names for the API server's certificate."""
     traffic: Many[TrafficSettings] = ()
-    """What the network plugin sends between nodes. By default everything may pass."""
+    """The traffic that the network plugin sends between nodes. By default all traffic between nodes is
+    allowed.
+    """
     routed: bool | None = None
-    """Whether packets leave a node with a pod's own address. By default it follows from `variables`."""
+    """Whether the network plugin sends packets between nodes with a pod's address, without encapsulation. By
+    default this is inferred from `variables`.
+    """
     interfaces: Many[InterfacePattern] = ()
-    """Those through which pods reach a node, beside the well-known CNIs'. A final `*` matches any ending."""
+    """The network interfaces through which pods reach a node, in addition to those of the well-known CNIs. A
+    final `*` matches any ending.
+    """
     cloud_controller: bool = False
-    """That of OpenStack."""
+    """Whether to install the external OpenStack cloud controller."""
     cinder: bool | None = None
-    """By default on with the cloud controller."""
+    """Whether to install the Cinder CSI driver, which needs `cloud_controller`. By default it is on whenever
+    that is.
+    """
     octavia: Octavia = Octavia()
+    """The networks of the load balancers that are created for Services. It needs `cloud_controller`."""
     variables: YamlMapping = Field(default_factory=dict)
-    """They overrule ours."""
+    """Any Kubespray variables. They override those that Rackwright sets. A change runs `upgrade-cluster.yml`.
+    """
     secret_variables: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
-    """They reach Ansible through its environment."""
+    """Kubespray variables whose values are secret. They reach Ansible through its environment, and always
+    remain strings.
+    """
     awx: Awx | None = None
-    """Runs the playbooks there."""
+    """An AWX server that runs the playbooks. By default they run on the machine that runs Pulumi."""
     timeout_seconds: Positive = 14400
-    """For one playbook."""
+    """The time limit for one playbook, in seconds."""
 
     @field_validator("variables")
     @classmethod
@@ -116,7 +156,10 @@ class KubespraySettings(Model):
     @model_validator(mode="before")
     @classmethod
     def _lift(cls, data: Any) -> Any:
-        """Firewalls and refusals follow these, so as variables they count as the settings."""
+        """Move each variable that has a setting of its own into that setting.
+
+        Firewall rules and checks read the settings, and would otherwise miss these values.
+        """
         variables = data.get("variables") if isinstance(data, Mapping) else None
         if not isinstance(variables, Mapping):
             return data
@@ -141,6 +184,8 @@ class KubespraySettings(Model):
 
 
 class KubesprayArgs(TypedDict, total=False):
+    """The keyword arguments of `Kubespray`. `KubespraySettings` describes them."""
+
     version: Input[str]
     repository: str
     revision: str

@@ -1,4 +1,4 @@
-"""The variables that Kubespray gets. A secret stands among them only as a lookup."""
+"""Builds the Ansible variables for Kubespray. A secret appears among them only as an environment lookup."""
 
 from typing import Any
 
@@ -11,12 +11,19 @@ from rackwright.model.outputs import now_or_later
 from rackwright_ansible.inventory import CA_FILE, secret_lookup
 
 CA_ON_NODES = "/etc/kubernetes/cinder-cacert.pem"
-"""Where Cinder's driver looks. Kubespray itself would bring it only to the nodes of the first run."""
+"""The file in which the Cinder driver expects the cloud's CA certificates.
+
+Rackwright writes it on every node, because Kubespray would copy it only to the nodes of the first run.
+"""
 _UNSCOPED = ("username", "password", "tenant_id", "tenant_name", "domain_name", "domain_id")
 
 
 def _credentials(prefix: str, cluster: Cluster, authority: str) -> dict[str, Any]:
-    """What we leave out, Kubespray takes from the OS_ variables of the machine that it runs on."""
+    """Return the variables, each starting with `prefix`, with which a controller logs in to OpenStack.
+
+    Unused ones are set to "". Kubespray would otherwise take them from the OS_ environment variables of the
+    machine that it runs on.
+    """
 
     def checked(region: str) -> str:
         if not region:
@@ -30,7 +37,7 @@ def _credentials(prefix: str, cluster: Cluster, authority: str) -> dict[str, Any
         "auth_url": api["auth_url"],
         "region": api["region"].apply(checked),
         "application_credential_id": api["credential_id"],
-        # Kubespray insists on a name, which OpenStack does not look at once it has the id.
+        # Kubespray requires a name, which OpenStack ignores when it has the id.
         "application_credential_name": api["credential_id"],
         "cacert": api["ca_certificates"].apply(lambda text: authority if text else ""),
         **dict.fromkeys(_UNSCOPED, ""),
@@ -43,6 +50,7 @@ def _has_cinder(settings: KubespraySettings) -> bool:
 
 
 def _of_cloud(settings: KubespraySettings, cluster: Cluster) -> dict[str, Any]:
+    """Return the variables for the OpenStack cloud controller and, if it is on, the Cinder CSI driver."""
     api, octavia = cluster.cloud_api, settings.octavia
     own = octavia.vip_network_id
     variables = {
@@ -65,6 +73,7 @@ def _of_cloud(settings: KubespraySettings, cluster: Cluster) -> dict[str, Any]:
 
 
 def secrets(settings: KubespraySettings, cluster: Cluster) -> dict[str, Input[str]]:
+    """Return the secret variables with their values. A variable that the user sets overrides Rackwright's."""
     found: dict[str, Input[str]] = {}
     for prefix in ["external_openstack"] * settings.cloud_controller + ["cinder"] * _has_cinder(settings):
         found[f"{prefix}_application_credential_secret"] = cluster.cloud_api["credential_secret"]
@@ -76,12 +85,13 @@ def secrets(settings: KubespraySettings, cluster: Cluster) -> dict[str, Input[st
 
 
 def variables(settings: KubespraySettings, cluster: Cluster, version: Input[str] | None) -> dict[str, Any]:
+    """Return all variables: Rackwright's, overridden by the user's, and a lookup for each secret one."""
     endpoint, site = cluster.endpoint, cluster.site
     names = [endpoint.internal, endpoint.public, *cluster.names, *settings.api_names]
     ours: dict[str, Any] = {
         "kube_pods_subnet": settings.pod_cidr,
         "kube_service_addresses": settings.service_cidr,
-        # With these two, a change of control nodes is no concern of any other node.
+        # With these two settings, a change of control nodes affects no other node.
         "etcd_deployment_type": "kubeadm",
         "loadbalancer_apiserver": {"address": endpoint.internal, "port": cluster.listeners[0].port},
         "supplementary_addresses_in_ssl_keys": now_or_later(names, lambda known: sorted(set(known))),

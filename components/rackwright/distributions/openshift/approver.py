@@ -1,6 +1,7 @@
-"""Runs on the bastion. Approves the certificate requests of our own nodes, and leaves all others pending.
+"""Approves the certificate requests of the stack's own nodes, and leaves all others pending.
 
-The ConfigMap rackwright/nodes gives each node's address, and the word `joining` while it may ask to join.
+A timer runs it on the bastion. The ConfigMap rackwright/nodes maps each node's name to its address, followed
+by the word `joining` while the node may ask to join.
 """
 
 from __future__ import annotations
@@ -19,6 +20,11 @@ _PREFIX = "system:node:"
 
 
 def is_ours(spec: Mapping[str, Any], nodes: Mapping[str, str]) -> bool:
+    """Return whether the request with this `spec` should be approved. `nodes` is the ConfigMap's data.
+
+    A client certificate is approved only for a node that is joining. A serving certificate is approved only
+    if the node itself asks for it, and for nothing but its own name and address.
+    """
     try:
         request = x509.load_pem_x509_csr(base64.b64decode(spec["request"]))
         subject = sorted((each.oid.dotted_string, str(each.value)) for each in request.subject)
@@ -31,6 +37,7 @@ def is_ours(spec: Mapping[str, Any], nodes: Mapping[str, str]) -> bool:
     except (ValueError, x509.DuplicateExtension, x509.UnsupportedGeneralNameType):
         return False
     for node, entry in nodes.items():
+        # These are the OIDs of the organization (O) and the common name (CN).
         if subject != [("2.5.4.10", "system:nodes"), ("2.5.4.3", _PREFIX + node)]:
             continue
         address, *state = entry.split()
@@ -42,6 +49,8 @@ def is_ours(spec: Mapping[str, Any], nodes: Mapping[str, str]) -> bool:
 
 
 def main(folder: str) -> None:
+    """Approve the pending requests that qualify, with the `oc` and kubeconfig in `folder`."""
+
     def oc(*arguments: str) -> str:
         command = [f"{folder}/oc", f"--kubeconfig={folder}/kubeconfig", f"--cache-dir={folder}/cache"]
         return subprocess.check_output([*command, "--request-timeout=30s", *arguments], text=True)

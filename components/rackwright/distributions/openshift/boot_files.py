@@ -1,4 +1,4 @@
-"""What a CoreOS machine reads when it boots. Pure."""
+"""Pure functions that build the files which a CoreOS machine reads when it boots."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,9 +18,14 @@ ExecStart=/usr/sbin/nft -f {_GUARD}
 WantedBy=multi-user.target
 """
 ARTIFACTS = ("kernel", "initramfs", "rootfs")
+"""The CoreOS files that a network boot needs."""
 
 
 def guard_rules(trusted: Sequence[str]) -> str:
+    """Return nftables rules that close a machine to new connections from outside the `trusted` CIDRs.
+
+    Loopback, link-local addresses, ICMP and DHCP replies are still let in.
+    """
     return f"""table inet rackwright {{
   chain guard {{
     type filter hook prerouting priority -150;
@@ -36,7 +41,10 @@ def guard_rules(trusted: Sequence[str]) -> str:
 
 
 def node_config(server: str, hostname: str, trusted: Sequence[str], host_key: str | None) -> str:
-    """What is this machine's own, laid under what the cluster has for its role."""
+    """Return one machine's Ignition config, onto which Ignition merges the cluster's config for its role.
+
+    It sets the host name, the SSH host key if one is given, and a firewall if `trusted` has any CIDRs.
+    """
     files, units = ignition.identity(hostname, host_key), []
     if trusted:
         files.append(ignition.file(_GUARD, guard_rules(trusted)))
@@ -45,6 +53,7 @@ def node_config(server: str, hostname: str, trusted: Sequence[str], host_key: st
 
 
 def install_script(server: str, disk: str, arguments: Sequence[str]) -> str:
+    """Return the iPXE script that installs CoreOS on `disk`, with these additional kernel arguments."""
     ours = [
         "initrd=main",
         f"coreos.live.rootfs_url={server}/coreos/rootfs",
@@ -56,7 +65,10 @@ def install_script(server: str, disk: str, arguments: Sequence[str]) -> str:
 
 
 def artifacts(stream: Mapping[str, Any], mirror: str | None) -> list[str]:
-    """From `coreos print-stream-json`: the name, URL and checksum of each, in turn."""
+    """Return the name, URL and SHA-256 of each file for a network boot, in one flat list.
+
+    `stream` is the output of `openshift-install coreos print-stream-json`.
+    """
     found = stream["architectures"]["x86_64"]["artifacts"]["metal"]["formats"]["pxe"]
 
     def url(location: str) -> str:

@@ -1,4 +1,4 @@
-"""The bastion's server, from which each machine gets its own boot files until it is installed."""
+"""The HTTP server on the bastion from which each machine gets its own boot files until it is installed."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,10 @@ OFFERS = "distributions/openshift/scripts/offers.sh"
 
 
 class BootServer:
+    """Declares the boot server and its firewall rules, and builds the files that it serves."""
+
     host: Host
+    """The bastion. A step that uses this host waits until the server is running."""
 
     def __init__(self, settings: OpenShiftSettings, cluster: Cluster) -> None:
         assert cluster.bastion
@@ -38,19 +41,23 @@ class BootServer:
         self.host = host.after(Step(name, host.after(removal), script, opts=self._options))
 
     def boot_data(self) -> BootData:
-        """The same for all, and no secret: the server knows a machine by its address."""
+        """Return boot data that points a machine at the server.
+
+        It is the same for all machines and holds no secret, because the server knows each by its address.
+        """
         if self._cluster.boot is Ipxe:
             return Ipxe(Output.concat(self._url, "/boot.ipxe"))
         return Ignition(Output.concat(self._url, "/config.ign").apply(ignition.document))
 
     def mirror(self, artifacts: Input[Sequence[str]]) -> list[Resource]:
+        """Declare the step that copies CoreOS's files to the bastion. Only a network boot needs one."""
         if self._cluster.boot is not Ipxe:
             return []
         script = Script.packaged(PACKAGES, "distributions/openshift/scripts/mirror.sh", ARTIFACTS=artifacts)
         return [Step(f"{self._cluster.name}:coreos", self.host, script, opts=self._options)]
 
     def files(self, group: Group, machine: Machine, host_key: Input[str] | None = None) -> list[Input[str]]:
-        """The address, id, Ignition and iPXE script that `offer` takes."""
+        """Return a machine's address, id, Ignition config and iPXE script, for `offer` in offers.sh."""
         settings, disks = self._settings, self._settings.install_disks
         disk = disks.get(machine.name) or disks.get(group.name) or settings.install_disk
         inner = [settings.pod_cidr, settings.service_cidr, "100.64.0.0/10"]

@@ -17,12 +17,18 @@ _MACHINE_CONFIG_PORT = 22623
 
 
 class OpenShift(Distribution):
-    """OpenShift or OKD on CoreOS. Its machines boot from a Bastion, and offer steps no SSH."""
+    """OpenShift or OKD on CoreOS, as a user-provisioned install.
+
+    Pass it as `distribution` to a `ControlPlane` that has three nodes and a `Bastion`. The machines boot from
+    the bastion, and steps cannot log in to them. Its keyword arguments are its settings, which are checked at
+    once and kept in `settings`.
+    """
 
     def __init__(self, **arguments: Unpack[OpenShiftArgs]) -> None:
         self.settings = parse(OpenShiftSettings, arguments, "OpenShift")
 
     def needs(self) -> Needs:
+        """Return the needs of a new cluster: its listeners, DNS names, bastion and bootstrap node."""
         settings, domain = self.settings, self.settings.domain
         everyone, serving = (*MEMBERS, BOOTSTRAP), (CONTROL, BOOTSTRAP)
         config = _MACHINE_CONFIG_PORT
@@ -35,7 +41,7 @@ class OpenShift(Distribution):
                 Listener(
                     "machine-config", config, config, serving, public=False, dns_names=[f"api-int.{domain}"]
                 ),
-                # Only a node that runs the router passes the health check, wherever the cluster has put it.
+                # Any node may run the router. Only those that do pass the health check.
                 Listener("http", 80, 80, MEMBERS),
                 Listener("https", 443, 443, MEMBERS, dns_names=[f"*.apps.{domain}"]),
             ],
@@ -49,6 +55,10 @@ class OpenShift(Distribution):
         )
 
     def needs_of(self, cloud: str, cluster: str) -> Needs:
+        """Return `needs()`, without the bootstrap node once the cluster has been bootstrapped.
+
+        Refuse `bootstrap: false` for a cluster that has not been.
+        """
         if is_bootstrapped(cluster):
             return replace(self.needs(), extra_roles={BOOTSTRAP: 0})
         if not self.settings.bootstrap:
@@ -56,4 +66,5 @@ class OpenShift(Distribution):
         return self.needs()
 
     def plan(self, cluster: Cluster) -> Provisioner:
+        """Return the provisioner that declares this cluster's steps."""
         return OpenShiftProvisioner(self.settings, cluster)

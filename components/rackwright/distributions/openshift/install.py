@@ -1,4 +1,8 @@
-"""The installer's part: it runs once, and what later steps need of it is kept in the stack's state."""
+"""The steps that run openshift-install.
+
+The installer generates a cluster's files only once. What later steps need from them is kept in the stack's
+state.
+"""
 
 import base64
 import json
@@ -24,18 +28,21 @@ from rackwright.remote.script import Value
 from rackwright.state.previous import previous_state
 
 BOOTSTRAP = "bootstrap"
+"""The role of the temporary bootstrap node."""
 
 
 def paths(*names: str) -> list[str]:
+    """Return the paths of these scripts. A name without a slash is that of one of OpenShift's own scripts."""
     return [name if "/" in name else f"distributions/openshift/scripts/{name}.sh" for name in names]
 
 
 def is_bootstrapped(cluster: str) -> bool:
+    """Return whether an earlier run has finished bootstrapping the cluster with this name."""
     return previous_state().has_step(f"{cluster}:bootstrap")
 
 
 def install_config(settings: OpenShiftSettings, cluster: Cluster) -> Output[str]:
-    """All but the pull secret, which the step adds."""
+    """Return install-config.yaml as a secret. It lacks the pull secret, which prepare.sh adds."""
     assert cluster.bastion
     site, (name, _, base) = cluster.site, settings.domain.partition(".")
     cloud = cluster.bastion.cloud
@@ -44,7 +51,7 @@ def install_config(settings: OpenShiftSettings, cluster: Cluster) -> Output[str]
         "metadata": {"name": name},
         "baseDomain": base,
         "controlPlane": {"name": "master", "replicas": 3},
-        # The cluster makes no machine of its own.
+        # Rackwright creates the workers, so the cluster must create none itself.
         "compute": [{"name": "worker", "replicas": 0}],
         "platform": {"none": {}},
         "networking": {
@@ -67,14 +74,18 @@ def _decoded(text: str) -> str:
 
 
 class Install:
+    """One cluster's install. Creating this declares the step that generates the Ignition files."""
+
     def __init__(
         self, settings: OpenShiftSettings, cluster: Cluster, server: BootServer, is_schedulable: Input[bool]
     ) -> None:
         self._settings, self._cluster, self._server = settings, cluster, server
         self.prepared = self._prepare(is_schedulable)
+        # prepare.sh returns four words: the pinned checksum, kubeadmin's password, and in base64 the
+        # kubeconfig and CoreOS's stream metadata.
         answer = self.prepared.stdout.apply(str.split)
         self.password: Output[str] = answer[1]
-        # The API never shows a certificate of the user's under this name, so the installer's CA stays right.
+        # The API never serves a user's certificate for this name, so the installer's CA stays valid for it.
         self._name = f"api-int.{settings.domain}"
         self._admin = answer[2].apply(_decoded)
         self.kubeconfig = repointed(self._admin, cluster.endpoint.public, API_PORT, self._name)
@@ -82,12 +93,14 @@ class Install:
             lambda text: boot_files.artifacts(json.loads(_decoded(text)), settings.coreos_mirror)
         )
         self.mirrored = server.mirror(Output.unsecret(stream))
+        """The step that copies CoreOS's files to the bastion, if the machines boot from the network."""
         self.script = Script.packaged(
             *paths("tools", "distributions/kubeadm/scripts/api.sh", "client"),
             settings=(),
             **self._release(Output.unsecret(answer[0])),
             ADMIN=self.kubeconfig,
         )
+        """The script that gives a step `oc` and the administrator's access to the API."""
         self.access: dict[str, Any] = {
             "release": {
                 "url": settings.release_url,
@@ -98,9 +111,10 @@ class Install:
             "bastion": server.host.name,
             "domain": settings.domain,
         }
-        """How the controller reaches the cluster."""
+        """The arguments that tell the controller how to reach the cluster."""
 
     def _release(self, pin: Input[str]) -> dict[str, Value]:
+        """Return the variables with which tools.sh fetches the release's programs, and the bastion's name."""
         settings = self._settings
         return {
             "RELEASE": settings.release_url,
@@ -110,6 +124,7 @@ class Install:
         }
 
     def _prepare(self, is_schedulable: Input[bool]) -> ClusterStep:
+        """Declare the step that runs the installer to generate the Ignition files."""
         settings, cluster = self._settings, self._cluster
         script = Script.packaged(
             *paths("tools", "prepare"),
@@ -128,7 +143,7 @@ class Install:
         return ClusterStep(name, cluster.path, [self._server.host], script, secret_result=True, opts=options)
 
     def kubeconfig_with(self, token_file: str) -> Output[str]:
-        """For the bastion. It has no key in it."""
+        """Return a kubeconfig for the bastion, which holds no key and reads its token from `token_file`."""
 
         def swap(admin: str) -> str:
             config = yaml.safe_load(admin)
@@ -145,6 +160,7 @@ class Install:
         hosts: Sequence[Host],
         **values: Value,
     ) -> Resource:
+        """Declare a step that runs these script files, with the functions of offers.sh and waits.sh."""
         cluster = self._cluster
         script = Script.packaged(
             *paths(OFFERS, "waits", *files),
@@ -161,7 +177,11 @@ class Install:
         )
 
     def bootstrap(self, control: Group, root_secret: Group, after: Sequence[Resource]) -> Client:
-        """Once the cluster lives in its control nodes, `seed` has no machine any more."""
+        """Declare the steps that bootstrap the cluster, and then power the bootstrap node off.
+
+        Return a client whose steps wait for the bootstrap. In later runs, the bootstrap node's group is
+        empty.
+        """
         cluster, bastion = self._cluster, self._server.host
         offers, hosts = [], []
         for machine in root_secret.machines:
@@ -184,7 +204,8 @@ class Install:
                 )
             )
         booting = [each for machine in (*root_secret.machines, *control.machines) for each in machine.ready]
-        # As one secret, every word of it would be masked in the installer's output.
+        # If any item were secret, the whole list would be, and each of its words would be masked in the
+        # installer's output.
         packed = [Output.unsecret(each) if isinstance(each, Output) else each for each in offers]
         done = self._step(
             "bootstrap",
@@ -200,4 +221,5 @@ class Install:
         return Client([bastion], self.script, [done])
 
     def complete(self, after: Input[Sequence[Resource]]) -> Resource:
+        """Declare the step that waits for the installer to report that the install is complete."""
         return self._step("install-complete", ["complete"], after, [])

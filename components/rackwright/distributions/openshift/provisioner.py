@@ -1,4 +1,4 @@
-"""The steps of one OpenShift cluster, and their order."""
+"""Declares the steps of one OpenShift cluster, and their order."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -27,15 +27,20 @@ from rackwright.remote.timers import TIMERS, removal
 from rackwright.state.previous import previous_state
 
 AGENT = "/var/lib/rackwright/openshift"
-"""On the bastion: `oc`, and a kubeconfig that may do only what the bastion does by itself."""
+"""The bastion's folder for `oc`, and for a kubeconfig with only the rights that its own tasks need."""
 _ROUTERS = 2
+"""The number of router pods. With fewer workers than this, the control nodes are made schedulable."""
 _LONGEST_NAME = 63
 
 
 class OpenShiftProvisioner(Provisioner):
+    """Installs an OpenShift cluster, and joins and removes its workers."""
+
     _client: Client
     _complete: Resource
+    """The step that waits for the install to complete."""
     _agent: Resource
+    """The step that sets the bastion up to approve the nodes' certificate requests."""
 
     def __init__(self, settings: OpenShiftSettings, cluster: Cluster) -> None:
         if len(cluster.addresses.keys() - {f"{cluster.path}-{BOOTSTRAP}-1"}) != 3:
@@ -50,15 +55,18 @@ class OpenShiftProvisioner(Provisioner):
 
     @property
     def _workers(self) -> int:
+        """The number of workers in the pools that have been declared so far."""
         return sum(len(group.machines) for group in self._groups if group.role != CONTROL)
 
     def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
         return self._server.boot_data()
 
     def client(self) -> Client:
+        """Return a client whose steps wait until the install is complete."""
         return replace(self._client, ready=[self._complete, self._agent])
 
     def full_name(self, node: str) -> str:
+        """Return a node's fully qualified host name, or refuse it if it is too long."""
         if len(name := f"{node}.{self.settings.domain}") > _LONGEST_NAME:
             refuse(
                 node, f"its host name {name} is longer than {_LONGEST_NAME} characters. Shorten either part"
@@ -79,6 +87,7 @@ class OpenShiftProvisioner(Provisioner):
         script = Script.packaged(*paths("scheduling"), IS_SCHEDULABLE=self._is_schedulable)
         scheduled = self._client.step(f"{cluster.name}:scheduling", cluster.path, script, cluster.component)
         self.placement_steps = [*self.placement_steps, scheduled]
+        # The first install waits for all nodes to join, including those of pools that are declared later.
         waits = [] if previous_state().has_step(f"{cluster.name}:install-complete") else self._groups
         self._complete = self._install.complete(
             once_declared(lambda: [scheduled, *(join for group in waits for join in group.joined.values())])
@@ -109,6 +118,7 @@ class OpenShiftProvisioner(Provisioner):
         self._add_nodes(pool)
 
     def _start_agent(self) -> Resource:
+        """Declare the step that gives the bastion `oc`, a service account and a timer for approver.py."""
         cluster, bastion = self.cluster, self._server.host
         script = Script.packaged(
             *paths(APPLY, TIMERS, "agent"),
@@ -129,13 +139,14 @@ class OpenShiftProvisioner(Provisioner):
         return self._request("preflight")
 
     def _add_nodes(self, group: Group) -> None:
+        """Declare the join and label steps of a group's nodes, and a leave step for each worker."""
         self._groups.append(group)
         hosts, ready = self._client.hosts, self._client.ready
         for machine in group.machines:
             self.full_name(machine.name)  # refuses one that is too long
             after = [*ready, self._agent, *machine.ready, *self._install.mirrored]
             if group.role != CONTROL:
-                # It comes first, so that a node whose join failed half-way is still removed.
+                # The leave step is created first, so that a node whose join failed half-way is still removed.
                 after.append(self._leave(group, machine))
             request = self._request(
                 "join",
@@ -157,6 +168,7 @@ class OpenShiftProvisioner(Provisioner):
         self.placement_steps = [*self.placement_steps, labelled]
 
     def _leave(self, group: Group, machine: Machine) -> Resource:
+        """Declare the step whose deletion drains a worker and removes it from the cluster."""
         request = self._request(
             "leave",
             machine=describe_machine(group, machine),

@@ -28,9 +28,10 @@ from rackwright.config.types import (
 )
 
 OVN_RANGES = ("100.64.0.0/16", "100.88.0.0/16")
-"""OVN-Kubernetes uses these between its routers."""
+"""The CIDRs that OVN-Kubernetes uses between its routers."""
 _OLDEST = (4, 14)
 _NO_ACCOUNT = '{"auths":{"fake":{"auth":"aWQ6cGFzcwo="}}}'
+"""A placeholder pull secret for OKD, which needs no account."""
 _OURS = {
     "baseDomain": "domain",
     "pullSecret": "pull_secret",
@@ -40,10 +41,14 @@ _OURS = {
     "platform": "a cloud",
     "metadata": "domain",
 }
+"""The keys that `install_config` must not set, each with where its value comes from."""
 
 
 def _one_line_of_json(value: Any) -> Any:
-    """Pulumi reads a pasted one as a mapping, unless it is a secret."""
+    """Check a pull secret, and return it as one line of JSON.
+
+    It may arrive as a mapping: Pulumi parses pasted JSON in a config, unless the value is a secret.
+    """
     try:
         found = json.loads(text) if isinstance(text := inline(value), str) else value
     except json.JSONDecodeError:
@@ -73,38 +78,65 @@ _Version = Annotated[
 
 
 class OpenShiftSettings(Model):
+    """The settings of `OpenShift`."""
+
     version: _Version
-    """With `okd` in it, this is OKD."""
+    """The release to install, 4.14 or later, such as `4.20.2`. One with `okd` in it, such as
+    `4.21.0-okd-scos.0`, installs OKD. It cannot change afterwards: upgrade with `oc adm upgrade`.
+    """
     domain: Domain
-    """The cluster's name and its base domain, such as ocp.example.org."""
+    """The cluster's name followed by its base domain, such as `ocp.example.org`. It cannot change once the
+    cluster exists.
+    """
     pull_secret: Deferred[Annotated[str, BeforeValidator(_one_line_of_json)]] | None = None
-    """OKD needs none."""
+    """Your Red Hat pull secret, as JSON. OpenShift needs either this or `cluster_manager_token`, and OKD
+    needs neither.
+    """
     cluster_manager_token: Deferred[Line] | None = None
-    """In place of `pull_secret`."""
+    """An offline token for Red Hat's OpenShift Cluster Manager, in place of `pull_secret`. It is used once,
+    to fetch the pull secret.
+    """
     sso_url: Url = "https://sso.redhat.com"
+    """The URL of the single sign-on service that exchanges `cluster_manager_token` for an access token."""
     cluster_manager_url: Url = "https://api.openshift.com"
+    """The URL of the Cluster Manager API, which gives the pull secret for `cluster_manager_token`."""
     mirror: Url | None = None
-    """A folder with one folder for each version, as on mirror.openshift.com."""
+    """The URL from which the installer and `oc` are downloaded. It must have a folder for each version. The
+    default is mirror.openshift.com, or GitHub for OKD.
+    """
     checksum: Annotated[Text, matching(r"[0-9a-f]{64}", "Give a SHA-256 in hex", str.lower)] | None = None
-    """That of the release's sha256sum.txt. By default the first one seen is kept."""
+    """The SHA-256 of the release's `sha256sum.txt`, in hex. By default the first one seen is pinned. A
+    `mirror` without HTTPS requires it.
+    """
     coreos_mirror: Url | None = None
-    """A folder that holds CoreOS's files for a network boot, under their own names."""
+    """The URL of a folder that holds CoreOS's kernel, initramfs and rootfs under their original file names,
+    for a network boot. By default they come from the URLs that the installer names.
+    """
     pod_cidr: Cidr = "10.128.0.0/14"
+    """The CIDR for pods. It cannot change once the cluster exists."""
     host_prefix: Annotated[int, Field(ge=16, le=28)] = 23
-    """The size of each node's share of `pod_cidr`."""
+    """The prefix length of each node's share of `pod_cidr`. It cannot change once the cluster exists."""
     service_cidr: Cidr = "172.30.0.0/16"
+    """The CIDR for Services. It cannot change once the cluster exists."""
     install_config: YamlMapping = Field(default_factory=dict)
-    """More for install-config.yaml."""
+    """Additional keys for `install-config.yaml`, such as `imageDigestSources`. A change after the install
+    only causes a warning.
+    """
     install_disk: Disk = "/dev/sda"
-    """What a network boot wipes."""
+    """The disk that a network boot erases and installs CoreOS on."""
     install_disks: dict[Text, Disk] = Field(default_factory=dict)
-    """By node or pool, for those that differ."""
+    """Exceptions to `install_disk`, by the name of a node or a pool."""
     kernel_arguments: Many[KernelArgument] = ()
-    """For a network boot."""
+    """Additional kernel arguments for a network boot, such as `console=ttyS1,115200n8`."""
     bootstrap: bool = True
-    """False says that the cluster is installed: no bootstrap node is ever made."""
+    """Set this to `false` to declare that the cluster is installed. No bootstrap node is then created, and a
+    stack whose state has no finished bootstrap is refused.
+    """
     ready_timeout_seconds: Positive = 3600
+    """The time limit for each wait, in seconds: for the bootstrap, the install, a node's join or an operator.
+    """
     drain_timeout_seconds: Positive = 600
+    """How long to wait for a worker to drain, in seconds."""
 
     @field_validator("domain")
     @classmethod
@@ -145,12 +177,14 @@ class OpenShiftSettings(Model):
 
     @property
     def given_pull_secret(self) -> Input[str]:
+        """The pull secret for the installer, or "" if it must be fetched with `cluster_manager_token`."""
         if self.pull_secret is None:
             return _NO_ACCOUNT if self.cluster_manager_token is None else ""
         return self.pull_secret
 
     @property
     def release_url(self) -> str:
+        """The URL of the folder with this release's installer, `oc` and checksums."""
         major = self.version.partition(".")[0]
         usual = f"https://mirror.openshift.com/pub/openshift-v{major}/x86_64/clients/ocp"
         if self.is_okd:
@@ -159,6 +193,8 @@ class OpenShiftSettings(Model):
 
 
 class OpenShiftArgs(TypedDict, total=False):
+    """The keyword arguments of `OpenShift`. `OpenShiftSettings` describes them."""
+
     version: str
     domain: str
     pull_secret: Input[str] | Path

@@ -1,1 +1,1 @@
-"""Docker Swarm."""
+"""The Docker Swarm distribution."""

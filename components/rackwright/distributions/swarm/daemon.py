@@ -19,8 +19,10 @@ API_PORT = 2376
 
 
 class Daemons:
+    """Builds the scripts that install and configure Docker on a swarm's nodes, and the CA for `tls_api`."""
+
     credentials: Output[dict[str, str]] | None = None
-    """The files of a DOCKER_CERT_PATH."""
+    """The files, by name, that a client needs in its DOCKER_CERT_PATH. None without `tls_api`."""
 
     def __init__(self, settings: SwarmSettings, cluster: Cluster) -> None:
         self._settings, self._cluster = settings, cluster
@@ -36,10 +38,12 @@ class Daemons:
 
     @property
     def version_pattern(self) -> str:
+        """The `version` setting as a wildcard for the package manager, or "" for the newest."""
         version = self._settings.version
         return "" if version is None else f"{version}-*" if version.count(".") == 2 else f"{version}.*"
 
     def installation(self) -> Script:
+        """Return the script that installs Docker on a host that lacks it."""
         settings = self._settings
         return Script.packaged(
             PACKAGES,
@@ -51,7 +55,10 @@ class Daemons:
         )
 
     def _server_files(self, machine: Machine) -> list[Output[str]]:
-        """A manager's certificate cannot log in to another manager."""
+        """Issue a manager's certificate, and return the CA certificate, that certificate and its key.
+
+        It is valid only for a server, so it cannot be used to log in to another manager.
+        """
         endpoint = self._cluster.endpoint
         known = [machine.address, machine.public_address, endpoint.internal, endpoint.public]
         names = gather([machine.name, *known, *self._cluster.names]).apply(lambda each: sorted(set(each)))
@@ -64,14 +71,16 @@ class Daemons:
         return [self._authority.certificate, certificate, key]
 
     def _shared(self) -> dict[str, Any]:
+        """Return the daemon settings that all nodes share, except those left at their defaults."""
         return self._settings.chosen("daemon_configuration", "mtu")
 
     def configuration(self, role: str, machine: Machine) -> Script:
+        """Return the script that stages Docker's settings on a node."""
         settings = self._settings
         if role == CONTROL and settings.tls_api:
             self._tls[machine.name] = self._server_files(machine)
         tls = self._tls.get(machine.name, [])
-        # Docker can mirror no registry but its own.
+        # Docker supports mirrors only for Docker Hub.
         hub = self._cluster.site.registry_mirrors.get("docker.io")
         mirrors = {} if hub is None else {"registry-mirrors": [hub]}
         return Script.packaged(
@@ -91,6 +100,6 @@ class Daemons:
         )
 
     def restart_inputs(self, nodes: Sequence[str]) -> Input[Any]:
-        """All that Docker reads only when it starts."""
+        """Return everything that Docker on these nodes reads only when it starts."""
         certificates = [self._tls[node][1] for node in nodes if node in self._tls]
         return [self._shared(), self._cluster.site.script().tracked, certificates]

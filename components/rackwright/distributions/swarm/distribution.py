@@ -16,15 +16,21 @@ from rackwright.remote import Script
 from rackwright.remote.site import RANGES
 
 _ESP = Traffic("50")
+"""IP protocol 50, which carries the IPsec traffic of encrypted overlays."""
 
 
 class Swarm(Distribution):
-    """Docker Swarm on Debian, Ubuntu and CentOS-family hosts. Control nodes are its managers."""
+    """Docker Swarm on Debian, Ubuntu and CentOS-family hosts. The control nodes are its managers.
+
+    Pass it to a `ControlPlane` as `distribution`. If a control node is already a manager, its swarm is
+    adopted. The keyword arguments are its settings, which are checked at once and kept in `settings`.
+    """
 
     def __init__(self, **arguments: Unpack[SwarmArgs]) -> None:
         self.settings = parse(SwarmSettings, arguments, "Swarm")
 
     def needs(self) -> Needs:
+        """Return the swarm's open ports and CIDRs, and a listener for the Docker API if `tls_api` is set."""
         settings = self.settings
         between = [tcp(7946), udp(7946), udp(settings.data_path_port)]
         if any(network.encrypted for network in settings.networks.values()):
@@ -37,8 +43,10 @@ class Swarm(Distribution):
         )
 
     def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+        """Return the script that refuses an existing host which Docker or the firewall would harm."""
         path = "distributions/swarm/scripts/survey.sh"
         return [Script.packaged(RANGES, path, IS_MANAGER=role == CONTROL, NODE_RANGES=node_ranges)]
 
     def plan(self, cluster: Cluster) -> Provisioner:
+        """Return the provisioner that declares this swarm's steps."""
         return SwarmProvisioner(self.settings, cluster)

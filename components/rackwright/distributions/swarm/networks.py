@@ -1,4 +1,4 @@
-"""Overlay networks: their settings, and what Docker is told."""
+"""The settings of overlay networks, and the Docker API requests that create them."""
 
 import json
 from abc import abstractmethod
@@ -36,38 +36,49 @@ Subnet = Annotated[Cidr, AfterValidator(_roomy)]
 
 
 def _pool(subnet: str, ip_range: str | None = None, gateway: str | None = None) -> dict[str, str]:
+    """Return one entry of a network's IPAM config. The default gateway is the first host address."""
     pool = {"Subnet": subnet, "Gateway": gateway or str(IPv4Network(subnet)[1])}
     return pool | ({"IPRange": ip_range} if ip_range else {})
 
 
 class Overlay(Model):
+    """What the ingress network and attachable overlays have in common."""
+
     subnet: Subnet | None = None
-    """By default Docker takes one from the address pool."""
+    """The network's CIDR, /29 or larger. By default Docker takes one from `address_pool`."""
     mtu: Mtu | None = None
-    """Docker's option: the size of packets between nodes. Containers get 50 bytes less."""
+    """The size of the network's packets between nodes, in bytes. The default is the swarm's MTU. The MTU of a
+    container's interface is 50 bytes smaller.
+    """
 
     @abstractmethod
-    def _details(self) -> dict[str, Any]: ...
+    def _details(self) -> dict[str, Any]:
+        """Return the fields of the create request that are specific to this kind of network."""
 
     @abstractmethod
-    def _given(self) -> dict[str, Any]: ...
+    def _given(self) -> dict[str, Any]:
+        """Return the properties for `facts` that are specific to this kind of network."""
 
     def request(self, name: str, mtu: int) -> str:
-        """The body of POST /networks/create."""
+        """Return the body of POST /networks/create. `mtu` is the swarm's, for a network without its own."""
         details = self._details()
         options = {MTU_OPTION: str(self.mtu or mtu), **details.pop("Options", {})}
         own = {"Name": name, "Driver": "overlay", "Labels": {"rackwright.managed": "true"}}
         return json.dumps({**own, "CheckDuplicate": True, "Options": options, **details})
 
     def facts(self) -> list[str]:
-        """The properties that were asked for, as `key=value`. An adopted network need have no more."""
+        """Return the properties that the user set, as `key=value`. An adopted network need match no more."""
         given = {"subnet": self.subnet, "mtu": self.mtu, **self._given()}
         return [f"{key}={value}" for key, value in given.items() if value]
 
 
 class Ingress(Overlay):
+    """The swarm's ingress network."""
+
     name: NetworkName = "ingress"
+    """The name of the ingress network."""
     gateway: Address | None = None
+    """The gateway's address, which must lie in `subnet`. The default is the subnet's first host address."""
 
     @model_validator(mode="after")
     def _gateway_fits(self) -> Self:
@@ -88,14 +99,21 @@ class Ingress(Overlay):
 
 
 class Network(Overlay):
-    """An overlay that containers can attach to. `subnet` holds the fixed addresses."""
+    """An overlay that containers can attach to. A bare CIDR is short for `subnet`.
+
+    Fixed addresses come from `subnet`, and need `dynamic_subnet` or `ip_range` to keep Docker's own apart.
+    """
 
     dynamic_subnet: Subnet | None = None
-    """Where Docker takes addresses for services and other containers."""
+    """A second CIDR, from which Docker assigns addresses to services and other containers. That leaves
+    `subnet` for containers with fixed addresses.
+    """
     ip_range: Cidr | None = None
-    """Where Docker takes addresses from: a part of `dynamic_subnet`, or without that, of `subnet`."""
+    """The CIDR within `dynamic_subnet` from which Docker assigns addresses. Without `dynamic_subnet` it lies
+    within `subnet`, and the rest of `subnet` is left for fixed addresses.
+    """
     encrypted: bool = False
-    """With IPsec between the nodes."""
+    """Whether the network's traffic between nodes is encrypted with IPsec."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -113,7 +131,8 @@ class Network(Overlay):
     def _details(self) -> dict[str, Any]:
         pools = [_pool(self.subnet, self.ip_range)] if self.subnet else []
         if self.subnet and self.dynamic_subnet:
-            # Docker draws on all subnets of a network. A range that has no free address keeps it out of one.
+            # Docker assigns addresses from all subnets of a network. An IPRange that has no free address
+            # keeps it out of the subnet for fixed addresses.
             spent = f"{IPv4Network(self.subnet)[0]}/31"
             pools = [_pool(self.subnet, spent), _pool(self.dynamic_subnet, self.ip_range)]
         options = {"encrypted": ""} if self.encrypted else {}
@@ -126,7 +145,7 @@ class Network(Overlay):
         return super().facts() + ([f"subnet={self.dynamic_subnet}"] if self.dynamic_subnet else [])
 
     def fixed_ranges(self) -> list[tuple[IPv4Address, IPv4Address]]:
-        """The first and last of each run of addresses that Docker never gives out by itself."""
+        """Return the first and last address of each span that Docker never assigns by itself."""
         if not self.subnet or not (self.dynamic_subnet or self.ip_range):
             return []
         subnet = IPv4Network(self.subnet)

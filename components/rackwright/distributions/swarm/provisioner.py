@@ -1,4 +1,4 @@
-"""The steps of one swarm, and their order."""
+"""Declares the steps of one swarm, and their order."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -24,30 +24,38 @@ from rackwright_controller.swarm.labels import DEFAULT
 
 @dataclass(frozen=True)
 class Member:
+    """A node of the swarm, with the steps that workloads on it wait for."""
+
     host: Host
     address: Input[str]
     id: Output[str]
-    """In the swarm."""
+    """The node's id in the swarm."""
     is_manager: bool
     joined: Resource
+    """The step that joins the node."""
     settled: Resource
-    """After this, it has its labels and no restart ahead of it."""
+    """The step after which the node has its labels, and no restart of Docker is pending on it."""
 
 
 class SwarmProvisioner(Provisioner):
+    """Bootstraps or adopts a swarm, creates its networks, and joins, updates and removes its nodes."""
+
     backup_scripts = ("distributions/swarm/scripts/api.sh", "distributions/swarm/scripts/backup.sh")
     probe_kind = "swarm"
     managers: Sequence[Host]
     _control: Group
     _managed: Resource
+    """The last step of the managers. Workers restart Docker only after it."""
     id: Output[str]
+    """The swarm's id."""
     mtu: Input[int]
-    """Of the network between the nodes."""
+    """The MTU of the network between the nodes."""
 
     def __init__(self, settings: SwarmSettings, cluster: Cluster) -> None:
         self.settings, self.cluster = settings, cluster
         self.members: dict[str, Member] = {}
         self.networks: dict[str, Resource] = {}
+        """The step that creates each attachable overlay, by the network's name."""
         self._daemons = Daemons(settings, cluster)
         self._manager_leaves: list[Resource] = []
 
@@ -58,15 +66,19 @@ class SwarmProvisioner(Provisioner):
         return [self._daemons.configuration(role, machine)]
 
     def request(self, operation: str, **arguments: Input[Any]) -> Request:
-        """A request for an operation that finds a manager of this swarm."""
+        """Return a controller request for an operation that works through a manager of this swarm."""
         swarm = self._address(self.id, [host.name for host in self.managers])
         return Request(f"swarm.{operation}", {"swarm": swarm, **arguments}, handover=self.cluster.handover)
 
     def _address(self, swarm_id: Input[str], managers: Sequence[str]) -> dict[str, Input[Any]]:
+        """Return the `swarm` argument of a request, from which the controller finds a manager."""
         return {"id": swarm_id, "control_plane": self.cluster.path, "managers": list(managers)}
 
     def preflight(self, control_nodes: Sequence[str]) -> Request:
-        """It may not wait for the step that founds the swarm, so the id is that of the previous run."""
+        """Return the request that checks the guards before a node is deleted.
+
+        It must not wait for the bootstrap step, so it takes the swarm's id from the previous run.
+        """
         cluster = self.cluster
         founded = previous_state().outputs("command:local:Command", f"{cluster.name}:found")
         swarm_id = founded.get("stdout", "").partition(" ")[0]
@@ -76,7 +88,7 @@ class SwarmProvisioner(Provisioner):
         return Request("swarm.preflight", arguments)
 
     def _step(self, name: str, request: Request, after: Sequence[Resource], **others: Any) -> ControllerStep:
-        """It comes before a roll of the managers."""
+        """Declare a step for the whole swarm. It does not wait for managers that this run replaces."""
         cluster, hosts = self.cluster, self._control.reachable()
         options = ResourceOptions(parent=cluster.component, depends_on=after)
         return ControllerStep(f"{cluster.name}:{name}", cluster.path, hosts, request, opts=options, **others)
@@ -85,7 +97,7 @@ class SwarmProvisioner(Provisioner):
         settings, control = self.settings, groups[CONTROL]
         self._control, self.managers = control, list(control.hosts.values())
         founded = self._found(control, after)
-        # Nodes that have joined can miss a new ingress network, so it comes first.
+        # The ingress network is created before any join, because nodes that have joined can miss a new one.
         self._ingress = self._network("ingress", settings.ingress.name, settings.ingress, [founded])
         for name, network in settings.networks.items():
             self.networks[name] = self._network(f"network:{name}", name, network, [self._removal(name)])
@@ -104,13 +116,17 @@ class SwarmProvisioner(Provisioner):
         self._add_nodes(pool)
 
     def _teardown(self) -> None:
+        """Declare the step that, on destroy, reports an adopted swarm that keeps running."""
         cluster, ends = self.cluster, self.settings.end_adopted_on_destroy
         request = Request("swarm.teardown", {"swarm_id": self.id, "ends": True if ends else self._is_ours})
         options = ResourceOptions(parent=cluster.component)
         ControllerDeleteStep(f"{cluster.name}:teardown", cluster.path, [], request, opts=options)
 
     def _found(self, control: Group, after: Sequence[Resource]) -> Resource:
-        """Only a restore triggers it: whatever happens to the first node, a second swarm is never founded."""
+        """Declare the step that bootstraps, adopts or restores the swarm, and set `id` and `mtu` from it.
+
+        Only a restore runs it again, so that replacing the first node never bootstraps a second swarm.
+        """
         settings, backups = self.settings, self.cluster.backups
         triggers = backups.restore_triggers if backups else []
         arguments = {
@@ -127,12 +143,14 @@ class SwarmProvisioner(Provisioner):
         }
         request = Request("swarm.bootstrap", arguments, handover=self.cluster.handover)
         founded = self._step("found", request, after, triggers=triggers)
+        # The step returns three words: the swarm's id, whether this stack created it, and the managers' MTU.
         found = founded.stdout.apply(str.split)
         self.id, self._is_ours = found[0], found[1].apply(lambda word: word == "true")
         self.mtu = settings.mtu or found[2].apply(int)
         return founded
 
     def _network(self, step: str, name: str, network: Overlay, after: Sequence[Resource]) -> Resource:
+        """Declare the step that creates an overlay, and creates it again when its settings change."""
         inputs = [network.chosen(), self.settings.mtu]
         request = self.request(
             "ensure-network",
@@ -143,6 +161,7 @@ class SwarmProvisioner(Provisioner):
         return self._step(step, request, after, triggers=[digest(inputs)])
 
     def _removal(self, name: str) -> Resource:
+        """Declare the step whose deletion removes the overlay with this name."""
         cluster, request = self.cluster, self.request("remove-network", name=name)
         options = ResourceOptions(
             parent=cluster.component, depends_on=[self._ingress], deleted_with=cluster.component
@@ -151,15 +170,20 @@ class SwarmProvisioner(Provisioner):
         return ControllerDeleteStep(step, name, self.managers, request, opts=options)
 
     def _availability(self, group: Group, node: str) -> str:
+        """Return a node's availability. One that the user did not choose has the prefix `DEFAULT`."""
         usual = "drain" if group.role == CONTROL and not self.cluster.run_workloads else "active"
         return group.settings.availability_of(node) or DEFAULT + usual
 
     def _add_nodes(self, group: Group) -> Resource:
-        """Managers wait for those before them. Pulumi deletes in reverse, so workers leave first."""
+        """Declare the steps of a group's nodes, add the nodes to `members`, and return the group's last step.
+
+        Each manager waits for those before it. Every leave step depends on the managers' leave steps, and
+        Pulumi deletes in reverse order, so workers leave first.
+        """
         chained = group.role == CONTROL
         joins: dict[str, ControllerStep] = {}
         for machine in group.in_order:
-            # The leave comes first, so that a node whose join failed half-way is still removed.
+            # The leave step is created first, so that a node whose join failed half-way is still removed.
             leave = self._leave(group, machine, [self._ingress, *self._manager_leaves])
             self._manager_leaves += [leave] * chained
             after = [leave, *(joins.values() if chained else [])]
@@ -179,6 +203,7 @@ class SwarmProvisioner(Provisioner):
         return settled
 
     def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> ControllerStep:
+        """Declare the step that joins a node. Its output is the node's id in the swarm."""
         request = self.request(
             "join",
             node=machine.name,
@@ -204,6 +229,7 @@ class SwarmProvisioner(Provisioner):
         )
 
     def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
+        """Declare the step whose deletion drains a node and removes it from the swarm."""
         request = self.request(
             "leave",
             machine=describe_machine(group, machine),
@@ -213,7 +239,8 @@ class SwarmProvisioner(Provisioner):
         return ControllerDeleteStep(
             f"{machine.resource_name}:leave",
             machine.name,
-            # A manager's comes before the others are replaced, and gets them from the handover.
+            # A manager's leave step is created before the other managers are replaced, so it cannot wait for
+            # their hosts. It finds them in the handover.
             [*([] if group.role == CONTROL else self.managers), group.hosts[machine.name]],
             request,
             triggers=[machine.id],
@@ -223,6 +250,7 @@ class SwarmProvisioner(Provisioner):
         )
 
     def _roll_call(self, group: Group, joins: Mapping[str, ControllerStep]) -> Resource:
+        """Declare the step that sets the labels and availability of a group's nodes once they have joined."""
         availabilities = [self._availability(group, node) for node in joins]
         request = self.request(
             "roll-call",
@@ -244,7 +272,10 @@ class SwarmProvisioner(Provisioner):
         )
 
     def _restart(self, group: Group, after: Sequence[Resource]) -> Resource:
-        """The old step goes first, so that after a failure it runs again even if the edit is taken back."""
+        """Declare the step that restarts Docker, or updates the packages, on the nodes that need it.
+
+        The old step is deleted first, so that after a failure it runs again even if the edit is reverted.
+        """
         nodes, settings, backups = list(group.hosts), self.settings, self.cluster.backups
         request = self.request(
             "restart",

@@ -22,6 +22,7 @@ _Version = Annotated[
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Turn a JSON object's pairs into a dict, and refuse a key that occurs twice."""
     keys = [key for key, _ in pairs]
     for key in keys:
         if keys.count(key) > 1:
@@ -39,6 +40,7 @@ def _json_mapping(value: Any) -> Any:
 
 
 def _runs_swarm(daemon: dict[str, Any]) -> dict[str, Any]:
+    """Refuse keys of daemon.json with which Docker cannot start or cannot run a swarm."""
     if daemon.get("live-restore"):
         raise ValueError("Leave out live-restore: Docker cannot run a swarm with it")
     if daemon.get("firewall-backend") == "nftables":
@@ -49,42 +51,69 @@ def _runs_swarm(daemon: dict[str, Any]) -> dict[str, Any]:
 
 
 class TlsApi(Model):
+    """The Docker API over mutual TLS. `true` turns it on with the defaults."""
+
     validity_days: Positive = 365
-    """Of the managers' and the client's certificates. An `up` in the last third renews them."""
+    """How long the managers' and the client's certificates are valid, in days. A `pulumi up` in the last
+    third of that time renews them.
+    """
 
 
 class SwarmSettings(Model):
+    """The settings of `Swarm`."""
+
     package: Word[Literal["docker-ce", "docker.io"]] = "docker-ce"
-    """Docker's own, or Debian's and Ubuntu's. A host that has Docker keeps it."""
+    """The package to install: Docker's own `docker-ce`, or `docker.io` from Debian or Ubuntu. A host that
+    already has Docker keeps it.
+    """
     version: _Version | None = None
-    """Of docker-ce, for new nodes and for `updates`. By default the newest."""
+    """The version of `docker-ce`, such as `28` or `28.5.2`, for new nodes and for `updates`. The default is
+    the newest.
+    """
     repository: Url = "https://download.docker.com/linux"
-    """Of Docker's packages."""
+    """The URL of the repository from which `docker-ce` is installed."""
     daemon_configuration: Annotated[
         dict[str, Any], BeforeValidator(_json_mapping), AfterValidator(_runs_swarm)
     ] = Field(default_factory=dict)
-    """Keys for daemon.json."""
+    """Keys for Docker's `daemon.json`, as a mapping or JSON text. They override those in the host's own file.
+    A change restarts Docker, and is rolled back if Docker refuses it.
+    """
     mtu: Mtu | None = None
-    """Of the network between the nodes. By default that of the managers' interfaces."""
+    """The MTU of the network between the nodes, in bytes. The default is the smallest MTU among the
+    interfaces of the initial managers.
+    """
     address_pool: Cidr = "10.200.0.0/16"
-    """Where networks without a subnet get one."""
+    """The CIDR from which a network without a `subnet` gets one. It cannot change once the swarm exists."""
     subnet_size: Annotated[int, Field(ge=8, le=29)] = 24
-    """Of networks from `address_pool`."""
+    """The prefix length of the subnets that are taken from `address_pool`. It cannot change once the swarm
+    exists.
+    """
     data_path_port: Annotated[int, Field(ge=1024, le=49151)] = 4789
+    """The UDP port for overlay traffic between nodes. It cannot change once the swarm exists."""
     ingress: Ingress = Ingress()
+    """The ingress network, which carries the traffic of the routing mesh."""
     networks: dict[NetworkName, Network] = Field(default_factory=dict)
-    """Attachable overlays, by name."""
+    """Attachable overlay networks, by name. Docker cannot change a network, so an edit deletes it and creates
+    it again, provided that nothing uses it.
+    """
     tls_api: Feature[TlsApi] = None
-    """Opens the Docker API on 2376."""
+    """Opens the Docker API on port 2376 of the control plane's endpoint, with mutual TLS. Give `true` or its
+    settings.
+    """
     join_timeout_seconds: Positive = 120
+    """How long to wait for a node to join, in seconds."""
     drain_timeout_seconds: Positive = 300
+    """How long to wait for a node to drain, in seconds."""
     updates: Line | None = None
-    """A new word here, such as a date, has each node update its packages, Docker among them, and reboot."""
+    """Set this to a value that you have not used before, such as a date, to have each node drained, its
+    packages updated and the node rebooted. Docker moves to `version`, or to the newest.
+    """
     end_adopted_on_destroy: bool = False
-    """Whether `destroy` also ends a swarm that it did not found."""
+    """Whether `pulumi destroy` also ends an adopted swarm, which is one that ran before the stack managed it.
+    """
 
     def ranges(self) -> dict[str, str]:
-        """By the setting that gives each."""
+        """Return the swarm's CIDRs, each keyed by the path of the setting that gives it."""
         found = {"address_pool": self.address_pool, "ingress.subnet": self.ingress.subnet}
         for name, network in self.networks.items():
             found[f"networks.{name}.subnet"] = network.subnet
@@ -112,6 +141,8 @@ class SwarmSettings(Model):
 
 
 class SwarmArgs(TypedDict, total=False):
+    """The keyword arguments of `Swarm`. `SwarmSettings` describes them."""
+
     package: Literal["docker-ce", "docker.io"]
     version: str
     repository: str

@@ -1,7 +1,9 @@
 #!/bin/bash
-# Has the bastion deliver its certificates, now and at each renewal, and has the ingress and the API use them.
+# Sets the bastion up to deliver its certificates to the cluster, at once and after each renewal. It then
+# configures the ingress and the API to use them.
 
-# install_delivery UNIT PROGRAM FOLDER: CertBot reloads only a unit that is active, so this one tries until it is.
+# install_delivery UNIT PROGRAM FOLDER: runs on the bastion, and installs deliver.sh as a systemd service.
+# CertBot reloads only an active unit, so the service restarts until it has succeeded.
 install_delivery() {
   put "/usr/local/sbin/$1" "#!/bin/bash"$'\n'"$2" 755
   put "/etc/systemd/system/$1.service" "$(printf '%s\n' '[Unit]' "Description=Give the cluster its certificates" \
@@ -15,7 +17,7 @@ install_delivery() {
   systemctl restart "$1"
 }
 
-# The console checks the certificate of the login route.
+# Adds TRUSTED to the cluster's CA bundle. The console needs it to verify the certificate of the login route.
 trust() {
   local present
   present=$(kube get proxies.config.openshift.io cluster -o 'jsonpath={.spec.trustedCA.name}')

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Installs OpenShift Data Foundation on a pool.
+# Installs OpenShift Data Foundation on a pool. If it uses the nodes' own disks, LOCAL holds the arguments of
+# `subscribe` for the Local Storage Operator, followed by the manifest of the LocalVolumeSet.
 need_helper
 kube label --overwrite nodes -l "rackwright/pool=$POOL" "$LABEL="
 if ((${#LOCAL[@]})); then

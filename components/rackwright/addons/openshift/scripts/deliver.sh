@@ -1,5 +1,6 @@
 #!/bin/bash
-# The bastion's program: PROGRAM FOLDER. It copies both certificates into their secrets.
+# Runs on the bastion, and copies the certificates of the API and the ingress into their secrets. Its one
+# argument is the folder that holds oc and the kubeconfig.
 set -eu
 for pair in openshift-api:openshift-config openshift-apps:openshift-ingress; do
   files=/etc/ssl/rackwright/${pair%:*}

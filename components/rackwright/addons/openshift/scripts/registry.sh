@@ -1,5 +1,5 @@
 #!/bin/bash
-# Gives the image registry a claim, and has its operator run it.
+# Creates a persistent volume claim for the image registry, and sets the registry to Managed with that claim.
 need_helper
 apply_manifest "apiVersion: v1
 kind: PersistentVolumeClaim

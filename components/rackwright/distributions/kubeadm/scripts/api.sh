@@ -1,25 +1,26 @@
 #!/bin/bash
-# The Kubernetes API.
+# Functions that run on a node and query the Kubernetes API, or the ports of other nodes.
 
-# On a control node. It asks that node's own API server, so that the endpoint need not be up.
+# Runs kubectl on a control node. It uses that node's own API server, so the endpoint need not be up.
 kube() { kubectl --kubeconfig /etc/kubernetes/admin.conf --server "https://${API_ADDRESS:-$(own_address)}:6443" "$@"; }
 own_address() { sed -n 's/.*--advertise-address=//p' /etc/kubernetes/manifests/kube-apiserver.yaml; }
 
-# run_kubectl INPUT ARGUMENT...
+# run_kubectl INPUT ARGUMENT...: runs kubectl with INPUT on its standard input.
 run_kubectl() { printf '%s' "$1" | kube "${@:2}"; }
 
 serves_api() { [[ -e /etc/kubernetes/admin.conf ]] && kube get --raw /readyz --request-timeout 5s >/dev/null; }
 
+# listens ADDRESS PORT: succeeds if a TCP connection can be opened.
 # shellcheck disable=SC2016  # the inner shell expands it
 listens() { timeout 5 bash -c ': <"/dev/tcp/$1/$2"' - "$1" "$2" 2>/dev/null; }
 
-# listening PORT ADDRESS...: prints those that do.
+# listening PORT ADDRESS...: prints the addresses that accept a connection on PORT.
 listening() {
   local address
   for address in "${@:2}"; do { ! listens "$address" "$1" || echo "$address"; } & done
   wait
 }
 
-# node_field NODE JSONPATH: prints nothing if there is no such node.
+# node_field NODE JSONPATH: prints a field of a Node, or nothing if there is no such node.
 node_field() { kube get node "$1" --ignore-not-found -o "jsonpath=$2"; }
 is_ready() { [[ $(node_field "$1" '{.status.conditions[?(@.type=="Ready")].status}') == True ]]; }

@@ -1,8 +1,10 @@
 #!/bin/bash
-# On a node: bringing it in line with the settings. /var/lib/rackwright/applied has a line ASPECT=VALUE for each
-# part of them that it has reached, and ASPECT=begun for one that it is in the middle of.
+# Functions that run on a node and bring it in line with the settings.
+# /var/lib/rackwright/applied has a line PART=HASH for each part of the settings that the node has reached,
+# and PART=begun for one whose update is unfinished. config_hashes.py computes the hashes.
 
-# behind WANTED BASELINE: prints the aspects to apply. A node of an earlier release has no such file.
+# behind WANTED BASELINE: prints the parts of the settings that the node lacks. Both arguments are lists of
+# PART=HASH. A node that an earlier release joined has no record, and is assumed to be at BASELINE.
 behind() {
   local pair state applied=/var/lib/rackwright/applied
   state=$(membership)
@@ -11,9 +13,10 @@ behind() {
   for pair in $1; do grep -qxF "$pair" $applied || printf '%s ' "${pair%%=*}"; done
   echo
 }
+# Succeeds if an update of this node was begun and not finished.
 has_begun() { [[ -e /var/lib/rackwright/applied ]] && grep -q '=begun$' /var/lib/rackwright/applied; }
 
-# save_before_upgrade BACKUP_PROGRAM: without one, the snapshot stays on this node.
+# save_before_upgrade BACKUP_PROGRAM: takes a snapshot. Without a backup program, it is kept on this node.
 save_before_upgrade() {
   if [[ $1 ]]; then "/usr/local/sbin/$1" now before-upgrade; else
     rm -rf /var/backups/rackwright.new && install -d -m 700 /var/backups/rackwright.new
@@ -22,19 +25,22 @@ save_before_upgrade() {
   fi
 }
 
-# logged WHAT KUBEADM_ARGUMENT...: into a file, so that a lost connection does not end it half-way.
+# logged WHAT KUBEADM_ARGUMENT...: runs kubeadm, and says that it cannot WHAT if it fails. The output goes to
+# a file, so that a lost connection does not end kubeadm half-way.
 logged() {
   flock -w 900 /run/rackwright-kubeadm.lock kubeadm "${@:2}" >/var/log/rackwright/kubeadm.log 2>&1 && return
   grep -v -e $'^\t.*\.go:' -e '^k8s.io/' -e '^github.com/' /var/log/rackwright/kubeadm.log | tail -n 20 >&2
   fail "kubeadm cannot $1 on $HOSTNAME" 'Correct what it reports below. All of its output is in /var/log/rackwright/kubeadm.log there'
 }
 
-# Before kubeadm has uploaded the new one, this is the version that the cluster runs.
+# Prints the version in the ConfigMap kubeadm-config. Until an upgrade uploads the new one, this is the
+# version that the cluster runs.
 cluster_version() {
   kube -n kube-system get configmap kubeadm-config -o 'jsonpath={.data.ClusterConfiguration}' | sed -n 's/^kubernetesVersion: v//p'
 }
 
-# upgrade_kubeadm REPOSITORY VERSION IS_CONTROL IGNORED_ERRORS
+# upgrade_kubeadm REPOSITORY VERSION IS_CONTROL IGNORED_ERRORS: installs the new kubeadm and runs its upgrade.
+# The first control node upgrades the cluster, and every other node only itself.
 upgrade_kubeadm() {
   local live=$2
   install_kubernetes "$1" "$2" kubeadm
@@ -47,16 +53,20 @@ upgrade_kubeadm() {
   fi
 }
 
-# write_config NODE DOCUMENTS
+# write_config NODE DOCUMENTS: writes the kubeadm configuration that `phase` uses.
 write_config() {
   printf '%s\n' 'apiVersion: kubeadm.k8s.io/v1beta4' 'kind: InitConfiguration' "localAPIEndpoint: {advertiseAddress: '$(own_address)'}" \
     "nodeRegistration: {name: '$1', criSocket: 'unix:///run/containerd/containerd.sock'}" --- "$2" |
     install -m 600 /dev/stdin /var/lib/rackwright/converge.yaml
 }
+# phase NAME...: runs one phase of kubeadm init.
 phase() { logged "apply the settings ($*)" init phase "$@" --config /var/lib/rackwright/converge.yaml; }
 
+# static_pid PROGRAM: prints the process id of a control plane program, or nothing if it is not running.
 static_pid() { pgrep -f "^([^ ]*/)?$1 .*/etc/kubernetes/" || true; }
+# has_restarted PROGRAM OLD_PID: succeeds if the program runs with another process id.
 has_restarted() { local now && now=$(static_pid "$1") && [[ $now && $now != "$2" ]]; }
+# Succeeds if this node's API server, controller manager and scheduler all pass their health checks.
 is_healthy() {
   local port
   serves_api || return
@@ -65,6 +75,7 @@ is_healthy() {
   done >/dev/null
 }
 
+# await_control_plane SECONDS: waits until it is healthy, or fails with the end of its latest logs.
 await_control_plane() {
   within "$1" is_healthy 2>/dev/null && return
   # shellcheck disable=SC2012  # the names are the kubelet's
@@ -72,7 +83,8 @@ await_control_plane() {
   fail "the control plane on $HOSTNAME does not come back" 'Correct the settings, or put them back'
 }
 
-# rewrite_static_pod NAME PHASE...
+# rewrite_static_pod NAME PHASE...: regenerates a static pod's manifest. If that has changed, it waits up to a
+# minute for the pod to restart.
 rewrite_static_pod() {
   local manifest=/etc/kubernetes/manifests/$1.yaml before pid
   before=$(<"$manifest") pid=$(static_pid "$1")
@@ -80,34 +92,36 @@ rewrite_static_pod() {
   [[ $(<"$manifest") == "$before" ]] || within 60 has_restarted "$1" "$pid" || true
 }
 
-# check_flags PROGRAM FLAG...: has the binary that runs now parse them. With --help it starts nothing.
+# check_flags PROGRAM FLAG...: has the running binary parse the flags, and fails if it rejects one. The added
+# --help keeps it from starting anything.
 check_flags() {
   local pid said
   pid=$(static_pid "$1")
   [[ -x /proc/$pid/exe ]] || return 0
   said=$("/proc/$pid/exe" "${@:2}" --help 2>&1) && return
-  # Any other trouble shows when it restarts, and is rolled back then.
+  # Any other problem shows when the program restarts, and the settings are rolled back then.
   said=$(grep -m 1 -E 'unknown flag|invalid argument|not defined' <<<"$said") || return 0
   fail "$1 does not take its new flags: ${said#Error: }" 'Correct extraArgs in cluster_configuration'
 }
 
-# keep_manifests: those of a control plane that works, for roll_back_manifests.
+# Saves the static pods' manifests for roll_back_manifests, provided that the control plane is healthy.
 keep_manifests() {
   is_healthy 2>/dev/null || return 0
   rm -rf /var/lib/rackwright/working-manifests
   cp -a /etc/kubernetes/manifests /var/lib/rackwright/working-manifests
 }
 
-# roll_back_manifests SECONDS
+# roll_back_manifests SECONDS: restores the saved manifests, and waits for the control plane.
 roll_back_manifests() {
   cp -a /var/lib/rackwright/working-manifests/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml /etc/kubernetes/manifests/
   await_control_plane "$1"
 }
 
-# apply_cluster SECONDS
+# apply_cluster SECONDS: applies a new ClusterConfiguration to this node, and uploads it to the cluster.
 apply_cluster() {
   local part pki=/etc/kubernetes/pki
-  # kubeadm makes no certificate where there is one. The API server reloads it by itself.
+  # kubeadm never overwrites a certificate, so the old one is moved aside. The API server reloads it by
+  # itself.
   for part in crt key; do [[ ! -e $pki/apiserver.$part ]] || mv $pki/apiserver.$part{,.old}; done
   (phase certs apiserver) || { for part in crt key; do mv $pki/apiserver.$part{.old,}; done && return 1; }
   rm -f $pki/apiserver.{crt,key}.old
@@ -119,7 +133,8 @@ apply_cluster() {
   rm -rf /var/lib/rackwright/working-manifests
 }
 
-# apply_proxy SECONDS: its pods read their settings only when they start.
+# apply_proxy SECONDS: uploads kube-proxy's settings. If they have changed it restarts the pods, which read
+# them only when they start.
 apply_proxy() {
   local before
   before=$(kube -n kube-system get configmap kube-proxy -o 'jsonpath={.data}')
@@ -130,7 +145,8 @@ apply_proxy() {
     fail 'kube-proxy does not come back on every node' 'Correct kube_proxy_configuration, or repair the nodes that are down'
 }
 
-# apply_kubelet FLAGS: those that tell which node it is stay.
+# apply_kubelet FLAGS: fetches the kubelet's configuration, and replaces the user's flags with FLAGS. The
+# flags that identify the node are kept.
 apply_kubelet() {
   local own file=/var/lib/kubelet/kubeadm-flags.env
   logged "fetch the kubelet's settings" upgrade node phase kubelet-config
@@ -139,13 +155,15 @@ apply_kubelet() {
 }
 
 restart_kubelet() { systemctl daemon-reload && systemctl restart kubelet; }
+# await_kubelet SECONDS: waits until the kubelet is healthy, or fails with the end of its log.
 await_kubelet() {
   within "$1" curl -fs -m 5 --noproxy '*' -o /dev/null http://127.0.0.1:10248/healthz && return
   journalctl -u kubelet -n 8 -o cat --no-pager | cut -c 1-300 >&2
   fail "the kubelet on $HOSTNAME does not come back" 'Correct the settings, or put them back'
 }
 
-# renew_certificates SECONDS: not all parts reload theirs.
+# renew_certificates SECONDS: renews all certificates, and restarts the control plane's programs, because not
+# all of them reload their certificates.
 renew_certificates() {
   local part pid
   logged 'renew the certificates' certs renew all

@@ -1,11 +1,14 @@
 #!/bin/bash
-# A control node's backup: etcd's snapshot, and the keys that all control nodes share.
+# Defines a control node's backup: a snapshot of etcd, and the keys that all control nodes share.
+# services/backup/scripts/program.sh calls is_collector and collect.
 
+# Succeeds on the node that takes the scheduled snapshot, which is etcd's leader.
 is_collector() {
   [[ -e /etc/kubernetes/admin.conf && $(etcd_on "$(own_name)" endpoint status -w json) =~ \"member_id\":([0-9]+).*\"leader\":([0-9]+) &&
     ${BASH_REMATCH[1]} == "${BASH_REMATCH[2]}" ]]
 }
 
+# collect FOLDER: saves the snapshot, keys and version, and prints a checksum that identifies the cluster.
 collect() {
   local data
   data=$(sed -n 's/^ *- --data-dir=//p' /etc/kubernetes/manifests/etcd.yaml)
@@ -17,7 +20,8 @@ collect() {
   cksum </etc/kubernetes/pki/ca.crt | cut -d ' ' -f 1
 }
 
-# A survivor's files are as etcd has left them, so a restore takes the database without a snapshot's checksum.
+# collect_stopped FOLDER: saves the data of a surviving control node, whose etcd may be down. In that case it
+# copies etcd's files as they are, and a restore must take the database without a snapshot's checksum.
 collect_stopped() {
   local data
   [[ -e /etc/kubernetes/pki/ca.key ]] || return 0
@@ -31,7 +35,8 @@ collect_stopped() {
   kubeadm version -o short | sed 's/^v//' >"$1/version"
 }
 
-# describe_snapshot FOLDER: prints its version of Kubernetes. etcd ends a snapshot with its SHA-256.
+# describe_snapshot FOLDER: checks that a snapshot is complete, and prints its Kubernetes version. The last 32
+# bytes of an etcd snapshot are the SHA-256 of the rest.
 describe_snapshot() {
   if [[ -e $1/etcd.db ]]; then
     [[ $(head -c -32 "$1/etcd.db" | sha256sum | cut -c 1-64) == "$(tail -c 32 "$1/etcd.db" | od -An -v -tx1 | tr -d ' \n')" ]]

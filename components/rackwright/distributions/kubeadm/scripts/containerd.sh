@@ -1,7 +1,8 @@
 #!/bin/bash
-# Configures containerd for the kubelet, and fetches the control plane's images ahead of need.
+# Configures containerd for the kubelet. On a control node, it also pulls the control plane's images early.
 config=/etc/containerd/config.toml
 if [[ ! -e /etc/rackwright/release.d/50-containerd && -e $config ]]; then cp -p $config $config.before-rackwright; fi
+# Runs when the host is released, and puts its original configuration back.
 restore_containerd() {
   rm -f /etc/containerd/config.toml /etc/systemd/system/containerd.service.d/rackwright.conf
   grep -rlZ '^# Rackwright' /etc/containerd/certs.d | xargs -0r rm
@@ -21,7 +22,8 @@ printf '%s' "$IMAGES" >images.yaml
 pause=$(kubeadm config images list --config images.yaml | grep /pause:)
 CHANGED=false
 put $config "${CONFIG//@PAUSE@/$pause}" 600
-# It reads the proxy and the certificates only when it starts, so their checksum is part of its unit.
+# containerd reads the proxy settings and CA certificates only when it starts. Their checksum is part of its
+# unit, so that a change restarts it.
 site=$({ cat /etc/rackwright/proxy.env /{usr/local/share/ca-certificates,etc/pki/ca-trust/source/anchors}/rackwright.crt 2>/dev/null || true; } | cksum)
 put /etc/systemd/system/containerd.service.d/rackwright.conf "# $site
 [Service]
@@ -34,7 +36,8 @@ if $CHANGED || ! systemctl is-active -q containerd; then
   systemctl restart containerd
 fi
 
-# After a restart, containerd answers only once it has found its containers again.
+# Pulls the images. It returns 1, to be retried, while containerd is still loading its containers after a
+# restart. Any other error fails the step.
 pull() {
   kubeadm config images pull --config images.yaml --cri-socket unix:///run/containerd/containerd.sock 2>&1 | tee pulled && return
   grep -q 'not initialized yet' pulled ||

@@ -5,8 +5,9 @@
     'Take it out of this config, which gives it back. Or take it out of that cluster, and run kubeadm reset on it'
 mkdir -p /var/lib/rackwright /var/log/rackwright
 
+# Runs when the host is released. It resets kubeadm, and removes the node's files, links and iptables rules.
 reset_node() {
-  # With the control plane going too, there may be no API to tell.
+  # Without admin.conf, kubeadm does not contact the API, which may be going away too.
   rm -f /etc/kubernetes/admin.conf
   ! command -v kubeadm || kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock || return
   systemctl disable --now kubelet
@@ -16,7 +17,7 @@ reset_node() {
   ip link delete cni0
   ip link delete flannel.1
   command -v iptables-save || return 0
-  # A listing that broke off would be restored as the site's whole firewall.
+  # Save the rules before filtering them. A truncated listing would replace the host's whole firewall.
   local listed
   listed=$(iptables-save) || return
   grep -v -e KUBE- -e FLANNEL- -e CNI- <<<"$listed" | iptables-restore
@@ -25,7 +26,7 @@ on_release 40-kubeadm reset_node
 
 put /etc/modules-load.d/rackwright.conf $'overlay\nbr_netfilter'
 if [[ ! -e /proc/sys/net/bridge ]]; then
-  # From release 10 on, the CentOS family keeps it in a package that cloud images leave out.
+  # From release 10 on, the CentOS family has br_netfilter in a package that cloud images leave out.
   [[ $FAMILY == debian ]] || modinfo br_netfilter >/dev/null || install_packages "kernel-modules-extra-$(uname -r)"
   modprobe -a overlay br_netfilter
 fi
@@ -56,7 +57,7 @@ if ! command -v containerd >/dev/null; then
     rpm_source containerd "$CONTAINERD_REPOSITORY/centos/gpg" "$CONTAINERD_REPOSITORY/centos/\$releasever/\$basearch/stable"
   fi
 fi
-# A member keeps the version that it runs.
+# A node that has joined keeps its version here. Upgrades are done by applied.sh.
 [[ $(membership) == joined || $(kubeadm version -o short 2>/dev/null) == "v$VERSION" ]] || wanted+=("${exact[@]}")
 command -v conntrack >/dev/null || [[ ${VERSION%.*} != 1.31 ]] || wanted+=(conntrack)
 ((${#wanted[@]} == 0)) || install_packages "${wanted[@]}"

@@ -1,8 +1,8 @@
 #!/bin/bash
-# The two ends of a join.
+# Joins a node to the cluster. `invite` runs on a control node, and `enrol` then runs on the new node.
 
-# invite NODE IS_CONTROL: on a control node. Prints a token, the cluster's certificate and, for a control
-# node, the keys that all of those share.
+# invite NODE IS_CONTROL: prints JSON with a join token and the cluster's CA certificate. For a control node
+# it adds the keys that all control nodes share.
 invite() {
   local token certificate shared=
   token=$(kubeadm token create --ttl 15m --description "For $1") ||
@@ -13,7 +13,7 @@ invite() {
   printf '{"token": "%s", "certificate": "%s", "shared_keys": "%s"}' "$token" "$certificate" "$shared"
 }
 
-# enrol CONFIG ENDPOINT TOKEN CERTIFICATE SHARED_KEYS APPLIED: on the node.
+# enrol CONFIG ENDPOINT TOKEN CERTIFICATE SHARED_KEYS APPLIED: runs kubeadm join with what `invite` printed.
 enrol() {
   begin_kubeadm
   trap 'rm -rf /etc/kubernetes/rackwright-discovery.conf "$RW_WORK"' EXIT

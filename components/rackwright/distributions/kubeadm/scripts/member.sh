@@ -1,13 +1,15 @@
 #!/bin/bash
-# Making a host a member. These run on that host.
+# Functions that run kubeadm init or kubeadm join on a host, and record how far it has got.
 
-# Prints none, joining or joined.
+# Prints this host's state: none, joining or joined.
 membership() { if [[ -e /var/lib/rackwright/kubeadm ]]; then cat /var/lib/rackwright/kubeadm; else echo none; fi; }
 
-# An earlier attempt outlives a `pulumi up` that was interrupted, and may yet succeed.
+# Prints the state once no kubeadm is running. An attempt outlives an interrupted `pulumi up`, and may still
+# succeed.
 final_membership() { flock -w 600 /run/rackwright-kubeadm.lock true && membership; }
 
-# Waits for an earlier attempt, and undoes it.
+# Takes the lock, which waits for any earlier attempt, and undoes that attempt if it was left unfinished. If
+# the host has already joined, the script ends here with success.
 begin_kubeadm() {
   exec 9>/run/rackwright-kubeadm.lock
   flock -w 600 9
@@ -20,13 +22,14 @@ begin_kubeadm() {
   echo joining >/var/lib/rackwright/kubeadm
 }
 
-# run_kubeadm CONFIG APPLIED VERB...
+# run_kubeadm CONFIG APPLIED VERB...: runs kubeadm, and marks the host as joined. APPLIED goes to
+# note_applied.
 run_kubeadm() {
   printf '%s' "$1" >/var/lib/rackwright/kubeadm.yaml
   rm -f /var/lib/rackwright/applied
   note_applied "$2"
   shift 2
-  # Into a file, so that a lost connection does not end it half-way.
+  # The output goes to a file, so that a lost connection does not end kubeadm half-way.
   if ! kubeadm "$@" --config /var/lib/rackwright/kubeadm.yaml >/var/log/rackwright/kubeadm.log 2>&1; then
     journalctl -u kubelet -n 8 -o cat --no-pager | cut -c 1-300 >&2
     grep -v -e $'^\t.*\.go:' -e '^k8s.io/' -e '^github.com/' /var/log/rackwright/kubeadm.log | tail -n 20 >&2
@@ -35,13 +38,13 @@ run_kubeadm() {
   echo joined >/var/lib/rackwright/kubeadm
 }
 
-# found CONFIG APPLIED
+# found CONFIG APPLIED: bootstraps a new cluster on this host.
 found() {
   begin_kubeadm
   run_kubeadm "$1" "$2" init --skip-token-print
 }
 
-# note_applied PAIRS: see applied.sh.
+# note_applied PAIRS: records, as PART=HASH pairs, the settings that this node has reached. See applied.sh.
 note_applied() {
   local pair file=/var/lib/rackwright/applied
   touch $file

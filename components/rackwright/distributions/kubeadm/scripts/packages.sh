@@ -1,7 +1,8 @@
 #!/bin/bash
-# On a host, with the library's packages.sh and sources.sh: Kubernetes' packages.
+# Functions that install the Kubernetes packages on a host. They need the library's packages.sh and
+# sources.sh.
 
-# kubernetes_source REPOSITORY VERSION: each minor release has its own.
+# kubernetes_source REPOSITORY VERSION: adds the package source for a version. Each minor release has its own.
 kubernetes_source() {
   local url=$1/core:/stable:/v${2%.*}
   if [[ $FAMILY == debian ]]; then
@@ -11,7 +12,7 @@ kubernetes_source() {
   fi
 }
 
-# install_kubernetes REPOSITORY VERSION PACKAGE...
+# install_kubernetes REPOSITORY VERSION PACKAGE...: installs packages at that version, and has apt hold them.
 install_kubernetes() {
   local names=("${@:3}")
   kubernetes_source "$1" "$2"

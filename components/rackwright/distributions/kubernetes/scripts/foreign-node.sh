@@ -1,7 +1,7 @@
 #!/bin/bash
 # Refuses a host that is a node of another cluster. It changes nothing.
 
-# A host that has our firewall is past this check, and may be our own node by now.
+# A host with Rackwright's firewall has passed this check before, and may have joined this cluster since.
 [[ ! -e /etc/rackwright/firewall.d/own ]] || exit 0
 
 for file in /etc/kubernetes/kubelet.conf /etc/kubernetes/manifests/*.yaml /var/lib/kubelet/kubeconfig; do

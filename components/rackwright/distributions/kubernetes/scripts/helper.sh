@@ -1,5 +1,6 @@
 #!/bin/bash
-# Finding a control node that works, among those that are declared now.
+# Finds a control node that serves the API, and runs functions on it.
+# A stored step may hold an outdated CONTROL, so the list that the running program hands over comes first.
 declared=$(handed "$CONTROL_PLANE.nodes")
 [[ -z $declared ]] || read -ra CONTROL <<<"$declared"
 
@@ -12,10 +13,12 @@ find_helper() {
   [[ " ${CONTROL[*]} " == *" $HELPER "* ]] && try_on "$HELPER" serves_api
 }
 
+# need_helper [NODE]: retries find_helper for a minute, and then fails.
 need_helper() {
   within 60 find_helper "$@" && return
   on "${CONTROL[0]}" true
   fail 'no control node serves the Kubernetes API' 'Start the control nodes. If most of them are lost, rackwright status says how to restore'
 }
 
+# in_cluster FUNCTION ARGUMENT...: runs a function on the control node that was found.
 in_cluster() { on "$HELPER" "$@"; }

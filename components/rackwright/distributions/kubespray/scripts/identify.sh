@@ -1,4 +1,5 @@
 #!/bin/bash
-# Tells a host what the inventory calls it, so that a step needs no more than a login to learn that.
+# Stores a host's inventory name, address and system on the host, so that a step can learn them by logging in.
+# It also installs the CA certificates of the cloud's API, if there are any.
 put /var/lib/rackwright/kubespray-host "$IDENTITY"
 [[ -z $CA ]] || put "$CA_FILE" "$CA"

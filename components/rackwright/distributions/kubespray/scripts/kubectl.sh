@@ -1,3 +1,3 @@
 #!/bin/bash
-# Kubespray puts its programs where sudo may not look.
+# Wraps kubectl, because Kubespray installs it in a folder that may not be in sudo's PATH.
 kubectl() { PATH=$PATH:/opt/bin:/usr/local/bin command kubectl "$@"; }

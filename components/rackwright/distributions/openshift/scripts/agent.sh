@@ -1,7 +1,9 @@
 #!/bin/bash
-# Gives the bastion oc, an account with few rights, and a timer that approves our nodes' certificate requests.
+# Gives the bastion oc, a service account with few rights, and a timer that approves the certificate requests
+# of the stack's nodes.
 
-# install_agent FOLDER CONFIG TOKEN APPROVER RELEASE VERSION PIN
+# install_agent FOLDER CONFIG TOKEN APPROVER RELEASE VERSION PIN: runs on the bastion, and installs all of
+# that.
 install_agent() {
   ensure_packages ca-certificates curl python3 python3-cryptography
   install -d -m 700 "$1"
@@ -13,10 +15,11 @@ install_agent() {
   add_timer openshift "Approve the certificate requests of the cluster's nodes" /usr/local/sbin/rackwright-openshift 'OnCalendar=*:0/5'
 }
 
+# Sets `token` to the service account's token, and fails if the cluster has not issued it yet.
 has_token() { token=$(kube -n rackwright get secret bastion -o 'go-template={{.data.token | base64decode}}') && [[ $token ]]; }
 
 need_helper
-# An earlier bastion's token goes with it.
+# Deleting the secret revokes the token of any earlier bastion.
 within 120 kube -n rackwright delete secret bastion --ignore-not-found
 apply_manifest "$MANIFEST" 300
 within 300 has_token >/dev/null 2>&1 || fail "the cluster makes no token for the bastion's account" 'Check its kube-controller-manager operator'

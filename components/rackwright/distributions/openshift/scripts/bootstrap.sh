@@ -1,23 +1,29 @@
 #!/bin/bash
-# Lets the bootstrap node and the control nodes boot, and waits until the cluster lives in those. OFFERS holds
-# the role, address, id, Ignition and iPXE script of each, in turn.
+# Lets the bootstrap node and the control nodes boot, and waits until the control nodes have taken over.
+# OFFERS holds five items for each machine: its role, address, id, Ignition config and iPXE script. The
+# bootstrap node comes first. SEED holds its name, and is empty once the cluster is installed.
 again='Run pulumi destroy, which loses nothing yet'
 
-# Prints fresh, stale or gone. The certificates in Ignition files last 24 hours.
+# Prints the state of the installer's Ignition files on the bastion: fresh, stale or gone. The certificates in
+# them last 24 hours.
 ignition_state() {
   local file=/srv/rackwright-boot/install/bootstrap.ign
   if [[ ! -e $file ]]; then echo gone; elif [[ $(find $file -mmin +1439) ]]; then echo stale; else echo fresh; fi
 }
+# offer_role ROLE ADDRESS ID OWN_IGNITION IPXE_SCRIPT: calls `offer` with the installer's Ignition for that
+# role.
 offer_role() { offer "$(<"/srv/rackwright-boot/install/$1.ign")" "${@:2}"; }
 drop_ignition() { rm -rf /srv/rackwright-boot/install; }
 
 is_done() { [[ $(kube -n kube-system get configmap bootstrap -o 'jsonpath={.data.status}' --request-timeout 10s) == complete ]]; }
 
+# Runs on the bootstrap node, and writes an archive of its logs to standard output.
 bundle() {
   TAR_FILE=/var/tmp/rackwright-logs.tar.gz /usr/local/bin/installer-gather.sh --id rackwright >/dev/null 2>&1
   cat /var/tmp/rackwright-logs.tar.gz
 }
 
+# Saves the bootstrap node's logs in the project's folder if it can, and fails the step.
 give_up() {
   local file=$CLUSTER-bootstrap-logs.tar.gz logs
   logs="The bootstrap node's logs are in $file"

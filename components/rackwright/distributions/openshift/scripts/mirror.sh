@@ -1,5 +1,6 @@
 #!/bin/bash
-# Copies CoreOS's files for a network boot. ARTIFACTS holds the name, URL and checksum of each, in turn.
+# Downloads CoreOS's files for a network boot to the bastion. ARTIFACTS holds three items for each file: its
+# name, URL and SHA-256.
 cd /srv/rackwright-boot/coreos || exit
 set -- "${ARTIFACTS[@]}"
 while (($#)); do

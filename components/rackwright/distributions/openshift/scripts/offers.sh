@@ -1,9 +1,12 @@
 #!/bin/bash
-# On the bastion: which machine may read what. The id tells a machine from an earlier one at its address.
+# Functions that run on the bastion and control which boot files each machine can fetch.
+# An offer is the folder that is served to one address. It records the machine's id, which tells the machine
+# apart from an earlier one at the same address.
 
+# is_offered ADDRESS ID: succeeds if files are being served to this machine.
 is_offered() { [[ -d /srv/rackwright-boot/nodes/$1 && $(cat "/srv/rackwright-boot/offers/$1" 2>/dev/null) == "$2" ]]; }
 
-# offer ROLE_IGNITION ADDRESS ID OWN_IGNITION IPXE_SCRIPT
+# offer ROLE_IGNITION ADDRESS ID OWN_IGNITION IPXE_SCRIPT: starts serving a machine its files.
 offer() {
   local root=/srv/rackwright-boot next
   ! is_offered "$2" "$3" || return 0
@@ -19,7 +22,8 @@ offer() {
   mv "$next" "$root/nodes/$2"
 }
 
-# withdraw ADDRESS ID [FORGET]: a machine that is forgotten waits for the next offer when it boots from the network.
+# withdraw ADDRESS ID [FORGET]: stops serving a machine. With FORGET, the server also forgets that it was
+# installed, so its next network boot waits for a new offer instead of going to its disk.
 withdraw() {
   local root=/srv/rackwright-boot
   [[ $(cat "$root/offers/$1" 2>/dev/null) == "$2" ]] || return 0

@@ -1,15 +1,16 @@
 #!/bin/bash
-# Runs the installer, leaves its Ignition on the bastion, and returns the pin, the password, the kubeconfig and
-# the list of CoreOS's files.
+# Runs the installer, and stores its Ignition files on the bastion. The result is the pinned checksum,
+# kubeadmin's password, the kubeconfig and the list of CoreOS's files.
 
-# keep_ignition BOOTSTRAP MASTER: on the bastion.
+# keep_ignition BOOTSTRAP MASTER: runs on the bastion, and stores the Ignition configs of these two roles.
 keep_ignition() {
   install -d -m 700 /srv/rackwright-boot/install
   printf '%s' "$1" >/srv/rackwright-boot/install/bootstrap.ign
   printf '%s' "$2" >/srv/rackwright-boot/install/master.ign
 }
 
-# Tokens go through files in this step's private folder, which no process list shows.
+# Prints the pull secret that Red Hat gives for TOKEN. Tokens pass through files in this step's private
+# folder, so that no process list shows them.
 exchange_token() {
   printf '%s' "$TOKEN" >token
   curl -fsS --retry 3 -o reply -d grant_type=refresh_token -d client_id=cloud-services --data-urlencode refresh_token@token \

@@ -1,4 +1,4 @@
 #!/bin/bash
-# With fewer than two workers, the routers need the control nodes.
+# Sets whether workloads may run on the control nodes. With fewer than two workers, the routers need them.
 need_helper
 within 120 kube patch schedulers.config.openshift.io cluster --type merge -p "{\"spec\": {\"mastersSchedulable\": $IS_SCHEDULABLE}}"

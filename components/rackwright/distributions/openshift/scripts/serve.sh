@@ -1,7 +1,8 @@
 #!/bin/bash
-# Serves each machine the folder that has its address. All else gets 503, at which Ignition and iPXE keep asking.
+# Sets up nginx on the bastion to serve each machine the folder that is named after its address. Any other
+# request gets 503, on which Ignition and iPXE keep retrying.
 root=/srv/rackwright-boot
-# The package would start a server of its own on port 80.
+# nginx is masked during the install, because the package would start its default server on port 80.
 if ! installed nginx; then
   systemctl mask nginx
   install_packages nginx
@@ -20,7 +21,8 @@ stop_boot_server() {
 }
 on_release 25-boot stop_boot_server
 
-# A machine that has fetched its Ignition has been installed, so from then on it is sent to its disk.
+# A machine that has fetched its Ignition config has been installed. The log in fetched/ records that, and
+# from then on its iPXE script sends it to its disk.
 put $root/nginx.conf "user rackwright-boot;
 pid /run/rackwright-boot.pid;
 error_log stderr;

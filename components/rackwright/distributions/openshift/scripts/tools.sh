@@ -1,5 +1,6 @@
 #!/bin/bash
-# The installer and oc, for the machine that this runs on. PIN is the checksum of the release's list of checksums.
+# Downloads and verifies the installer and oc, for the machine that this runs on. PIN is the SHA-256 of the
+# release's sha256sum.txt.
 
 sha256() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1; }
 
@@ -15,7 +16,7 @@ platform() {
 
 download() { curl -fsSL --retry 3 -o "$2" "$1" || fail "cannot fetch $1" 'Check the version and the mirror'; }
 
-# fetch_tool RELEASE VERSION PIN ARCHIVE PROGRAM FOLDER
+# fetch_tool RELEASE VERSION PIN ARCHIVE PROGRAM FOLDER: puts PROGRAM into FOLDER, unless it is there already.
 fetch_tool() {
   local file
   [[ ! -x $6/$5 ]] || return 0
@@ -33,5 +34,7 @@ fetch_tool() {
   rm archive
 }
 
+# Prints the folder in which this release's programs are cached.
 tools() { echo "${XDG_CACHE_HOME:-$HOME/.cache}/rackwright/openshift/$PIN-$(platform)"; }
+# need_tool ARCHIVE PROGRAM: makes sure that PROGRAM is in the cache.
 need_tool() { fetch_tool "$RELEASE" "$VERSION" "$PIN" "$1" "$2" "$(tools)"; }

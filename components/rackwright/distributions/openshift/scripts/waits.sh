@@ -1,12 +1,12 @@
 #!/bin/bash
-# The installer's waits, with its progress as it comes.
+# Runs `openshift-install wait-for`, and shows its progress as it comes.
 
 show_progress() {
   local line
   while IFS= read -r line <&5; do say "$line" && echo "$line"; done
 }
 
-# wait_for EVENT
+# wait_for EVENT: waits for bootstrap-complete or install-complete, for at most TIMEOUT seconds.
 wait_for() {
   local pid deadline=$((SECONDS + TIMEOUT))
   mkdir -p install/auth

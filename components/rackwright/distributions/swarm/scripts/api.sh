@@ -1,6 +1,9 @@
 #!/bin/bash
-# The Docker API of the host that these run on. Unlike the docker program, it keeps tokens off command lines.
+# Functions that call the local Docker API with curl. Unlike the docker CLI, this keeps tokens off command
+# lines.
 
+# call PATH CURL_ARGUMENT...: prints the reply's body. For a status other than 2xx, it fails with Docker's
+# message.
 call() {
   local reply
   reply=$(curl -q -sS --noproxy '*' --max-time 90 --unix-socket /var/run/docker.sock -w '%{http_code}' "${@:2}" \
@@ -11,14 +14,16 @@ call() {
   fi
 }
 
-# get PATH [FILTERS]
+# get PATH [FILTERS]: sends a GET request. FILTERS is Docker's JSON.
 get() { call "$1" --get --data-urlencode "filters=${2:-}"; }
-# post PATH: the body is on standard input.
+# post PATH: sends a POST request, with the body from standard input.
 post() { call "$1" -H 'Content-Type: application/json' --data-binary @- >/dev/null; }
 
+# own FIELD: prints a field of this node's swarm status, such as NodeID.
 own() { get /info | jq -r ".Swarm.$1"; }
 
-# interface_mtu ADDRESS: an address that is translated on its way here stands for the default route.
+# interface_mtu ADDRESS: prints the MTU of the interface that has this address. If none has it, as behind NAT,
+# it prints that of the default route's interface.
 interface_mtu() {
   local device
   device=$(ip -j address show to "$1" | jq -r 'map(.ifname // empty)[0] // empty')

@@ -1,22 +1,27 @@
 #!/bin/bash
-# A manager's backup: its folder of the swarm, with the raft state and the keys.
+# Defines a manager's backup: Docker's swarm folder, with the raft state and the keys.
+# services/backup/scripts/program.sh calls is_collector and collect.
 
+# Succeeds on the node that takes the scheduled snapshot, which is the swarm's leader.
 is_collector() { [[ $(own ControlAvailable) == true ]] && get "/nodes/$(own NodeID)" | jq -e .ManagerStatus.Leader >/dev/null; }
 
-# Docker goes on running. A copy of files that have not changed meanwhile is what a power cut would leave.
+# try_copy SWARM_FOLDER FOLDER: copies the state while Docker runs, and fails if the raft files changed
+# meanwhile. A copy of unchanged files is as consistent as what a power cut would leave.
 try_copy() {
   rm -rf "$2/swarm"
   mkdir "$2/swarm"
   cp -a "$1"/{certificates,raft,state.json,docker-state.json} "$2/swarm" && diff -r "$1/raft" "$2/swarm/raft" >&2
 }
 
-# A restore drops entries that the log does not know to be committed, which it learns with the next entry.
+# Adds a raft entry that changes nothing. A restore drops entries that the log does not know to be committed,
+# and the log learns that only with the next entry.
 write_nothing() {
   local node
   node=$(get "/nodes/$(own NodeID)") &&
     jq .Spec <<<"$node" | post "/nodes/$(own NodeID)/update?version=$(jq .Version.Index <<<"$node")" >/dev/null
 }
 
+# collect FOLDER: saves the swarm's state, and prints the swarm's id.
 collect() {
   local swarm
   swarm=$(get /swarm | jq -r .ID) || fail 'this is no manager with a quorum' 'Start the managers'
@@ -26,7 +31,8 @@ collect() {
   echo "$swarm"
 }
 
-# describe_snapshot FOLDER: the host that reads it may have neither Docker nor jq.
+# describe_snapshot FOLDER: checks that a snapshot is complete, and prints JSON with its manager's certificate
+# and peers, and whether it is locked. It must work on a host that has neither Docker nor jq.
 describe_snapshot() {
   local file swarm=$1/swarm is_locked=false
   for file in "$swarm"/{certificates/swarm-{node.crt,node.key,root-ca.crt},state.json,docker-state.json} "$swarm"/raft/wal*/*.wal; do
@@ -37,7 +43,8 @@ describe_snapshot() {
     "$(base64 -w0 "$swarm/certificates/swarm-node.crt")" "$(base64 -w0 "$swarm/state.json")" $is_locked
 }
 
-# collect_stopped FOLDER: Docker may not be running, and then its settings say where its files are.
+# collect_stopped FOLDER: saves the state of a surviving manager. If Docker is not running, daemon.json says
+# where its files are.
 collect_stopped() {
   local root
   root=$(get /info | jq -er .DockerRootDir) ||

@@ -13,7 +13,7 @@ if ! command -v dockerd >/dev/null; then
     [[ $FAMILY == debian ]] || fail 'only Debian and Ubuntu have docker.io' 'Use the package docker-ce'
     names=(docker.io)
     within 300 apt_update
-    # From Debian 13 on, the program that talks to the daemon is a package of its own.
+    # From Debian 13 on, the docker CLI is a separate package.
     [[ $(apt-cache depends docker.io) != *docker-cli* ]] || names+=(docker-cli)
   elif [[ $FAMILY == debian ]]; then
     apt_source docker "$REPOSITORY/$(os_field ID)/gpg" "$REPOSITORY/$(os_field ID) $(os_field VERSION_CODENAME) stable"
@@ -27,7 +27,7 @@ if ! command -v dockerd >/dev/null; then
   on_release 55-docker-packages release_docker_packages
   if [[ $FAMILY == debian ]]; then
     install_packages "${names[@]/%/${VERSION:+=5:$VERSION}}" "${besides[@]}"
-    # An unattended upgrade would restart all managers at about the same time.
+    # The packages are held, because an unattended upgrade would restart all managers at about the same time.
     put /var/lib/rackwright/docker-holds "${names[*]}"
     apt-mark hold "${names[@]}"
   else
@@ -35,7 +35,7 @@ if ! command -v dockerd >/dev/null; then
   fi
 fi
 ensure_packages jq
-# Enabling its SysV script too would have systemd read all units twice more.
+# The SysV script is skipped, because enabling it too would make systemd reload all units twice more.
 if ! SYSTEMCTL_SKIP_SYSV=1 systemctl enable --now docker; then
   journalctl -u docker -n 15 -o cat --no-pager
   fail 'Docker does not start' 'Correct what the output below reports'

@@ -1,7 +1,8 @@
 #!/bin/bash
-# On a node whose turn it is to update its packages, or to restart Docker.
+# Functions that run on a node during a rolling package update or restart of Docker.
 
-# pending_work UPDATES: prints the node's id in the swarm, and whether an update and a restart are due.
+# pending_work UPDATES: prints JSON with the node's id in the swarm, and whether an update and a restart are
+# pending. UPDATES is the value of the setting `updates`.
 pending_work() {
   local id update=false restart=false
   id=$(own NodeID)
@@ -10,7 +11,8 @@ pending_work() {
   printf '{"node_id": "%s", "update": %s, "restart": %s}\n' "$id" $update $restart
 }
 
-# update_all VERSION: Docker's packages are held at all other times.
+# update_all VERSION: updates all packages, and Docker to VERSION or, if that is empty, to the newest.
+# Docker's packages are held at all other times.
 update_all() {
   local held names=(docker-ce docker-ce-cli)
   read -ra held < <(cat /var/lib/rackwright/docker-holds 2>/dev/null || echo)
@@ -25,12 +27,13 @@ update_all() {
   fi
 }
 
-# Docker gives up on a container whose overlay was out of reach when it started.
+# Starts Rackwright's stopped containers. Docker gives up on one whose overlay was unreachable when it
+# started.
 start_containers() {
   docker ps -aq --filter label=rackwright.container --filter status=exited | xargs -r docker start
 }
 
-# finish_update UPDATES
+# finish_update UPDATES: starts the containers, and records that this update is done.
 finish_update() {
   within 60 start_containers
   echo "$1" >/var/lib/rackwright/docker/updates

@@ -1,10 +1,11 @@
 #!/bin/bash
-# On a new manager: founding the swarm from a snapshot. It takes the place of the manager that the snapshot is from.
+# Functions that run on a new manager and bootstrap the swarm from a snapshot. The new manager takes the place
+# of the one on which the snapshot was taken.
 
-# has_begun_restore NUMBER
+# has_begun_restore NUMBER: succeeds if the restore with this number was begun on this host.
 has_begun_restore() { [[ -e /var/lib/rackwright/restored ]] && grep -qxF "$1" /var/lib/rackwright/restored; }
 
-# fetch_description PROGRAM SNAPSHOT
+# fetch_description PROGRAM SNAPSHOT: fetches a snapshot with the backup PROGRAM, and runs describe_snapshot.
 fetch_description() {
   local work=/var/lib/rackwright/restore
   "/usr/local/sbin/$1" fetch "$2" $work >&2
@@ -12,7 +13,8 @@ fetch_description() {
   rm -rf $work
 }
 
-# restore PROGRAM SNAPSHOT ADDRESS NUMBER: Docker is stopped only once the snapshot is in hand.
+# restore PROGRAM SNAPSHOT ADDRESS NUMBER: replaces the swarm's state with the snapshot, and starts a swarm of
+# one manager from it. Docker is stopped only after the snapshot has been fetched and checked.
 restore() {
   local folder work=/var/lib/rackwright/restore
   folder=$(docker info -f '{{.DockerRootDir}}')/swarm

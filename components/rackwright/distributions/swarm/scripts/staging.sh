@@ -1,8 +1,10 @@
 #!/bin/bash
-# Docker's settings wait in /var/lib/rackwright/docker until Docker may restart. There, wanted.json and
-# wanted.conf are what we want, applied.json is our part of daemon.json, and original.json is the site's.
+# Functions that apply Docker's staged settings, which wait in /var/lib/rackwright/docker until Docker may
+# restart. There, wanted.json and wanted.conf are the keys of daemon.json and the systemd drop-in that
+# Rackwright wants, applied.json holds the keys that it last applied, and original.json is the host's own
+# daemon.json from before that.
 
-# Prints daemon.json as it should be: the site's keys, with ours over them.
+# Prints daemon.json as it should be: the host's own keys, overridden by Rackwright's.
 wanted_daemon_json() {
   local staged=/var/lib/rackwright/docker
   { cat /etc/docker/daemon.json 2>/dev/null || true; } | jq -sS --slurpfile applied $staged/applied.json \
@@ -11,12 +13,14 @@ wanted_daemon_json() {
       if $original[0] | has($key) then .[$key] = $original[0][$key] else del(.[$key]) end) * $wanted[0]'
 }
 
+# Succeeds if the staged settings differ from the installed ones.
 needs_restart() {
   local unit=/etc/systemd/system/docker.service.d/zz-rackwright.conf
   [[ $(wanted_daemon_json) != "$({ cat /etc/docker/daemon.json 2>/dev/null || true; } | jq -sS '.[0] // {}')" ||
     $(</var/lib/rackwright/docker/wanted.conf) != "$(cat $unit 2>/dev/null)" ]]
 }
 
+# Installs the staged settings, without restarting Docker.
 install_staged() {
   local merged unit=/etc/systemd/system/docker.service.d/zz-rackwright.conf
   merged=$(wanted_daemon_json)
@@ -26,7 +30,7 @@ install_staged() {
   systemctl daemon-reload
 }
 
-# Docker goes back to its last settings if it refuses these.
+# Restarts Docker with the staged settings. If it does not start, this restores the previous ones and fails.
 restart_docker() {
   local file staged=/var/lib/rackwright/docker since
   local files=(/etc/docker/daemon.json /etc/systemd/system/docker.service.d/zz-rackwright.conf)

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Refuses a host that installing Docker would harm, or that our firewall would cut off from its swarm.
-# It changes nothing.
+# Refuses an existing host that installing Docker would harm, or that Rackwright's firewall would cut off from
+# its swarm. It changes nothing. A host that already has that firewall has passed this check before.
 [[ ! -e /etc/rackwright/firewall.d/own ]] || exit 0
 if ! command -v dockerd >/dev/null && ! command -v docker >/dev/null; then
   [[ ! -e /etc/kubernetes/kubelet.conf ]] ||
