@@ -21,7 +21,7 @@ class WithEnvironment(Model):
 
     @field_validator("environment", "secret_environment", mode="before")
     @classmethod
-    def _as_compose_has_it(cls, given: Any) -> Any:
+    def _from_compose_form(cls, given: Any) -> Any:
         """Accept both forms of a compose file: a list of `NAME=value`, or a mapping in which no value means
         "".
         """

@@ -38,7 +38,7 @@ def flannel(pod_cidr: str) -> list[str]:
     return [_object("ConfigMap", "flannel", data=files), _manifest("flannel")]
 
 
-def cloud_conf(api: Mapping[str, str], own: Mapping[str, Mapping[str, str]]) -> str:
+def cloud_conf(api: Mapping[str, str], overrides: Mapping[str, Mapping[str, str]]) -> str:
     """Return the OpenStack controllers' cloud.conf, with the user's sections merged in.
 
     The format is that of Go's gcfg, which takes backslash escapes inside quotes. Empty values are left out.
@@ -57,7 +57,7 @@ def cloud_conf(api: Mapping[str, str], own: Mapping[str, Mapping[str, str]]) -> 
     return "".join(
         f"[{section}]\n"
         + "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in values.items() if v)
-        for section, values in merge(sections, own).items()
+        for section, values in merge(sections, overrides).items()
     )
 
 
@@ -65,8 +65,8 @@ def _openstack(controller: CloudController, cluster: Cluster, version: Input[str
     """Return one manifest with the cloud controller, its secret and, if it is on, the Cinder CSI driver."""
 
     def render(known: Sequence[Any]) -> str:
-        api, own, kubernetes = known
-        files = {"cloud.conf": cloud_conf(api, own), "ca.crt": api["ca_certificates"]}
+        api, overrides, kubernetes = known
+        files = {"cloud.conf": cloud_conf(api, overrides), "ca.crt": api["ca_certificates"]}
         values = {
             "cluster": cluster.name,
             "tag": "v" + (controller.version or f"1.{min(minor(kubernetes), _NEWEST_CONTROLLER)}.0"),

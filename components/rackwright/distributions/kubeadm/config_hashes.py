@@ -15,20 +15,22 @@ from rackwright.model.outputs import gather
 from rackwright.state.history import digest
 from rackwright.state.previous import previous_state
 
-_SETTINGS = {
+_SETTINGS_BY_PART = {
     "cluster": ("api_names", "cluster_configuration"),
     "proxy": ("kube_proxy_configuration",),
     "kubelet": ("kubelet_configuration", "kubelet_args"),
 }
 """The settings that make up each part."""
-_OF_WORKERS = ("version", "kubelet", "updates")
+_WORKER_PARTS = ("version", "kubelet", "updates")
 """The parts that apply to workers. All parts apply to control nodes."""
 
 
-def _words(aspects: Mapping[str, Input[str]], control: bool) -> Output[str]:
+def _pairs(hashes: Mapping[str, Input[str]], control: bool) -> Output[str]:
     """Return the hashes that apply to a control node or a worker, as space-separated `PART=HASH` pairs."""
-    own = {name: value for name, value in aspects.items() if control or name in _OF_WORKERS}
-    return Output.unsecret(gather(own)).apply(lambda known: " ".join(map("=".join, sorted(known.items()))))
+    applicable = {name: value for name, value in hashes.items() if control or name in _WORKER_PARTS}
+    return Output.unsecret(gather(applicable)).apply(
+        lambda known: " ".join(map("=".join, sorted(known.items())))
+    )
 
 
 class ConfigHashes:
@@ -37,13 +39,13 @@ class ConfigHashes:
     def __init__(self, settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> None:
         path = f"{cluster.path}.distribution"
         parts: dict[str, dict[str, Any]] = {
-            aspect: {f"{path}.{name}": settings.chosen(name) for name in names}
-            for aspect, names in _SETTINGS.items()
+            part: {f"{path}.{name}": settings.chosen(name) for name in names}
+            for part, names in _SETTINGS_BY_PART.items()
         }
         parts["cluster"][f"{cluster.path}.dns_name (in the API's certificate)"] = cluster.names
         wanted: dict[str, Input[str]] = {
-            aspect: Output.concat(*(digest(value, 8) for value in values.values()))
-            for aspect, values in parts.items()
+            part: Output.concat(*(digest(value, 8) for value in values.values()))
+            for part, values in parts.items()
         }
         """The pairs that a node should reach, keyed by whether it is a control node."""
         # An unset value is left out, so that removing one of these settings does nothing.
@@ -53,11 +55,11 @@ class ConfigHashes:
         # had no dns_name, so a missing digest counts as that of an empty list.
         fixed = previous_state().first_record(f"{cluster.name}:fixed") or {}
         baseline: dict[str, Input[str]] = {
-            aspect: Output.concat(*(fixed.get(key) or digest([], 8) for key in values))
-            for aspect, values in parts.items()
+            part: Output.concat(*(fixed.get(key) or digest([], 8) for key in values))
+            for part, values in parts.items()
         }
         """The pairs to assume for a node that has no record of its own, keyed in the same way."""
         baseline["version"] = fixed.get(f"{path}.version", "")
-        self.wanted = {control: _words(wanted, control) for control in (True, False)}
-        self.baseline = {control: _words(baseline, control) for control in (True, False)}
+        self.wanted = {control: _pairs(wanted, control) for control in (True, False)}
+        self.baseline = {control: _pairs(baseline, control) for control in (True, False)}
         """Where a node is that has no record of its own."""

@@ -54,7 +54,7 @@ class Configs:
 
     def __init__(self, settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> None:
         self._settings, self._cluster = settings, cluster
-        self._own = _with_listed_flags(settings.cluster_configuration)
+        self._user_config = _with_listed_flags(settings.cluster_configuration)
         self._head = {
             "apiVersion": _KUBEADM,
             "kind": "ClusterConfiguration",
@@ -64,7 +64,11 @@ class Configs:
 
     def images(self) -> Output[str]:
         """Return just enough of the ClusterConfiguration to list its images. It depends on no address."""
-        own = {key: value for key, value in self._own.items() if key in ("imageRepository", "etcd", "dns")}
+        own = {
+            key: value
+            for key, value in self._user_config.items()
+            if key in ("imageRepository", "etcd", "dns")
+        }
         return gather(to_yaml([self._head | own]))
 
     def _registration(self, machine: Machine, taints: Sequence[Taint]) -> dict[str, Any]:
@@ -86,7 +90,7 @@ class Configs:
     @property
     def etcd_folder(self) -> Input[str]:
         """The folder in which etcd keeps its data on each control node."""
-        folder: Input[str] = ((self._own.get("etcd") or {}).get("local") or {}).get(
+        folder: Input[str] = ((self._user_config.get("etcd") or {}).get("local") or {}).get(
             "dataDir", "/var/lib/etcd"
         )
         return folder
@@ -94,9 +98,9 @@ class Configs:
     def component_flags(self) -> Output[str]:
         """Return the user's `extraArgs` as flags, for each control plane program that has any."""
         sections = {
-            "kube-apiserver": self._own.get("apiServer"),
-            "kube-controller-manager": self._own.get("controllerManager"),
-            "kube-scheduler": self._own.get("scheduler"),
+            "kube-apiserver": self._user_config.get("apiServer"),
+            "kube-controller-manager": self._user_config.get("controllerManager"),
+            "kube-scheduler": self._user_config.get("scheduler"),
         }
 
         def render(known: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -119,7 +123,7 @@ class Configs:
         flags: Input[str] = now_or_later(self._settings.kubelet_args, render)
         return flags
 
-    def founding(self, machine: Machine, taints: Sequence[Taint]) -> Output[str]:
+    def init_config(self, machine: Machine, taints: Sequence[Taint]) -> Output[str]:
         """Return the YAML for `kubeadm init` on the first control node."""
         init = {
             "apiVersion": _KUBEADM,
@@ -151,12 +155,12 @@ class Configs:
         }
         proxy = {"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
         return [
-            merge(cluster, self._own) | self._head,
+            merge(cluster, self._user_config) | self._head,
             merge(kubelet, settings.kubelet_configuration),
             merge(proxy, settings.kube_proxy_configuration),
         ]
 
-    def joining(self, machine: Machine, taints: Sequence[Taint], *, control: bool) -> Output[str]:
+    def join_config(self, machine: Machine, taints: Sequence[Taint], *, control: bool) -> Output[str]:
         """Return the YAML for `kubeadm join` on a node."""
         join: dict[str, Any] = {
             "apiVersion": _KUBEADM,

@@ -16,7 +16,7 @@ PAUSE = "@PAUSE@"
 """A placeholder, which containerd.sh replaces with the pause image that the installed kubeadm asks for."""
 
 
-def containerd_config(own: Mapping[str, Any]) -> str:
+def containerd_config(overrides: Mapping[str, Any]) -> str:
     """Return containerd's config.toml, with the user's configuration merged in.
 
     It uses version 2 of the format, which containerd 1 and 2 both read, unless the user's says version 3.
@@ -25,12 +25,12 @@ def containerd_config(own: Mapping[str, Any]) -> str:
     runtime = {"containerd": {"runtimes": {"runc": runc}}, "cni": {"bin_dir": "/opt/cni/bin"}}
     registry = {"registry": {"config_path": "/etc/containerd/certs.d"}}
     plugins: dict[str, Any] = {"io.containerd.grpc.v1.cri": {"sandbox_image": PAUSE, **runtime, **registry}}
-    if own.get("version") == 3:
+    if overrides.get("version") == 3:
         plugins = {
             "io.containerd.cri.v1.runtime": runtime,
             "io.containerd.cri.v1.images": {"pinned_images": {"sandbox": PAUSE}, **registry},
         }
-    return tomli_w.dumps(merge({"version": 2, "plugins": plugins}, own))
+    return tomli_w.dumps(merge({"version": 2, "plugins": plugins}, overrides))
 
 
 def mirror_config(url: str) -> str:

@@ -33,7 +33,7 @@ class KubeadmProvisioner(Provisioner):
     backup_scripts = tuple(f"distributions/kubeadm/scripts/{name}.sh" for name in ("api", "etcd", "backup"))
     probe_kind = "kubeadm"
     _control: Group
-    _networked: Resource
+    _addons_step: Resource
     """The step that applies the CNI and the other add-ons. Every join waits for it."""
 
     def __init__(self, settings: KubeadmSettings, cluster: Cluster) -> None:
@@ -41,7 +41,7 @@ class KubeadmProvisioner(Provisioner):
         self._versions = Versions(settings, cluster)
         self._version = self._versions.wanted
         self._configs = Configs(settings, cluster, self._version)
-        self._aspects = ConfigHashes(settings, cluster, self._version)
+        self._config_hashes = ConfigHashes(settings, cluster, self._version)
         self._backup = cluster.backups.program if cluster.backups else ""
 
     def preparation(self, role: str) -> list[Script]:
@@ -50,7 +50,7 @@ class KubeadmProvisioner(Provisioner):
         )
 
     @property
-    def _helpers(self) -> list[Host]:
+    def _control_hosts(self) -> list[Host]:
         return list(self._control.hosts.values())
 
     def _request(self, operation: str, **arguments: Any) -> Request:
@@ -73,11 +73,11 @@ class KubeadmProvisioner(Provisioner):
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
         settings, control = self._settings, groups[CONTROL]
         self._control = control
-        founded = self._found(after)
+        bootstrapped = self._bootstrap(after)
         # A node must not be newer than the control plane, so the control plane is upgraded before any join.
-        converged = self._converge(control, control.reachable(), [founded])
+        converged = self._converge(control, control.reachable(), [bootstrapped])
         self._versions.note_reached(converged)
-        self._networked = self._addons(converged)
+        self._addons_step = self._addons(converged)
         joins = self._add_nodes(control)
         self._teardown(joins)
         # An upgrade or a certificate renewal changes the kubeconfig, so it is fetched again after either.
@@ -86,7 +86,7 @@ class KubeadmProvisioner(Provisioner):
         ).apply(lambda known: [] if known[0] == known[1] and not known[2] else [known[1], known[2] or ""])
         request = self._request("kubeadm.kubeconfig")
         admin = self._cluster_step(
-            "kubeconfig", self._helpers, request, joins, secret_result=True, triggers=renewals
+            "kubeconfig", self._control_hosts, request, joins, secret_result=True, triggers=renewals
         )
 
         path = f"{self._cluster.path}.distribution"
@@ -99,7 +99,7 @@ class KubeadmProvisioner(Provisioner):
             "cloud_controller": "on" if settings.cloud_controller else "off",
         }
         return BootstrapResult(
-            resource=founded,
+            resource=bootstrapped,
             fixed={f"{path}.{name}": value for name, value in fixed.items()},
             kubeconfig=repointed(
                 admin.stdout, self._cluster.endpoint.public, self._cluster.listeners[0].port
@@ -108,7 +108,7 @@ class KubeadmProvisioner(Provisioner):
 
     def add_pool(self, pool: Group) -> None:
         joins = self._add_nodes(pool)
-        self._converge(pool, [*self._helpers, *pool.hosts.values()], [self._networked, *joins])
+        self._converge(pool, [*self._control_hosts, *pool.hosts.values()], [self._addons_step, *joins])
 
     def client(self) -> Client:
         script = Script.packaged(
@@ -117,9 +117,9 @@ class KubeadmProvisioner(Provisioner):
             CONTROL_PLANE=self._cluster.path,
             CONTROL=list(self._control.hosts),
         )
-        return Client(self._helpers, script, list(self._control.joined.values()))
+        return Client(self._control_hosts, script, list(self._control.joined.values()))
 
-    def _found(self, after: Sequence[Resource]) -> Resource:
+    def _bootstrap(self, after: Sequence[Resource]) -> Resource:
         """Declare the step that bootstraps the cluster on the first control node.
 
         Only a restore runs it again, so that replacing the first node never bootstraps a second cluster.
@@ -129,8 +129,8 @@ class KubeadmProvisioner(Provisioner):
         request = self._request(
             "kubeadm.found",
             # The step does not run while control nodes are replaced, and must not wait for their machines.
-            config="" if control.pending else self._configs.founding(first, self._taints(control)),
-            applied=self._aspects.wanted[True],
+            config="" if control.pending else self._configs.init_config(first, self._taints(control)),
+            applied=self._config_hashes.wanted[True],
             snapshot=backups.snapshot if backups else "",
             backup_program=self._backup,
             address=first.address,
@@ -146,10 +146,10 @@ class KubeadmProvisioner(Provisioner):
         The old step is deleted first, so that after a failure it runs again even if the edit is reverted.
         """
         settings, control = self._settings, group.role == CONTROL
-        name, wanted = f"{self._cluster.name}:{group.name}:settings", self._aspects.wanted[control]
-        baseline = self._aspects.baseline[control]
+        name, wanted = f"{self._cluster.name}:{group.name}:settings", self._config_hashes.wanted[control]
+        baseline = self._config_hashes.baseline[control]
         # Detect nodes from a release that lacked this step: that release had no `:keys` steps either.
-        is_inherited = not any(
+        is_from_earlier_release = not any(
             previous_state().has_step(f"{each.resource_name}:keys") for each in group.machines
         )
         request = self._request(
@@ -160,7 +160,8 @@ class KubeadmProvisioner(Provisioner):
                 for each in group.machines
                 if previous_state().has_step(f"{each.resource_name}:join")
             ],
-            is_unchanged=is_inherited and gather([wanted, baseline]).apply(lambda both: both[0] == both[1]),
+            is_unchanged=is_from_earlier_release
+            and gather([wanted, baseline]).apply(lambda both: both[0] == both[1]),
             is_control=control,
             max_unavailable=group.settings.max_unavailable,
             wanted=wanted,
@@ -206,7 +207,9 @@ class KubeadmProvisioner(Provisioner):
             timeout_seconds=settings.drain_timeout_seconds,
         )
         options = ResourceOptions(parent=cluster.component, depends_on=after)
-        ControllerDeleteStep(f"{cluster.name}:teardown", cluster.path, self._helpers, request, opts=options)
+        ControllerDeleteStep(
+            f"{cluster.name}:teardown", cluster.path, self._control_hosts, request, opts=options
+        )
 
     def _taints(self, group: Group) -> list[Taint]:
         """Return a group's taints. A user's taint overrides a built-in one with the same key and effect."""
@@ -222,14 +225,14 @@ class KubeadmProvisioner(Provisioner):
         leaves: list[Resource] = []
         joins: list[Resource] = []
         for machine in group.in_order:
-            chained = group.role == CONTROL
+            is_control = group.role == CONTROL
             # The leave step is created first, so that a node whose join failed half-way is still removed.
-            leaves.append(self._leave(group, machine, [self._networked, *(leaves if chained else [])]))
-            joins.append(self._join(group, machine, [leaves[-1], *(joins if chained else [])]))
+            leaves.append(self._leave(group, machine, [self._addons_step, *(leaves if is_control else [])]))
+            joins.append(self._join(group, machine, [leaves[-1], *(joins if is_control else [])]))
             group.joined[machine.name] = joins[-1]
         request = self._request("kubernetes.relabel", nodes=list(group.hosts))
         labelled = keep_labels(
-            self._cluster.name, group, self._taints(group), self._helpers, request, [self._networked]
+            self._cluster.name, group, self._taints(group), self._control_hosts, request, [self._addons_step]
         )
         self.placement_steps = [*self.placement_steps, labelled]
         return joins
@@ -242,8 +245,8 @@ class KubeadmProvisioner(Provisioner):
             machine=describe_machine(group, machine),
             staying=[host.name for host in self._control.reachable(machine.name)],
             endpoint=self._configs.endpoint,
-            config=self._configs.joining(machine, self._taints(group), control=control),
-            applied=self._aspects.wanted[control],
+            config=self._configs.join_config(machine, self._taints(group), control=control),
+            applied=self._config_hashes.wanted[control],
             wanted=labels_and_taints(group, self._taints(group)),
             await_ready=self._settings.cni.kind != "none",
             timeout_seconds=self._settings.ready_timeout_seconds,
@@ -251,7 +254,7 @@ class KubeadmProvisioner(Provisioner):
         return ControllerStep(
             f"{machine.resource_name}:join",
             machine.name,
-            group.reachable(machine.name) if control else [*self._helpers, group.hosts[machine.name]],
+            group.reachable(machine.name) if control else [*self._control_hosts, group.hosts[machine.name]],
             request,
             triggers=[machine.id],
             opts=ResourceOptions(parent=group.component, depends_on=list(after)),
@@ -273,5 +276,5 @@ class KubeadmProvisioner(Provisioner):
         name = f"{machine.resource_name}:leave"
         # A control node's leave step is created before the other control nodes are replaced, so it cannot
         # wait for their hosts. It finds them in the handover.
-        hosts = [group.hosts[machine.name]] if group.role == CONTROL else self._helpers
+        hosts = [group.hosts[machine.name]] if group.role == CONTROL else self._control_hosts
         return ControllerDeleteStep(name, machine.name, hosts, request, triggers=[machine.id], opts=options)

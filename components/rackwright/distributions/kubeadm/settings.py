@@ -31,7 +31,7 @@ from rackwright.config.types import (
 from rackwright.distributions.kubernetes.versions import Release, Version
 from rackwright.model.traffic import InterfacePattern, TrafficSettings
 
-_OURS = {
+_MANAGED_KEYS = {
     "kubernetesVersion": "version",
     "controlPlaneEndpoint": "the control plane's endpoint",
     "networking": "pod_cidr, service_cidr and service_domain",
@@ -173,7 +173,7 @@ class KubeadmSettings(Model):
 
     @field_validator("cloud_controller", mode="before")
     @classmethod
-    def _off(cls, value: Any) -> Any:
+    def _false_is_none(cls, value: Any) -> Any:
         return None if as_word(value) is False else value
 
     @field_validator("pod_cidr")
@@ -192,8 +192,8 @@ class KubeadmSettings(Model):
 
     @field_validator("cluster_configuration")
     @classmethod
-    def _leaves_ours(cls, config: dict[str, Any]) -> dict[str, Any]:
-        for key, setting in _OURS.items():
+    def _refuse_managed_keys(cls, config: dict[str, Any]) -> dict[str, Any]:
+        for key, setting in _MANAGED_KEYS.items():
             if key in config:
                 raise ValueError(f"Remove {key}, and set {setting}")
         if "certificatesDir" in config or "external" in (config.get("etcd") or {}):
@@ -202,13 +202,13 @@ class KubeadmSettings(Model):
 
     @field_validator("kubelet_args")
     @classmethod
-    def _leaves_identity(cls, flags: dict[str, Any]) -> dict[str, Any]:
+    def _refuse_identity_flags(cls, flags: dict[str, Any]) -> dict[str, Any]:
         if taken := flags.keys() & {"node-labels", "node-ip", "hostname-override", "register-with-taints"}:
             raise ValueError(f"Remove {', '.join(sorted(taken))}: these come from a node's pool")
         return flags
 
     @model_validator(mode="after")
-    def _apart(self) -> Self:
+    def _refuse_overlap(self) -> Self:
         if overlap(self.pod_cidr, self.service_cidr):
             raise ValueError(f"pod_cidr {self.pod_cidr} overlaps service_cidr {self.service_cidr}. Move one")
         return self

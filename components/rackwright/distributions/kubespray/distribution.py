@@ -34,13 +34,13 @@ class Kubespray(Distribution):
     def needs(self) -> Needs:
         """Return the cluster's open ports, API listener and pod network, and any use of the cloud's API."""
         settings = self.settings
-        between = [traffic for each in settings.traffic for traffic in each.traffic] or [Traffic("any")]
-        ranges = [settings.service_cidr, settings.pod_cidr]
+        pod_traffic = [traffic for each in settings.traffic for traffic in each.traffic] or [Traffic("any")]
+        cidrs = [settings.service_cidr, settings.pod_cidr]
         flows = [
             Flow(tcp(API_PORT), MEMBERS, [CONTROL]),
             Flow(tcp(2379, 2380), [CONTROL], [CONTROL]),
             Flow(tcp(10250), MEMBERS, MEMBERS),
-            *(Flow(traffic, MEMBERS, MEMBERS) for traffic in between),
+            *(Flow(traffic, MEMBERS, MEMBERS) for traffic in pod_traffic),
         ]
         # Only an explicit `routed: false` drops this rule, and not the value inferred from the variables,
         # because upgrading the library must delete no rule of a security group.
@@ -51,10 +51,10 @@ class Kubespray(Distribution):
         return Needs(
             flows=flows,
             listeners=[Listener("api", API_PORT, API_PORT, health_path="/readyz")],
-            inner_ranges=ranges,
+            inner_ranges=cidrs,
             pod_network=pod_network(settings),
             closed=[*NODE_PORTS, tcp(10256, 10259)],
-            address_pairs=ranges,
+            address_pairs=cidrs,
             cloud_api="OpenStack" if settings.cloud_controller else None,
         )
 

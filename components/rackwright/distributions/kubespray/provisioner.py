@@ -31,7 +31,7 @@ class KubesprayProvisioner(Provisioner):
 
     probe_kind = "kubespray"
     _control: Group
-    _text: Output[str]
+    _job_json: Output[str]
     """The job for `rackwright_ansible`, as JSON."""
     _after: list[Resource]
     """The resources that every playbook run waits for."""
@@ -45,14 +45,14 @@ class KubesprayProvisioner(Provisioner):
         return CloudInit(or_flatcar=True)
 
     def node_preparation(self, role: str, machine: Machine) -> list[Script]:
-        authority = self._cluster.cloud_api.get("ca_certificates", "")
+        ca_certificates = self._cluster.cloud_api.get("ca_certificates", "")
         script = "distributions/kubespray/scripts/identify.sh"
         return [
             Script.packaged(
                 script,
-                settings=[authority],
+                settings=[ca_certificates],
                 IDENTITY=self._identity(machine),
-                CA=authority,
+                CA=ca_certificates,
                 CA_FILE=CA_ON_NODES,
             )
         ]
@@ -73,7 +73,7 @@ class KubesprayProvisioner(Provisioner):
             "control_plane": cluster.path,
             "control_nodes": list(self._control.hosts),
             "prefix": cluster.name.removesuffix(cluster.path),
-            "job": self._text,
+            "job": self._job_json,
         }
         return Request(f"kubespray.{operation}", shared | arguments, cluster.handover)
 
@@ -103,8 +103,8 @@ class KubesprayProvisioner(Provisioner):
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
         settings, cluster, control = self._settings, self._cluster, groups[CONTROL]
         self._control, options = control, ResourceOptions(parent=cluster.component)
-        self._text = self._job.text(next(iter(control.hosts.values())).private_key)
-        self._hand_over(f"{cluster.path}.job", self._text)
+        self._job_json = self._job.text(next(iter(control.hosts.values())).private_key)
+        self._hand_over(f"{cluster.path}.job", self._job_json)
         self._after = list(after)
         # Deleting this step removes what the playbook runs have created in AWX.
         if awx := settings.awx:
@@ -119,9 +119,9 @@ class KubesprayProvisioner(Provisioner):
                     opts=options,
                 )
             )
-        formed = self._add_nodes(control)
+        bootstrapped = self._add_nodes(control)
         if self._job.version is not None:
-            keep(f"{cluster.name}:version", self._job.version, cluster.component, formed)
+            keep(f"{cluster.name}:version", self._job.version, cluster.component, bootstrapped)
 
         client = self.client()
         reach = {"control_plane": cluster.path, "control_nodes": list(control.hosts)}
@@ -139,12 +139,12 @@ class KubesprayProvisioner(Provisioner):
             Request("kubespray.kubeconfig", {"control_nodes": list(control.hosts)}),
             triggers=[self._job.state],
             secret_result=True,
-            opts=options.merge(ResourceOptions(depends_on=[formed, *client.ready])),
+            opts=options.merge(ResourceOptions(depends_on=[bootstrapped, *client.ready])),
         )
         text = admin.stdout.apply(lambda packed: base64.b64decode(packed).decode())
         path = f"{cluster.path}.distribution"
         return BootstrapResult(
-            resource=formed,
+            resource=bootstrapped,
             fixed={f"{path}.pod_cidr": settings.pod_cidr, f"{path}.service_cidr": settings.service_cidr},
             kubeconfig=repointed(text, cluster.endpoint.public, cluster.listeners[0].port),
             details={"inventory": once_declared(lambda: self._job.inventory(self._groups))},
@@ -161,17 +161,17 @@ class KubesprayProvisioner(Provisioner):
         """
         return group.reachable(node) if group.role == CONTROL else [*self._control.hosts.values(), *own]
 
-    def _run(self, group: Group, machines: Sequence[Machine], **arguments: Any) -> Request:
+    def _run_request(self, group: Group, machines: Sequence[Machine], **arguments: Any) -> Request:
         """Return the request that runs whichever playbooks these machines need."""
 
         def lost(machine: Machine) -> Output[str]:
             """Return the node's name if its previous machine vanished without leaving the cluster, or else
             "".
             """
-            had = previous_state().record(machine.resource_name + RECORD)
-            is_lost = had and machine.name not in group.pending
+            previous = previous_state().record(machine.resource_name + RECORD)
+            is_lost = previous and machine.name not in group.pending
             return Output.from_input(machine.id).apply(
-                lambda now: machine.name if is_lost and had["id"] != now else ""
+                lambda now: machine.name if is_lost and previous["id"] != now else ""
             )
 
         return self._request(
@@ -233,7 +233,7 @@ class KubesprayProvisioner(Provisioner):
             if not previous_state().has_step(f"{machine.resource_name}:join")
         ]
         is_edited = Output.unsecret(wanted.apply(lambda now: now != reached))
-        request = self._run(group, staying, fresh=fresh, is_edited=is_edited)
+        request = self._run_request(group, staying, fresh=fresh, is_edited=is_edited)
         # The old step is deleted first, so that after a failure it runs again even if the edit is reverted.
         waits = [*after, *(leaves[machine.name] for machine in staying)]
         options = ResourceOptions(parent=group.component, depends_on=waits, delete_before_replace=True)
@@ -252,7 +252,7 @@ class KubesprayProvisioner(Provisioner):
                 f"{machine.resource_name}:join",
                 machine.name,
                 self._hosts(group, [group.hosts[machine.name]], machine.name),
-                self._run(group, [machine], fresh=[machine.name], is_edited=False),
+                self._run_request(group, [machine], fresh=[machine.name], is_edited=False),
                 triggers=[machine.id],
                 opts=ResourceOptions(parent=group.component, depends_on=[run, leaves[machine.name]]),
             )

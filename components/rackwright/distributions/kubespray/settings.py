@@ -29,7 +29,7 @@ from rackwright.nodes.membership import Variable
 
 DEFAULT_REVISION = "v2.31.0"
 _REMOVED_GATES = ("CSIMigration", "CSIMigrationOpenStack", "ExpandCSIVolumes")
-_OURS = {
+_SETTING_OF_VARIABLE = {
     "kube_version": "version",
     "kube_pods_subnet": "pod_cidr",
     "kube_service_addresses": "service_cidr",
@@ -142,7 +142,7 @@ class KubespraySettings(Model):
 
     @field_validator("variables")
     @classmethod
-    def _can_work(cls, variables: dict[str, Any]) -> dict[str, Any]:
+    def _refuse_removed_gates(cls, variables: dict[str, Any]) -> dict[str, Any]:
         for name, value in variables.items():
             gates = [str(each).partition("=")[0] for each in value] if isinstance(value, list) else []
             if str(name).endswith("feature_gates") and (
@@ -155,7 +155,7 @@ class KubespraySettings(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _lift(cls, data: Any) -> Any:
+    def _move_variables_to_settings(cls, data: Any) -> Any:
         """Move each variable that has a setting of its own into that setting.
 
         Firewall rules and checks read the settings, and would otherwise miss these values.
@@ -163,17 +163,21 @@ class KubespraySettings(Model):
         variables = data.get("variables") if isinstance(data, Mapping) else None
         if not isinstance(variables, Mapping):
             return data
-        lifted = {setting: variables[name] for name, setting in _OURS.items() if name in variables}
+        lifted = {
+            setting: variables[name] for name, setting in _SETTING_OF_VARIABLE.items() if name in variables
+        }
         return {
             **data,
             **lifted,
-            "variables": {name: each for name, each in variables.items() if name not in _OURS},
+            "variables": {name: each for name, each in variables.items() if name not in _SETTING_OF_VARIABLE},
         }
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for name in _OURS.keys() & self.variables.keys():
-            raise ValueError(f"Move {name} out of the file of variables, into the setting {_OURS[name]}")
+        for name in _SETTING_OF_VARIABLE.keys() & self.variables.keys():
+            raise ValueError(
+                f"Move {name} out of the file of variables, into the setting {_SETTING_OF_VARIABLE[name]}"
+            )
         if overlap(self.pod_cidr, self.service_cidr):
             raise ValueError(f"pod_cidr {self.pod_cidr} overlaps service_cidr {self.service_cidr}. Move one")
         if not self.cloud_controller and (self.cinder or self.octavia.chosen()):

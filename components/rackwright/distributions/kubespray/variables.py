@@ -18,7 +18,7 @@ Rackwright writes it on every node, because Kubespray would copy it only to the 
 _UNSCOPED = ("username", "password", "tenant_id", "tenant_name", "domain_name", "domain_id")
 
 
-def _credentials(prefix: str, cluster: Cluster, authority: str) -> dict[str, Any]:
+def _credentials(prefix: str, cluster: Cluster, ca_file: str) -> dict[str, Any]:
     """Return the variables, each starting with `prefix`, with which a controller logs in to OpenStack.
 
     Unused ones are set to "". Kubespray would otherwise take them from the OS_ environment variables of the
@@ -39,7 +39,7 @@ def _credentials(prefix: str, cluster: Cluster, authority: str) -> dict[str, Any
         "application_credential_id": api["credential_id"],
         # Kubespray requires a name, which OpenStack ignores when it has the id.
         "application_credential_name": api["credential_id"],
-        "cacert": api["ca_certificates"].apply(lambda text: authority if text else ""),
+        "cacert": api["ca_certificates"].apply(lambda text: ca_file if text else ""),
         **dict.fromkeys(_UNSCOPED, ""),
     }
     return {f"{prefix}_{name}": value for name, value in values.items()}
@@ -49,10 +49,10 @@ def _has_cinder(settings: KubespraySettings) -> bool:
     return settings.cloud_controller and settings.cinder is not False
 
 
-def _of_cloud(settings: KubespraySettings, cluster: Cluster) -> dict[str, Any]:
+def _cloud_variables(settings: KubespraySettings, cluster: Cluster) -> dict[str, Any]:
     """Return the variables for the OpenStack cloud controller and, if it is on, the Cinder CSI driver."""
     api, octavia = cluster.cloud_api, settings.octavia
-    own = octavia.vip_network_id
+    vip_network = octavia.vip_network_id
     variables = {
         "cloud_provider": "external",
         "external_cloud_provider": "openstack",
@@ -63,12 +63,12 @@ def _of_cloud(settings: KubespraySettings, cluster: Cluster) -> dict[str, Any]:
     }
     variables |= (
         {"external_openstack_lbaas_subnet_id": api["subnet_id"]}
-        if own is None
-        else {"external_openstack_lbaas_network_id": own}
+        if vip_network is None
+        else {"external_openstack_lbaas_network_id": vip_network}
     )
     if _has_cinder(settings):
-        here = f"{{{{ lookup('env', '{CA_FILE}') }}}}"
-        variables |= {"cinder_csi_enabled": True, **_credentials("cinder", cluster, here)}
+        local_ca_file = f"{{{{ lookup('env', '{CA_FILE}') }}}}"
+        variables |= {"cinder_csi_enabled": True, **_credentials("cinder", cluster, local_ca_file)}
     return variables
 
 
@@ -88,7 +88,7 @@ def variables(settings: KubespraySettings, cluster: Cluster, version: Input[str]
     """Return all variables: Rackwright's, overridden by the user's, and a lookup for each secret one."""
     endpoint, site = cluster.endpoint, cluster.site
     names = [endpoint.internal, endpoint.public, *cluster.names, *settings.api_names]
-    ours: dict[str, Any] = {
+    defaults: dict[str, Any] = {
         "kube_pods_subnet": settings.pod_cidr,
         "kube_service_addresses": settings.service_cidr,
         # With these two settings, a change of control nodes affects no other node.
@@ -96,12 +96,12 @@ def variables(settings: KubespraySettings, cluster: Cluster, version: Input[str]
         "loadbalancer_apiserver": {"address": endpoint.internal, "port": cluster.listeners[0].port},
         "supplementary_addresses_in_ssl_keys": now_or_later(names, lambda known: sorted(set(known))),
     }
-    ours |= {} if version is None else {"kube_version": version}
-    ours |= {"additional_no_proxy": ",".join(site.no_proxy)} if site.no_proxy else {}
+    defaults |= {} if version is None else {"kube_version": version}
+    defaults |= {"additional_no_proxy": ",".join(site.no_proxy)} if site.no_proxy else {}
     if site.registry_mirrors:
-        ours["containerd_registries_mirrors"] = [
+        defaults["containerd_registries_mirrors"] = [
             {"prefix": registry, "mirrors": [{"host": url, "capabilities": ["pull", "resolve"]}]}
             for registry, url in site.registry_mirrors.items()
         ]
-    ours |= _of_cloud(settings, cluster) if settings.cloud_controller else {}
-    return ours | settings.variables | {name: secret_lookup(name) for name in secrets(settings, cluster)}
+    defaults |= _cloud_variables(settings, cluster) if settings.cloud_controller else {}
+    return defaults | settings.variables | {name: secret_lookup(name) for name in secrets(settings, cluster)}

@@ -54,13 +54,13 @@ def node_config(server: str, hostname: str, trusted: Sequence[str], host_key: st
 
 def install_script(server: str, disk: str, arguments: Sequence[str]) -> str:
     """Return the iPXE script that installs CoreOS on `disk`, with these additional kernel arguments."""
-    ours = [
+    install_arguments = [
         "initrd=main",
         f"coreos.live.rootfs_url={server}/coreos/rootfs",
         f"coreos.inst.install_dev={disk}",
         f"coreos.inst.ignition_url={server}/config.ign",
     ]
-    kernel = f"kernel {server}/coreos/kernel {' '.join([*ours, *arguments])}"
+    kernel = f"kernel {server}/coreos/kernel {' '.join([*install_arguments, *arguments])}"
     return f"#!ipxe\n{kernel}\ninitrd --name main {server}/coreos/initramfs\nboot"
 
 

@@ -83,13 +83,13 @@ class Install:
         self.prepared = self._prepare(is_schedulable)
         # prepare.sh returns four words: the pinned checksum, kubeadmin's password, and in base64 the
         # kubeconfig and CoreOS's stream metadata.
-        answer = self.prepared.stdout.apply(str.split)
-        self.password: Output[str] = answer[1]
+        words = self.prepared.stdout.apply(str.split)
+        self.password: Output[str] = words[1]
         # The API never serves a user's certificate for this name, so the installer's CA stays valid for it.
-        self._name = f"api-int.{settings.domain}"
-        self._admin = answer[2].apply(_decoded)
-        self.kubeconfig = repointed(self._admin, cluster.endpoint.public, API_PORT, self._name)
-        stream = answer[3].apply(
+        self._tls_name = f"api-int.{settings.domain}"
+        self._admin = words[2].apply(_decoded)
+        self.kubeconfig = repointed(self._admin, cluster.endpoint.public, API_PORT, self._tls_name)
+        stream = words[3].apply(
             lambda text: boot_files.artifacts(json.loads(_decoded(text)), settings.coreos_mirror)
         )
         self.mirrored = server.mirror(Output.unsecret(stream))
@@ -97,7 +97,7 @@ class Install:
         self.script = Script.packaged(
             *paths("tools", "distributions/kubeadm/scripts/api.sh", "client"),
             settings=(),
-            **self._release(Output.unsecret(answer[0])),
+            **self._release(Output.unsecret(words[0])),
             ADMIN=self.kubeconfig,
         )
         """The script that gives a step `oc` and the administrator's access to the API."""
@@ -105,7 +105,7 @@ class Install:
             "release": {
                 "url": settings.release_url,
                 "version": settings.version,
-                "checksum": Output.unsecret(answer[0]),
+                "checksum": Output.unsecret(words[0]),
             },
             "kubeconfig": self.kubeconfig,
             "bastion": server.host.name,
@@ -150,7 +150,7 @@ class Install:
             config["users"][0]["user"] = {"tokenFile": token_file}
             return yaml.safe_dump(config)
 
-        return repointed(self._admin.apply(swap), self._cluster.endpoint.internal, API_PORT, self._name)
+        return repointed(self._admin.apply(swap), self._cluster.endpoint.internal, API_PORT, self._tls_name)
 
     def _step(
         self,
@@ -176,7 +176,7 @@ class Install:
             f"{cluster.name}:{name}", cluster.path, hosts, self.script.then(script), opts=options
         )
 
-    def bootstrap(self, control: Group, root_secret: Group, after: Sequence[Resource]) -> Client:
+    def bootstrap(self, control: Group, bootstrap_group: Group, after: Sequence[Resource]) -> Client:
         """Declare the steps that bootstrap the cluster, and then power the bootstrap node off.
 
         Return a client whose steps wait for the bootstrap. In later runs, the bootstrap node's group is
@@ -184,13 +184,13 @@ class Install:
         """
         cluster, bastion = self._cluster, self._server.host
         offers, hosts = [], []
-        for machine in root_secret.machines:
+        for machine in bootstrap_group.machines:
             key = ThrowawayKey(
                 f"{machine.resource_name}:throwaway-key", ResourceOptions(parent=cluster.component)
             )
-            offers += ["bootstrap", *self._server.files(root_secret, machine, key.private)]
+            offers += ["bootstrap", *self._server.files(bootstrap_group, machine, key.private)]
             offers += [
-                each for own in control.machines for each in ("master", *self._server.files(control, own))
+                each for node in control.machines for each in ("master", *self._server.files(control, node))
             ]
             hosts.append(
                 Host(
@@ -203,20 +203,22 @@ class Install:
                     via=bastion,
                 )
             )
-        booting = [each for machine in (*root_secret.machines, *control.machines) for each in machine.ready]
+        booting = [
+            each for machine in (*bootstrap_group.machines, *control.machines) for each in machine.ready
+        ]
         # If any item were secret, the whole list would be, and each of its words would be masked in the
         # installer's output.
-        packed = [Output.unsecret(each) if isinstance(each, Output) else each for each in offers]
+        unmasked_offers = [Output.unsecret(each) if isinstance(each, Output) else each for each in offers]
         done = self._step(
             "bootstrap",
             ["bootstrap"],
             [*after, *booting, *self.mirrored],
             hosts,
             SEED=[host.name for host in hosts],
-            OFFERS=packed,
+            OFFERS=unmasked_offers,
         )
         for host in hosts:
-            withdrawn = cluster.withdraw(root_secret, done)
+            withdrawn = cluster.withdraw(bootstrap_group, done)
             self._step("bootstrap-off", ["retire"], [done, *withdrawn], [host], SEED=host.name)
         return Client([bastion], self.script, [done])
 

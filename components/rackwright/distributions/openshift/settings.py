@@ -32,7 +32,7 @@ OVN_RANGES = ("100.64.0.0/16", "100.88.0.0/16")
 _OLDEST = (4, 14)
 _NO_ACCOUNT = '{"auths":{"fake":{"auth":"aWQ6cGFzcwo="}}}'
 """A placeholder pull secret for OKD, which needs no account."""
-_OURS = {
+_MANAGED_KEYS = {
     "baseDomain": "domain",
     "pullSecret": "pull_secret",
     "sshKey": "the cloud's ssh",
@@ -147,8 +147,8 @@ class OpenShiftSettings(Model):
 
     @field_validator("install_config")
     @classmethod
-    def _leaves_ours(cls, config: dict[str, Any]) -> dict[str, Any]:
-        for key, setting in _OURS.items():
+    def _refuse_managed_keys(cls, config: dict[str, Any]) -> dict[str, Any]:
+        for key, setting in _MANAGED_KEYS.items():
             if key in config:
                 raise ValueError(f"Remove {key}: it comes from {setting}")
         if {"clusterNetwork", "serviceNetwork"} & set(config.get("networking") or ()):
@@ -157,8 +157,8 @@ class OpenShiftSettings(Model):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        given = [self.pull_secret, self.cluster_manager_token].count(None)
-        if given == 0 or (given == 2 and not self.is_okd):
+        missing = [self.pull_secret, self.cluster_manager_token].count(None)
+        if missing == 0 or (missing == 2 and not self.is_okd):
             raise ValueError("Give pull_secret or cluster_manager_token, and not both")
         if self.release_url.startswith("http:") and not self.checksum:
             raise ValueError("Use an https mirror, or add the checksum of the release's sha256sum.txt")

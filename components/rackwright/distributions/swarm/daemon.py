@@ -31,9 +31,9 @@ class Daemons:
             from rackwright.services.certificates.private_ca import Authority
 
             days = settings.tls_api.validity_days
-            self._authority = Authority(f"{cluster.name}:docker", "ecdsa", days, cluster.component)
-            certificate, _, key = self._authority.issue("client", purposes=["client_auth"])
-            files = {"ca.pem": self._authority.certificate, "cert.pem": certificate, "key.pem": key}
+            self._ca = Authority(f"{cluster.name}:docker", "ecdsa", days, cluster.component)
+            certificate, _, key = self._ca.issue("client", purposes=["client_auth"])
+            files = {"ca.pem": self._ca.certificate, "cert.pem": certificate, "key.pem": key}
             self.credentials = gather(files, secret=True)
 
     @property
@@ -62,13 +62,13 @@ class Daemons:
         endpoint = self._cluster.endpoint
         known = [machine.address, machine.public_address, endpoint.internal, endpoint.public]
         names = gather([machine.name, *known, *self._cluster.names]).apply(lambda each: sorted(set(each)))
-        certificate, _, key = self._authority.issue(
+        certificate, _, key = self._ca.issue(
             f"manager-{machine.name}",
             domains=names.apply(lambda each: [name for name in each if not is_address(name)]),
             addresses=names.apply(lambda each: [name for name in each if is_address(name)]),
             purposes=["server_auth"],
         )
-        return [self._authority.certificate, certificate, key]
+        return [self._ca.certificate, certificate, key]
 
     def _shared(self) -> dict[str, Any]:
         """Return the daemon settings that all nodes share, except those left at their defaults."""

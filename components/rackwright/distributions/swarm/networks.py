@@ -15,13 +15,13 @@ ETHERNET_MTU = 1500
 _SMALLEST_PREFIX = 29
 
 
-def _roomy(subnet: str) -> str:
+def _large_enough(subnet: str) -> str:
     if IPv4Network(subnet).prefixlen > _SMALLEST_PREFIX:
         raise ValueError(f"Give a /{_SMALLEST_PREFIX} or more. Docker recommends a /24")
     return subnet
 
 
-def _not_dockers(name: str) -> str:
+def _not_reserved(name: str) -> str:
     if name in ("bridge", "default", "docker_gwbridge", "host", "none"):
         raise ValueError("Docker keeps this name for itself. Use another")
     return name
@@ -31,8 +31,8 @@ Mtu = Annotated[int, Field(ge=576, le=65535)]
 DockerName = Annotated[
     Text, matching(r"[A-Za-z0-9]([\w-]{0,61}[A-Za-z0-9])?", "Use up to 63 letters, digits, and inner - and _")
 ]
-NetworkName = Annotated[DockerName, AfterValidator(_not_dockers)]
-Subnet = Annotated[Cidr, AfterValidator(_roomy)]
+NetworkName = Annotated[DockerName, AfterValidator(_not_reserved)]
+Subnet = Annotated[Cidr, AfterValidator(_large_enough)]
 
 
 def _pool(subnet: str, ip_range: str | None = None, gateway: str | None = None) -> dict[str, str]:
@@ -133,8 +133,8 @@ class Network(Overlay):
         if self.subnet and self.dynamic_subnet:
             # Docker assigns addresses from all subnets of a network. An IPRange that has no free address
             # keeps it out of the subnet for fixed addresses.
-            spent = f"{IPv4Network(self.subnet)[0]}/31"
-            pools = [_pool(self.subnet, spent), _pool(self.dynamic_subnet, self.ip_range)]
+            exhausted_range = f"{IPv4Network(self.subnet)[0]}/31"
+            pools = [_pool(self.subnet, exhausted_range), _pool(self.dynamic_subnet, self.ip_range)]
         options = {"encrypted": ""} if self.encrypted else {}
         return {"Attachable": True, "IPAM": {"Driver": "default", "Config": pools}, "Options": options}
 

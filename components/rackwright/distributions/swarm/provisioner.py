@@ -44,7 +44,7 @@ class SwarmProvisioner(Provisioner):
     probe_kind = "swarm"
     managers: Sequence[Host]
     _control: Group
-    _managed: Resource
+    _managers_settled: Resource
     """The last step of the managers. Workers restart Docker only after it."""
     id: Output[str]
     """The swarm's id."""
@@ -80,8 +80,8 @@ class SwarmProvisioner(Provisioner):
         It must not wait for the bootstrap step, so it takes the swarm's id from the previous run.
         """
         cluster = self.cluster
-        founded = previous_state().outputs("command:local:Command", f"{cluster.name}:found")
-        swarm_id = founded.get("stdout", "").partition(" ")[0]
+        bootstrapped = previous_state().outputs("command:local:Command", f"{cluster.name}:found")
+        swarm_id = bootstrapped.get("stdout", "").partition(" ")[0]
         is_restoring = cluster.backups and cluster.backups.restore
         addresses = list(cluster.addresses.values()) if is_restoring else []
         arguments = {"swarm": self._address(swarm_id, control_nodes), "manager_addresses": addresses}
@@ -96,18 +96,18 @@ class SwarmProvisioner(Provisioner):
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
         settings, control = self.settings, groups[CONTROL]
         self._control, self.managers = control, list(control.hosts.values())
-        founded = self._found(control, after)
+        bootstrapped = self._bootstrap(control, after)
         # The ingress network is created before any join, because nodes that have joined can miss a new one.
-        self._ingress = self._network("ingress", settings.ingress.name, settings.ingress, [founded])
+        self._ingress = self._network("ingress", settings.ingress.name, settings.ingress, [bootstrapped])
         for name, network in settings.networks.items():
             self.networks[name] = self._network(f"network:{name}", name, network, [self._removal(name)])
-        self._managed = self._add_nodes(control)
+        self._managers_settled = self._add_nodes(control)
         self._teardown()
         fixed = {
             name: str(getattr(settings, name)) for name in ("address_pool", "subnet_size", "data_path_port")
         }
         return BootstrapResult(
-            resource=founded,
+            resource=bootstrapped,
             fixed={f"{self.cluster.path}.distribution.{name}": value for name, value in fixed.items()},
             credentials=self._daemons.credentials,
         )
@@ -118,11 +118,13 @@ class SwarmProvisioner(Provisioner):
     def _teardown(self) -> None:
         """Declare the step that, on destroy, reports an adopted swarm that keeps running."""
         cluster, ends = self.cluster, self.settings.end_adopted_on_destroy
-        request = Request("swarm.teardown", {"swarm_id": self.id, "ends": True if ends else self._is_ours})
+        request = Request(
+            "swarm.teardown", {"swarm_id": self.id, "ends": True if ends else self._is_created_here}
+        )
         options = ResourceOptions(parent=cluster.component)
         ControllerDeleteStep(f"{cluster.name}:teardown", cluster.path, [], request, opts=options)
 
-    def _found(self, control: Group, after: Sequence[Resource]) -> Resource:
+    def _bootstrap(self, control: Group, after: Sequence[Resource]) -> Resource:
         """Declare the step that bootstraps, adopts or restores the swarm, and set `id` and `mtu` from it.
 
         Only a restore runs it again, so that replacing the first node never bootstraps a second swarm.
@@ -142,12 +144,12 @@ class SwarmProvisioner(Provisioner):
             "restore_number": sum(triggers),
         }
         request = Request("swarm.bootstrap", arguments, handover=self.cluster.handover)
-        founded = self._step("found", request, after, triggers=triggers)
+        bootstrapped = self._step("found", request, after, triggers=triggers)
         # The step returns three words: the swarm's id, whether this stack created it, and the managers' MTU.
-        found = founded.stdout.apply(str.split)
-        self.id, self._is_ours = found[0], found[1].apply(lambda word: word == "true")
-        self.mtu = settings.mtu or found[2].apply(int)
-        return founded
+        words = bootstrapped.stdout.apply(str.split)
+        self.id, self._is_created_here = words[0], words[1].apply(lambda word: word == "true")
+        self.mtu = settings.mtu or words[2].apply(int)
+        return bootstrapped
 
     def _network(self, step: str, name: str, network: Overlay, after: Sequence[Resource]) -> Resource:
         """Declare the step that creates an overlay, and creates it again when its settings change."""
@@ -156,7 +158,7 @@ class SwarmProvisioner(Provisioner):
             "ensure-network",
             request=now_or_later(self.mtu, lambda mtu: network.request(name, mtu)),
             given=network.facts(),
-            is_ours=self._is_ours,
+            is_ours=self._is_created_here,
         )
         return self._step(step, request, after, triggers=[digest(inputs)])
 
@@ -180,23 +182,25 @@ class SwarmProvisioner(Provisioner):
         Each manager waits for those before it. Every leave step depends on the managers' leave steps, and
         Pulumi deletes in reverse order, so workers leave first.
         """
-        chained = group.role == CONTROL
+        is_manager_group = group.role == CONTROL
         joins: dict[str, ControllerStep] = {}
         for machine in group.in_order:
             # The leave step is created first, so that a node whose join failed half-way is still removed.
             leave = self._leave(group, machine, [self._ingress, *self._manager_leaves])
-            self._manager_leaves += [leave] * chained
-            after = [leave, *(joins.values() if chained else [])]
+            self._manager_leaves += [leave] * is_manager_group
+            after = [leave, *(joins.values() if is_manager_group else [])]
             joins[machine.name] = group.joined[machine.name] = self._join(group, machine, after)
         joins = {name: joins[name] for name in group.hosts}
-        settled = self._restart(group, [self._roll_call(group, joins), *([] if chained else [self._managed])])
+        settled = self._restart(
+            group, [self._label_nodes(group, joins), *([] if is_manager_group else [self._managers_settled])]
+        )
         for machine in group.machines:
             name = machine.name
             self.members[name] = Member(
                 group.hosts[name],
                 machine.address,
                 joins[name].stdout,
-                chained,
+                is_manager_group,
                 joins[name],
                 joins[name] if name in group.pending else settled,
             )
@@ -211,7 +215,7 @@ class SwarmProvisioner(Provisioner):
             address=machine.address,
             group=group.name,
             is_manager=group.role == CONTROL,
-            is_ours=self._is_ours,
+            is_ours=self._is_created_here,
             availability=self._availability(group, machine.name),
             labels=dict(group.settings.labels),
             mtu=self.mtu,
@@ -249,7 +253,7 @@ class SwarmProvisioner(Provisioner):
             ),
         )
 
-    def _roll_call(self, group: Group, joins: Mapping[str, ControllerStep]) -> Resource:
+    def _label_nodes(self, group: Group, joins: Mapping[str, ControllerStep]) -> Resource:
         """Declare the step that sets the labels and availability of a group's nodes once they have joined."""
         availabilities = [self._availability(group, node) for node in joins]
         request = self.request(
@@ -258,7 +262,7 @@ class SwarmProvisioner(Provisioner):
             node_ids=[join.stdout for join in joins.values()],
             availabilities=availabilities,
             labels=dict(group.settings.labels),
-            is_ours=self._is_ours,
+            is_ours=self._is_created_here,
         )
         labels = now_or_later(dict(group.settings.labels), lambda known: json.dumps(known, sort_keys=True))
         nodes = {each.name: [each.id, own] for each, own in zip(group.machines, availabilities, strict=True)}

@@ -21,7 +21,7 @@ _Version = Annotated[
 ]
 
 
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Turn a JSON object's pairs into a dict, and refuse a key that occurs twice."""
     keys = [key for key, _ in pairs]
     for key in keys:
@@ -34,7 +34,7 @@ def _json_mapping(value: Any) -> Any:
     if not isinstance(value := inline(value), str):
         return value
     try:
-        return json.loads(value, object_pairs_hook=_once_each) if value.strip() else {}
+        return json.loads(value, object_pairs_hook=_without_duplicates) if value.strip() else {}
     except json.JSONDecodeError as error:
         raise ValueError(f"This is not valid JSON in line {error.lineno}: {error.msg}") from None
 
