@@ -129,7 +129,8 @@ def _storage_cluster(settings: DataFoundationSettings, nodes: int) -> dict[str, 
     spec: dict[str, Any] = {
         "storageDeviceSets": [{"name": "disks", "dataPVCTemplate": {"spec": claim}, **shape}]
     }
-    spec |= {"flexibleScaling": True, "monDataDirHostPath": "/var/lib/rook"} if is_local else {}
+    if is_local:
+        spec |= {"flexibleScaling": True, "monDataDirHostPath": "/var/lib/rook"}
     return _object("ocs.openshift.io/v1", "StorageCluster", "ocs-storagecluster", "openshift-storage", spec)
 
 

@@ -54,11 +54,13 @@ def cloud_conf(api: Mapping[str, str], overrides: Mapping[str, Mapping[str, str]
         },
         "LoadBalancer": {"subnet-id": api["subnet_id"], "floating-network-id": api["external_network_id"]},
     }
-    return "".join(
-        f"[{section}]\n"
-        + "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in values.items() if v)
-        for section, values in merge(sections, overrides).items()
-    )
+    lines = []
+    for section, values in merge(sections, overrides).items():
+        lines.append(f"[{section}]\n")
+        for key, value in values.items():
+            if value:
+                lines.append(f"{key} = {json.dumps(value, ensure_ascii=False)}\n")
+    return "".join(lines)
 
 
 def _openstack(controller: CloudController, cluster: Cluster, version: Input[str]) -> Output[str]:

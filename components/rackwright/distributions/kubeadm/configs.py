@@ -41,12 +41,15 @@ def _with_listed_flags(config: Mapping[str, Any]) -> dict[str, Any]:
 
     Users often write it as a mapping, which was its form before v1beta4.
     """
-    return {
-        key: (_flags if key == "extraArgs" else _with_listed_flags)(value)
-        if isinstance(value, Mapping)
-        else value
-        for key, value in config.items()
-    }
+    converted: dict[str, Any] = {}
+    for key, value in config.items():
+        if not isinstance(value, Mapping):
+            converted[key] = value
+        elif key == "extraArgs":
+            converted[key] = _flags(value)
+        else:
+            converted[key] = _with_listed_flags(value)
+    return converted
 
 
 class Configs:

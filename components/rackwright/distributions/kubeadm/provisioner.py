@@ -27,6 +27,13 @@ from rackwright.state.previous import previous_state
 _CONTROL_TAINT = Taint(key="node-role.kubernetes.io/control-plane", effect="NoSchedule")
 
 
+def _kubeconfig_triggers(first_version: str, version: str, renewal: str | None) -> list[Any]:
+    """Return the triggers that fetch the kubeconfig again after an upgrade or a certificate renewal."""
+    if version == first_version and not renewal:
+        return []
+    return [version, renewal or ""]
+
+
 class KubeadmProvisioner(Provisioner):
     """Bootstraps a cluster with kubeadm, joins and removes its nodes, and applies changed settings."""
 
@@ -80,10 +87,9 @@ class KubeadmProvisioner(Provisioner):
         self._addons_step = self._addons(converged)
         joins = self._add_nodes(control)
         self._teardown(joins)
-        # An upgrade or a certificate renewal changes the kubeconfig, so it is fetched again after either.
         renewals: Output[list[Any]] = gather(
             [self._versions.first, self._version, settings.renew_certificates]
-        ).apply(lambda known: [] if known[0] == known[1] and not known[2] else [known[1], known[2] or ""])
+        ).apply(lambda known: _kubeconfig_triggers(*known))
         request = self._request("kubeadm.kubeconfig")
         admin = self._cluster_step(
             "kubeconfig", self._control_hosts, request, joins, secret_result=True, triggers=renewals
@@ -191,10 +197,15 @@ class KubeadmProvisioner(Provisioner):
             has_cinder=bool(controller and controller.cinder),
         )
         inputs = digest([settings.chosen("cni", "cloud_controller"), dict(cluster.cloud_api)])
-        # The OpenStack controllers follow the Kubernetes version, so an upgrade applies them again.
-        trigger = gather([inputs, self._versions.first, self._version]).apply(
-            lambda known: f"{known[0]} {known[2]}" if controller and known[1] != known[2] else known[0]
-        )
+
+        def with_version(known: Sequence[str]) -> str:
+            """Add the version after an upgrade, because the OpenStack controllers follow it."""
+            inputs_digest, first_version, version = known
+            if controller and version != first_version:
+                return f"{inputs_digest} {version}"
+            return inputs_digest
+
+        trigger = gather([inputs, self._versions.first, self._version]).apply(with_version)
         return self._cluster_step("addons", self._control.reachable(), request, [after], triggers=[trigger])
 
     def _teardown(self, after: Sequence[Resource]) -> None:

@@ -15,7 +15,8 @@ def repointed(kubeconfig: Input[str], address: Input[str], port: int, name: str 
     def repoint(known: Sequence[str]) -> str:
         config = yaml.safe_load(known[0])
         config["clusters"][0]["cluster"]["server"] = f"https://{known[1]}:{port}"
-        config["clusters"][0]["cluster"] |= {"tls-server-name": name} if name else {}
+        if name:
+            config["clusters"][0]["cluster"]["tls-server-name"] = name
         return yaml.safe_dump(config)
 
     return Output.secret(Output.all(kubeconfig, address).apply(repoint))

@@ -75,8 +75,10 @@ def _cloud_variables(settings: KubespraySettings, cluster: Cluster) -> dict[str,
 def secrets(settings: KubespraySettings, cluster: Cluster) -> dict[str, Input[str]]:
     """Return the secret variables with their values. A variable that the user sets overrides Rackwright's."""
     found: dict[str, Input[str]] = {}
-    for prefix in ["external_openstack"] * settings.cloud_controller + ["cinder"] * _has_cinder(settings):
-        found[f"{prefix}_application_credential_secret"] = cluster.cloud_api["credential_secret"]
+    if settings.cloud_controller:
+        found["external_openstack_application_credential_secret"] = cluster.cloud_api["credential_secret"]
+    if _has_cinder(settings):
+        found["cinder_application_credential_secret"] = cluster.cloud_api["credential_secret"]
     if cluster.site.proxy is not None:
         found |= dict.fromkeys(("http_proxy", "https_proxy"), cluster.site.proxy)
     return {
@@ -96,12 +98,15 @@ def variables(settings: KubespraySettings, cluster: Cluster, version: Input[str]
         "loadbalancer_apiserver": {"address": endpoint.internal, "port": cluster.listeners[0].port},
         "supplementary_addresses_in_ssl_keys": now_or_later(names, lambda known: sorted(set(known))),
     }
-    defaults |= {} if version is None else {"kube_version": version}
-    defaults |= {"additional_no_proxy": ",".join(site.no_proxy)} if site.no_proxy else {}
+    if version is not None:
+        defaults["kube_version"] = version
+    if site.no_proxy:
+        defaults["additional_no_proxy"] = ",".join(site.no_proxy)
     if site.registry_mirrors:
         defaults["containerd_registries_mirrors"] = [
             {"prefix": registry, "mirrors": [{"host": url, "capabilities": ["pull", "resolve"]}]}
             for registry, url in site.registry_mirrors.items()
         ]
-    defaults |= _cloud_variables(settings, cluster) if settings.cloud_controller else {}
+    if settings.cloud_controller:
+        defaults |= _cloud_variables(settings, cluster)
     return defaults | settings.variables | {name: secret_lookup(name) for name in secrets(settings, cluster)}

@@ -74,6 +74,7 @@ def artifacts(stream: Mapping[str, Any], mirror: str | None) -> list[str]:
     def url(location: str) -> str:
         return f"{mirror}/{location.rpartition('/')[2]}" if mirror else location
 
-    return [
-        each for name in ARTIFACTS for each in (name, url(found[name]["location"]), found[name]["sha256"])
-    ]
+    items: list[str] = []
+    for name in ARTIFACTS:
+        items += [name, url(found[name]["location"]), found[name]["sha256"]]
+    return items

@@ -189,9 +189,8 @@ class Install:
                 f"{machine.resource_name}:throwaway-key", ResourceOptions(parent=cluster.component)
             )
             offers += ["bootstrap", *self._server.files(bootstrap_group, machine, key.private)]
-            offers += [
-                each for node in control.machines for each in ("master", *self._server.files(control, node))
-            ]
+            for node in control.machines:
+                offers += ["master", *self._server.files(control, node)]
             hosts.append(
                 Host(
                     name=machine.name,

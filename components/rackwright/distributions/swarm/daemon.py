@@ -40,7 +40,10 @@ class Daemons:
     def version_pattern(self) -> str:
         """The `version` setting as a wildcard for the package manager, or "" for the newest."""
         version = self._settings.version
-        return "" if version is None else f"{version}-*" if version.count(".") == 2 else f"{version}.*"
+        if version is None:
+            return ""
+        is_full_version = version.count(".") == 2
+        return f"{version}-*" if is_full_version else f"{version}.*"
 
     def installation(self) -> Script:
         """Return the script that installs Docker on a host that lacks it."""

@@ -117,7 +117,9 @@ class Network(Overlay):
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        return {"subnet": data} if isinstance(data, str) else {} if data is None else data
+        if data is None:
+            return {}
+        return {"subnet": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")
     def _ranges_fit(self) -> Self:

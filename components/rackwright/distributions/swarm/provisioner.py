@@ -187,13 +187,15 @@ class SwarmProvisioner(Provisioner):
         for machine in group.in_order:
             # The leave step is created first, so that a node whose join failed half-way is still removed.
             leave = self._leave(group, machine, [self._ingress, *self._manager_leaves])
-            self._manager_leaves += [leave] * is_manager_group
+            if is_manager_group:
+                self._manager_leaves.append(leave)
             after = [leave, *(joins.values() if is_manager_group else [])]
             joins[machine.name] = group.joined[machine.name] = self._join(group, machine, after)
         joins = {name: joins[name] for name in group.hosts}
-        settled = self._restart(
-            group, [self._label_nodes(group, joins), *([] if is_manager_group else [self._managers_settled])]
-        )
+        before_restart = [self._label_nodes(group, joins)]
+        if not is_manager_group:
+            before_restart.append(self._managers_settled)
+        settled = self._restart(group, before_restart)
         for machine in group.machines:
             name = machine.name
             self.members[name] = Member(
