@@ -166,6 +166,23 @@ def test_a_released_state_names_its_kind_of_probe(name, kind):
     assert all(probe_for(each).commands() for each in targets)
 
 
+def test_a_kubespray_node_is_found_under_its_name_in_the_inventory():
+    (target,) = declared.parse(state_of(probe=[], probe_kind="kubespray", role="control"), {}).targets
+    name = f"{target.node.cloud}-{target.node.name}"
+    node = {
+        "metadata": {"name": name},
+        "spec": {},
+        "status": {"conditions": [{"type": "Ready", "status": "True"}]},
+    }
+    on_it = {"nodeSelectorTerms": [{"matchExpressions": [{"key": "k", "operator": "In", "values": [name]}]}]}
+    volume = {"claimRef": {"namespace": "shop", "name": "ledger"}, "local": {"path": "/var/ledger"}}
+    volumes = [{"spec": volume | {"nodeAffinity": {"required": on_it}}, "status": {"phase": "Bound"}}]
+    replies = replying(nodes=json.dumps({"items": [node]}), volumes=json.dumps({"items": volumes}))
+    view = probe_for(target).read(replies).view
+    assert view.is_ready(target.node.name)
+    assert view.local_volumes == {target.node.name: ["shop/ledger (at /var/ledger)"]}
+
+
 def test_a_record_names_its_kind_of_probe():
     (target,) = declared.parse(state_of(probe=[], probe_kind="swarm"), {}).targets
     assert isinstance(probe_for(target), SwarmProbe)

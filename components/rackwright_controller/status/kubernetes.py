@@ -1,13 +1,16 @@
 """The probes with which `rackwright status` examines a Kubernetes node."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from rackwright_controller.facts import Unknown
 from rackwright_controller.status.host import HostProbe
 from rackwright_controller.status.model import ClusterView, Membership, Observation
 from rackwright_controller.status.replies import Replies
+
+T = TypeVar("T")
 
 _KUBELET_CERTIFICATE = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 _KUBECTL = "kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 10s"
@@ -57,6 +60,27 @@ class KubesprayProbe(KubeadmProbe):
     services = ("containerd", "crio", "etcd", "kubelet")
     _membership = "test ! -e /etc/kubernetes/kubelet.conf || echo joined"
     _kubectl = _KUBECTL
+
+    def __init__(self, is_control: bool, prefix: str = "") -> None:
+        """`prefix` is what a node's name in the cluster has in front of its name in the config."""
+        super().__init__(is_control)
+        self._prefix = prefix
+
+    def read(self, replies: Replies) -> Observation:
+        seen = super().read(replies)
+        if not isinstance(seen.view, ClusterView):
+            return seen
+        volumes = seen.view.local_volumes
+        if not isinstance(volumes, Unknown):
+            volumes = self._by_configured_name(volumes)
+        return replace(seen, view=ClusterView(self._by_configured_name(seen.view.states), volumes))
+
+    def _by_configured_name(self, by_node: Mapping[str, T]) -> dict[str, T]:
+        return {
+            name.removeprefix(self._prefix): each
+            for name, each in by_node.items()
+            if name.startswith(self._prefix)
+        }
 
 
 def _membership(text: str) -> Membership:
