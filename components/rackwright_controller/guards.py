@@ -57,17 +57,16 @@ class Objection:
 class Refusal(Failure):
     """The failure for objections that were not forced. Its advice spells out the `force` setting to use."""
 
-    def __init__(self, objections: Sequence[Objection]) -> None:
+    def __init__(self, objections: Sequence[Objection], *, can_be_forced: bool = True) -> None:
         # The inner dictionaries serve as ordered sets of each node's guards.
         guards: dict[str, dict[str, None]] = {}
         for each in objections:
             guards.setdefault(each.node, {})[each.guard] = None
         setting = ", ".join(f"{node}: [{', '.join(names)}]" for node, names in guards.items())
         remedies = ". ".join(dict.fromkeys(each.remedy for each in objections))
-        super().__init__(
-            "; ".join(dict.fromkeys(each.cause for each in objections)),
-            f"{remedies}. To go on regardless, give the control plane force: {{{setting}}}",
-        )
+        if can_be_forced:
+            remedies += f". To go on regardless, give the control plane force: {{{setting}}}"
+        super().__init__("; ".join(dict.fromkeys(each.cause for each in objections)), remedies)
         self.objections = objections
 
 
@@ -76,16 +75,16 @@ def unforced(objections: Iterable[Objection], forced: Collection[Guard]) -> list
     return [each for each in objections if each.guard not in forced]
 
 
-def refuse_on(objections: Sequence[Objection]) -> None:
-    """Raise `Refusal` if there are any objections."""
+def refuse_on(objections: Sequence[Objection], *, can_be_forced: bool = True) -> None:
+    """Raise `Refusal` if there are any objections. It advises `force` only if the caller honours that."""
     if objections:
-        raise Refusal(objections)
+        raise Refusal(objections, can_be_forced=can_be_forced)
 
 
 def _unchecked(node: str, guard: Guard, question: str, fact: Unknown) -> list[Objection]:
     """Return the objection of a guard that could not observe the fact that it needs."""
     cause = f"it is unknown {question}, since {fact.reason}"
-    return [Objection(node, guard, cause, "Mend that, so that the check can be made")]
+    return [Objection(node, guard, cause, "Fix that, so that the check can be made")]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rackwright_controller.cluster import Machine
 from rackwright_controller.errors import Failure
-from rackwright_controller.guards import Guard, Refusal
+from rackwright_controller.guards import Guard, Objection, Refusal, refuse_on
 from rackwright_controller.handover import Handover
 from rackwright_controller.kubeadm.operations import Check, Leave
 from rackwright_controller.kubernetes import objects
@@ -195,3 +195,10 @@ def test_only_its_owner_renews_or_frees_a_lock():
                     action()
             confirm()
     assert simulation.lease["spec"]["holderIdentity"] == ""
+
+
+@pytest.mark.parametrize("can_be_forced", [True, False])
+def test_a_refusal_advises_force_only_where_that_would_help(can_be_forced):
+    with pytest.raises(Refusal) as caught:
+        refuse_on([Objection("m1", Guard.QUORUM, "no quorum", "Start m2")], can_be_forced=can_be_forced)
+    assert ("force: {m1: [quorum]}" in caught.value.advice) == can_be_forced

@@ -32,7 +32,9 @@ def _free_address_of(managers: Managers, node_id: str) -> None:
         return
     if node.is_departing and wait_until(lambda: managers.node(node_id).state == "down", 30):
         if node.has_vote:
-            refuse_on(guard_quorum(node_id, votes.voters(managers, managers.nodes()), None))
+            refuse_on(
+                guard_quorum(node_id, votes.voters(managers, managers.nodes()), None), can_be_forced=False
+            )
         votes.demote(managers, node_id)
         votes.forget(managers, node_id)
     elif node.state == "down":

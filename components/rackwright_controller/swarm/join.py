@@ -143,7 +143,10 @@ class Join:
             )
         for earlier in predecessors(managers.nodes(), self.address):
             if earlier.has_vote:
-                refuse_on(guard_quorum(earlier.id, votes.voters(managers, managers.nodes()), None))
+                refuse_on(
+                    guard_quorum(earlier.id, votes.voters(managers, managers.nodes()), None),
+                    can_be_forced=False,
+                )
             votes.demote(managers, earlier.id)
             votes.forget(managers, earlier.id)
         token = managers.swarm().worker_token
