@@ -73,6 +73,14 @@ class Cluster:
         if "general-2" in self.servers:
             assert on_host("safe-general-2", "cat /tmp/ledger/balance") == "44"
         eventually(lambda: stack.nodes_running("web"))
+        for component in "kube-scheduler", "kube-controller-manager":
+            self._await_leader(component)
+
+    def _await_leader(self, component):
+        """After an outage of the API, the kubelet waits for up to five minutes before it restarts these."""
+        query = "get", "lease", component, "--namespace=kube-system", "-o", "jsonpath={.spec.renewTime}"
+        earlier = self.stack.kubectl(*query)
+        eventually(lambda: self.stack.kubectl(*query) != earlier, 360)
 
     def assert_whole_after_up(self):
         """With the config put back, `up` passes and changes no machine."""
