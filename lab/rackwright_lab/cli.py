@@ -2,13 +2,15 @@
 
 import argparse
 import os
+import signal
+import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import yaml
 
-from rackwright_lab import access, control, lifecycle, preflight, rehearsal
+from rackwright_lab import access, control, lifecycle, preflight, rehearsal, salts
 from rackwright_lab.build import openshift
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
@@ -28,7 +30,13 @@ def _hosts() -> None:
 
 
 def _exec(command: list[str]) -> None:
-    os.execvpe("nsenter", access.in_site(command), access.environment())
+    if not salts.files_here():
+        os.execvpe("nsenter", access.in_site(command), access.environment())
+    # This process must outlast the command, to take the salts out again. Ctrl-C reaches the command too.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    with salts.in_config_files():
+        status = subprocess.call(access.in_site(command), env=access.environment())
+    sys.exit(status)
 
 
 def _enter(name: str, command: list[str]) -> None:

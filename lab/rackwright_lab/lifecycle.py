@@ -112,7 +112,7 @@ def _clear() -> None:
         found.kill()
         psutil.wait_procs(first, timeout=5)
     cgroups.remove()
-    salts.take_back()
+    salts.remove_all()
     if RUN.exists():
         shutil.rmtree(RUN)
 

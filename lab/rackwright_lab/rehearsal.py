@@ -34,12 +34,12 @@ def _config_file(stack: str) -> Path:
 def up(stack: str) -> None:
     """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack."""
     lifecycle.start(wishes.of_stack(_config_file(stack)))
-    with salts.lent_to(_config_file(stack)):
+    with salts.keeping_new_salt(_config_file(stack)):
         _pulumi_output("stack", "select", "--create", stack)
-    _run_on_terminal("pulumi", "up", "--stack", stack, "--yes", "--suppress-outputs")
-    _explain_access(
-        stack, json.loads(_pulumi_output("stack", "output", "--stack", stack, "--json", "--show-secrets"))
-    )
+    with salts.in_config_files():
+        _run_on_terminal("pulumi", "up", "--stack", stack, "--yes", "--suppress-outputs")
+        outputs = _pulumi_output("stack", "output", "--stack", stack, "--json", "--show-secrets")
+    _explain_access(stack, json.loads(outputs))
 
 
 def _explain_access(stack: str, outputs: dict[str, str]) -> None:
@@ -66,6 +66,15 @@ def _explain_access(stack: str, outputs: dict[str, str]) -> None:
     print(f"\nThe {stack} stack is up. Reach it with:\n" + "".join(f"  {hint}\n" for hint in hints))
 
 
+def _destroy(stack: str) -> None:
+    with salts.in_config_files():
+        _run_on_terminal(
+            "pulumi", "destroy", "--stack", stack, "--yes", "--skip-preview", "--suppress-outputs"
+        )
+        _pulumi_output("stack", "rm", "--yes", "--preserve-config", stack)
+    salts.forget(_config_file(stack))
+
+
 def down(stack: str) -> None:
     """Destroy the stack, and stop the lab unless another stack is in it."""
     others = set()
@@ -74,11 +83,7 @@ def down(stack: str) -> None:
             stacks = {entry["name"] for entry in json.loads(_pulumi_output("stack", "ls", "--json"))}
             others = stacks - {stack}
             if stack in stacks:
-                _run_on_terminal(
-                    "pulumi", "destroy", "--stack", stack, "--yes", "--skip-preview", "--suppress-outputs"
-                )
-                _pulumi_output("stack", "rm", "--yes", "--preserve-config", stack)
-                salts.take_back(_config_file(stack))
+                _destroy(stack)
     finally:
         if others:
             say(f"still running, for: {', '.join(sorted(others))}")

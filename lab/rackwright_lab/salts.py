@@ -1,9 +1,10 @@
-"""Keeps the lab's encryption salts from staying in the user's stack config files.
+"""Keeps the lab's encryption salts out of the user's stack config files.
 
-Pulumi adds an `encryptionsalt` line to the config file of a new stack. This module records the files that got
-one from the lab, and removes the line when the stack or the lab goes.
+Pulumi writes an `encryptionsalt` line into the config file of a new stack, and needs it there whenever it
+runs. The lab keeps that line itself, and puts it into the file only while one of its commands is running.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,25 +12,62 @@ from pathlib import Path
 
 from rackwright_lab.paths import RUN
 
-_LIST = RUN / "salted"
+_STORE = RUN / "salts.json"
 _SALT = re.compile(rb"^encryptionsalt:.*\n?", re.MULTILINE)
 
 
+def _stored() -> dict[Path, str]:
+    """Return the salt's line for each config file whose stack the lab has created."""
+    lines = json.loads(_STORE.read_text()) if _STORE.exists() else {}
+    return {Path(file): line for file, line in lines.items()}
+
+
+def _store(lines: dict[Path, str]) -> None:
+    _STORE.write_text(json.dumps({str(file): line for file, line in lines.items()}))
+
+
+def files_here() -> list[Path]:
+    """Return the config files in the current folder whose salt the lab keeps."""
+    return [file for file in _stored() if file.parent == Path.cwd() and file.exists()]
+
+
 @contextmanager
-def lent_to(config_file: Path) -> Iterator[None]:
-    """Wrap the creation of a stack, and undo Pulumi's rewrite of its config file except for the salt."""
+def keeping_new_salt(config_file: Path) -> Iterator[None]:
+    """Wrap the creation of a stack. If Pulumi adds a salt to its file, keep it and restore the file."""
     before = config_file.read_bytes()
     yield
     if not _SALT.search(before) and (salt := _SALT.search(config_file.read_bytes())):
-        with _LIST.open("a") as listed:
-            print(config_file, file=listed)
-        config_file.write_bytes(before.removesuffix(b"\n") + b"\n" + salt[0])
+        _store(_stored() | {config_file: salt[0].decode()})
+        config_file.write_bytes(before)
 
 
-def take_back(only: Path | None = None) -> None:
-    """Remove the salt from each config file that got it from the lab, or just from `only`."""
-    for config_file in map(Path, _LIST.read_text().splitlines() if _LIST.exists() else []):
-        if config_file.exists() and only in (None, config_file):
-            content = config_file.read_bytes()
-            if b"secure:" not in content:  # encrypted values cannot be read without the salt
-                config_file.write_bytes(_SALT.sub(b"", content))
+@contextmanager
+def in_config_files() -> Iterator[None]:
+    """Put the lab's salts into the config files of the current folder, and take them out afterwards."""
+    files = files_here()
+    for file in files:
+        if not _SALT.search(content := file.read_bytes()):
+            file.write_bytes(content.removesuffix(b"\n") + b"\n" + _stored()[file].encode())
+    try:
+        yield
+    finally:
+        for file in files:
+            _remove_from(file)
+
+
+def _remove_from(config_file: Path) -> None:
+    """Remove the salt from a file, unless the file has secrets, which cannot be read without it."""
+    content = config_file.read_bytes() if config_file.exists() else b""
+    if _SALT.search(content) and b"secure:" not in content:
+        config_file.write_bytes(_SALT.sub(b"", content))
+
+
+def forget(config_file: Path) -> None:
+    """Drop the salt of a stack that has been removed."""
+    _store({file: line for file, line in _stored().items() if file != config_file})
+
+
+def remove_all() -> None:
+    """Remove the salts that a killed command has left in config files."""
+    for file in _stored():
+        _remove_from(file)
