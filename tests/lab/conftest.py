@@ -16,6 +16,7 @@ os.environ["RACKWRIGHT_LAB_INSTANCE"] = "-tests"
 from rackwright_lab import control, lifecycle, paths
 from rackwright_lab.wishes import Wishes
 from tests.lab.harness import Stack, lab, new_key
+from tests.lab.ordering import pytest_runtest_makereport, pytest_runtest_setup  # noqa: F401 - pytest finds hooks here
 
 
 def enter_network(namespace):
