@@ -1,9 +1,9 @@
-"""Writes both files."""
+"""Writes the schema for editors, the config reference and the API reference."""
 
 import json
 from pathlib import Path
 
-from stacks.reference import page, schema
+from stacks.reference import api, page, schema
 
 ROOT = Path(__file__).parents[2]
 
@@ -24,6 +24,7 @@ def files() -> dict[Path, str]:
     return {
         ROOT / "stacks/schema.json": _by_line(whole) + "\n",
         ROOT / "docs/reference.md": page.render(whole),
+        ROOT / "docs/api.md": api.render(),
     }
 
 

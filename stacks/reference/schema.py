@@ -138,17 +138,20 @@ class _Generator(GenerateJsonSchema):
 def _stack_keys(definitions: dict[str, Any], roots: Mapping[str, str]) -> dict[str, Any]:
     keys: dict[str, Any] = {
         "program": {
-            "description": "Which kind of environment.",
+            "description": "The kind of environment that the stack builds.",
             "default": "kubernetes",
             "enum": list(PROGRAMS),
         }
     }
     for name in roots.values():
         keys |= definitions.pop(name)["properties"]
-    variables = "The variables of a provisioning playbook"
-    keys["playbook_variables"] = {"description": f"{variables}, as a file.", "type": "string"}
+    variables = "Variables of an existing playbook that provisions a Kubespray cluster"
+    keys["playbook_variables"] = {
+        "description": f"{variables}, as the path of a YAML file.",
+        "type": "string",
+    }
     for section in "kubernetes", "awx", "ssh_keypair", "kansible":
-        keys[section] = {"description": f"{variables}.", "type": "object"}
+        keys[section] = {"description": f"{variables}: its section `{section}`.", "type": "object"}
     return keys
 
 

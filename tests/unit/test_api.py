@@ -1,10 +1,11 @@
-"""What a release has offered stays. `RECORD_STATES=1` adds what is new to the record."""
+"""What a release has offered stays. `RECORD_STATES=1` adds what is new and public to the record."""
 
 import argparse
 import importlib
 import inspect
 import json
 import os
+import pkgutil
 import typing
 from pathlib import Path
 
@@ -12,11 +13,11 @@ import pytest
 
 from rackwright import cli
 from rackwright_lab import cli as lab_cli
+from stacks.reference.public import PUBLIC
 from tests.unit.mocks import built
 from tests.unit.test_examples import CONFIGS, ROOT, example_config
 
 RECORD = Path(__file__).parents[1] / "released/api.json"
-MODULES = "", ".clouds", ".cluster_api", ".dns", ".kubeadm", ".kubespray", ".openshift", ".remote", ".swarm"
 
 
 def arguments(function):
@@ -31,20 +32,29 @@ def arguments(function):
             yield from [name] if each.default is each.empty else [name, f"{name}?"]
 
 
-def python_names():
-    for module in (importlib.import_module(f"rackwright{each}") for each in MODULES):
-        for name in module.__all__:
-            value, path = getattr(module, name), f"{module.__name__}.{name}"
+def public_names():
+    for module, names in PUBLIC.items():
+        for name, members in names.items():
+            value, path = getattr(importlib.import_module(module), name), f"{module}.{name}"
             yield path, ["exists", *arguments(value)]
-            ours = [
-                each for each in getattr(value, "__mro__", ()) if each.__module__.startswith("rackwright")
-            ]
-            for owner in ours:
-                public = (key for key in {**inspect.get_annotations(owner), **vars(owner)} if key[0] != "_")
-                for key in (key for key in public if not key.startswith("model_")):
-                    yield f"{path} has", [key]
-                    if inspect.isfunction(method := getattr(value, key, None)):
-                        yield f"{path}.{key}", arguments(method)
+            if members:
+                yield f"{path} has", members
+            for member in members:
+                if inspect.isfunction(method := getattr(value, member, None)):
+                    yield f"{path}.{member}", arguments(method)
+
+
+def recorded_names(recorded):
+    """What the recorded classes and functions offer today. Release 0.2.0 recorded more than is public."""
+    for path in (each for each in recorded if each.startswith("rackwright.")):
+        value = pkgutil.resolve_name(path.removesuffix(" has"))
+        if path.endswith(" has"):
+            yield (
+                path,
+                [key for owner in value.__mro__ for key in (*inspect.get_annotations(owner), *vars(owner))],
+            )
+        else:
+            yield path, ["exists", *arguments(value)]
 
 
 def config_keys(schema, part, path):
@@ -75,28 +85,34 @@ def outputs():
         yield "types", [each.request.type for each in graph.values() if not each.request.custom]
 
 
+def by_path(*pairs):
+    found = {}
+    for path, names in pairs:
+        found.setdefault(path, set()).update(names)
+    return found
+
+
 @pytest.fixture
-def today():
-    schema, found = json.loads((ROOT / "stacks/schema.json").read_text()), {}
-    for path, names in (
-        *python_names(),
+def public():
+    schema = json.loads((ROOT / "stacks/schema.json").read_text())
+    return by_path(
+        *public_names(),
         *config_keys(schema, schema["properties"]["config"], "config"),
         *commands(cli.parser()),
         *commands(lab_cli.parser()),
         *outputs(),
-    ):
-        found.setdefault(path, set()).update(names)
-    return found
+    )
 
 
 def lacking(these, those):
     return {path: gone for path, names in these.items() if (gone := set(names) - set(those.get(path, ())))}
 
 
-def test_nothing_has_gone_and_all_is_recorded(today):
+def test_nothing_has_gone_and_all_that_is_public_is_recorded(public):
     recorded = json.loads(RECORD.read_text())
-    assert lacking(recorded, today) == {}
+    assert lacking(recorded, by_path(*public.items(), *recorded_names(recorded))) == {}
     if os.environ.get("RECORD_STATES"):
-        lines = (f"{json.dumps(path)}: {json.dumps(sorted(names))}" for path, names in sorted(today.items()))
+        both = sorted(by_path(*recorded.items(), *public.items()).items())
+        lines = (f"{json.dumps(path)}: {json.dumps(sorted(names))}" for path, names in both)
         RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    assert lacking(today, json.loads(RECORD.read_text())) == {}, "Run this with RECORD_STATES=1"
+    assert lacking(public, json.loads(RECORD.read_text())) == {}, "Run this with RECORD_STATES=1"

@@ -21,11 +21,23 @@ def admits(config):
     )
 
 
-def test_both_are_fresh():
+def test_the_generated_files_are_fresh():
     Draft202012Validator.check_schema(SCHEMA)
     assert [file.name for file, text in files().items() if file.read_text() != text] == [], (
         "Run make reference"
     )
+
+
+def test_every_setting_has_a_description():
+    sections = {"config": SCHEMA["properties"]["config"], **SCHEMA["$defs"]}
+    settings = {
+        f"{name}.{key}": setting
+        for name, section in sections.items()
+        if name != "file"
+        for key, setting in section.get("anyOf", [section])[0].get("properties", {}).items()
+    }
+    assert len(settings) > 500
+    assert [path for path, setting in settings.items() if not setting.get("description")] == []
 
 
 @pytest.mark.parametrize("file", CONFIGS, ids=lambda file: file.name)
