@@ -7,12 +7,12 @@ import pulumi
 import pulumi_openstack
 import pytest
 from pulumi import Output, ResourceOptions
+from rackwright.needs import Listener, Needs
 
 from rackwright import Bastion, ConfigError, ControlPlane, WorkerPool
 from rackwright.clouds import ExistingHosts, OpenStack
 from rackwright.clouds.boot import Ignition
-from rackwright.clouds.needs import Listener, Needs
-from rackwright.distributions.base import Distribution, Formation, Founding
+from rackwright.distribution import Distribution, Formation, Founding
 from rackwright.kubeadm import Kubeadm
 from tests.unit.configs import EXISTING
 from tests.unit.mocks import declare

@@ -168,7 +168,7 @@ class Distribution(ABC):
         """
         return self.needs()
 
-    def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+    def preflight_checks(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
         """Return the scripts that check an existing host. They run before anything on the host changes.
 
         `role` is the host's role in the cluster, and `node_ranges` holds the CIDRs of the cloud's nodes.
@@ -176,8 +176,8 @@ class Distribution(ABC):
         return []
 
     def survey(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
-        """Call `preflight`. This was its name in release 0.2.0, and a distribution may override either."""
-        return self.preflight(role, node_ranges)
+        """Call `preflight_checks`. This was its name in release 0.2.0, and you may override either."""
+        return self.preflight_checks(role, node_ranges)
 
     @abstractmethod
     def plan(self, cluster: Cluster) -> Provisioner:

@@ -1,10 +1,10 @@
 """The root program with a distribution that only serves its host name, for tests of all but kubeadm."""
 
 import pulumi
+from rackwright.needs import Listener, Needs
 
 from rackwright import ControlPlane, WorkerPool
-from rackwright.clouds.needs import Listener, Needs
-from rackwright.distributions.base import Distribution, Formation, Founding
+from rackwright.distribution import Distribution, Formation, Founding
 from rackwright.remote import Script
 from stacks import config
 from stacks.environment import checked

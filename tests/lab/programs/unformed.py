@@ -4,7 +4,7 @@ import pulumi
 
 from rackwright import ControlPlane
 from rackwright.clouds import ExistingHosts
-from rackwright.distributions.base import Formation, Founding
+from rackwright.distribution import Formation, Founding
 from rackwright.kubeadm import Kubeadm
 from rackwright.kubespray import Kubespray
 

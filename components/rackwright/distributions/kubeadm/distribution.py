@@ -77,7 +77,7 @@ class Kubeadm(Distribution):
             cloud_api="OpenStack" if settings.cloud_controller else None,
         )
 
-    def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+    def preflight_checks(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
         """Return the script that refuses an existing host which is a node of another cluster."""
         return [foreign_node.check(role)]
 

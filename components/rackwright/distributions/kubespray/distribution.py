@@ -66,7 +66,7 @@ class Kubespray(Distribution):
         }
         return replace(self.needs(), metadata=metadata)
 
-    def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+    def preflight_checks(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
         """Return the script that refuses an existing host which is a node of another cluster."""
         return [foreign_node.check(role)]
 

@@ -42,7 +42,7 @@ class Swarm(Distribution):
             scheduling="availability",
         )
 
-    def preflight(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
+    def preflight_checks(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
         """Return the script that refuses an existing host which Docker or the firewall would harm."""
         path = "distributions/swarm/scripts/survey.sh"
         return [Script.packaged(RANGES, path, IS_MANAGER=role == CONTROL, NODE_RANGES=node_ranges)]
