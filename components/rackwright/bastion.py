@@ -156,7 +156,9 @@ class Bastion(ComponentResource):
         if not subnet:
             refuse(f"{path}.network", "give the cidr, gateway and dns_servers of the machines to install")
         if settings.machines and not cloud.login.public_keys:
-            refuse(path, "an installed machine needs a key to let in. Give the cloud ssh.private_key")
+            refuse(
+                path, "an installed machine needs an SSH key to log in with. Give the cloud ssh.private_key"
+            )
         self.claim_port(PORT, "netboot")
         opened = self.firewall.allow(f"{name}-netboot", [Rule(each, subnet.cidr) for each in TRAFFIC], self)
         cloud.netboot = Netboot(name, self, self.host.after(*opened), settings, subnet)

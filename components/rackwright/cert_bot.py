@@ -15,7 +15,7 @@ from rackwright.remote.site import PACKAGES
 from rackwright.remote.timers import TIMERS, removal
 from rackwright.salt_master import SaltMaster
 from rackwright.services.backup import Backups
-from rackwright.services.certificates.private_ca import Authority
+from rackwright.services.certificates.private_ca import PrivateCa
 from rackwright.services.certificates.settings import PRIVATE, CertBotArgs, CertBotSettings, Certificate
 from rackwright.services.dns.on_host import CLIENT, client_values
 
@@ -57,7 +57,7 @@ class CertBot(ComponentResource):
         zones = [] if private else self._zones_for([dns] if isinstance(dns, DnsZone) else dns, wanted)
         super().__init__("rackwright:index:CertBot", name, None, opts)
         self._private_ca = (
-            Authority(name, settings.key_type, settings.validity_days, self) if private else None
+            PrivateCa(name, settings.key_type, settings.validity_days, self) if private else None
         )
 
         installed = self._install(host_of(host), zones)

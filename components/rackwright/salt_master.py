@@ -68,7 +68,7 @@ class SaltMaster(ComponentResource):
         if isinstance(bastion, Bastion) and bastion.cloud is not cloud:
             refuse(f"{name}.bastion", "it is on another cloud. Pass it as a JumpHost")
         if not bastion and not settings.allow_from:
-            refuse(f"{name}.allow_from", "without a bastion, name the ranges that may log in")
+            refuse(f"{name}.allow_from", "without a bastion, list the CIDRs that may log in")
         super().__init__("rackwright:index:SaltMaster", name, None, opts)
         self._name, self._settings, self.cloud = name, settings, cloud
         self.route = route_through(bastion, cloud, settings.allow_from)

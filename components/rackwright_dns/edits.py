@@ -12,7 +12,7 @@ def refuse_clash(api: Api, name: str, kind: str) -> None:
     for other in TYPES if kind == "CNAME" else ["CNAME"]:
         if api.read(name, other):
             raise DnsError(
-                f"{name} has a {other} record, which a new {kind} cannot stand beside",
+                f"{name} has a {other} record, which a new {kind} conflicts with",
                 "Remove that record first, or use another name",
             )
 

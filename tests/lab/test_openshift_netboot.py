@@ -83,7 +83,7 @@ def test_machines_are_started_and_a_guest_runs_our_script_up_to_its_kernel(
             "control_plane": {"size": "small", "count": 3},
         }
     )
-    assert "control-bootstrap-1 lets nobody in" in stack.up(fails=True)
+    assert "control-bootstrap-1 accepts no login" in stack.up(fails=True)
     assert (system(controller)["PowerState"], system(controller)["Boot"]["BootSourceOverrideTarget"]) == (
         "On",
         "Pxe",

@@ -21,7 +21,7 @@ RSA = "ssh-rsa AAAAB3NzaC1yc2EAAAADAQABAAAAgQC7vbqajDw4o6gJy8UtmIbkcpnkO3Kwc4qsE
         ({"pools.general.count": 5000}, "less than or equal to 2000"),
         ({"pools.general.nodes": ["a"]}, "Give count or nodes, not both"),
         ({"bastion.allow_from": None}, "bastion.allow_from: this setting is required"),
-        ({"bastion.allow_from": ["10.0.0.5/24"]}, "Write 10.0.0.0/24 for the whole range, or 10.0.0.5/32"),
+        ({"bastion.allow_from": ["10.0.0.5/24"]}, "Write 10.0.0.0/24 for the whole network, or 10.0.0.5/32"),
         ({"kubeadm.version": 1.3}, "Put it in quotes"),
         ({"kubeadm.version": "1.36"}, "Give a full version"),
         ({"kubeadm.pod_cidr": "10.42.0.0/16"}, "10.42.0.0/16 overlaps the nodes' 10.42.0.0/20"),
@@ -52,7 +52,7 @@ def test_a_mistake_is_named_with_its_path_and_its_fix(edits, said):
         ({"control_plane.endpoint": "octavia"}, "ExistingHosts has no load balancer"),
         ({"control_plane.endpoint": None}, "give a free address"),
         ({"kubeadm.cloud_controller": True}, "need an OpenStack cloud"),
-        ({"pools.work.volumes": {"data": {"size_gb": 1}}}, "an existing host is not booted by us"),
+        ({"pools.work.volumes": {"data": {"size_gb": 1}}}, "Rackwright does not boot an existing host"),
     ],
     ids=lambda value: str(value)[:50],
 )

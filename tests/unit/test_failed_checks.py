@@ -49,7 +49,7 @@ class TestRelease:
     def test_a_host_that_does_not_answer_is_noted(self, host):
         host.write({"unreachable": ""})
         assert self.release(host).succeeded
-        assert "left does not let us in" in host.read(REMAINS)
+        assert "left accepts no login" in host.read(REMAINS)
 
     def test_another_claims_host_is_left_alone(self, host):
         assert self.release(host, "earlier").succeeded

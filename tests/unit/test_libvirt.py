@@ -19,7 +19,7 @@ OTHER = {"address": "192.0.2.11", "host_key": HOST_KEY}
         ({"libvirt.guests.salt": {"address": "10.0.0.5", "mac": "01:00:5e:00:00:01"}}, "unicast"),
         ({"libvirt.images.debian": "http://images.test/a"}, "checksum"),
         ({"libvirt.hosts.other": OTHER}, "home.hypervisor: Name one of: metal, other"),
-        ({"libvirt.ssh": None}, "need a key"),
+        ({"libvirt.ssh": None}, "need an SSH key"),
         ({"salt_master.size": "huge"}, "Name one of: small"),
         ({"salt_master.volumes": {"data": {"size_gb": 1}}}, "one disk"),
         ({"salt_master.node": "stray"}, "Name nodes from: metal, salt"),

@@ -45,7 +45,7 @@ CERTBOT = """certbot:
         ({"salt_master.source.git": "/nowhere"}, "git cannot read it"),
         ({"salt_master.enrol": ["left"]}, "left is a minion already"),
         ({"salt_master.on_bastion": True}, "Leave out node"),
-        ({"salt_master.allow_from": None}, "name the ranges"),
+        ({"salt_master.allow_from": None}, "list the CIDRs"),
         ({"minions.web.roles": "a,b"}, "name of a role"),
     ],
 )
@@ -117,7 +117,7 @@ def test_pillar_files_load_as_config(with_files):
 @pytest.mark.parametrize(
     ("certbot", "cause"),
     [
-        (CERTBOT + LOGIN.replace("0123", "other"), "another file gives another"),
+        (CERTBOT + LOGIN.replace("0123", "other"), "sets a different value"),
         (CERTBOT + LOGIN.replace("0123", "{{ secret }}"), "renderers do not run"),
         (CERTBOT.replace("hover-dns", "http"), "hover-dns"),
         (CERTBOT.replace("left.example.com", "left.example.net"), "not in its hover_domain"),

@@ -58,10 +58,10 @@ def test_too_many_nodes_are_refused():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("&a [*a]", "hold themselves"),
+        ("&a [*a]", "are recursive"),
         (
             "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40)),
-            "repeat",
+            "expand to more than",
         ),
         ("[" * 5000, "too deeply"),
     ],

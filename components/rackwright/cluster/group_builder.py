@@ -150,7 +150,7 @@ class GroupBuilder:
         if roll.pending and not cloud.keeps_addresses:
             refuse(
                 self._name,
-                f"on {cloud.kind} a successor gets another address, which a roll cannot follow. "
+                f"on {cloud.kind} a replacement machine gets a new address, which a roll cannot follow. "
                 "Swap one name in nodes at a time instead",
             )
         roll.wait_for_check(refuse_second_cluster(cloud.name, self._name))

@@ -92,7 +92,7 @@ class ClusterSpec:
             (
                 not self.allow_from,
                 "allow_from",
-                "without a Bastion to take them from, name the ranges that may reach the cluster",
+                "there is no Bastion, so list the CIDRs that may reach the cluster",
             ),
             (
                 bastion is not None and bastion.cloud is not cloud,
@@ -113,5 +113,5 @@ class ClusterSpec:
             if overlap(inner, nodes):
                 refuse(
                     f"{self.name}.distribution",
-                    f"its range {inner} overlaps the nodes' {nodes}. Move one of them",
+                    f"its CIDR {inner} overlaps the nodes' {nodes}. Move one of them",
                 )

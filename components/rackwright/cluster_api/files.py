@@ -60,7 +60,9 @@ class Reader:
             path = f"{file.name}:" if len(documents) == 1 else f"{file.name}, document {number}:"
             if isinstance(document, dict) and "items" in document:
                 for key in document.keys() - {"apiVersion", "kind", "metadata", "items"}:
-                    self.problems.append(Problem(_below(path, key), "this stands beside items. Indent it"))
+                    self.problems.append(
+                        Problem(_below(path, key), "this key is at the same level as items. Indent it")
+                    )
                 path, document = f"{path}items", document["items"] or []
             if isinstance(document, list):
                 yield from ((f"{path}[{index}]", item) for index, item in enumerate(document))

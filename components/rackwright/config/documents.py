@@ -23,7 +23,7 @@ class _Loader(yaml.SafeLoader):
 
     def construct_document(self, node: yaml.Node) -> Any:
         if _size(node, {}) > _MAX_VALUES:
-            raise ValueError(f"Its anchors hold themselves, or repeat to over {_MAX_VALUES} values")
+            raise ValueError(f"Its aliases are recursive, or expand to more than {_MAX_VALUES} values")
         return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:

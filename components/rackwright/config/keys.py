@@ -76,7 +76,7 @@ def _public_key(text: str) -> str:
     """Find the key in a line of a .pub file, of known_hosts or of `ssh-keyscan`."""
     line = _only_line(text)
     if line.startswith("@") or _split_options(line)[0]:
-        raise ValueError(f"What stands before this key cannot be honoured here. {_EXPECTED}")
+        raise ValueError(f"Options before the key are not supported here. {_EXPECTED}")
     return _checked(_KEY.search(line))
 
 

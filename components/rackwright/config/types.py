@@ -141,10 +141,10 @@ def cidr(value: str) -> str:
     try:
         interface = ipaddress.IPv4Interface(value.strip())
     except ValueError:
-        raise ValueError("Give an IPv4 range, such as 192.0.2.0/24") from None
+        raise ValueError("Give an IPv4 CIDR, such as 192.0.2.0/24") from None
     if interface.ip != interface.network.network_address:
         raise ValueError(
-            f"Write {interface.network} for the whole range, or {interface.ip}/32 for the address"
+            f"Write {interface.network} for the whole network, or {interface.ip}/32 for the address"
         )
     return str(interface.network)
 

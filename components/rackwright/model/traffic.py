@@ -78,7 +78,7 @@ def _peer(text: str) -> str:
     if role in (BASTION, CONTROL, WORKERS):
         return role
     if role[:1].isalpha():
-        raise ValueError(f"Give an IPv4 range, or one of {BASTION}, {CONTROL} and {WORKERS}")
+        raise ValueError(f"Give an IPv4 CIDR, or one of {BASTION}, {CONTROL} and {WORKERS}")
     return cidr(text)
 
 

@@ -94,7 +94,7 @@ def resolve_rules(
         if remote not in roles:
             refuse(
                 f"{path}.rules",
-                f"there is no {remote} here. Give a range{''.join(f' or {r}' for r in roles)}",
+                f"there is no {remote} here. Give a CIDR{''.join(f' or {r}' for r in roles)}",
             )
         return roles[remote]
 

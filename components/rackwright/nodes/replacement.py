@@ -142,7 +142,7 @@ class Replacement:
         if _UNKNOWN in (current.token, self._record["token"]):
             refuse(
                 self._node,
-                "an earlier release has lost track of when it was replaced. Take this edit back, and run "
+                "an earlier release has lost track of when it was replaced. Revert this edit, and run "
                 "pulumi up until the preview is empty. Then it can be replaced",
             )
         return True

@@ -22,7 +22,7 @@ _Registry = Annotated[
 _SourceFile = Annotated[
     Text, matching(r"[\w.-]+\.(list|sources|repo)", "End it with .list, .sources or .repo")
 ]
-_Unproxied = Annotated[Text, matching(r"[\w.*:/-]+", "Give one host name, domain or range in each item")]
+_Unproxied = Annotated[Text, matching(r"[\w.*:/-]+", "Give one host name, domain or CIDR in each item")]
 
 
 class Site(Model):

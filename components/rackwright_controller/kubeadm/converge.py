@@ -53,7 +53,7 @@ class Converge(OnCluster):
     """Whether the nodes are known to have the wanted settings already, so that none need be asked."""
     max_unavailable: int
     wanted: str
-    """The state to reach, as space-separated `ASPECT=VALUE` pairs, one for each part of the settings.
+    """The state to reach, as space-separated `PART=HASH` pairs, one for each part of the settings.
 
     Each node records the pairs that it has reached; see distributions/kubeadm/scripts/applied.sh.
     """

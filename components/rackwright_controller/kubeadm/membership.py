@@ -37,7 +37,7 @@ class Found(OnCluster):
 
     config: str
     applied: str
-    """The `ASPECT=VALUE` pairs that the node records as reached; see applied.sh."""
+    """The `PART=HASH` pairs that the node records as reached; see applied.sh."""
     address: str
     etcd_folder: str
     version: str
@@ -85,7 +85,7 @@ class Join(OnCluster):
     endpoint: str
     config: str
     applied: str
-    """The `ASPECT=VALUE` pairs that the node records as reached; see applied.sh."""
+    """The `PART=HASH` pairs that the node records as reached; see applied.sh."""
     wanted: LabelsAndTaints
     await_ready: bool
     timeout_seconds: int

@@ -121,7 +121,7 @@ class KubectlOverSsh(Kubectl):
             raise failures[candidates[0]]
         raise Failure(
             "no control node serves the Kubernetes API",
-            "Start the control nodes. rackwright status says what ails them",
+            "Start the control nodes. rackwright status shows what is wrong with them",
         )
 
     def call(self, scripts: Sequence[str], function: str, *arguments: str, seconds: float = 120) -> str:

@@ -76,7 +76,7 @@ class Lease:
             self._write(self._owner)
         except Failure as failure:
             raise Failure(
-                f"the Lease {self._name} is no longer ours: {failure.cause}", "Let other runs end"
+                f"the Lease {self._name} could not be renewed: {failure.cause}", "Let other runs end"
             ) from None
 
     def release(self) -> None:

@@ -65,7 +65,7 @@ class Run(OnCluster):
             if not members and (self.is_founded or not self.is_control):
                 raise Failure(
                     "no control node of the cluster answers",
-                    "Start them. A second cluster is never founded in its place",
+                    "Start them. Rackwright does not bootstrap a new cluster in its place",
                 )
             for node in work.new:
                 if node in self.lost:

@@ -110,7 +110,7 @@ class Bootstrap:
     def _init_swarm(self, step: Step) -> str:
         """Create a new swarm on the first manager, and return that host."""
         manager = self.managers[0]
-        step.say(f"founding the swarm on {manager}")
+        step.say(f"creating the swarm on {manager}")
         step.hosts.call(manager, scripts("member"), "note_entry", "true")
         request = {
             "ListenAddr": "0.0.0.0:2377",

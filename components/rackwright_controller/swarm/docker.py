@@ -68,7 +68,7 @@ def _each(parse: Callable[[Json], T]) -> Callable[[Any], list[T]]:
 
 def _volumes(listing: Json) -> list[Volume]:
     if listing.get("Warnings"):
-        raise Failure(f"Docker cannot list all volumes: {listing['Warnings'][0]}", "Mend that volume driver")
+        raise Failure(f"Docker cannot list all volumes: {listing['Warnings'][0]}", "Fix that volume driver")
     return _each(Volume.parse)(listing["Volumes"] or [])
 
 

@@ -36,7 +36,7 @@ def refuse_overlap(wanted: Network, others: Sequence[Network]) -> None:
             if ip_network(subnet).overlaps(ip_network(theirs, strict=False)):
                 raise Failure(
                     f"{subnet} overlaps {theirs} of the network {name}",
-                    f"Use another range, or remove {name} first",
+                    f"Use another CIDR, or remove {name} first",
                 )
 
 

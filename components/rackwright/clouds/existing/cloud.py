@@ -152,7 +152,7 @@ class _Claim(Reservation):
     def __init__(self, cloud: InventoryCloud, request: Request, node: NodePlan) -> None:
         parse(HostOptions, node.settings.cloud_options, f"{node.path}.cloud_options")
         for setting in node.settings.chosen("cloud_init", "volumes"):
-            refuse(f"{node.path}.{setting}", "an existing host is not booted by us. Use before_join")
+            refuse(f"{node.path}.{setting}", "Rackwright does not boot an existing host. Use before_join")
         self._cloud, self._request, self._entry = cloud, request, cloud.settings.hosts[node.name]
         self.name, self.address = node.name, self._entry.private
         self._order = node.order

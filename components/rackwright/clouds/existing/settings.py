@@ -53,7 +53,7 @@ class InventoryEntry(Model):
     def _has_a_number(self) -> Self:
         if self.private_address is None and isinstance(self.address, str) and not is_address(self.address):
             raise ValueError(
-                f"{self.address} is not an IPv4 address. Add private_address, with the one it stands for"
+                f"{self.address} is not an IPv4 address. Add private_address, with the host's IPv4 address"
             )
         return self
 

@@ -32,7 +32,8 @@ class Libvirt(GuestCloud):
         settings = parse(LibvirtSettings, arguments, checked_name(name))
         if settings.ssh.private_key is None and not settings.ssh.public_keys:
             refuse(
-                f"{name}.ssh", "guests need a key to let in. Give private_key, or the agent's in public_keys"
+                f"{name}.ssh",
+                "guests need an SSH key to log in with. Give private_key, or the agent's in public_keys",
             )
         super().__init__("Libvirt", name, settings, opts)
         self.subnet = settings.network

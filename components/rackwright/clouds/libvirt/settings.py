@@ -141,7 +141,7 @@ class LibvirtSettings(InventorySettings):
         if self.hypervisor and self.hypervisor not in self.hosts:
             raise ValueError(f"The hypervisor {self.hypervisor} is not among the hosts")
         if PXE in self.images:
-            raise ValueError(f"The image {PXE} stands for a network boot. Give yours another name")
+            raise ValueError(f"The image {PXE} is reserved for network boot. Give yours another name")
         return self
 
 

@@ -46,7 +46,7 @@ class EndpointSettings(Model):
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
         if self.kind == "external" and self.address is None:
-            raise ValueError("Add the address of your balancer, or of the only control node")
+            raise ValueError("Add the address of your load balancer, or of the only control node")
         if self.kind == "bastion" and self.address is not None:
             raise ValueError("Leave address out: this endpoint has the bastion's")
         if self.kind != "external" and isinstance(self.address, str) and not is_address(self.address):
@@ -54,7 +54,7 @@ class EndpointSettings(Model):
                 "Give an IPv4 address. A DNS name for it belongs in the distribution's api_names"
             )
         if self.kind == "floating-ip" and self.port:
-            raise ValueError("Leave port out: only a balancer can change it")
+            raise ValueError("Leave port out: only a load balancer can change it")
         if self.kind != "octavia" and self.provider:
             raise ValueError("Leave provider out: it is for octavia")
         return self

@@ -180,14 +180,14 @@ class KubeadmSettings(Model):
     @classmethod
     def _holds_nodes(cls, cidr: str) -> str:
         if not 8 <= ipaddress.ip_network(cidr).prefixlen <= 22:
-            raise ValueError("Each node takes a /24 of it. Give a range from /8 to /22")
+            raise ValueError("Each node takes a /24 of it. Give a CIDR from /8 to /22")
         return cidr
 
     @field_validator("service_cidr")
     @classmethod
     def _holds_services(cls, cidr: str) -> str:
         if not 12 <= ipaddress.ip_network(cidr).prefixlen <= 28:
-            raise ValueError("Give a range from /12 to /28")
+            raise ValueError("Give a CIDR from /12 to /28")
         return cidr
 
     @field_validator("cluster_configuration")

@@ -28,10 +28,10 @@ class Daemons:
         self._settings, self._cluster = settings, cluster
         self._tls: dict[str, list[Output[str]]] = {}
         if settings.tls_api:
-            from rackwright.services.certificates.private_ca import Authority
+            from rackwright.services.certificates.private_ca import PrivateCa
 
             days = settings.tls_api.validity_days
-            self._ca = Authority(f"{cluster.name}:docker", "ecdsa", days, cluster.component)
+            self._ca = PrivateCa(f"{cluster.name}:docker", "ecdsa", days, cluster.component)
             certificate, _, key = self._ca.issue("client", purposes=["client_auth"])
             files = {"ca.pem": self._ca.certificate, "cert.pem": certificate, "key.pem": key}
             self.credentials = gather(files, secret=True)

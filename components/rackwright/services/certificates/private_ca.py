@@ -9,7 +9,7 @@ _CA_HOURS = 20 * 365 * 24
 _LONGEST_COMMON_NAME = 64
 
 
-class Authority:
+class PrivateCa:
     """A private CA that is valid for 20 years. Its `certificate` attribute is its own certificate in PEM.
 
     `key_type`, which is `ecdsa` or `rsa`, and `validity_days` apply to the certificates that it issues.

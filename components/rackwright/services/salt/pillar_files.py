@@ -96,7 +96,7 @@ def _add_account(pillar: Pillar, path: Path, domain: str, account: _Account) -> 
     login = pillar.logins.setdefault(domain, {})
     for key, value in account.chosen("username", "password", "totp_secret").items():
         if login.setdefault(key, value) != value:
-            refuse(f"{path}:hover.{domain}.{key}", "another file gives another. Keep one")
+            refuse(f"{path}:hover.{domain}.{key}", "another pillar file sets a different value. Keep one")
     for kind, addresses in ("A", account.a_records), ("AAAA", account.aaaa_records):
         if addresses:
             # salt-openstack has its users create these records by hand, so they exist already.
@@ -116,7 +116,7 @@ def _add_certificate(pillar: Pillar, path: Path, minion: str, certificate: _Cert
             refuse(where, f"{domain} is not in its hover_domain, {zone}")
     own = certificate.chosen(*Certificate.model_fields)
     if pillar.certificates.setdefault(path.stem, {}).setdefault(minion, own) != own:
-        refuse(where, "another file gives another. Keep one")
+        refuse(where, "another pillar file sets a different value. Keep one")
 
 
 def load(paths: Sequence[Path]) -> Pillar:

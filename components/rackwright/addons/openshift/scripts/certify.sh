@@ -21,7 +21,7 @@ install_delivery() {
 trust() {
   local present
   present=$(kube get proxies.config.openshift.io cluster -o 'jsonpath={.spec.trustedCA.name}')
-  [[ $present =~ ^(|user-ca-bundle|rackwright-ca)$ ]] || fail "the cluster trusts the bundle $present, which is not ours" \
+  [[ $present =~ ^(|user-ca-bundle|rackwright-ca)$ ]] || fail "the cluster trusts the bundle $present, which Rackwright did not make" \
     'Add the CA to that bundle, and take ca_certificates out'
   { printf '%s\n' "$TRUSTED" && kube -n openshift-config get configmap user-ca-bundle --ignore-not-found -o 'jsonpath={.data.ca-bundle\.crt}'; } >ca-bundle.crt
   apply_manifest "$(kube -n openshift-config create configmap rackwright-ca --from-file ca-bundle.crt --dry-run=client -o yaml)"
@@ -39,6 +39,6 @@ on "$BASTION" with_library "$LIBRARY" install_delivery "$UNIT" "$PROGRAM" "$FOLD
 kube -n openshift-ingress-operator patch ingresscontrollers.operator.openshift.io default --type merge \
   -p '{"spec": {"defaultCertificate": {"name": "rackwright-certificate"}}}'
 named=$(kube get apiservers.config.openshift.io cluster -o 'jsonpath={.spec.servingCerts.namedCertificates[*].servingCertificate.name}')
-[[ $named =~ ^(|rackwright-certificate)$ ]] || fail "the API has certificates that are not ours: $named" 'Remove them from apiserver/cluster'
+[[ $named =~ ^(|rackwright-certificate)$ ]] || fail "the API has certificates that Rackwright did not make: $named" 'Remove them from apiserver/cluster'
 kube patch apiservers.config.openshift.io cluster --type merge -p "{\"spec\": {\"servingCerts\": {\"namedCertificates\":
   [{\"names\": [\"api.$DOMAIN\"], \"servingCertificate\": {\"name\": \"rackwright-certificate\"}}]}}}"

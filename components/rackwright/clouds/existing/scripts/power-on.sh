@@ -2,7 +2,7 @@
 # Restarts a physical server through Redfish, and makes it boot from the network this one time.
 ensure_packages curl jq
 find_system "$URL" "$LOGIN" "$TRUST" ||
-  fail "the controller of $NODE does not let us in" 'Check its redfish settings, and that the bastion reaches it'
+  fail "the controller of $NODE accepts no login" 'Check its redfish settings, and that the bastion reaches it'
 say "booting $NODE from the network"
 switch_power ForceOff Off || fail "$NODE does not power off" "See its controller's log"
 # Some controllers accept a PATCH only with the resource's current ETag.

@@ -32,7 +32,7 @@ forced=false
 attempt() { try_on "$NODE" release "$ID" $forced >answer; }
 
 if ! attempt && ! within 5 attempt; then
-  remains "$NODE does not let us in, so it is left as it is. To clean it, run the scripts in its /etc/rackwright/release.d"
+  remains "$NODE accepts no login, so it is left as it is. To clean it, run the scripts in its /etc/rackwright/release.d"
   exit 0
 fi
 failed=$(sed -n 's/^failed: //p' answer | paste -sd ' ' -)

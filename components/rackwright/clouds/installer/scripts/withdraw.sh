@@ -14,5 +14,5 @@ withdraw() {
 }
 
 within 5 try_on "$NODE" withdraw "$MACHINE" || is_forced "$NODE" ||
-  fail 'it does not let us in, and would go on offering the installer' \
+  fail 'it accepts no login, and would go on offering the installer' \
     "Start it. To go on regardless, set RACKWRIGHT_FORCE_REMOVE=$NODE"

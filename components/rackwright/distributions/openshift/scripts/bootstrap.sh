@@ -29,7 +29,7 @@ give_up() {
   logs="The bootstrap node's logs are in $file"
   say "collecting the logs of ${SEED[0]}"
   if try_on "${SEED[0]}" bundle >logs.tar.gz 2>/dev/null; then mv logs.tar.gz "$RW_PROJECT/$file"; else
-    logs="${SEED[0]} lets nobody in, so it has probably not booted. See its console, and /srv/rackwright-boot/access.log on $BASTION"
+    logs="${SEED[0]} accepts no login, so it has probably not booted. See its console, and /srv/rackwright-boot/access.log on $BASTION"
   fi
   fail 'the bootstrap has not completed' "$logs. A slow install goes on by itself"
 }

@@ -14,4 +14,4 @@ forget() {
 }
 
 within 5 try_on "$NODE" forget "$UNIT" "$NAME" ||
-  remains "$NODE does not let us in. If it still runs, remove /var/lib/rackwright/$UNIT/certificates/$NAME there"
+  remains "$NODE accepts no login. If it still runs, remove /var/lib/rackwright/$UNIT/certificates/$NAME there"

@@ -2,4 +2,4 @@
 # Stops the master on a bastion, which outlives it. The master's keys and /srv are kept.
 hook=/etc/rackwright/release.d/30-salt-master
 within 5 try_on "$MASTER" bash $hook ||
-  remains "$MASTER does not let us in. If it still runs, run $hook there with bash"
+  remains "$MASTER accepts no login. If it still runs, run $hook there with bash"
