@@ -50,13 +50,9 @@ def test_a_cluster_on_an_openstack_of_ones_own(checkout):
     lab("down", "--stack", "prod", cwd=checkout)
 
 
-def test_the_dev_stack_comes_up_and_leaves_the_checkout_as_it_was(checkout):
+def test_the_lab_commands_are_the_tutorials_and_the_others_run_tests(checkout):
     up, down, *tests = IN_THE_LAB
-    lab("stop")
-    assert "The dev stack is up" in run("bash", "-c", up, cwd=checkout)
-    assert ready_nodes() == ["control-1", "general-1", "general-2"]
-    run("bash", "-c", down, cwd=checkout)
-    assert not lifecycle.process()
-    assert (checkout / "Pulumi.dev.yaml").read_text() == (ROOT / "Pulumi.dev.yaml").read_text()
+    for command in up, down:
+        assert f"sudo {command.partition('#')[0].strip()}\n" in blocks(ROOT / "docs/tutorial.md", "sh")
     for command in tests:
         assert "pytest" in run("bash", "-c", command, cwd=checkout, env={"MAKEFLAGS": "--dry-run"})

@@ -1,0 +1,54 @@
+"""The tutorial's commands, as it has them, in a copy of the checkout."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from rackwright_lab import lifecycle
+from rackwright_lab.wishes import Wishes
+from tests.lab.harness import ROOT, lab, run
+
+pytestmark = [pytest.mark.long, pytest.mark.alone]
+
+IN_THE_LAB, ON_OPENSTACK = (ROOT / "docs/tutorial.md").read_text().split("## On your own OpenStack")
+
+
+def blocks(part, language):
+    return [each.replace("sudo ", "") for each in re.findall(rf"```{language}\n(.*?)```", part, re.DOTALL)]
+
+
+def missing_output(part, said):
+    """The lines that the tutorial tells its reader to expect, and that were not printed."""
+    return [line for block in blocks(part, "text") for line in block.splitlines() if line not in said]
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".venv", ".git", ".*cache"))
+
+
+def test_a_pod_runs_on_an_openstack_of_ones_own(checkout, tmp_path):
+    install, *commands = blocks(ON_OPENSTACK, "sh")
+    run("bash", "-ec", install, cwd=checkout)
+    (checkout / "Pulumi.tutorial.yaml").write_text(*blocks(ON_OPENSTACK, "yaml"))
+    lifecycle.start(Wishes(clouds=("mycloud",)))
+    own_backend = "--unset=PULUMI_BACKEND_URL", f"HOME={tmp_path}"
+    shell = "exec", "--", "env", *own_backend, "PULUMI_SKIP_CONFIRMATIONS=true", "bash", "-ec"
+    said = lab(*shell, "".join(commands), cwd=checkout, both=True)
+    assert missing_output(ON_OPENSTACK, said) == []
+    assert "tutorial-" not in lab("hosts")
+
+
+def test_a_pod_runs_in_the_lab_and_the_checkout_stays_as_it_was(checkout):
+    (checkout / ".venv").symlink_to(Path(sys.prefix))
+    lab("stop")
+    said = ""
+    for commands in blocks(IN_THE_LAB, "sh"):
+        said += run("bash", "-ec", commands, cwd=checkout)
+        assert (checkout / "Pulumi.dev.yaml").read_bytes() == (ROOT / "Pulumi.dev.yaml").read_bytes()
+    assert missing_output(IN_THE_LAB, said) == []
+    assert re.findall(r"^(\S+) +Ready ", said, re.MULTILINE) == ["control-1", "general-1", "general-2"]
+    assert not lifecycle.process()
