@@ -10,6 +10,7 @@ from rackwright.dns_zone import DnsZone
 from rackwright.model.node_plan import checked_name
 from rackwright.remote import Cleanup, Host, Script, Step
 from rackwright.remote.host import HasHost, host_of
+from rackwright.remote.meaning import destroys, runs
 from rackwright.remote.script import source
 from rackwright.remote.site import PACKAGES
 from rackwright.remote.timers import TIMERS, removal
@@ -121,7 +122,8 @@ class CertBot(ComponentResource):
         )
         options = ResourceOptions(parent=self, depends_on=[each for zone in zones for each in zone.ready])
         host = host.after(removal(self._name, host, self._unit, options))
-        return host.after(Step(f"{self._name}:install", host, script, opts=options))
+        meaning = runs("sets up certbot")
+        return host.after(Step(f"{self._name}:install", host, script, meaning=meaning, opts=options))
 
     def _certify(self, host: Host, name: str, certificate: Certificate) -> Resource:
         """Declare the step that gets and delivers one certificate, and the cleanup that ends its renewal."""
@@ -131,7 +133,8 @@ class CertBot(ComponentResource):
         script = Script.packaged(
             "services/certificates/scripts/forget.sh", NODE=host.name, UNIT=self._unit, NAME=name
         )
-        host = host.after(Cleanup(f"{step}:removal", host, script, options))
+        meaning = destroys("stops renewing {}", name)
+        host = host.after(Cleanup(f"{step}:removal", host, script, options, meaning=meaning))
         recipient: Input[str] = host.id
         if self._master:
             minion = self._master.claim_certificate(name, self._name, self._config_path(name))
@@ -152,7 +155,7 @@ class CertBot(ComponentResource):
             NAME=name,
             **values,
         )
-        issued = Step(step, host, script, opts=options)
+        issued = Step(step, host, script, meaning=runs("issues the certificate {}", name), opts=options)
         if self._master:
             self._master.before_highstate(issued)
         return issued

@@ -13,9 +13,10 @@ from rackwright.model.node_plan import checked_name
 from rackwright.model.outputs import now_or_later
 from rackwright.remote import Host
 from rackwright.remote.host import HasHost, host_of
+from rackwright.remote.meaning import QUIET
 from rackwright.services.dns import dynamic, names
 from rackwright.services.dns.backends import Backend, Cloudflare
-from rackwright.services.dns.command import DnsCommand, hand_over_access
+from rackwright.services.dns.command import RECORD, ZONE, DnsCommand, hand_over_access
 from rackwright.services.dns.records import DynamicRecord, Record, RecordSet, Ttl, plan_records
 
 Records = Sequence[Record | Mapping[str, Any]]
@@ -153,6 +154,7 @@ class DnsZone(ComponentResource):
             {"create": create},
             create="open-zone",
             triggers=triggers,
+            meaning=QUIET,
             opts=ResourceOptions(parent=self, ignore_changes=ignored),
         )
         self.ready: list[Resource] = [opened]
@@ -161,7 +163,15 @@ class DnsZone(ComponentResource):
             options = ResourceOptions(parent=self)
             name = f"{self._name}:zone:removal"
             self.ready.append(
-                DnsCommand(name, self._access, wanted, delete="close-zone", triggers=triggers, opts=options)
+                DnsCommand(
+                    name,
+                    self._access,
+                    wanted,
+                    delete="close-zone",
+                    triggers=triggers,
+                    meaning=ZONE.about(self._name),
+                    opts=options,
+                )
             )
         return opened.answer
 
@@ -223,6 +233,7 @@ class DnsZone(ComponentResource):
             create="set-record",
             delete="remove-record",
             triggers=[self._backend.kind, self._zone],
+            meaning=RECORD.about(f"{records.name} {records.type}"),
             opts=options,
         )
 
@@ -286,6 +297,7 @@ class DnsZone(ComponentResource):
             create="claim",
             delete="release",
             triggers=[self._backend.kind, self._zone],
+            meaning=RECORD.about(f"{name} {kind}"),
             opts=ResourceOptions(parent=self, depends_on=self.ready),
         )
 

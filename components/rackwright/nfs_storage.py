@@ -15,6 +15,7 @@ from rackwright.model.outputs import gather, once_declared
 from rackwright.nodes.bastion_host import BastionHost
 from rackwright.nodes.group import Group
 from rackwright.remote import Script, Step
+from rackwright.remote.meaning import QUIET, destroys, runs
 from rackwright.remote.site import PACKAGES
 from rackwright.services.nfs import provisioner
 from rackwright.services.nfs.server import Exports
@@ -101,6 +102,7 @@ class NfsStorage(ComponentResource):
             name,
             Script.packaged("services/nfs/scripts/remove.sh", settings=(), **values),
             options,
+            meaning=destroys("removes the StorageClass"),
         )
         manifest = server.apply(
             lambda known: provisioner.manifest(
@@ -113,7 +115,8 @@ class NfsStorage(ComponentResource):
             )
         )
         script = Script.packaged(APPLY, "services/nfs/scripts/provision.sh", MANIFEST=manifest)
-        self.ready = [client.step(f"{name}:provisioner", name, script, self, [removal, *self._node_steps])]
+        after, meaning = [removal, *self._node_steps], runs("applies the StorageClass")
+        self.ready = [client.step(f"{name}:provisioner", name, script, self, after, meaning=meaning)]
         # Existing volumes refer to these three settings, so a change to any of them is refused.
         fixed: dict[str, Input[str]] = {
             "server": server,
@@ -132,12 +135,11 @@ class NfsStorage(ComponentResource):
         if self._exports:
             self._node_steps.append(self._exports.add(group))
         script = Script.packaged(PACKAGES, "services/nfs/scripts/client.sh")
+        options = ResourceOptions(parent=self)
         for machine in group.machines:
             if (host := group.hosts.get(machine.name)) and not machine.is_immutable:
                 self._node_steps.append(
-                    Step(
-                        f"{self._name}:client:{machine.name}", host, script, opts=ResourceOptions(parent=self)
-                    )
+                    Step(f"{self._name}:client:{machine.name}", host, script, meaning=QUIET, opts=options)
                 )
 
 

@@ -19,6 +19,7 @@ from rackwright.nodes.roll import Roll
 from rackwright.nodes.ssh_route import JumpHost
 from rackwright.remote import Cleanup, Host, Script, Step
 from rackwright.remote.host import HasHost, HasHosts, hosts_of
+from rackwright.remote.meaning import destroys, runs
 from rackwright.services.backup import Backups
 from rackwright.services.dns.zone import add_own_record
 from rackwright.services.salt import enrolment, programs, tree
@@ -97,7 +98,13 @@ class SaltMaster(ComponentResource):
         backups = settings.backup and Backups(f"{cloud.name}-{name}", self, settings.backup)
         if backups:
             host = backups.install(host, ["services/salt/scripts/backup.sh"])
-        install = Step(f"{name}:master", host, programs.master(settings), opts=options)
+        install = Step(
+            f"{name}:master",
+            host,
+            programs.master(settings),
+            meaning=runs("sets up the master"),
+            opts=options,
+        )
         self.host = host.after(install)
         self.in_service.append(install)
         if backups:
@@ -160,7 +167,9 @@ class SaltMaster(ComponentResource):
         host = bastion.host.after(*bastion.firewall.allow(self._name, rules, self, checks))
         script = Script.packaged("services/salt/scripts/stop-master.sh", MASTER=host.name)
         options = ResourceOptions(parent=self)
-        removal = Cleanup(f"{self._name}:removal", host, script, options)
+        removal = Cleanup(
+            f"{self._name}:removal", host, script, options, meaning=destroys("stops the master")
+        )
         return host.after(removal), bastion.private_address
 
     def enrol(
@@ -226,4 +235,7 @@ class SaltMaster(ComponentResource):
             MINIONS=list(self.minions),
         )
         ready = self.host.after(*self._before_highstate, *(each.joined for each in self.minions.values()))
-        return Step(f"{self._name}:highstate", ready, script, opts=ResourceOptions(parent=self))
+        meaning = runs("applies the highstate on all minions")
+        return Step(
+            f"{self._name}:highstate", ready, script, meaning=meaning, opts=ResourceOptions(parent=self)
+        )

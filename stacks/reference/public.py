@@ -54,6 +54,7 @@ PUBLIC: dict[str, dict[str, tuple[str, ...]]] = {
         "ClusterStep": (),
         "OnDeleteStep": (),
         "Cleanup": (),
+        "Meaning": ("about",),
     },
 }
 """By module, each public class or function, with the public attributes and methods of a class."""

@@ -111,6 +111,7 @@ class Graph(dict):
         self.outputs = {}
         self.urns = {}
         self.warnings = []
+        self.infos = []
         self.result = None
 
     def of_type(self, name):
@@ -231,7 +232,7 @@ class Monitor(MockMonitor):
 def declare(program, earlier=None, monitor=Monitor):
     """With `earlier`, resources that exist keep their outputs. `result` is what the program returns."""
     graph = Graph(earlier)
-    logger, log = logging.Logger("engine", logging.WARNING), BufferingHandler(10000)
+    logger, log = logging.Logger("engine", logging.INFO), BufferingHandler(10000)
     logger.addHandler(log)
 
     async def body():
@@ -260,7 +261,8 @@ def declare(program, earlier=None, monitor=Monitor):
         patch("rackwright.state.root_secret.secrets", _SAME_SEED),
     ):
         contextvars.Context().run(in_own_context)
-    graph.warnings = [record.getMessage() for record in log.buffer]
+    graph.warnings = [record.getMessage() for record in log.buffer if record.levelno >= logging.WARNING]
+    graph.infos = [record.getMessage() for record in log.buffer if record.levelno == logging.INFO]
     return graph
 
 

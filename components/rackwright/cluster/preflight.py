@@ -13,6 +13,7 @@ from rackwright.model.outputs import derive, gather
 from rackwright.model.traffic import CONTROL, WORKERS
 from rackwright.remote import Host
 from rackwright.remote.controller_step import ControllerStep
+from rackwright.remote.meaning import QUIET
 from rackwright.services.backup import Backups
 from rackwright.state import node_records
 from rackwright.state.migrations import lasting_paths_of_0_2
@@ -181,4 +182,4 @@ class Preflights:
         )
         options = ResourceOptions(parent=parent, depends_on=after)
         hosts = [self._jump] if self._jump else []
-        return [ControllerStep(name, subject, hosts, whole, triggers=triggers, opts=options)]
+        return [ControllerStep(name, subject, hosts, whole, triggers=triggers, meaning=QUIET, opts=options)]

@@ -13,6 +13,7 @@ from rackwright.model.outputs import derive, gather
 from rackwright.model.traffic import FirewallRule
 from rackwright.nodes.membership import CustomStep, MemberSettings
 from rackwright.remote import Host, Script, Step
+from rackwright.remote.meaning import Meaning, runs
 from rackwright.remote.site import Site
 
 
@@ -69,13 +70,13 @@ def prepare(
     """
     if machine.host is None:
         refuse(machine.name, "this machine offers no SSH, so no step can run on it")
-    steps = {"prepare": [*machine.setup, site.script(), *scripts]}
-    steps |= {f"before-join:{step.name}": [step.to_script()] for step in custom}
-    host = machine.host
-    for name, parts in steps.items():
-        host = host.after(
-            Step(f"{machine.resource_name}:{name}", host, *parts, opts=ResourceOptions(parent=parent))
-        )
+    name, host, options = machine.resource_name, machine.host, ResourceOptions(parent=parent)
+    parts = [*machine.setup, site.script(), *scripts]
+    meaning = Meaning(name, again="applies the host settings on {}")
+    host = host.after(Step(f"{name}:prepare", host, *parts, meaning=meaning, opts=options))
+    meaning = runs("runs your before_join steps on {}", name)
+    for step, script in {each.name: each.to_script() for each in custom}.items():
+        host = host.after(Step(f"{name}:before-join:{step}", host, script, meaning=meaning, opts=options))
     return host
 
 

@@ -13,6 +13,7 @@ from pulumi_command import local
 from rackwright.model.outputs import gather
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
+from rackwright.remote.meaning import LOCAL_COMMAND, Meaning, announce, stored_environment
 from rackwright.remote.script import Script, program
 from rackwright.remote.step import run_once_options
 from rackwright.remote.triggers import previewable
@@ -64,6 +65,7 @@ class ClusterStep(local.Command):
     - `triggers`: Values whose change runs the step again. A change of the script or the hosts does not, so
       list a host's `id` here to run again on a replacement machine.
     - `secret_result`: Whether `stdout` is a Pulumi secret. Otherwise, secret values in it are masked.
+    - `meaning`: What `rackwright review` says about the step.
     - `opts`: Pulumi's resource options, which are merged over the step's own.
 
     The output `stdout` is the text that the script passed to the shell function `result`. No log is kept. If
@@ -79,8 +81,10 @@ class ClusterStep(local.Command):
         *,
         triggers: Sequence[Input[Any]] | Output[list[Any]] = (),
         secret_result: bool = False,
+        meaning: Meaning | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        announce(LOCAL_COMMAND, name, meaning)
         super().__init__(
             name,
             create=_COMMAND,
@@ -105,6 +109,7 @@ class OnDeleteStep(local.Command):
       runs before those resources are deleted.
     - `script`: The script to run. Use `try_on` in it if a host that is gone should not block the deletion.
     - `triggers`: Values whose change replaces the resource, which runs the stored script.
+    - `meaning`: What `rackwright review` says about the step.
     - `opts`: Pulumi's resource options, which are merged over the step's own.
     """
 
@@ -116,8 +121,10 @@ class OnDeleteStep(local.Command):
         script: Script,
         *,
         triggers: Sequence[Input[Any]] = (),
+        meaning: Meaning | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        announce(LOCAL_COMMAND, name, meaning)
         own = ResourceOptions(
             depends_on=run_once_options(hosts, secret_result=False).depends_on,
             additional_secret_outputs=["stdin"],
@@ -125,6 +132,7 @@ class OnDeleteStep(local.Command):
         super().__init__(
             name,
             delete=_COMMAND,
+            environment=stored_environment(meaning),
             stdin=_program(name, subject, hosts, script, secret_result=False, stored=True),
             triggers=previewable(list(triggers)),
             add_previous_output_in_env=False,
@@ -145,9 +153,12 @@ class Cleanup(OnDeleteStep):
     - `name`: The resource name.
     - `host`: The host to clean up.
     - `script`: The script to run. It runs locally, and reaches the host with `on` or `try_on`.
+    - `meaning`: What `rackwright review` says about the step.
     - `opts`: Pulumi's resource options. `delete_before_replace` is always set.
     """
 
-    def __init__(self, name: str, host: Host, script: Script, opts: ResourceOptions) -> None:
+    def __init__(
+        self, name: str, host: Host, script: Script, opts: ResourceOptions, *, meaning: Meaning | None = None
+    ) -> None:
         options = opts.merge(ResourceOptions(delete_before_replace=True))
-        super().__init__(name, host.name, [host], script, triggers=[host.id], opts=options)
+        super().__init__(name, host.name, [host], script, triggers=[host.id], meaning=meaning, opts=options)

@@ -12,6 +12,7 @@ from pulumi_command import local
 from rackwright.model.outputs import derive, with_secrecy
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
+from rackwright.remote.meaning import LOCAL_COMMAND, Meaning, announce, stored_environment
 from rackwright.remote.script import source
 from rackwright.remote.step import run_once_options
 from rackwright.remote.triggers import previewable
@@ -85,6 +86,7 @@ class ControllerStep(local.Command):
 
     The operation can log in to `hosts`, and the step waits for them. `subject` is what an error says that the
     step failed on. `stdout` is what the operation returns, and is a secret with `secret_result`.
+    `meaning` is what `rackwright review` says about the step.
     """
 
     def __init__(
@@ -96,8 +98,10 @@ class ControllerStep(local.Command):
         *,
         triggers: Sequence[Input[Any]] | Output[list[Any]] = (),
         secret_result: bool = False,
+        meaning: Meaning | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        announce(LOCAL_COMMAND, name, meaning)
         super().__init__(
             name,
             create=_COMMAND,
@@ -123,8 +127,10 @@ class ControllerDeleteStep(local.Command):
         request: Request,
         *,
         triggers: Sequence[Input[Any]] = (),
+        meaning: Meaning | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        announce(LOCAL_COMMAND, name, meaning)
         own = ResourceOptions(
             depends_on=run_once_options(hosts, secret_result=False).depends_on,
             additional_secret_outputs=["stdin"],
@@ -132,6 +138,7 @@ class ControllerDeleteStep(local.Command):
         super().__init__(
             name,
             delete=_COMMAND,
+            environment=stored_environment(meaning),
             stdin=_stdin(name, subject, hosts, request, is_stored=True),
             triggers=previewable(list(triggers)),
             add_previous_output_in_env=False,

@@ -15,6 +15,7 @@ from pulumi import Input, Output, ResourceOptions
 from rackwright.model.outputs import derive
 from rackwright.remote.cluster_step import ClusterStep
 from rackwright.remote.host import Host
+from rackwright.remote.meaning import QUIET
 from rackwright.remote.script import Script
 
 RETIRE_THROWAWAY = Script.packaged("remote/scripts/sshd.sh", "remote/scripts/retire-throwaway.sh")
@@ -80,7 +81,7 @@ def pin(name: str, host: Host, timeout_seconds: int, opts: ResourceOptions) -> H
         LOGIN=host.user,
         TIMEOUT=timeout_seconds,
     )
-    step = ClusterStep(name, host.name, [host], script, triggers=[host.id], opts=opts)
+    step = ClusterStep(name, host.name, [host], script, triggers=[host.id], meaning=QUIET, opts=opts)
     # The user is stored with the key, so that this machine stays reachable if an edit changes the user.
     user = step.stdout.apply(lambda line: line.partition(" ")[0])
     key = step.stdout.apply(lambda line: line.partition(" ")[2])

@@ -21,6 +21,7 @@ from rackwright.config.types import Deferred, Many, Positive, User
 from rackwright.model.outputs import gather, now_or_later
 from rackwright.remote import ClusterStep, Host, Script
 from rackwright.remote.handover import Handover
+from rackwright.remote.meaning import Meaning
 from rackwright.remote.script import Value
 from rackwright.state.history import digest
 from rackwright.state.previous import keep, previous_state
@@ -204,6 +205,8 @@ class Login:
             "remote/scripts/keys.sh", NODE=host.name, LOGIN=host.user, **self._values(booted)
         )
         options = ResourceOptions(parent=parent, delete_before_replace=True)
+        meaning = Meaning(name.partition(":")[0], again="changes the SSH keys of {}")
+        triggers = [host.id, self._digest]
         return host.after(
-            ClusterStep(name, host.name, [host], script, triggers=[host.id, self._digest], opts=options)
+            ClusterStep(name, host.name, [host], script, triggers=triggers, meaning=meaning, opts=options)
         )

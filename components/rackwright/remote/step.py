@@ -8,6 +8,7 @@ from pulumi_command import remote
 
 from rackwright.model.outputs import derive
 from rackwright.remote.host import Host
+from rackwright.remote.meaning import REMOTE_COMMAND, Meaning, announce
 from rackwright.remote.script import Script, program, source
 from rackwright.remote.triggers import previewable
 from rackwright.state.history import digest
@@ -59,6 +60,7 @@ class Step(remote.Command):
     - `host`: The host to run on. The step waits for the resources in its `ready`.
     - `scripts`: The scripts to run, in order, each in its own subshell. The first that fails ends the step.
     - `secret_result`: Whether `stdout` is a Pulumi secret. Otherwise, secret values in it are masked.
+    - `meaning`: What `rackwright review` says about the step.
     - `opts`: Pulumi's resource options, which are merged over the step's own.
 
     The output `stdout` is the text that a script passed to the shell function `result`. What the scripts
@@ -72,8 +74,10 @@ class Step(remote.Command):
         host: Host,
         *scripts: Script,
         secret_result: bool = False,
+        meaning: Meaning | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        announce(REMOTE_COMMAND, name, meaning)
         connection = _hop(host) | ({"proxy": _hop(host.via)} if host.via else {})
         preamble = source("remote/scripts/host.sh")
         settings = [script.tracked for script in scripts if script.tracked not in ((), {})]

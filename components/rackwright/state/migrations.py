@@ -1,4 +1,4 @@
-"""Recovers facts from the state that earlier releases wrote. Each function is named for its release."""
+"""Recovers facts from the state that earlier releases wrote. Each entry is named for its release."""
 
 import base64
 import gzip
@@ -8,6 +8,48 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rackwright.state.previous import previous_state
+
+_DESTRUCTIVE: dict[str, Any] = {"destructive": ["delete"]}
+_MACHINE = _DESTRUCTIVE | {"is_machine": True}
+_DEPARTURE = _DESTRUCTIVE | {"is_departure": True}
+_SHARED = _DESTRUCTIVE | {"is_shared": True}
+
+DELETIONS_OF_0_2: dict[str, dict[str, Any]] = {
+    r"SaltMaster \S+ [^:]+:(?P<subject>[^:]+):leave": {"delete": "removes the minion {}", **_DEPARTURE},
+    r"SaltMaster (\S+) \1:removal": {"delete": "stops the master", **_DESTRUCTIVE},
+    r"CertBot \S+ [^:]+:certificate:(?P<subject>[^:]+):removal": {
+        "delete": "stops renewing {}",
+        **_DESTRUCTIVE,
+    },
+    r"SwarmWorkloads \S+ [^:]+:stack:(?P<subject>[^:]+):removal": {
+        "delete": "removes the stack {}",
+        **_DESTRUCTIVE,
+    },
+    r"SwarmWorkloads \S+ [^:]+:(?!hosts:)(?P<subject>[^:]+):removal": {
+        "delete": "removes the container {}",
+        **_DESTRUCTIVE,
+    },
+    r"SwarmWorkloads \S+ [^:]+:(?P<subject>[^:]+):lease": {"delete": "frees the address of {}"},
+    r"NfsStorage \S+ [^:]+:provisioner:removal": {"delete": "removes the StorageClass", **_DESTRUCTIVE},
+    r"NfsStorage \S+ [^:]+:server:removal": {"delete": "stops the NFS server", **_DESTRUCTIVE},
+    r"\w+ \S+ [^:]+:network:(?P<subject>[^:]+):removal": {"delete": "removes the overlay {}", **_DESTRUCTIVE},
+    r"\w+ \S+ (?P<subject>[^:]+):backup:[^:]+:removal": {"delete": "stops the backups", **_SHARED},
+    r"\w+ \S+ (?P<subject>[^:]+):leave": {"delete": "drains and removes {}", **_DEPARTURE},
+    r"\w+ \S+ (?P<subject>[^:]+):release": {"delete": "resets and gives back {}", **_MACHINE},
+    r"(?!CertBot )\w+ \S+ (?P<subject>[^:]+):removal": {
+        "delete": "deletes the machine and the disk of {}",
+        **_MACHINE,
+    },
+    # These steps run on creation, so they store no meaning in later releases either. A physical server and an
+    # OpenShift cluster have no step that ends them, and a cluster lacks one until its control nodes join.
+    r"\w+ \S+ (?P<subject>[^:]+):identity": {"delete": "gives up {}", **_MACHINE},
+    r"\w+ \S+ [^:]+:(?:found|ignition)": {"delete": "ends the cluster", **_DESTRUCTIVE},
+}
+"""The fields of the `Meaning` of a dropped step that has stored none, as in release 0.2.0 and earlier.
+
+A pattern is matched against the kind and name of the step's component and the step's name, as in
+`WorkerPool general dev-general-1:leave`. The first pattern that matches is used.
+"""
 
 
 def lasting_paths_of_0_2(record: Mapping[str, Any]) -> list[str]:

@@ -17,6 +17,7 @@ from rackwright.dns_zone import DnsZone
 from rackwright.model.node_plan import checked_name
 from rackwright.remote import Script
 from rackwright.remote.maintenance import host_library
+from rackwright.remote.meaning import QUIET
 from rackwright.remote.script import source
 from rackwright.services.certificates.settings import IssuerArgs, IssuerSettings
 from rackwright.state.history import digest
@@ -83,7 +84,7 @@ class ClusterCertificates(ComponentResource):
         trusted = Output.concat(*roots, *cluster.site.ca_certificates) if roots else ""
         script = Script.packaged("addons/openshift/scripts/uncertify.sh", UNIT=_UNIT)
         options = ResourceOptions(parent=self, deleted_with=cluster.component, depends_on=[bot])
-        removal = client.on_delete(f"{name}:cluster:removal", name, script, options)
+        removal = client.on_delete(f"{name}:cluster:removal", name, script, options, meaning=QUIET)
         script = Script.packaged(
             *(APPLY, "addons/openshift/scripts/certify.sh"),
             MANIFEST=source("distributions/openshift/manifests/certificates.yaml"),

@@ -20,11 +20,16 @@ from rackwright.model.node_plan import checked_name
 from rackwright.model.outputs import gather, now_or_later
 from rackwright.remote import Script, Step
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.remote.meaning import Meaning, destroys, runs
 from rackwright.services.dns.names import ZoneName
 from rackwright.state.history import digest
 from rackwright.worker_pool import WorkerPool
 
 _LOOPBACK = ("127.0.0.1 localhost", "::1 localhost ip6-localhost ip6-loopback")
+_LEASE = runs("gives {} an address")
+_CONTAINER = Meaning(
+    create="starts the container {}", again="replaces the container {}", destructive=["again"]
+)
 _PLACEMENT = ("host", "network", "address")
 """The container settings that are left out of its digest, because their resolved values are triggers."""
 
@@ -144,28 +149,46 @@ class Workloads(ComponentResource):
         The swarm records each lease, so an address that two names hash to stays with the first.
         """
         swarm, owner = self._swarm, f"{self._name}:{key}"
-        runs = [f"{first}-{last}" for first, last in where.runs]
+        spans = [f"{first}-{last}" for first, last in where.runs]
         own = self._declared[key].address
         pinned = [each.address for each in self._declared.values() if each.address not in (None, own)]
-        request = swarm.request("lease", owner=owner, network=where.network, runs=runs, pinned=pinned)
+        request = swarm.request("lease", owner=owner, network=where.network, runs=spans, pinned=pinned)
         options = self._after(swarm.networks[where.network])
         address = ControllerStep(
-            f"{owner}:address", key, swarm.managers, request, triggers=[swarm.id, *runs], opts=options
+            f"{owner}:address",
+            key,
+            swarm.managers,
+            request,
+            triggers=[swarm.id, *spans],
+            meaning=_LEASE.about(key),
+            opts=options,
         ).stdout
         request = swarm.request("end-lease", workloads=self._name, owner=owner, address=address)
         return address, ControllerDeleteStep(
-            f"{owner}:lease", key, swarm.managers, request, triggers=[address], opts=options
+            f"{owner}:lease",
+            key,
+            swarm.managers,
+            request,
+            triggers=[address],
+            meaning=Meaning(key, delete="frees the address of {}"),
+            opts=options,
         )
 
     def _write_hosts_files(self, text: Input[str]) -> dict[str, Resource]:
         """Declare the steps that write the hosts file, and return them by node name."""
         name, hosts = f"{self._name}:hosts", [member.host for member in self._members.values()]
         request = Request("swarm.remove-hosts-file", {"nodes": list(self._members), "file": self.hosts_file})
-        ControllerDeleteStep(f"{name}:removal", self._name, hosts, request, opts=self._after())
+        meaning = Meaning(again="updates the nodes' hosts file")
+        ControllerDeleteStep(
+            f"{name}:removal", self._name, hosts, request, meaning=meaning, opts=self._after()
+        )
         script = Script.packaged(
             "addons/swarm/scripts/write-hosts.sh", settings=text, FILE=self.hosts_file, TEXT=text
         )
-        return {host.name: Step(f"{name}:{host.name}", host, script, opts=self._after()) for host in hosts}
+        return {
+            host.name: Step(f"{name}:{host.name}", host, script, meaning=meaning, opts=self._after())
+            for host in hosts
+        }
 
     def _run(self, key: str, network: str, address: Output[str], lease: Resource, written: Resource) -> None:
         """Declare the steps that run a container and remove it. `written` writes its node's hosts file."""
@@ -179,6 +202,7 @@ class Workloads(ComponentResource):
             [member.host],
             Request("swarm.remove-container", values),
             triggers=[member.host.id],
+            meaning=destroys("removes the container {}", key),
             opts=self._after(lease, member.joined, delete_before_replace=True),
         )
         body = now_or_later(
@@ -200,6 +224,7 @@ class Workloads(ComponentResource):
             [*swarm.managers, member.host],
             request,
             triggers=[member.host.id, address, fqdn, network, Output.secret(digest(settings))],
+            meaning=_CONTAINER.about(key),
             opts=self._after(removal, written, swarm.networks[network], member.settled),
         )
 
@@ -209,7 +234,12 @@ class Workloads(ComponentResource):
         after = [*swarm.networks.values(), *written, *(member.settled for member in self._members.values())]
         request = swarm.request("remove-stack", workloads=self._name, stack=key)
         removal = ControllerDeleteStep(
-            f"{name}:removal", key, swarm.managers, request, opts=self._after(*after)
+            f"{name}:removal",
+            key,
+            swarm.managers,
+            request,
+            meaning=destroys("removes the stack {}", key),
+            opts=self._after(*after),
         )
         variables, files = stack.variables, stack.attachments
         request = swarm.request(
@@ -225,4 +255,12 @@ class Workloads(ComponentResource):
             timeout_seconds=stack.timeout_seconds,
         )
         triggers: list[Output[str]] = [swarm.id, Output.secret(digest([stack.compose, variables, files]))]
-        ControllerStep(name, key, swarm.managers, request, triggers=triggers, opts=self._after(removal))
+        ControllerStep(
+            name,
+            key,
+            swarm.managers,
+            request,
+            triggers=triggers,
+            meaning=runs("deploys the stack {}", key),
+            opts=self._after(removal),
+        )

@@ -5,8 +5,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from rackwright.cli.review.effects import Effect, effects
 from rackwright.cli.review.preview import Preview
-from rackwright.cli.review.words import Effect, effects
 
 GITHUB_LIMIT = 65536
 # The command's exit codes.
@@ -62,7 +62,8 @@ def _section(title: str, found: Sequence[Effect]) -> list[str]:
         lines.append(f"- {owner_name}")
         most = _MOST_NAMES[found[0].is_destructive]
         lines += [
-            f"  - {sentence.format(_names(subjects, most))}" for sentence, subjects in sentences.items()
+            "  - " + sentence.replace("{}", _names(subjects, most))
+            for sentence, subjects in sentences.items()
         ]
     return lines
 
@@ -119,6 +120,6 @@ def render(preview: Preview, stack: str | None, limit: int = GITHUB_LIMIT) -> tu
 
 def review(stack: str | None, max_bytes: int) -> None:
     """Preview a stack, print the comment, and exit with 0, `FAILED` or `DESTRUCTIVE`."""
-    text, code = render(Preview.run(stack), stack, max_bytes)
+    text, code = render(Preview.run(stack, with_meanings=True), stack, max_bytes)
     sys.stdout.buffer.write(f"{text}\n".encode())
     raise SystemExit(code)

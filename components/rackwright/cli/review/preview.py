@@ -3,10 +3,12 @@
 import json
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
+
+from rackwright.remote.meaning import LOG_PREFIX, REVIEW_VARIABLE, Meaning
 
 _CLOUD = "rackwright:clouds:"
 _ORDER = ("same", "update", "create", "delete", "replace")
@@ -55,6 +57,29 @@ class Change:
         return self.type.startswith(_CLOUD)
 
 
+def _read_meanings(messages: Iterable[str]) -> tuple[dict[tuple[str, str], Meaning], bool]:
+    """Return the meanings that steps have logged, by type and name, and whether any may have been lost.
+
+    The engine replaces the text of each config secret with `[secret]`, wherever in a message it occurs.
+    """
+    logged: dict[tuple[str, str], set[Meaning]] = {}
+    is_garbled = False
+    for message in messages:
+        _, prefix, text = message.partition(LOG_PREFIX)
+        if not prefix:
+            continue
+        try:
+            entry = json.loads(text)
+            logged.setdefault((entry["type"], entry["name"]), set()).add(Meaning(**entry["meaning"]))
+            is_garbled |= "[secret]" in entry["type"] + entry["name"]
+        except (KeyError, TypeError, ValueError):
+            is_garbled = True
+    # Steps under different parents can have one type and name. Their meanings cannot be told apart.
+    meanings = {step: next(iter(found)) for step, found in logged.items() if len(found) == 1}
+    # If there are none, the prefix was garbled, or the program uses a release that does not log them.
+    return meanings, is_garbled or len(meanings) < len(logged) or not meanings
+
+
 @dataclass(frozen=True)
 class Preview:
     """The result of `pulumi preview`: the changes and warnings, or the reason why it failed."""
@@ -64,18 +89,24 @@ class Preview:
     warnings: tuple[str, ...] = ()
     failure: str | None = None
     """The error message if the preview failed, and otherwise None."""
+    meanings: Mapping[tuple[str, str], Meaning] = field(default_factory=dict)
+    """The meanings of the steps that the program declares, by type token and name."""
+    has_lost_meanings: bool = False
+    """Whether a step that is not in `meanings` may have a meaning nevertheless."""
 
     @classmethod
-    def run(cls, stack: str | None) -> Self:
+    def run(cls, stack: str | None, *, with_meanings: bool = False) -> Self:
         """Preview a stack of the project in the current folder. None means the selected stack.
 
         Checkpoints are turned off, because Pulumi would write one for each resource and a preview needs none.
+        `with_meanings` makes the program's steps log their meanings.
         """
+        variables = {"PULUMI_SKIP_CHECKPOINTS": "true", REVIEW_VARIABLE: "1" if with_meanings else ""}
         command = ["pulumi", "preview", "--json", "--show-sames", "--non-interactive", "--color=never"]
         try:
             done = subprocess.run(
                 [*command, *([f"--stack={stack}"] if stack else [])],
-                env=os.environ | {"PULUMI_SKIP_CHECKPOINTS": "true"},
+                env=os.environ | variables,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
@@ -95,7 +126,7 @@ class Preview:
         def messages(severity: str) -> tuple[str, ...]:
             found = (each for each in report.get("diagnostics", ()) if each.get("severity") == severity)
             return tuple(
-                dict.fromkeys(each["message"].strip().removeprefix(f"{severity}: ") for each in found)
+                dict.fromkeys(each.get("message", "").strip().removeprefix(f"{severity}: ") for each in found)
             )
 
         if status:
@@ -108,7 +139,8 @@ class Preview:
             op, urn = _HALVES.get(step["op"], step["op"]), step["urn"]
             if op in _ORDER and (urn not in changes or _ORDER.index(op) > _ORDER.index(changes[urn].op)):
                 changes[urn] = Change(urn, op, step.get("oldState") or {}, step.get("newState") or {})
-        return cls(changes, messages("warning"))
+        meanings, has_lost_meanings = _read_meanings(messages("info"))
+        return cls(changes, messages("warning"), meanings=meanings, has_lost_meanings=has_lost_meanings)
 
     def component_of(self, change: Change) -> Change | None:
         """Return the nearest component among a resource's ancestors, or None if there is none."""

@@ -22,6 +22,7 @@ from rackwright.model.node_plan import NodePlan, checked_name
 from rackwright.model.outputs import now_or_later
 from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script
 from rackwright.remote.login import Login
+from rackwright.remote.meaning import Meaning, destroys
 
 
 class InventoryCloud(Cloud):
@@ -172,10 +173,18 @@ class _Claim(Reservation):
         )
         script = _claim_script(self.name, owner, self._checks)
         in_order = ResourceOptions(parent=options.parent, **self._order.options())
-        claim = ClusterStep(f"{name}:claim", self.name, [host], script, triggers=[host.id], opts=in_order)
+        meaning = Meaning(
+            name, create="takes {}", replace="resets {}", destructive=["replace"], is_machine=True
+        )
+        claim = ClusterStep(
+            f"{name}:claim", self.name, [host], script, triggers=[host.id], meaning=meaning, opts=in_order
+        )
         host = replace(host, id=claim.stdout).after(claim)
         script = Script.packaged("clouds/existing/scripts/release.sh", NODE=self.name, ID=host.id)
-        release = OnDeleteStep(f"{name}:release", self.name, [host], script, triggers=[host.id], opts=options)
+        meaning = destroys("resets and gives back {}", name, is_machine=True)
+        release = OnDeleteStep(
+            f"{name}:release", self.name, [host], script, triggers=[host.id], meaning=meaning, opts=options
+        )
         return cloud.login.authorise(f"{name}:keys", host, self._request.parent, booted=False).after(release)
 
     def boot(self, data: BootData) -> Machine:

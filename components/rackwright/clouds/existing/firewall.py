@@ -14,6 +14,7 @@ from rackwright.clouds.needs import PodNetwork
 from rackwright.model.outputs import derive
 from rackwright.model.traffic import Traffic
 from rackwright.remote import Host, Script, Step
+from rackwright.remote.meaning import Meaning, runs
 from rackwright.remote.script import source
 from rackwright.remote.site import PACKAGES, RANGES
 
@@ -78,6 +79,10 @@ def share_script(share: str, text: Input[str], inventory: Sequence[Input[str]] =
     )
 
 
+def _meaning(cloud: str, host: Host) -> Meaning:
+    return runs("changes the firewall of {}", f"{cloud}-{host.name}")
+
+
 class HostFirewall(Firewall):
     """A firewall that each of its machines enforces with nftables. As a peer, it represents `ranges`."""
 
@@ -98,7 +103,14 @@ class HostFirewall(Firewall):
         script = share_script(f"share-{share}", derive(lines, _text))
         options = ResourceOptions(parent=parent)
         return [
-            Step(f"{self._cloud}-{host.name}:firewall:{share}", host, *checks, script, opts=options)
+            Step(
+                f"{self._cloud}-{host.name}:firewall:{share}",
+                host,
+                *checks,
+                script,
+                meaning=_meaning(self._cloud, host),
+                opts=options,
+            )
             for host in self.hosts
         ]
 
@@ -143,11 +155,22 @@ def guard(
     released_lines = [f"trust any - {cidr}" for cidr in request.inner_ranges]
     trigger = derive(lines, lambda known: _text([*known, *released_lines]))
     name, options = f"{cloud.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)
+    meaning = _meaning(cloud.name, host)
     host = host.after(
-        Step(name, host, *first, cloud.site.script(), replace(rules, settings=trigger), opts=options)
+        Step(
+            name,
+            host,
+            *first,
+            cloud.site.script(),
+            replace(rules, settings=trigger),
+            meaning=meaning,
+            opts=options,
+        )
     )
     if pod_lines:
-        host = host.after(Step(f"{name}:pods", host, replace(rules, settings=pod_lines), opts=options))
+        host = host.after(
+            Step(f"{name}:pods", host, replace(rules, settings=pod_lines), meaning=meaning, opts=options)
+        )
     for firewall in firewalls:
         firewall.hosts.append(host)
     return host

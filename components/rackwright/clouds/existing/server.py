@@ -11,10 +11,17 @@ from rackwright.clouds.installer.netboot import Netboot
 from rackwright.config import parse, refuse
 from rackwright.model.node_plan import NodePlan
 from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script, Step
+from rackwright.remote.meaning import QUIET, Meaning
 from rackwright.remote.script import Value
 from rackwright.remote.site import PACKAGES
 from rackwright.state.history import keep_fixed
 
+_INSTALL = Meaning(
+    create="wipes and installs {}",
+    replace="wipes the disk of {}",
+    destructive=["create", "replace"],
+    is_machine=True,
+)
 _REDFISH = "clouds/existing/scripts/redfish.sh"
 
 
@@ -53,7 +60,13 @@ class ServerReservation(Reservation):
             _REDFISH, "clouds/existing/scripts/power-off.sh", settings=(), BASTION=bastion.name, **own
         )
         off = OnDeleteStep(
-            f"{self._full_name}:power-off", self.name, [bastion], script, triggers=[bastion.id], opts=options
+            f"{self._full_name}:power-off",
+            self.name,
+            [bastion],
+            script,
+            triggers=[bastion.id],
+            meaning=QUIET,
+            opts=options,
         )
         script = Script.packaged(
             PACKAGES, _REDFISH, "clouds/existing/scripts/power-on.sh", settings=(), **own
@@ -66,7 +79,14 @@ class ServerReservation(Reservation):
         netboot, server = netboot_of(self._cloud, self._node), self._server
         in_order = ResourceOptions(parent=self._parent, **self._node.order.options())
         script = Script.packaged("clouds/existing/scripts/identity.sh")
-        identity = ClusterStep(f"{self._full_name}:identity", self.name, [], script, opts=in_order)
+        identity = ClusterStep(
+            f"{self._full_name}:identity",
+            self.name,
+            [],
+            script,
+            meaning=_INSTALL.about(self._full_name),
+            opts=in_order,
+        )
         fixed = {f"{self._path}.address": server.address}
         keep_fixed(f"{self._full_name}:fixed", fixed, self._parent, [identity])
         ready = [netboot.offer_script(self.name, server, self._parent, data.script)]

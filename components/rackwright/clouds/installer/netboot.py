@@ -16,6 +16,7 @@ from rackwright.model.outputs import now_or_later
 from rackwright.model.subnet import Mac, Subnet
 from rackwright.model.traffic import tcp, udp
 from rackwright.remote import Cleanup, Host, Script, Step
+from rackwright.remote.meaning import QUIET
 from rackwright.remote.site import PACKAGES
 
 PORT = 8069
@@ -119,7 +120,7 @@ class Netboot:
     def _removal(self, name: str, host: Host, machine: str, options: ResourceOptions) -> Resource:
         """Declare a cleanup that stops answering `machine`, or removes the servers if `machine` is empty."""
         script = Script.packaged("clouds/installer/scripts/withdraw.sh", NODE=host.name, MACHINE=machine)
-        return Cleanup(name, host, script, options)
+        return Cleanup(name, host, script, options, meaning=QUIET)
 
     def offer(
         self,

@@ -18,6 +18,7 @@ from rackwright.clouds.existing.settings import HostOptions
 from rackwright.clouds.installer.netboot import BareMachine
 from rackwright.clouds.libvirt import domain
 from rackwright.clouds.libvirt.settings import PXE, Image, LibvirtSettings
+from rackwright.clouds.meanings import CREATE_MACHINE, DELETE_MACHINE
 from rackwright.config import parse, refuse
 from rackwright.model.node_plan import NodePlan
 from rackwright.remote import Host, OnDeleteStep, Script, Step, first_contact
@@ -97,7 +98,13 @@ class GuestReservation(Reservation):
             "clouds/libvirt/scripts/delete.sh", HYPERVISOR=hypervisor.name, NODE=self.name, **values
         )
         removal = OnDeleteStep(
-            f"{name}:removal", self.name, [hypervisor], script, triggers=[identity], opts=self._options
+            f"{name}:removal",
+            self.name,
+            [hypervisor],
+            script,
+            triggers=[identity],
+            meaning=DELETE_MACHINE.about(name),
+            opts=self._options,
         )
         script = Script.packaged(
             PACKAGES,
@@ -117,7 +124,7 @@ class GuestReservation(Reservation):
             **values,
         )
         host = replace(hypervisor, id=identity).after(removal, *offers)
-        return Step(f"{name}:domain", host, script, opts=self._options)
+        return Step(f"{name}:domain", host, script, meaning=CREATE_MACHINE.about(name), opts=self._options)
 
     def _out_of_date(self, created: Resource) -> Output[list[str]]:
         """Return the names of the settings that have changed since the guest was created.

@@ -11,6 +11,7 @@ from rackwright.clouds.openstack.project import Project
 from rackwright.model.node_plan import NodePlan, Volume
 from rackwright.model.outputs import derive
 from rackwright.remote import OnDeleteStep, Script
+from rackwright.remote.meaning import QUIET
 from rackwright.remote.script import Value
 from rackwright.state.previous import previous_state
 
@@ -61,6 +62,7 @@ def attach_volumes(
             server_name,
             [],
             script,
+            meaning=QUIET,
             opts=ResourceOptions(parent=parent),
         )
         attachments.append(

@@ -16,6 +16,7 @@ from rackwright.model.traffic import WORKERS, tcp
 from rackwright.nodes.bastion_host import BastionHost
 from rackwright.nodes.group import Group
 from rackwright.remote import ClusterStep, OnDeleteStep, Script, Step
+from rackwright.remote.meaning import QUIET, runs
 from rackwright.remote.site import PACKAGES
 
 _SHARES = "cluster/endpoints/scripts/haproxy-shares.sh"
@@ -88,10 +89,16 @@ class BastionBalancer(Endpoint):
         if group.role == WORKERS:
             unless_all_goes = options.merge(ResourceOptions(deleted_with=self._spec.parent))
             OnDeleteStep(
-                f"{name}:removal", group.name, self._hosts, self._removal(group), opts=unless_all_goes
+                f"{name}:removal",
+                group.name,
+                self._hosts,
+                self._removal(group),
+                meaning=QUIET,
+                opts=unless_all_goes,
             )
+        meaning = runs("updates the load balancer for {}", f"{self._spec.cloud.name}-{group.name}")
         return [
-            Step(name + suffix, host, script, opts=options)
+            Step(name + suffix, host, script, meaning=meaning, opts=options)
             for suffix, host in zip(("", ":standby"), self._hosts, strict=False)
         ]
 

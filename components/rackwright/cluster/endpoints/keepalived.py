@@ -11,6 +11,7 @@ from rackwright.config import refuse
 from rackwright.model.traffic import CONTROL, VRRP
 from rackwright.nodes.group import Group
 from rackwright.remote import Host, Script, Step
+from rackwright.remote.meaning import Meaning
 from rackwright.remote.site import PACKAGES
 
 
@@ -42,6 +43,7 @@ def share_address(
                 PORT=port,
                 HEALTH_PATH=health_path or "",
             ),
+            meaning=Meaning(machine.resource_name, again="applies keepalived's settings on {}"),
             opts=ResourceOptions(parent=parent),
         )
         for machine, host in holders

@@ -6,6 +6,7 @@ from typing import Any
 from pulumi import Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine
+from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
 from rackwright.distributions.kubeadm import addons, preparation
 from rackwright.distributions.kubeadm.config_hashes import ConfigHashes
@@ -21,6 +22,7 @@ from rackwright.nodes.group import Group
 from rackwright.nodes.membership import Taint
 from rackwright.remote import Host, Script
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.remote.meaning import Meaning
 from rackwright.state.history import digest
 from rackwright.state.previous import previous_state
 
@@ -92,7 +94,13 @@ class KubeadmProvisioner(Provisioner):
         ).apply(lambda known: _kubeconfig_triggers(*known))
         request = self._request("kubeadm.kubeconfig")
         admin = self._cluster_step(
-            "kubeconfig", self._control_hosts, request, joins, secret_result=True, triggers=renewals
+            "kubeconfig",
+            self._control_hosts,
+            request,
+            joins,
+            secret_result=True,
+            triggers=renewals,
+            meaning=meanings.KUBECONFIG,
         )
 
         path = f"{self._cluster.path}.distribution"
@@ -144,7 +152,9 @@ class KubeadmProvisioner(Provisioner):
             version=self._version,
         )
         triggers = backups.restore_triggers if backups else []
-        return self._cluster_step("found", control.reachable(), request, after, triggers=triggers)
+        return self._cluster_step(
+            "found", control.reachable(), request, after, triggers=triggers, meaning=meanings.BOOTSTRAP
+        )
 
     def _converge(self, group: Group, hosts: Sequence[Host], after: Sequence[Resource]) -> Resource:
         """Declare the step that brings a group's running nodes to the configured version and settings.
@@ -184,7 +194,10 @@ class KubeadmProvisioner(Provisioner):
             drain_seconds=settings.drain_timeout_seconds,
         )
         options = ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True)
-        return ControllerStep(name, group.name, hosts, request, triggers=[wanted], opts=options)
+        meaning = Meaning(group.name, again="updates the nodes of {} in turn, and drains those that need it")
+        return ControllerStep(
+            name, group.name, hosts, request, triggers=[wanted], meaning=meaning, opts=options
+        )
 
     def _addons(self, after: Resource) -> Resource:
         """Declare the step that applies the manifests of the CNI and the OpenStack controllers."""
@@ -206,7 +219,10 @@ class KubeadmProvisioner(Provisioner):
             return inputs_digest
 
         trigger = gather([inputs, self._versions.first, self._version]).apply(with_version)
-        return self._cluster_step("addons", self._control.reachable(), request, [after], triggers=[trigger])
+        meaning = Meaning(again="applies the CNI and the cloud controller")
+        return self._cluster_step(
+            "addons", self._control.reachable(), request, [after], triggers=[trigger], meaning=meaning
+        )
 
     def _teardown(self, after: Sequence[Resource]) -> None:
         """Declare the step that deletes the cluster's load balancers and, if asked, volumes on destroy."""
@@ -219,7 +235,12 @@ class KubeadmProvisioner(Provisioner):
         )
         options = ResourceOptions(parent=cluster.component, depends_on=after)
         ControllerDeleteStep(
-            f"{cluster.name}:teardown", cluster.path, self._control_hosts, request, opts=options
+            f"{cluster.name}:teardown",
+            cluster.path,
+            self._control_hosts,
+            request,
+            meaning=meanings.TEARDOWN,
+            opts=options,
         )
 
     def _taints(self, group: Group) -> list[Taint]:
@@ -268,6 +289,7 @@ class KubeadmProvisioner(Provisioner):
             group.reachable(machine.name) if control else [*self._control_hosts, group.hosts[machine.name]],
             request,
             triggers=[machine.id],
+            meaning=meanings.JOIN.about(machine.resource_name),
             opts=ResourceOptions(parent=group.component, depends_on=list(after)),
         )
 
@@ -288,4 +310,7 @@ class KubeadmProvisioner(Provisioner):
         # A control node's leave step is created before the other control nodes are replaced, so it cannot
         # wait for their hosts. It finds them in the handover.
         hosts = [group.hosts[machine.name]] if group.role == CONTROL else self._control_hosts
-        return ControllerDeleteStep(name, machine.name, hosts, request, triggers=[machine.id], opts=options)
+        meaning = meanings.LEAVE.about(machine.resource_name)
+        return ControllerDeleteStep(
+            name, machine.name, hosts, request, triggers=[machine.id], meaning=meaning, opts=options
+        )

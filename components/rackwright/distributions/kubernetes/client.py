@@ -6,7 +6,7 @@ from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions
 
-from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script
+from rackwright.remote import ClusterStep, Host, Meaning, OnDeleteStep, Script
 from rackwright.state.history import digest
 
 APPLY = "distributions/kubernetes/scripts/apply.sh"
@@ -37,6 +37,8 @@ class Client:
         after: Sequence[Resource] = (),
         triggers: Sequence[Input[Any]] | Output[list[Any]] | None = None,
         hosts: Sequence[Host] = (),
+        *,
+        meaning: Meaning | None = None,
     ) -> ClusterStep:
         """Declare a step that runs `script`.
 
@@ -49,6 +51,7 @@ class Client:
             [*self.hosts, *hosts],
             self.script.then(script),
             triggers=[digest(dict(script.values))] if triggers is None else triggers,
+            meaning=meaning,
             opts=ResourceOptions(parent=parent, depends_on=[*self.ready, *after]),
         )
 
@@ -60,11 +63,15 @@ class Client:
         options: ResourceOptions,
         triggers: Sequence[Input[Any]] = (),
         hosts: Sequence[Host] = (),
+        *,
+        meaning: Meaning | None = None,
     ) -> OnDeleteStep:
         """Declare a step that runs `script` when the step is deleted."""
         options = options.merge(ResourceOptions(depends_on=list(self.ready)))
         whole = self.script.then(script)
-        return OnDeleteStep(name, subject, [*self.hosts, *hosts], whole, triggers=triggers, opts=options)
+        return OnDeleteStep(
+            name, subject, [*self.hosts, *hosts], whole, triggers=triggers, meaning=meaning, opts=options
+        )
 
     farewell = on_delete
     """The name of `on_delete` in release 0.2.0."""

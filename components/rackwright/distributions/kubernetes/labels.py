@@ -6,6 +6,7 @@ from typing import Any
 
 from pulumi import Resource, ResourceOptions
 
+from rackwright.distributions import meanings
 from rackwright.model.outputs import derive
 from rackwright.nodes.group import Group
 from rackwright.nodes.membership import Taint
@@ -48,5 +49,6 @@ def keep_labels(
         hosts,
         replace(request, arguments={**request.arguments, "wanted": wanted}),
         triggers=[digest(derive(wanted, _trigger))],
+        meaning=meanings.LABELS.about(group.name),
         opts=ResourceOptions(parent=group.component, depends_on=[*after, *group.joined.values()]),
     )

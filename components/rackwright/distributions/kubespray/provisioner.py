@@ -8,6 +8,7 @@ from pulumi import Input, Output, Resource, ResourceOptions, Stash
 
 from rackwright.clouds.base import Machine
 from rackwright.clouds.boot import BootData, CloudInit
+from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
 from rackwright.distributions.kubernetes.client import Client
 from rackwright.distributions.kubernetes.kubeconfig import repointed
@@ -20,6 +21,7 @@ from rackwright.nodes.group import Group
 from rackwright.remote import Host, Script
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.remote.handover import hand_over
+from rackwright.remote.meaning import QUIET, runs
 from rackwright.state.history import digest
 from rackwright.state.node_records import RECORD
 from rackwright.state.previous import keep, previous_state
@@ -116,6 +118,7 @@ class KubesprayProvisioner(Provisioner):
                     [],
                     self._request("forget"),
                     triggers=place,
+                    meaning=QUIET,
                     opts=options,
                 )
             )
@@ -130,6 +133,7 @@ class KubesprayProvisioner(Provisioner):
             cluster.path,
             client.hosts,
             Request("kubernetes.teardown", {**reach, "has_cloud_controller": settings.cloud_controller}),
+            meaning=QUIET,
             opts=options.merge(ResourceOptions(depends_on=list(client.ready))),
         )
         admin = ControllerStep(
@@ -139,6 +143,7 @@ class KubesprayProvisioner(Provisioner):
             Request("kubespray.kubeconfig", {"control_nodes": list(control.hosts)}),
             triggers=[self._job.state],
             secret_result=True,
+            meaning=meanings.KUBECONFIG,
             opts=options.merge(ResourceOptions(depends_on=[bootstrapped, *client.ready])),
         )
         text = admin.stdout.apply(lambda packed: base64.b64decode(packed).decode())
@@ -219,6 +224,7 @@ class KubesprayProvisioner(Provisioner):
                     group.name,
                     hosts,
                     request,
+                    meaning=QUIET,
                     opts=ResourceOptions(parent=group.component, depends_on=list(after)),
                 )
             )
@@ -237,8 +243,9 @@ class KubesprayProvisioner(Provisioner):
         # The old step is deleted first, so that after a failure it runs again even if the edit is reverted.
         waits = [*after, *(leaves[machine.name] for machine in staying)]
         options = ResourceOptions(parent=group.component, depends_on=waits, delete_before_replace=True)
+        meaning = runs("runs Kubespray on {}", group.name)
         run = ControllerStep(
-            f"{name}:run", group.name, hosts, request, triggers=[wanted, nodes], opts=options
+            f"{name}:run", group.name, hosts, request, triggers=[wanted, nodes], meaning=meaning, opts=options
         )
         # A Stash keeps its first value as an output. That may be an unkeyed digest from 0.2.0, so it is
         # secret.
@@ -254,6 +261,7 @@ class KubesprayProvisioner(Provisioner):
                 self._hosts(group, [group.hosts[machine.name]], machine.name),
                 self._run_request(group, [machine], fresh=[machine.name], is_edited=False),
                 triggers=[machine.id],
+                meaning=meanings.JOIN.about(machine.resource_name),
                 opts=ResourceOptions(parent=group.component, depends_on=[run, leaves[machine.name]]),
             )
         return run
@@ -282,5 +290,6 @@ class KubesprayProvisioner(Provisioner):
             hosts,
             request,
             triggers=[machine.id],
+            meaning=meanings.LEAVE.about(machine.resource_name),
             opts=options,
         )

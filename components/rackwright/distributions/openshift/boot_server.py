@@ -14,6 +14,7 @@ from rackwright.model.outputs import gather
 from rackwright.model.traffic import tcp
 from rackwright.nodes.group import Group
 from rackwright.remote import Cleanup, Host, Script, Step
+from rackwright.remote.meaning import QUIET
 from rackwright.remote.site import PACKAGES
 
 PORT = 8080
@@ -36,7 +37,7 @@ class BootServer:
         host = bastion.host.after(*bastion.firewall.allow(f"{cluster.path}-boot", rules, cluster.component))
         name = f"{cluster.name}:boot-server"
         script = Script.packaged("distributions/openshift/scripts/stop-serving.sh", BASTION=host.name)
-        removal = Cleanup(f"{name}:removal", host, script, self._options)
+        removal = Cleanup(f"{name}:removal", host, script, self._options, meaning=QUIET)
         script = Script.packaged(PACKAGES, "distributions/openshift/scripts/serve.sh", PORT=PORT)
         self.host = host.after(Step(name, host.after(removal), script, opts=self._options))
 

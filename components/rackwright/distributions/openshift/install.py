@@ -24,6 +24,7 @@ from rackwright.model.outputs import derive, now_or_later
 from rackwright.nodes.group import Group
 from rackwright.remote import ClusterStep, Host, Script
 from rackwright.remote.first_contact import ThrowawayKey
+from rackwright.remote.meaning import Meaning
 from rackwright.remote.script import Value
 from rackwright.state.previous import previous_state
 
@@ -139,8 +140,10 @@ class Install:
             IS_SCHEDULABLE=is_schedulable,
         )
         options = ResourceOptions(parent=cluster.component)
-        name = f"{cluster.name}:ignition"
-        return ClusterStep(name, cluster.path, [self._server.host], script, secret_result=True, opts=options)
+        name, meaning = f"{cluster.name}:ignition", Meaning(create="installs OpenShift")
+        return ClusterStep(
+            name, cluster.path, [self._server.host], script, secret_result=True, meaning=meaning, opts=options
+        )
 
     def kubeconfig_with(self, token_file: str) -> Output[str]:
         """Return a kubeconfig for the bastion, which holds no key and reads its token from `token_file`."""

@@ -9,6 +9,7 @@ from pulumi import Input, Output, Resource, ResourceOptions
 from rackwright.clouds.base import Machine
 from rackwright.clouds.boot import BootData
 from rackwright.config import refuse
+from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
 from rackwright.distributions.kubernetes.client import APPLY, Client
 from rackwright.distributions.kubernetes.labels import keep_labels, labels_and_taints
@@ -161,6 +162,7 @@ class OpenShiftProvisioner(Provisioner):
                 hosts,
                 request,
                 triggers=[machine.id],
+                meaning=meanings.JOIN.about(machine.resource_name),
                 opts=ResourceOptions(parent=group.component, depends_on=after),
             )
         request = self._request("relabel", nodes=[each.name for each in group.machines])
@@ -179,6 +181,13 @@ class OpenShiftProvisioner(Provisioner):
             parent=group.component, deleted_with=self.cluster.component, depends_on=list(self._client.ready)
         )
         name = f"{machine.resource_name}:leave"
+        meaning = meanings.LEAVE.about(machine.resource_name)
         return ControllerDeleteStep(
-            name, machine.name, self._client.hosts, request, triggers=[machine.id], opts=options
+            name,
+            machine.name,
+            self._client.hosts,
+            request,
+            triggers=[machine.id],
+            meaning=meaning,
+            opts=options,
         )

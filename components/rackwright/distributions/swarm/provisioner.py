@@ -8,6 +8,7 @@ from typing import Any
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine
+from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
 from rackwright.distributions.swarm.daemon import Daemons
 from rackwright.distributions.swarm.networks import Overlay
@@ -17,9 +18,13 @@ from rackwright.model.traffic import CONTROL
 from rackwright.nodes.group import Group
 from rackwright.remote import Host, Script
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.remote.meaning import Meaning, destroys
 from rackwright.state.history import digest
 from rackwright.state.previous import previous_state
 from rackwright_controller.swarm.labels import DEFAULT
+
+_INGRESS = Meaning(again="remakes the ingress network", destructive=["again"])
+_OVERLAY = Meaning(create="adds the overlay {}", again="remakes the overlay {}", destructive=["again"])
 
 
 @dataclass(frozen=True)
@@ -98,9 +103,12 @@ class SwarmProvisioner(Provisioner):
         self._control, self.managers = control, list(control.hosts.values())
         bootstrapped = self._bootstrap(control, after)
         # The ingress network is created before any join, because nodes that have joined can miss a new one.
-        self._ingress = self._network("ingress", settings.ingress.name, settings.ingress, [bootstrapped])
+        self._ingress = self._network(
+            "ingress", settings.ingress.name, settings.ingress, [bootstrapped], _INGRESS
+        )
         for name, network in settings.networks.items():
-            self.networks[name] = self._network(f"network:{name}", name, network, [self._removal(name)])
+            removal, meaning = self._removal(name), _OVERLAY.about(name)
+            self.networks[name] = self._network(f"network:{name}", name, network, [removal], meaning)
         self._managers_settled = self._add_nodes(control)
         self._teardown()
         fixed = {
@@ -122,7 +130,9 @@ class SwarmProvisioner(Provisioner):
             "swarm.teardown", {"swarm_id": self.id, "ends": True if ends else self._is_created_here}
         )
         options = ResourceOptions(parent=cluster.component)
-        ControllerDeleteStep(f"{cluster.name}:teardown", cluster.path, [], request, opts=options)
+        ControllerDeleteStep(
+            f"{cluster.name}:teardown", cluster.path, [], request, meaning=meanings.TEARDOWN, opts=options
+        )
 
     def _bootstrap(self, control: Group, after: Sequence[Resource]) -> Resource:
         """Declare the step that bootstraps, adopts or restores the swarm, and set `id` and `mtu` from it.
@@ -144,14 +154,16 @@ class SwarmProvisioner(Provisioner):
             "restore_number": sum(triggers),
         }
         request = Request("swarm.bootstrap", arguments, handover=self.cluster.handover)
-        bootstrapped = self._step("found", request, after, triggers=triggers)
+        bootstrapped = self._step("found", request, after, triggers=triggers, meaning=meanings.BOOTSTRAP)
         # The step returns three words: the swarm's id, whether this stack created it, and the managers' MTU.
         words = bootstrapped.stdout.apply(str.split)
         self.id, self._is_created_here = words[0], words[1].apply(lambda word: word == "true")
         self.mtu = settings.mtu or words[2].apply(int)
         return bootstrapped
 
-    def _network(self, step: str, name: str, network: Overlay, after: Sequence[Resource]) -> Resource:
+    def _network(
+        self, step: str, name: str, network: Overlay, after: Sequence[Resource], meaning: Meaning
+    ) -> Resource:
         """Declare the step that creates an overlay, and creates it again when its settings change."""
         inputs = [network.chosen(), self.settings.mtu]
         request = self.request(
@@ -160,7 +172,7 @@ class SwarmProvisioner(Provisioner):
             given=network.facts(),
             is_ours=self._is_created_here,
         )
-        return self._step(step, request, after, triggers=[digest(inputs)])
+        return self._step(step, request, after, triggers=[digest(inputs)], meaning=meaning)
 
     def _removal(self, name: str) -> Resource:
         """Declare the step whose deletion removes the overlay with this name."""
@@ -169,7 +181,8 @@ class SwarmProvisioner(Provisioner):
             parent=cluster.component, depends_on=[self._ingress], deleted_with=cluster.component
         )
         step = f"{cluster.name}:network:{name}:removal"
-        return ControllerDeleteStep(step, name, self.managers, request, opts=options)
+        meaning = destroys("removes the overlay {}", name)
+        return ControllerDeleteStep(step, name, self.managers, request, meaning=meaning, opts=options)
 
     def _availability(self, group: Group, node: str) -> str:
         """Return a node's availability. One that the user did not choose has the prefix `DEFAULT`."""
@@ -231,6 +244,7 @@ class SwarmProvisioner(Provisioner):
             else [*self.managers, group.hosts[machine.name]],
             request,
             triggers=[machine.id],
+            meaning=meanings.JOIN.about(machine.resource_name),
             opts=ResourceOptions(parent=group.component, depends_on=after),
         )
 
@@ -250,6 +264,7 @@ class SwarmProvisioner(Provisioner):
             [*([] if group.role == CONTROL else self.managers), group.hosts[machine.name]],
             request,
             triggers=[machine.id],
+            meaning=meanings.LEAVE.about(machine.resource_name),
             opts=ResourceOptions(
                 parent=group.component, depends_on=after, deleted_with=self.cluster.component
             ),
@@ -274,6 +289,7 @@ class SwarmProvisioner(Provisioner):
             self.managers,
             request,
             triggers=[digest([labels, nodes])],
+            meaning=meanings.LABELS.about(group.name),
             opts=ResourceOptions(parent=group.component, depends_on=[self._ingress, *joins.values()]),
         )
 
@@ -299,5 +315,6 @@ class SwarmProvisioner(Provisioner):
             [*self.managers, *group.hosts.values()],
             request,
             triggers=[digest([self._daemons.restart_inputs(sorted(nodes)), settings.updates])],
+            meaning=Meaning(group.name, again="restarts Docker on those nodes of {} that need it, in turn"),
             opts=ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True),
         )

@@ -8,6 +8,7 @@ from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.remote import Host, Script, Step
 from rackwright.remote.controller_step import ControllerStep, Request
+from rackwright.remote.meaning import destroys, runs
 from rackwright.remote.site import PACKAGES
 from rackwright.remote.timers import TIMERS, removal
 from rackwright.services.backup.settings import Backup
@@ -95,7 +96,8 @@ class Backups:
             KEEP=settings.keep,
             **self.store,
         )
-        host = host.after(removal(name, host, self._unit, options))
+        meaning = destroys("stops the backups", self._name, is_shared=True)
+        host = host.after(removal(name, host, self._unit, options, meaning=meaning))
         return host.after(Step(name, host.after(*self._verification), script, opts=options))
 
     def begin(self, hosts: Sequence[Host], after: Sequence[Resource], contents: Any = None) -> None:
@@ -115,5 +117,11 @@ class Backups:
         )
         options = ResourceOptions(parent=self._parent, depends_on=after)
         ControllerStep(
-            f"{name}:backup", name, hosts, request, triggers=[self._digest, digest(contents)], opts=options
+            f"{name}:backup",
+            name,
+            hosts,
+            request,
+            triggers=[self._digest, digest(contents)],
+            meaning=runs("takes a snapshot, and schedules more", name),
+            opts=options,
         )

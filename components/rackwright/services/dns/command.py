@@ -10,9 +10,22 @@ from pulumi_command import local
 
 from rackwright.model.outputs import now_or_later
 from rackwright.remote.handover import hand_over
+from rackwright.remote.meaning import LOCAL_COMMAND, Meaning, announce
 from rackwright.remote.script import source
 from rackwright.remote.triggers import previewable
 from rackwright.state.previous import previous_state
+
+ZONE = Meaning(
+    create="creates the zone {}, if it is missing", delete="deletes the zone {}", destructive=["delete"]
+)
+"""The meaning of a zone that Rackwright creates. Its subject is the `DnsZone`'s name."""
+RECORD = Meaning(
+    create="adds the record {}",
+    again="changes the record {}",
+    delete="removes the record {}",
+    destructive=["delete"],
+)
+"""The meaning of a record set. Its subject is the name and type, as in `www.example.org A`."""
 
 
 def as_json(value: Input[Any]) -> Any:
@@ -44,7 +57,8 @@ class DnsCommand(local.Command):
     """A resource that runs an action of `rackwright_dns` when it is created, and another when it is deleted.
 
     `create` and `delete` name the actions, and `create` also runs whenever an input changes. `wanted` holds
-    the action's arguments, which a preview shows. `access` holds the credentials, and is a secret.
+    the action's arguments, which a preview shows. `access` holds the credentials, and is a secret. `meaning`
+    is what `rackwright review` says about the command. For a dropped one, it goes by `delete` and `wanted`.
     """
 
     def __init__(
@@ -56,8 +70,10 @@ class DnsCommand(local.Command):
         create: str | None = None,
         delete: str | None = None,
         triggers: list[Input[Any]],
+        meaning: Meaning | None = None,
         opts: ResourceOptions,
     ) -> None:
+        announce(LOCAL_COMMAND, name, meaning)
         super().__init__(
             name,
             interpreter=["sh", "-c", source("remote/scripts/locate.sh"), "rackwright_dns"],

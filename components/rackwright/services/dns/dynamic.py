@@ -9,6 +9,7 @@ from pydantic import Field
 from rackwright.config import Model
 from rackwright.config.types import Many, Schedule
 from rackwright.remote import Host, Script, Step
+from rackwright.remote.meaning import runs
 from rackwright.remote.site import PACKAGES
 from rackwright.remote.timers import TIMERS, removal
 from rackwright.services.dns.on_host import CLIENT, client_values
@@ -50,4 +51,5 @@ def keep_current(
         SCHEDULE=schedule,
         **client_values([access["kind"]], job),
     )
-    return Step(name, host.after(removal(name, host, unit, options)), script, opts=options)
+    meaning = runs("has {} keep its dynamic records", host.name)
+    return Step(name, host.after(removal(name, host, unit, options)), script, meaning=meaning, opts=options)

@@ -9,6 +9,7 @@ from rackwright.model.traffic import tcp
 from rackwright.nodes.bastion_host import BastionHost
 from rackwright.nodes.group import Group
 from rackwright.remote import Cleanup, Host, OnDeleteStep, Script, Step
+from rackwright.remote.meaning import QUIET, destroys, runs
 from rackwright.remote.site import PACKAGES
 
 _PORT = 2049
@@ -41,9 +42,13 @@ class Exports:
         advice = "If it serves NFS already, export the folder there, and name it as the server"
         host = bastion.host.after(*bastion.open_ports(name, rules, parent, advice))
         script = Script.packaged("services/nfs/scripts/stop.sh", BASTION=host.name, FOLDER=path)
-        removal = Cleanup(f"{name}:server:removal", host, script, options)
+        removal = Cleanup(
+            f"{name}:server:removal", host, script, options, meaning=destroys("stops the NFS server")
+        )
         script = Script.packaged(PACKAGES, _EXPORTS, "services/nfs/scripts/serve.sh", FOLDER=path)
-        self._host = host.after(Step(f"{name}:server", host.after(removal), script, opts=options))
+        meaning = runs("sets up the NFS server")
+        server = Step(f"{name}:server", host.after(removal), script, meaning=meaning, opts=options)
+        self._host = host.after(server)
 
     def add(self, group: Group) -> Resource:
         """Export to a group's nodes, and return the step that does so.
@@ -69,8 +74,12 @@ class Exports:
                 machine.name,
                 [*self._api_hosts, bastion],
                 self._api_script.then(script),
+                meaning=QUIET,
                 opts=self._options,
             )
         pairs = [each for machine in group.machines for each in (machine.name, machine.address)]
         script = Script.packaged(_EXPORTS, "services/nfs/scripts/export.sh", settings=pairs, NODES=pairs)
-        return Step(f"{self._name}:exports:{group.name}", bastion, script, opts=self._options)
+        meaning = runs("exports to the nodes of {}", group.name)
+        return Step(
+            f"{self._name}:exports:{group.name}", bastion, script, meaning=meaning, opts=self._options
+        )

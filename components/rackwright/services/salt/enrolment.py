@@ -7,6 +7,7 @@ from typing import Any
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script, Step
+from rackwright.remote.meaning import Meaning, destroys, runs
 from rackwright.services.salt import programs
 from rackwright.services.salt.settings import SaltMasterSettings
 from rackwright.state.history import digest
@@ -43,7 +44,8 @@ def enrol(
         parent=parent, depends_on=master.ready if previous_state().has_step(f"{name}:join") else ()
     )
     scripts = programs.check_minion(address), programs.minion(settings)
-    installed = host.after(Step(f"{name}:minion", host, *scripts, opts=install_options))
+    meaning = Meaning(host.name, again="applies Salt's settings on {}")
+    installed = host.after(Step(f"{name}:minion", host, *scripts, meaning=meaning, opts=install_options))
     hosts = [master, installed]
     values: dict[str, Any] = {
         "MASTER": master.name,
@@ -54,7 +56,10 @@ def enrol(
     # The leave step is created before the key is accepted, so that the key is removed on delete even if the
     # join has failed halfway.
     script = Script.packaged(programs.ROLES, "services/salt/scripts/leave.sh", **values)
-    leave = OnDeleteStep(f"{name}:leave", host.name, hosts, script, triggers=[host.id], opts=options)
+    meaning = destroys("removes the minion {}", host.name, is_departure=True)
+    leave = OnDeleteStep(
+        f"{name}:leave", host.name, hosts, script, triggers=[host.id], meaning=meaning, opts=options
+    )
     config = programs.minion_config(settings, host.name, address)
     join = ClusterStep(
         f"{name}:join",
@@ -69,6 +74,7 @@ def enrol(
             **values,
         ),
         triggers=[host.id, master.id, address, " ".join(roles), digest(settings.minion_config)],
+        meaning=runs("enrols {}", host.name),
         opts=ResourceOptions(parent=parent, depends_on=[leave]),
     )
     return Minion(host, roles, join)

@@ -18,6 +18,7 @@ from pydantic import model_validator
 from rackwright.config import Model, refuse
 from rackwright.config.types import Deferred, Text, matching
 from rackwright.remote import ClusterStep, Host, Script
+from rackwright.remote.meaning import runs
 
 _Repository = Annotated[Text, matching(r"[^\s-][^\x00-\x1f]*", "Give what `git clone` takes")]
 _Ref = Annotated[Text, matching(r"\w[\w./+@-]*", "Give a branch, a tag or a whole commit id")]
@@ -130,5 +131,8 @@ def upload(name: str, source: Source, master: Host, parent: Resource) -> tuple[R
     )
     triggers = [master.id, revision, source.states, source.pillar]
     options = ResourceOptions(parent=parent)
-    step = ClusterStep(f"{name}:tree", master.name, [master], script, triggers=triggers, opts=options)
+    meaning = runs("uploads the states and the pillar")
+    step = ClusterStep(
+        f"{name}:tree", master.name, [master], script, triggers=triggers, meaning=meaning, opts=options
+    )
     return step, revision
