@@ -257,6 +257,18 @@ def test_dropped_steps_of_0_2_read_like_those_that_store_their_meaning(config):
 
 
 @pytest.mark.usefixtures("_reviewing")
+def test_a_record_that_moves_to_another_service_is_destructive():
+    graph = declare_stack(
+        edited(SALT, {"dns.main.records": {"name": "www", "type": "A", "value": "192.0.2.1"}})
+    )
+    text, code = comment(
+        *steps_of(graph, "replace", "main:www.example.org:A"), diagnostics=logged(graph.infos)
+    )
+    assert "removes the record `www.example.org A` from its old zone or service" in text
+    assert code == DESTRUCTIVE
+
+
+@pytest.mark.usefixtures("_reviewing")
 def test_the_backups_stop_only_when_no_node_takes_them():
     config = edited(SWARM, BACKUP)
     before = declare_stack(config)

@@ -16,14 +16,18 @@ from rackwright.remote.triggers import previewable
 from rackwright.state.previous import previous_state
 
 ZONE = Meaning(
-    create="creates the zone {}, if it is missing", delete="deletes the zone {}", destructive=["delete"]
+    create="creates the zone {}, if it is missing",
+    replace="deletes the zone {} where it was, and creates it anew",
+    delete="deletes the zone {}",
+    destructive=["replace", "delete"],
 )
 """The meaning of a zone that Rackwright creates. Its subject is the `DnsZone`'s name."""
 RECORD = Meaning(
     create="adds the record {}",
     again="changes the record {}",
+    replace="removes the record {} from its old zone or service, and adds it to the new one",
     delete="removes the record {}",
-    destructive=["delete"],
+    destructive=["replace", "delete"],
 )
 """The meaning of a record set. Its subject is the name and type, as in `www.example.org A`."""
 
