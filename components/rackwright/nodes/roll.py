@@ -22,6 +22,7 @@ from rackwright.nodes.replacement import Replacement
 from rackwright.nodes.volume_edits import refuse_unsafe_edits, volume_records
 from rackwright.remote import Host, openssh
 from rackwright.state import node_records
+from rackwright.state.migrations import is_node_of_0_1
 from rackwright.state.moves import check_group_parent, refuse_renamed_cloud
 from rackwright.state.node_records import RECORD
 from rackwright.state.previous import keep, previous_state
@@ -106,12 +107,9 @@ class Roll:
         """Return whether the config asks to replace a node. A node without a record is never pending."""
         if previous := self._previous_records[node]:
             return any(counter.is_raised(previous) for counter in self._counters[node].values())
-        # Release 0.1.0 wrote no records and had no keys step. Without a record to compare with, a request to
-        # replace one of its nodes would be silently lost.
-        state, name = previous_state(), f"{self._cloud.name}-{node}"
+        # Without a record to compare with, a request to replace the node would be silently lost.
         asks_for_replacement = self._asked[node] != (1, 0)
-        has_machine = state.has_step(f"{name}:first-contact") or state.has_step(f"{name}:claim")
-        if asks_for_replacement and has_machine and not state.has_step(f"{name}:keys"):
+        if asks_for_replacement and is_node_of_0_1(f"{self._cloud.name}-{node}"):
             refuse(
                 self._name, "an earlier release made these nodes. First run pulumi up without replacing any"
             )

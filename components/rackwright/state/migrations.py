@@ -4,9 +4,12 @@ import base64
 import gzip
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from pulumi import Input, Output
+
+from rackwright.state.history import digest
 from rackwright.state.previous import previous_state
 
 _DESTRUCTIVE: dict[str, Any] = {"destructive": ["delete"]}
@@ -50,6 +53,9 @@ DELETIONS_OF_0_2: dict[str, dict[str, Any]] = {
 A pattern is matched against the kind and name of the step's component and the step's name, as in
 `WorkerPool general dev-general-1:leave`. The first pattern that matches is used.
 """
+
+PROBE_KINDS_OF_0_2 = {"kubeadm/scripts/probe.sh": "kubeadm", "swarm/scripts/probe.sh": "swarm"}
+"""A node's record listed the scripts of a built-in probe. This maps the last of them to the probe's kind."""
 
 
 def lasting_paths_of_0_2(record: Mapping[str, Any]) -> list[str]:
@@ -108,3 +114,46 @@ def is_from_0_1(cloud: str) -> bool:
     That release kept no records, and every replacement trigger was 1.
     """
     return previous_state().record(f"{cloud}:login") is None
+
+
+def is_node_of_0_1(resource_name: str) -> bool:
+    """Return whether a node has a machine that no release after 0.1.0 has run on. That had no keys step."""
+    state = previous_state()
+    has_machine = state.has_step(f"{resource_name}:first-contact") or state.has_step(f"{resource_name}:claim")
+    return has_machine and not state.has_step(f"{resource_name}:keys")
+
+
+def has_throwaway_key_of_0_1(name: str) -> bool:
+    """Return whether a server's one-time host key is a resource of this name, instead of a derived key."""
+    return previous_state().has("tls:index/privateKey:PrivateKey", name)
+
+
+def config_hashes_of_0_1(
+    cluster: str, parts: Mapping[str, Iterable[str]], version_path: str
+) -> dict[str, Input[str]]:
+    """Return the config hashes that a kubeadm cluster was created with. `parts` lists their settings' paths.
+
+    0.1.0 applied settings only at creation, and left their digests among the fixed settings. It had no
+    `dns_name`, so a missing digest counts as that of an empty list.
+    """
+    fixed = previous_state().first_record(f"{cluster}:fixed") or {}
+    hashes: dict[str, Input[str]] = {
+        part: Output.concat(*(fixed.get(path) or digest([], 8) for path in paths))
+        for part, paths in parts.items()
+    }
+    return hashes | {"version": fixed.get(version_path, "")}
+
+
+def pod_firewall_lines_of_0_2(cidrs: Iterable[str]) -> list[str]:
+    """Return the lines with which the host firewall of 0.2.0 admitted these CIDRs of pods and services."""
+    return [f"trust any - {cidr}" for cidr in cidrs]
+
+
+def has_run_trigger_of_0_2(step: str, unkeyed_digest: str, nodes: Sequence[str]) -> bool:
+    """Return whether a Kubespray run still has the trigger with an unkeyed digest that 0.2.0 gave it.
+
+    It keeps that until an edit runs it again. Any change to a trigger replaces the step, even making it a
+    secret, and upgrading the library must replace nothing.
+    """
+    stored = previous_state().outputs("command:local:Command", step).get("triggers")
+    return bool(stored == [unkeyed_digest, nodes])

@@ -10,16 +10,13 @@ from rackwright.cli.status.settings import Setting, asked_replace, of_group
 from rackwright.config import refuse
 from rackwright.model.traffic import CONTROL
 from rackwright.state import node_records
+from rackwright.state.migrations import PROBE_KINDS_OF_0_2
 from rackwright.state.previous import STASH
 from rackwright_controller.request import Access
 from rackwright_controller.status.model import Backup, Node
 
 CUSTOM = "custom"
 """The kind of probe for a distribution that supplies its own `probe_scripts`."""
-
-# Up to release 0.2.0, a node's record listed the scripts of a built-in probe instead of its kind. This maps
-# the last script in such a list to the kind.
-_KINDS = {"kubeadm/scripts/probe.sh": "kubeadm", "swarm/scripts/probe.sh": "swarm"}
 
 
 @dataclass(frozen=True)
@@ -123,7 +120,7 @@ def _access(files: Mapping[str, str]) -> Access:
 
 def _probe_kind(record: Mapping[str, Any]) -> str:
     if scripts := record.get("probe"):
-        return _KINDS.get(scripts[-1], CUSTOM)
+        return PROBE_KINDS_OF_0_2.get(scripts[-1], CUSTOM)
     return str(record.get("probe_kind", ""))
 
 

@@ -17,6 +17,7 @@ from rackwright.remote import Host, Script, Step
 from rackwright.remote.meaning import Meaning, runs
 from rackwright.remote.script import source
 from rackwright.remote.site import PACKAGES, RANGES
+from rackwright.state.migrations import pod_firewall_lines_of_0_2
 
 
 def _ranges(peer: Peer) -> Sequence[Input[str]]:
@@ -150,9 +151,9 @@ def guard(
         "own", derive(lines, lambda known: _text({*known, *pod_lines} - too_wide)), inventory
     )
 
-    # Release 0.2.0 used these lines for the pods. They stay in the first step's trigger, so that an upgrade
-    # does not replace that step. The second step applies the current rules to hosts that already run.
-    released_lines = [f"trust any - {cidr}" for cidr in request.inner_ranges]
+    # These stay in the first step's trigger, so that an upgrade does not replace that step. The second step
+    # applies the current rules to hosts that already run.
+    released_lines = pod_firewall_lines_of_0_2(request.inner_ranges)
     trigger = derive(lines, lambda known: _text([*known, *released_lines]))
     name, options = f"{cloud.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)
     meaning = _meaning(cloud.name, host)

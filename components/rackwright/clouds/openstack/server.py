@@ -28,6 +28,7 @@ from rackwright.model.node_plan import NodePlan
 from rackwright.model.outputs import derive, gather, now_or_later
 from rackwright.remote import Host, first_contact
 from rackwright.remote.login import Login
+from rackwright.state.migrations import has_throwaway_key_of_0_1
 from rackwright.state.previous import keep, previous_state
 
 # Changes to these inputs are ignored, because each would rebuild, resize or replace a running server.
@@ -246,7 +247,7 @@ class Server(Reservation):
         # A server from an earlier release has no key in its metadata. Its key is the tls.PrivateKey with this
         # name if the stack has one, and is otherwise derived from the root secret and this name.
         resource = None
-        if previous_state().has("tls:index/privateKey:PrivateKey", name):
+        if has_throwaway_key_of_0_1(name):
             resource = first_contact.ThrowawayKey(name, ResourceOptions(parent=self._parent))
 
         def public_key(metadata: Mapping[str, str] | None) -> Input[str]:

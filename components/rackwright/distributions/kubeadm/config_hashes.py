@@ -13,7 +13,7 @@ from rackwright.distributions.base import Cluster
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.model.outputs import gather
 from rackwright.state.history import digest
-from rackwright.state.previous import previous_state
+from rackwright.state.migrations import config_hashes_of_0_1
 
 _SETTINGS_BY_PART = {
     "cluster": ("api_names", "cluster_configuration"),
@@ -47,19 +47,11 @@ class ConfigHashes:
             part: Output.concat(*(digest(value, 8) for value in values.values()))
             for part, values in parts.items()
         }
-        """The pairs that a node should reach, keyed by whether it is a control node."""
         # An unset value is left out, so that removing one of these settings does nothing.
         tokens = {"updates": settings.updates, "certificates": settings.renew_certificates}
         wanted |= {name: digest(token, 8) for name, token in tokens.items() if token} | {"version": version}
-        # Releases that applied settings only at creation left these digests among the fixed settings. They
-        # had no dns_name, so a missing digest counts as that of an empty list.
-        fixed = previous_state().first_record(f"{cluster.name}:fixed") or {}
-        baseline: dict[str, Input[str]] = {
-            part: Output.concat(*(fixed.get(key) or digest([], 8) for key in values))
-            for part, values in parts.items()
-        }
-        """The pairs to assume for a node that has no record of its own, keyed in the same way."""
-        baseline["version"] = fixed.get(f"{path}.version", "")
+        baseline = config_hashes_of_0_1(cluster.name, parts, f"{path}.version")
         self.wanted = {control: _pairs(wanted, control) for control in (True, False)}
+        """The pairs that a node should reach, keyed by whether it is a control node."""
         self.baseline = {control: _pairs(baseline, control) for control in (True, False)}
-        """Where a node is that has no record of its own."""
+        """The pairs to assume for a node that has no record of its own, keyed in the same way."""

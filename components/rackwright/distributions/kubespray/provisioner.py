@@ -23,6 +23,7 @@ from rackwright.remote.controller_step import ControllerDeleteStep, ControllerSt
 from rackwright.remote.handover import hand_over
 from rackwright.remote.meaning import QUIET, runs
 from rackwright.state.history import digest
+from rackwright.state.migrations import has_run_trigger_of_0_2
 from rackwright.state.node_records import RECORD
 from rackwright.state.previous import keep, previous_state
 from rackwright.state.root_secret import RootSecret
@@ -196,13 +197,12 @@ class KubesprayProvisioner(Provisioner):
     def _run_trigger(self, name: str, wanted: Output[str], nodes: Sequence[str]) -> Output[str]:
         """Return the trigger for a group's run: a keyed digest of `wanted`.
 
-        It is keyed because it covers secret variables, and is stored unencrypted in the state. A step from
-        release 0.2.0 keeps its unkeyed digest until an edit runs it again. Any change to a trigger replaces
-        the step, even making it a secret, and upgrading the library must replace nothing.
+        It is keyed because it covers secret variables, and is stored unencrypted in the state.
         """
-        stored = previous_state().outputs("command:local:Command", name).get("triggers")
         keyed = self._root_secret.digest(wanted)
-        return Output.unsecret(wanted).apply(lambda now: now if [now, nodes] == stored else keyed)
+        return Output.unsecret(wanted).apply(
+            lambda now: now if has_run_trigger_of_0_2(name, now, nodes) else keyed
+        )
 
     def _add_nodes(self, group: Group) -> Resource:
         """Declare the steps of a group's nodes, and return the group's playbook run.
