@@ -1,8 +1,8 @@
 """The procedure for taking a node out of service and removing it, which all distributions share.
 
 1. Connect to the cluster, and check that no replacement machine has taken over the node's name.
-2. Ask the guards what would be lost. Nothing has changed yet if they refuse.
-3. Under the group's lock, check the quorum and `max_unavailable`, and take the node out of service.
+2. Ask the guards what would be lost, and whether the quorum would hold. A refusal changes nothing.
+3. Under the group's lock, check `max_unavailable`, and take the node out of service.
 4. Drain it, and ask the guards again. If they refuse now, it goes back in service.
 5. Remove it from the quorum, if it is a control node, and from the cluster.
 """
