@@ -35,9 +35,10 @@ def test_a_pod_runs_on_an_openstack_of_ones_own(checkout, tmp_path):
     run("bash", "-ec", install, cwd=checkout)
     (checkout / "Pulumi.tutorial.yaml").write_text(*blocks(ON_OPENSTACK, "yaml"))
     lifecycle.start(Wishes(clouds=("mycloud",)))
-    own_backend = "--unset=PULUMI_BACKEND_URL", f"HOME={tmp_path}"
-    shell = "exec", "--", "env", *own_backend, "PULUMI_SKIP_CONFIRMATIONS=true", "bash", "-ec"
-    said = lab(*shell, "".join(commands), cwd=checkout, both=True)
+    # With --local, the state would go to the real home folder of whoever runs this, whatever HOME says.
+    script = "".join(commands).replace("pulumi login --local", f"pulumi login file://{tmp_path}")
+    shell = "exec", "--", "env", "--unset=PULUMI_BACKEND_URL", "PULUMI_SKIP_CONFIRMATIONS=true", "bash", "-ec"
+    said = lab(*shell, script, cwd=checkout, both=True)
     assert missing_output(ON_OPENSTACK, said) == []
     assert "tutorial-" not in lab("hosts")
 
