@@ -16,7 +16,7 @@ import psutil
 import yaml
 
 from rackwright_lab import access, lifecycle, preflight, toolchain
-from rackwright_lab.wishes import Wishes
+from rackwright_lab.requirements import Requirements
 
 ROOT = Path(__file__).parents[1]
 OPERATORS = "198.51.100.0/24"
@@ -58,7 +58,7 @@ def running_lab() -> Iterator[None]:
     preflight.check()
     is_ours = not lifecycle.process()
     try:
-        lifecycle.start(Wishes())
+        lifecycle.start(Requirements())
         yield
     finally:
         if is_ours:

@@ -15,8 +15,8 @@ from rackwright_lab.build import openshift
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 from rackwright_lab.paths import LOGS
+from rackwright_lab.requirements import Requirements
 from rackwright_lab.site import pki
-from rackwright_lab.wishes import Wishes
 
 
 def _status() -> None:
@@ -50,7 +50,7 @@ def _add(name: str, public_key: Path) -> None:
 
 
 def _zone(domain: str, service: str) -> None:
-    control.call("provide", wishes=Wishes(openstack=False, dns_zones=((service, domain),)))
+    control.call("provide", requirements=Requirements(openstack=False, dns_zones=((service, domain),)))
     print(yaml.safe_dump({"domain": domain, service: ACCOUNTS[service]}, sort_keys=False), end="")
 
 
@@ -77,7 +77,7 @@ def parser() -> argparse.ArgumentParser:
     command(
         commands,
         "start",
-        lambda openstack: lifecycle.start(Wishes(openstack)),
+        lambda openstack: lifecycle.start(Requirements(openstack)),
         "start the lab, with no stack",
     ).add_argument("--no-openstack", dest="openstack", action="store_false")
     command(commands, "stop", lifecycle.stop, "end the lab and all that is in it").add_argument(

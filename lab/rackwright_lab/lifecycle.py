@@ -20,8 +20,8 @@ from rackwright_lab.errors import LabError
 from rackwright_lab.hosts import cgroups
 from rackwright_lab.paths import CACHE, CONTROL_SOCKET, HOME, LOGS, RUN
 from rackwright_lab.progress import say, working
+from rackwright_lab.requirements import Requirements
 from rackwright_lab.site import daemons
-from rackwright_lab.wishes import Wishes
 
 _PID_FILE = RUN / "pid"
 
@@ -70,10 +70,10 @@ def _exclusively() -> Iterator[None]:
         yield
 
 
-def _build(wishes: Wishes) -> None:
+def _build(requirements: Requirements) -> None:
     """Build, in parallel, whatever the lab needs and the cache lacks."""
     needed = [*toolchain.to_build(), images, repositories, salt_repository, debian.ignition]
-    if wishes.openstack:
+    if requirements.openstack:
         needed.append(openstack.environment)
     with ThreadPoolExecutor(len(needed)) as pool:
         list(pool.map(lambda artifact: artifact.get(), needed))
@@ -117,19 +117,19 @@ def _clear() -> None:
         shutil.rmtree(RUN)
 
 
-def start(wishes: Wishes) -> None:
-    """Start the lab unless it is running, and add whatever `wishes` lists and the lab lacks."""
+def start(requirements: Requirements) -> None:
+    """Start the lab unless it is running, and add whatever `requirements` lists and the lab lacks."""
     os.umask(0o022)
     with _exclusively():
-        _build(wishes)
+        _build(requirements)
         if not process():
             if RUN.exists():
                 say("cleaning up after a lab that did not stop in order")
                 _clear()
             _launch()
-        with working("preparing OpenStack" if wishes.openstack else "preparing the site"):
+        with working("preparing OpenStack" if requirements.openstack else "preparing the site"):
             try:
-                control.call("provide", wishes=wishes)
+                control.call("provide", requirements=requirements)
             except LabError as error:
                 raise LabError(
                     f"{error}\nLogs are in {LOGS}. Run `rackwright-lab stop` before you retry."

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rackwright_lab import access, lifecycle, salts, wishes
+from rackwright_lab import access, lifecycle, requirements, salts
 from rackwright_lab.errors import LabError
 from rackwright_lab.paths import RUN
 from rackwright_lab.process import run
@@ -33,7 +33,7 @@ def _config_file(stack: str) -> Path:
 
 def up(stack: str) -> None:
     """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack."""
-    lifecycle.start(wishes.of_stack(_config_file(stack)))
+    lifecycle.start(requirements.of_stack(_config_file(stack)))
     with salts.keeping_new_salt(_config_file(stack)):
         _pulumi_output("stack", "select", "--create", stack)
     with salts.in_config_files():

@@ -14,7 +14,7 @@ import pytest
 os.environ["RACKWRIGHT_LAB_INSTANCE"] = "-tests"
 
 from rackwright_lab import control, lifecycle, paths
-from rackwright_lab.wishes import Wishes
+from rackwright_lab.requirements import Requirements
 from tests.lab.harness import Stack, lab, new_key
 from tests.lab.ordering import pytest_runtest_makereport, pytest_runtest_setup  # noqa: F401 - pytest finds hooks here
 
@@ -74,7 +74,7 @@ def connect(name):
 @pytest.fixture(scope="module")
 def os_cloud(site, request):
     """Makes an OpenStack project for this test file, and returns its name in clouds.yaml."""
-    control.call("provide", wishes=Wishes(projects=(request.path.stem,)))
+    control.call("provide", requirements=Requirements(projects=(request.path.stem,)))
     return request.path.stem
 
 

@@ -12,7 +12,7 @@ import yaml
 from rackwright_lab import control
 from rackwright_lab.awx.api import PASSWORD, USER, Awx
 from rackwright_lab.build import debian
-from rackwright_lab.wishes import Wishes
+from rackwright_lab.requirements import Requirements
 from tests.lab import kubesprays, released, stores
 from tests.lab.harness import (
     OPERATORS,
@@ -55,7 +55,7 @@ def before(cloud):
 
 @pytest.fixture(scope="module")
 def stack(before, project, new_stack, key):
-    control.call("provide", wishes=Wishes(images=("flatcar-stable",)))
+    control.call("provide", requirements=Requirements(images=("flatcar-stable",)))
     stack = new_stack("spray")
     small = {
         "size": "m1.small",

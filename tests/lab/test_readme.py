@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from rackwright_lab import lifecycle
-from rackwright_lab.wishes import Wishes
+from rackwright_lab.requirements import Requirements
 from tests.lab.harness import ROOT, VERSION, lab, run
 from tests.unit.configs import edited
 from tests.unit.test_examples import blocks
@@ -39,7 +39,7 @@ def ready_nodes(*options):
 
 
 def test_a_cluster_on_an_openstack_of_ones_own(checkout):
-    lifecycle.start(Wishes(clouds=("mycloud",)))
+    lifecycle.start(Requirements(clouds=("mycloud",)))
     shell = "exec", "--", "env", "PULUMI_SKIP_CONFIRMATIONS=true", "bash", "-ec"
     choose, copy, *rest = ON_OPENSTACK
     lab(*shell, copy, cwd=checkout)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rackwright_lab import lifecycle
-from rackwright_lab.wishes import Wishes
+from rackwright_lab.requirements import Requirements
 from tests.lab.harness import ROOT, lab, run
 
 pytestmark = [pytest.mark.long, pytest.mark.alone]
@@ -34,7 +34,7 @@ def test_a_pod_runs_on_an_openstack_of_ones_own(checkout, tmp_path):
     install, *commands = blocks(ON_OPENSTACK, "sh")
     run("bash", "-ec", install, cwd=checkout)
     (checkout / "Pulumi.tutorial.yaml").write_text(*blocks(ON_OPENSTACK, "yaml"))
-    lifecycle.start(Wishes(clouds=("mycloud",)))
+    lifecycle.start(Requirements(clouds=("mycloud",)))
     # With --local, the state would go to the real home folder of whoever runs this, whatever HOME says.
     script = "".join(commands).replace("pulumi login --local", f"pulumi login file://{tmp_path}")
     shell = "exec", "--", "env", "--unset=PULUMI_BACKEND_URL", "PULUMI_SKIP_CONFIRMATIONS=true", "bash", "-ec"

@@ -9,7 +9,7 @@ from ipaddress import IPv4Interface, IPv4Network
 from typing import Any
 
 from rackwright_lab.cloud import database
-from rackwright_lab.network.model import Balancer, Port, Router, Rule, Topology
+from rackwright_lab.network.model import LoadBalancer, Port, Router, Rule, Topology
 
 Row = dict[str, Any]
 _PROTOCOLS_WITH_PORTS = {"tcp", "udp", "sctp", "6", "17", "132"}
@@ -110,7 +110,7 @@ class Records:
             )
         return routers
 
-    def _balancers(self, ports: dict[str, Port]) -> dict[str, Balancer]:
+    def _balancers(self, ports: dict[str, Port]) -> dict[str, LoadBalancer]:
         """Return every load balancer by id, with its listeners rendered as an HAProxy config."""
         listeners = self._grouped("octavia.listener", "load_balancer_id")
         ranges = self._grouped("octavia.listener_cidr", "listener_id")
@@ -138,7 +138,7 @@ class Records:
             return lines + [f"server {m['id']} {m['ip_address']}:{m['protocol_port']}" for m in members[pool]]
 
         return {
-            vip["load_balancer_id"]: Balancer(
+            vip["load_balancer_id"]: LoadBalancer(
                 vip["load_balancer_id"],
                 replace(ports[vip["port_id"]], rules=None),
                 "\n".join(

@@ -6,7 +6,7 @@ from pathlib import Path
 from rackwright_lab.build.debian import tool
 from rackwright_lab.network import rulesets
 from rackwright_lab.network.fabric import Fabric
-from rackwright_lab.network.model import Balancer, Port, Router
+from rackwright_lab.network.model import LoadBalancer, Port, Router
 from rackwright_lab.network.namespace import Namespace
 from rackwright_lab.paths import RUN
 from rackwright_lab.site import daemons
@@ -60,7 +60,7 @@ class RunningRouter:
 class RunningBalancer:
     """An Octavia load balancer, implemented as HAProxy in a network namespace."""
 
-    def __init__(self, fabric: Fabric, balancer: Balancer) -> None:
+    def __init__(self, fabric: Fabric, balancer: LoadBalancer) -> None:
         self._fabric = fabric
         self._port = balancer.port
         self._namespace = Namespace(f"balancer-{balancer.id}")
@@ -74,7 +74,7 @@ class RunningBalancer:
             self._haproxy.kill()
             self._haproxy.wait()
 
-    def apply(self, balancer: Balancer) -> None:
+    def apply(self, balancer: LoadBalancer) -> None:
         """Restart HAProxy if the load balancer's config has changed."""
         if balancer.haproxy_config == self._config:
             return

@@ -42,7 +42,7 @@ class Router:
 
 
 @dataclass(frozen=True)
-class Balancer:
+class LoadBalancer:
     """A load balancer, with the port that holds its virtual IP."""
 
     id: str
@@ -58,4 +58,4 @@ class Topology:
     """The networks that the lab's main namespace routes, each with its gateway address."""
     ports: dict[str, Port]
     routers: dict[str, Router]
-    balancers: dict[str, Balancer]
+    balancers: dict[str, LoadBalancer]

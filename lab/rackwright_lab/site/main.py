@@ -8,8 +8,8 @@ from typing import Any
 
 from rackwright_lab import addresses, control
 from rackwright_lab.cloud import control_plane
+from rackwright_lab.cloud.administrator import Administrator
 from rackwright_lab.cloud.agent import Agent
-from rackwright_lab.cloud.furnish import Administrator
 from rackwright_lab.dns import zones
 from rackwright_lab.errors import LabError
 from rackwright_lab.hosts.fleet import Fleet
@@ -17,8 +17,8 @@ from rackwright_lab.hosts.host import Blueprint
 from rackwright_lab.network.fabric import Fabric
 from rackwright_lab.network.model import Port
 from rackwright_lab.network.namespace import ip
+from rackwright_lab.requirements import Requirements
 from rackwright_lab.site import services
-from rackwright_lab.wishes import Wishes
 
 METAL_DISK_GB = 20
 
@@ -36,28 +36,28 @@ class Site:
         free = iter(list(addresses.METAL.network.hosts())[9:199])
         self._metal_addresses = defaultdict[str, IPv4Address](lambda: next(free))
         self._administrator: Administrator | None = None
-        self._furnishing = threading.Lock()
+        self._providing = threading.Lock()
         self.fleet = Fleet(self._fabric)
 
-    def provide(self, wishes: Wishes) -> None:
-        """Create whatever `wishes` lists and the lab lacks, starting OpenStack on first use."""
-        with self._furnishing:
-            self._operate_from(wishes.operator_ranges)
-            for service, domain in wishes.dns_zones:
+    def provide(self, requirements: Requirements) -> None:
+        """Create whatever `requirements` lists and the lab lacks, starting OpenStack on first use."""
+        with self._providing:
+            self._operate_from(requirements.operator_cidrs)
+            for service, domain in requirements.dns_zones:
                 zones.add(service, domain)
-            if not wishes.openstack:
+            if not requirements.openstack:
                 return
             if not self._administrator:
                 control_plane.start()
                 self._agent = Agent(self._fabric, lambda: self._operator)
                 self._administrator = Administrator()
-            self._administrator.add_clouds(wishes.clouds)
-            self._administrator.add_projects(wishes.projects)
-            self._administrator.add_flavors(wishes.flavors)
-            self._administrator.add_images(wishes.images)
-            self._administrator.add_zones(wishes.zones)
-            if wishes.external_network:
-                self._administrator.name_external_network(wishes.external_network)
+            self._administrator.add_clouds(requirements.clouds)
+            self._administrator.add_projects(requirements.projects)
+            self._administrator.add_flavors(requirements.flavors)
+            self._administrator.add_images(requirements.images)
+            self._administrator.add_zones(requirements.zones)
+            if requirements.external_network:
+                self._administrator.name_external_network(requirements.external_network)
 
     def _operate_from(self, ranges: tuple[IPv4Network, ...]) -> None:
         """Move the source address of the lab's commands into the first CIDR, unless one of them has it."""

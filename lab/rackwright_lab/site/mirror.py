@@ -62,7 +62,7 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
 
-def _context(authority: pki.Authority) -> ssl.SSLContext:
+def _context(authority: pki.CertificateAuthority) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(authority.server)
     return context

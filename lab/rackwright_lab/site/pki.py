@@ -8,7 +8,7 @@ from rackwright_lab.paths import RUN
 
 
 @dataclass(frozen=True)
-class Authority:
+class CertificateAuthority:
     """A CA, with the one server certificate that it issues."""
 
     name: str
@@ -31,8 +31,8 @@ class Authority:
         authority.issue_cert(*self.server_names).private_key_and_cert_chain_pem.write_to_path(self.server)
 
 
-PUBLIC = Authority("public", addresses.PUBLIC_NAMES)
+PUBLIC = CertificateAuthority("public", addresses.PUBLIC_NAMES)
 """The CA that every host trusts, as it would a public CA."""
 
-PRIVATE = Authority("private", (addresses.PRIVATE_MIRROR, addresses.SERVICES))
+PRIVATE = CertificateAuthority("private", (addresses.PRIVATE_MIRROR, addresses.SERVICES))
 """The CA that represents an organisation's own. It signs for OpenStack and the private mirror."""

@@ -4,13 +4,13 @@
 declared=$(handed "$CONTROL_PLANE.nodes")
 [[ -z $declared ]] || read -ra CONTROL <<<"$declared"
 
-# find_helper [NODE]: sets HELPER to a control node that serves the API. NODE is tried last.
+# find_helper [NODE]: sets API_NODE to a control node that serves the API. NODE is tried last.
 find_helper() {
-  for HELPER in "${CONTROL[@]}"; do
-    [[ $HELPER == "${1:-}" ]] || ! try_on "$HELPER" serves_api || return 0
+  for API_NODE in "${CONTROL[@]}"; do
+    [[ $API_NODE == "${1:-}" ]] || ! try_on "$API_NODE" serves_api || return 0
   done
-  HELPER=${1:-}
-  [[ " ${CONTROL[*]} " == *" $HELPER "* ]] && try_on "$HELPER" serves_api
+  API_NODE=${1:-}
+  [[ " ${CONTROL[*]} " == *" $API_NODE "* ]] && try_on "$API_NODE" serves_api
 }
 
 # need_helper [NODE]: retries find_helper for a minute, and then fails.
@@ -21,4 +21,4 @@ need_helper() {
 }
 
 # in_cluster FUNCTION ARGUMENT...: runs a function on the control node that was found.
-in_cluster() { on "$HELPER" "$@"; }
+in_cluster() { on "$API_NODE" "$@"; }

@@ -13,7 +13,7 @@ from rackwright_lab.errors import LabError
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Requirements:
     """What the lab is asked to provide before a stack runs."""
 
     openstack: bool = True
@@ -25,7 +25,7 @@ class Wishes:
     zones: tuple[str, ...] = ()
     """Availability zones."""
     external_network: str | None = None
-    operator_ranges: tuple[IPv4Network, ...] = ()
+    operator_cidrs: tuple[IPv4Network, ...] = ()
     """The CIDRs of `allow_from`. The lab's commands have to connect from one of them."""
     dns_zones: tuple[tuple[str, str], ...] = ()
     """Pairs of a DNS service and a domain."""
@@ -71,20 +71,20 @@ def _read(file: Path) -> list[tuple[str, str]]:
         raise LabError(f"{file.name} is not valid YAML: {error}") from None
 
 
-def of_stack(config_file: Path) -> Wishes:
+def of_stack(config_file: Path) -> Requirements:
     """Return what a stack needs, from its config and any `cluster` and `machines` files that it names."""
     leaves = _read(config_file)
     named = [config_file.parent / value for key, value in leaves if key in ("cluster", "machines")]
     found = defaultdict(list)
     for key, value in leaves + [leaf for file in named if file.is_file() for leaf in _read(file)]:
         found[key].append(value)
-    return Wishes(
+    return Requirements(
         openstack=not found["hostkey"] or bool(found["image"]),
         clouds=(*found["cloud"], *found["cloudname"]),
-        flavors=(*Wishes.flavors, *found["size"], *found["flavor"]),
-        images=(*Wishes.images, *found["image"]),
+        flavors=(*Requirements.flavors, *found["size"], *found["flavor"]),
+        images=(*Requirements.images, *found["image"]),
         zones=(*found["zones"], *found["zone"], *found["availabilityzone"]),
         external_network=next(iter(found["externalnetwork"]), None),
-        operator_ranges=tuple(_cidrs(found["allowfrom"])),
+        operator_cidrs=tuple(_cidrs(found["allowfrom"])),
         dns_zones=tuple((service, domain) for service in ACCOUNTS for domain in found[f"zone at {service}"]),
     )
