@@ -45,8 +45,11 @@ def _configure(stack: Project, workers: int, login: dict[str, Any]) -> None:
             "pools": {"general": {"count": workers}},
         }
     )
-    (stack.folder / "bash").write_text(idle_hosts.BASH)
-    (stack.folder / "bash").chmod(0o755)
+    for path, script in ("bash", idle_hosts.BASH), (".venv/bin/python", idle_hosts.PYTHON):
+        stand_in = stack.folder / path
+        stand_in.parent.mkdir(parents=True, exist_ok=True)
+        stand_in.write_text(script)
+        stand_in.chmod(0o755)
     stack.env = {"PATH": f"{stack.folder}:{access.environment()['PATH']}"}
 
 

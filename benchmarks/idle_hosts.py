@@ -16,6 +16,13 @@ case $(grep -m 1 '^: ') in
 esac
 cat >/dev/null
 """
+PYTHON = """#!/bin/sh
+# Stands in for the controller in the same way. A step first asks with -c whether it can be imported.
+[ "$1" = -m ] || exit 0
+if [ "$(grep -c '"operation":"kubeadm.kubeconfig"')" = 1 ]; then
+  echo '{"clusters": [{"cluster": {}}]}'
+fi
+"""
 
 
 class _Open(asyncssh.SSHServer):
