@@ -57,14 +57,14 @@ def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
 
 def _build_play(work: Path, job: dict[str, Any], arguments: argparse.Namespace) -> Play:
     """Build the playbook run that the command line asks for, with its inventory and extra variables."""
-    labels_and_taints = json.loads((work / "marks.json").read_text(encoding="utf-8"))
+    marks = json.loads((work / "marks.json").read_text(encoding="utf-8"))
     nodes = {}
     for alias in (*arguments.control, *arguments.workers):
         name, address, system = (work / "seen" / alias).read_text(encoding="utf-8").split()[:3]
         is_control = alias in arguments.control
-        own = {} if is_control and arguments.workers else labels_and_taints
+        node_marks = {} if is_control and arguments.workers else marks
         nodes[alias] = inventory.Node(
-            name, address, system, is_control, _login(work, alias, not job["awx"]), own
+            name, address, system, is_control, _login(work, alias, not job["awx"]), node_marks
         )
     # Kubespray asserts an odd number of etcd members, which a cluster does not have while one is replaced.
     extra: dict[str, Any] = {} if len(arguments.control) % 2 else {"ignore_assert_errors": True}

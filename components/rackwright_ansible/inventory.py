@@ -34,7 +34,7 @@ class Node:
     The keys are `alias`, `address`, `port`, `user`, `host_key`, `key_files` and `via`. `via` is the login of
     the jump host in the same form, or None.
     """
-    labels_and_taints: Mapping[str, Any]
+    marks: Mapping[str, Any]
     """The host variables that set the node's labels and taints."""
 
 
@@ -73,7 +73,7 @@ def _host_variables(node: Node) -> dict[str, Any]:
         "ip": node.address,
     }
     flatcar = {"bin_dir": "/opt/bin", "ansible_python_interpreter": "/opt/bin/python"}
-    return own | (flatcar if node.system == FLATCAR else {}) | dict(node.labels_and_taints)
+    return own | (flatcar if node.system == FLATCAR else {}) | dict(node.marks)
 
 
 def build(nodes: Sequence[Node], variables: Mapping[str, Any], *, run_workloads: bool) -> dict[str, Any]:
@@ -91,11 +91,7 @@ def build(nodes: Sequence[Node], variables: Mapping[str, Any], *, run_workloads:
     # Host variables take precedence, so leave out those that the user has set for all hosts. A node's labels
     # and taints stay.
     hosts = {
-        node.name: {
-            k: v
-            for k, v in _host_variables(node).items()
-            if k not in variables or k in node.labels_and_taints
-        }
+        node.name: {k: v for k, v in _host_variables(node).items() if k not in variables or k in node.marks}
         for node in nodes
     }
     children: dict[str, Any] = {name: {"hosts": dict.fromkeys(members)} for name, members in groups.items()}
