@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from rackwright_controller.errors import Failure
@@ -12,16 +13,16 @@ from rackwright_controller.request import Access
 from rackwright_controller.ssh import Hosts
 from rackwright_controller.status.host import HostProbe
 from rackwright_controller.status.kubernetes import KubeadmProbe, KubesprayProbe
-from rackwright_controller.status.model import Observation
+from rackwright_controller.status.model import CONTROL, Node, Observation
 from rackwright_controller.status.replies import Replies, script
 from rackwright_controller.status.swarm import SwarmProbe
 
-PROBES: dict[str, type[KubeadmProbe | SwarmProbe]] = {
-    "kubeadm": KubeadmProbe,
-    "kubespray": KubesprayProbe,
-    "swarm": SwarmProbe,
+PROBES: dict[str, Callable[[Node], HostProbe]] = {
+    "kubeadm": lambda node: KubeadmProbe(is_control=node.role == CONTROL),
+    "kubespray": lambda node: KubesprayProbe(is_control=node.role == CONTROL, prefix=f"{node.cloud}-"),
+    "swarm": lambda node: SwarmProbe(is_control=node.role == CONTROL),
 }
-"""The built-in probes, by the kind that a node's record in the state names."""
+"""Makes a node's built-in probe, by the kind that the node's record in the state names."""
 
 
 def observe(name: str, access: Access, probe: HostProbe) -> Observation:

@@ -9,8 +9,7 @@ from rackwright.remote.script import source
 from rackwright_controller.facts import Unknown
 from rackwright_controller.status.custom import CustomProbe
 from rackwright_controller.status.host import HostProbe
-from rackwright_controller.status.kubernetes import KubesprayProbe
-from rackwright_controller.status.model import CONTROL, Node, Observation, Power
+from rackwright_controller.status.model import Node, Observation, Power
 from rackwright_controller.status.probe import PROBES, observe
 
 _PARALLEL_LOGINS = 32
@@ -27,10 +26,8 @@ def probe_for(target: Target) -> HostProbe:
     """Return the probe of a node's distribution, or a probe of the host alone if there is none."""
     if target.node.probe == CUSTOM:
         return CustomProbe("".join(map(source, ["cli/status/scripts/probe.sh", *target.probe_scripts])))
-    if target.node.probe == "kubespray":
-        return KubesprayProbe(is_control=target.node.role == CONTROL, prefix=f"{target.node.cloud}-")
     if target.node.probe in PROBES:
-        return PROBES[target.node.probe](is_control=target.node.role == CONTROL)
+        return PROBES[target.node.probe](target.node)
     return HostProbe()
 
 
