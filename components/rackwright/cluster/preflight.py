@@ -17,10 +17,9 @@ from rackwright.remote.meaning import QUIET
 from rackwright.services.backup import Backups
 from rackwright.state import node_records
 from rackwright.state.migrations import lasting_paths_of_0_2
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import LOCAL_COMMAND, previous_state
 
 Record = Mapping[str, Any]
-_COMMAND = "command:local:Command"
 _SPARE_READERS = 3
 """How many workers are asked to read a snapshot, if no control node and no bastion can."""
 
@@ -74,7 +73,7 @@ class Preflights:
         is_pending = bool(backups.restore and self._control)
         if not is_pending and not previous_state().has_step(name):
             return []
-        previous = previous_state().outputs(_COMMAND, name)
+        previous = previous_state().outputs(LOCAL_COMMAND, name)
         if not is_pending:
             # The stored triggers are the run counter, the restore's trigger and the attempt. After a finished
             # restore, all are kept, so that the step does not run again. After an abandoned one, only the
@@ -149,7 +148,7 @@ class Preflights:
     @staticmethod
     def _triggers(name: str, is_pending: bool) -> list[Any]:
         """Return a run counter as the step's trigger. It rises only in a run that has something to check."""
-        previous = previous_state().outputs(_COMMAND, name).get("triggers") or [0]
+        previous = previous_state().outputs(LOCAL_COMMAND, name).get("triggers") or [0]
         count = int(previous[0])
         return [count + 1 if is_pending else count]
 

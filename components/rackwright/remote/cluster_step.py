@@ -13,11 +13,11 @@ from pulumi_command import local
 from rackwright.model.outputs import gather
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
-from rackwright.remote.meaning import LOCAL_COMMAND, Meaning, announce, stored_environment
+from rackwright.remote.meaning import Meaning, announce, stored_environment
 from rackwright.remote.script import Script, program
 from rackwright.remote.step import run_once_options
 from rackwright.remote.triggers import previewable
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import LOCAL_COMMAND, previous_state
 from rackwright_controller.ssh import AS_ROOT
 
 _COMMAND = "bash -s"

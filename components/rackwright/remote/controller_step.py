@@ -12,10 +12,11 @@ from pulumi_command import local
 from rackwright.model.outputs import derive, with_secrecy
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
-from rackwright.remote.meaning import LOCAL_COMMAND, Meaning, announce, stored_environment
+from rackwright.remote.meaning import Meaning, announce, stored_environment
 from rackwright.remote.script import source
 from rackwright.remote.step import run_once_options
 from rackwright.remote.triggers import previewable
+from rackwright.state.previous import LOCAL_COMMAND
 from rackwright_controller.request import VERSION
 
 _COMMAND = "exec " + shlex.join(["sh", "-c", source("remote/scripts/locate.sh"), "rackwright_controller"])

@@ -13,7 +13,6 @@ from typing import Any, Literal, Self, get_args
 
 import pulumi
 
-LOCAL_COMMAND, REMOTE_COMMAND = "command:local:Command", "command:remote:Command"
 REVIEW_VARIABLE = "RACKWRIGHT_REVIEW"
 """The environment variable that makes steps log their meanings."""
 LOG_PREFIX = "rackwright-meaning "

@@ -8,10 +8,11 @@ from pulumi_command import remote
 
 from rackwright.model.outputs import derive
 from rackwright.remote.host import Host
-from rackwright.remote.meaning import REMOTE_COMMAND, Meaning, announce
+from rackwright.remote.meaning import Meaning, announce
 from rackwright.remote.script import Script, program, source
 from rackwright.remote.triggers import previewable
 from rackwright.state.history import digest
+from rackwright.state.previous import REMOTE_COMMAND
 from rackwright_controller.ssh import AS_ROOT
 
 _DIAL_ATTEMPTS = 20

@@ -10,7 +10,7 @@ from typing import Any
 from pulumi import Input, Output
 
 from rackwright.state.history import digest
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import LOCAL_COMMAND, REMOTE_COMMAND, previous_state
 
 _DESTRUCTIVE: dict[str, Any] = {"destructive": ["delete"]}
 _MACHINE = _DESTRUCTIVE | {"is_machine": True}
@@ -84,7 +84,7 @@ def mounts_of_0_2(resource_name: str, volumes: Iterable[str]) -> dict[str, str]:
     Release 0.2.0 stored them only in the script that prepared the machine. That script is compressed, except
     in the state of 0.1.0.
     """
-    program = previous_state().outputs("command:remote:Command", f"{resource_name}:prepare").get("stdin", "")
+    program = previous_state().outputs(REMOTE_COMMAND, f"{resource_name}:prepare").get("stdin", "")
     if packed := re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", program):
         program = gzip.decompress(base64.b64decode(packed[1])).decode()
     arrays = re.search(r"MOUNTS=\((.*)\)\nVOLUME_IDS=\((.*)\)\n", program)
@@ -155,5 +155,5 @@ def has_run_trigger_of_0_2(step: str, unkeyed_digest: str, nodes: Sequence[str])
     It keeps that until an edit runs it again. Any change to a trigger replaces the step, even making it a
     secret, and upgrading the library must replace nothing.
     """
-    stored = previous_state().outputs("command:local:Command", step).get("triggers")
+    stored = previous_state().outputs(LOCAL_COMMAND, step).get("triggers")
     return bool(stored == [unkeyed_digest, nodes])

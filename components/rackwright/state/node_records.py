@@ -15,7 +15,7 @@ from pulumi import Output, Resource
 from rackwright._engine.run import per_run
 from rackwright.model.outputs import once_declared
 from rackwright.state.migrations import has_doubtful_trigger_of_0_2, is_from_0_1
-from rackwright.state.previous import STASH, Resources, keep, previous_state
+from rackwright.state.previous import LOCAL_COMMAND, STASH, Resources, keep, previous_state
 
 RECORD = ":node"
 """The suffix of the resource name of a node's record."""
@@ -34,8 +34,8 @@ def _guest_id(key: Mapping[str, Any]) -> str:
 _MACHINES: Sequence[tuple[str, str, Callable[[Mapping[str, Any]], str]]] = (
     ("openstack:compute/instance:Instance", "", lambda server: server.get("id", "")),
     ("equinix-metal:index/device:Device", "", lambda device: device.get("id", "")),
-    ("command:local:Command", ":claim", lambda claim: claim.get("stdout", "")),
-    ("command:local:Command", ":identity", lambda identity: identity.get("stdout", "")),
+    (LOCAL_COMMAND, ":claim", lambda claim: claim.get("stdout", "")),
+    (LOCAL_COMMAND, ":identity", lambda identity: identity.get("stdout", "")),
     ("tls:index/privateKey:PrivateKey", ":throwaway-key", _guest_id),
 )
 

@@ -13,7 +13,8 @@ from rackwright._engine.run import per_run
 from rackwright._engine.state import read_state
 
 STASH = "pulumi:index:Stash"
-_COMMAND = "command:local:Command"
+LOCAL_COMMAND = "command:local:Command"
+REMOTE_COMMAND = "command:remote:Command"
 
 Resources = Mapping[tuple[str, str], Mapping[str, Any]]
 """The outputs of a stack's resources, by type and name."""
@@ -65,7 +66,7 @@ class PreviousState:
 
     def __bool__(self) -> bool:
         """Return whether an earlier run has completed a local step, so that this is not a first run."""
-        return any(kind == _COMMAND for kind, _ in self.resources)
+        return any(kind == LOCAL_COMMAND for kind, _ in self.resources)
 
     def outputs(self, kind: str, name: str) -> dict[str, Any]:
         """Return a resource's outputs, or an empty dict if it is not in the state."""
@@ -79,16 +80,18 @@ class PreviousState:
 
         That may have been for an earlier machine of the node.
         """
-        return self.has(_COMMAND, name)
+        return self.has(LOCAL_COMMAND, name)
 
     def program(self, name: str) -> str:
         """Return the standard input that a local step has stored, or an empty string."""
-        return str(self.outputs(_COMMAND, name).get("stdin", ""))
+        return str(self.outputs(LOCAL_COMMAND, name).get("stdin", ""))
 
     def steps(self, prefix: str) -> list[dict[str, Any]]:
         """Return the outputs of each local step whose name starts with `prefix`."""
         return [
-            self.outputs(*key) for key in self.resources if key[0] == _COMMAND and key[1].startswith(prefix)
+            self.outputs(*key)
+            for key in self.resources
+            if key[0] == LOCAL_COMMAND and key[1].startswith(prefix)
         ]
 
     def record(self, name: str) -> Any:

@@ -13,7 +13,7 @@ from rackwright.model.outputs import derive
 from rackwright.remote import OnDeleteStep, Script
 from rackwright.remote.meaning import QUIET
 from rackwright.remote.script import Value
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import REMOTE_COMMAND, previous_state
 
 
 def lasting_paths(volumes: Mapping[str, Volume]) -> list[str]:
@@ -76,7 +76,7 @@ def attach_volumes(
         if wanted.mount:
             mounted[wanted.mount] = volume.id, wanted.size_gb
     mounts = sorted(mounted)
-    prepare_step = previous_state().outputs("command:remote:Command", f"{server_name}:prepare")
+    prepare_step = previous_state().outputs(REMOTE_COMMAND, f"{server_name}:prepare")
     triggers = prepare_step.get("triggers", [])
     is_prepared: Value = False
     if mounts and triggers:

@@ -20,7 +20,7 @@ from rackwright.remote import Host, Script
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.remote.meaning import Meaning, destroys
 from rackwright.state.history import digest
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import LOCAL_COMMAND, previous_state
 from rackwright_controller.swarm.labels import DEFAULT
 
 _INGRESS = Meaning(again="remakes the ingress network", destructive=["again"])
@@ -85,7 +85,7 @@ class SwarmProvisioner(Provisioner):
         It must not wait for the bootstrap step, so it takes the swarm's id from the previous run.
         """
         cluster = self.cluster
-        bootstrapped = previous_state().outputs("command:local:Command", f"{cluster.name}:found")
+        bootstrapped = previous_state().outputs(LOCAL_COMMAND, f"{cluster.name}:found")
         swarm_id = bootstrapped.get("stdout", "").partition(" ")[0]
         is_restoring = cluster.backups and cluster.backups.restore
         addresses = list(cluster.addresses.values()) if is_restoring else []

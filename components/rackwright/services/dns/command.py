@@ -10,10 +10,10 @@ from pulumi_command import local
 
 from rackwright.model.outputs import now_or_later
 from rackwright.remote.handover import hand_over
-from rackwright.remote.meaning import LOCAL_COMMAND, Meaning, announce
+from rackwright.remote.meaning import Meaning, announce
 from rackwright.remote.script import source
 from rackwright.remote.triggers import previewable
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import LOCAL_COMMAND, previous_state
 
 ZONE = Meaning(
     create="creates the zone {}, if it is missing",
