@@ -49,6 +49,11 @@ def lab(*arguments, **options):
     return run(LAB, *arguments, **options)
 
 
+def copy_of_checkout(folder):
+    """Copies the checkout into the folder, without its virtualenv, history and caches."""
+    return shutil.copytree(ROOT, folder / "copy", ignore=shutil.ignore_patterns(".venv", ".git", ".*cache"))
+
+
 def run_inline(program, folder, *arguments):
     """Runs one of the programs that use the Automation API, with its stacks in this folder."""
     file, backend = Path(__file__).parent / f"programs/{program}.py", f"PULUMI_BACKEND_URL=file://{folder}"

@@ -1,6 +1,5 @@
 """The README's commands, as it has them, in a copy of the checkout."""
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import yaml
 
 from rackwright_lab import lifecycle
 from rackwright_lab.requirements import Requirements
-from tests.lab.harness import ROOT, VERSION, lab, run
+from tests.lab.harness import ROOT, VERSION, copy_of_checkout, lab, run
 from tests.unit.configs import edited
 from tests.unit.test_examples import blocks
 
@@ -28,7 +27,7 @@ SMALLER = {
 
 @pytest.fixture
 def checkout(tmp_path):
-    copy = shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".venv", ".git", ".*cache"))
+    copy = copy_of_checkout(tmp_path)
     (copy / ".venv").symlink_to(Path(sys.prefix))
     return copy
 

@@ -1,7 +1,6 @@
 """The tutorial's commands, as it has them, in a copy of the checkout."""
 
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -9,7 +8,8 @@ import pytest
 
 from rackwright_lab import lifecycle
 from rackwright_lab.requirements import Requirements
-from tests.lab.harness import ROOT, lab, run
+from tests.lab.harness import ROOT, copy_of_checkout, lab, run
+from tests.unit.test_examples import blocks_in
 
 pytestmark = [pytest.mark.long, pytest.mark.alone]
 
@@ -17,7 +17,7 @@ IN_THE_LAB, ON_OPENSTACK = (ROOT / "docs/tutorial.md").read_text().split("## On 
 
 
 def blocks(part, language):
-    return [each.replace("sudo ", "") for each in re.findall(rf"```{language}\n(.*?)```", part, re.DOTALL)]
+    return [each.replace("sudo ", "") for each in blocks_in(part, language)]
 
 
 def missing_output(part, said):
@@ -27,7 +27,7 @@ def missing_output(part, said):
 
 @pytest.fixture
 def checkout(tmp_path):
-    return shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".venv", ".git", ".*cache"))
+    return copy_of_checkout(tmp_path)
 
 
 def test_a_pod_runs_on_an_openstack_of_ones_own(checkout, tmp_path):

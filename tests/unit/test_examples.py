@@ -17,8 +17,12 @@ CONFIGS = [*ROOT.glob("Pulumi.*.yaml"), *ROOT.glob("stacks/examples/*.yaml")]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
+def blocks_in(text, language):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+    return blocks_in(page.read_text(), language)
 
 
 def examples(language):
