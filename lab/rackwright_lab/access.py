@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rackwright_lab import control, lifecycle, toolchain
-from rackwright_lab.paths import CLOUDS_YAML, RUN
+from rackwright_lab.paths import CA_BUNDLE, CLOUDS_YAML, RESOLV_CONF, RUN
 
 KUBECONFIG = RUN / "kubeconfig"
+_WITH_RESOLVER = 'mount --no-mtab --bind "$0" /etc/resolv.conf && exec "$@"'
+"""A shell script that makes its first argument the resolver's config, and then runs the others."""
 _PASSPHRASE = ("PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE")
 
 
@@ -32,6 +34,7 @@ def environment() -> dict[str, str]:
         "KUBECONFIG": str(KUBECONFIG),
         "KUBECACHEDIR": str(RUN / "tmp/kubectl"),
         "OS_CLIENT_CONFIG_FILE": str(CLOUDS_YAML),
+        "CURL_CA_BUNDLE": str(CA_BUNDLE),
         "OS_CLOUD": "lab",
         "PULUMI_HOME": str(toolchain.PULUMI_HOME),
         "PULUMI_BACKEND_URL": f"file://{RUN / 'state'}",
@@ -41,8 +44,14 @@ def environment() -> dict[str, str]:
 
 
 def in_site(command: Sequence[str]) -> list[str]:
-    """Return a command line that runs `command` in the lab's network. Run it with `environment()`."""
-    return ["nsenter", f"--net=/proc/{lifecycle.running().pid}/ns/net", "--", *command]
+    """Return a command line that runs `command` in the lab's network, with the lab's name server.
+
+    Run it with `environment()`.
+    """
+    return [
+        *("nsenter", f"--net=/proc/{lifecycle.running().pid}/ns/net", "--"),
+        *("unshare", "--mount", "sh", "-ec", _WITH_RESOLVER, str(RESOLV_CONF), *command),
+    ]
 
 
 def on_host(name: str, command: Sequence[str]) -> list[str]:

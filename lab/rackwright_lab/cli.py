@@ -15,8 +15,13 @@ from rackwright_lab.build import openshift
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 from rackwright_lab.paths import LOGS
+from rackwright_lab.profiles import PROFILES
 from rackwright_lab.requirements import Requirements
 from rackwright_lab.site import pki
+
+
+def _start(openstack: bool, cloud: str | None) -> None:
+    lifecycle.start(Requirements(openstack, profile=cloud))
 
 
 def _status() -> None:
@@ -69,17 +74,14 @@ def parser() -> argparse.ArgumentParser:
         added.set_defaults(action=action)
         return added
 
-    for added in (
-        command(commands, "up", rehearsal.up, "start the lab and run `pulumi up` in it"),
-        command(commands, "down", rehearsal.down, "destroy a stack; with the last one, stop the lab"),
-    ):
+    up = command(commands, "up", rehearsal.up, "start the lab and run `pulumi up` in it")
+    down = command(commands, "down", rehearsal.down, "destroy a stack; with the last one, stop the lab")
+    start = command(commands, "start", _start, "start the lab, with no stack")
+    start.add_argument("--no-openstack", dest="openstack", action="store_false")
+    for added in up, down:
         added.add_argument("--stack", default="dev")
-    command(
-        commands,
-        "start",
-        lambda openstack: lifecycle.start(Requirements(openstack)),
-        "start the lab, with no stack",
-    ).add_argument("--no-openstack", dest="openstack", action="store_false")
+    for added in up, start:
+        added.add_argument("--cloud", choices=PROFILES, help="the kind of OpenStack cloud to be")
     command(commands, "stop", lifecycle.stop, "end the lab and all that is in it").add_argument(
         "--purge", action="store_true", help="also delete what the lab has built"
     )

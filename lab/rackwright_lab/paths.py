@@ -19,5 +19,7 @@ DATABASE_SOCKET = Path("/run/database.sock")
 
 The cached databases contain this path, so it has to be the same for every lab instance.
 """
+RESOLV_CONF = RUN / "resolv.conf"
+CA_BUNDLE = RUN / "ca-bundle.pem"
 CLOUDS_YAML = RUN / "clouds.yaml"
 VOLUMES = RUN / "volumes"

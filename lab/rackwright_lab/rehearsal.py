@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from rackwright_lab import access, lifecycle, requirements, salts
@@ -31,9 +32,9 @@ def _config_file(stack: str) -> Path:
     return Path.cwd() / f"Pulumi.{stack}.yaml"
 
 
-def up(stack: str) -> None:
+def up(stack: str, cloud: str | None = None) -> None:
     """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack."""
-    lifecycle.start(requirements.of_stack(_config_file(stack)))
+    lifecycle.start(replace(requirements.of_stack(_config_file(stack)), profile=cloud))
     with salts.keeping_new_salt(_config_file(stack)):
         _pulumi_output("stack", "select", "--create", stack)
     with salts.in_config_files():

@@ -29,6 +29,8 @@ class Requirements:
     """The CIDRs of `allow_from`. The lab's commands have to connect from one of them."""
     dns_zones: tuple[tuple[str, str], ...] = ()
     """Pairs of a DNS service and a domain."""
+    profile: str | None = None
+    """The name of the cloud's profile. None accepts the one that is running, or else starts the default."""
 
 
 def _normalised_key(key: object) -> str:

@@ -17,9 +17,8 @@ import yaml
 from rackwright_lab import addresses
 from rackwright_lab.cloud import services
 from rackwright_lab.paths import CLOUDS_YAML
+from rackwright_lab.profiles import Profile
 from rackwright_lab.site import pki
-
-DEFAULT_ZONE = "nova"
 
 
 class Administrator:
@@ -28,7 +27,9 @@ class Administrator:
     Creating it creates the networks `public` and `provider`. Each `add_` method adds only what is missing.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._logins: dict[str, dict[str, Any]] = {}
         warnings.simplefilter("ignore", openstack.warnings.OpenStackDeprecationWarning)
         self._cloud: Any = openstack.connection.Connection(
             auth={"auth_url": services.KEYSTONE.internal_url, **services.login("admin")}, interface="internal"
@@ -37,6 +38,13 @@ class Administrator:
         self.add_clouds([])
         self._public = self._flat_network("public", addresses.PUBLIC, is_router_external=True)
         self._flat_network("provider", addresses.PROVIDER, is_shared=True)
+        self.add_zones(profile.zones)
+        if not profile.balancer_provider:
+            self._remove_from_catalog(services.OCTAVIA.type)
+
+    def _remove_from_catalog(self, service_type: str) -> None:
+        for service in self._cloud.identity.services(type=service_type):
+            self._cloud.identity.delete_service(service)
 
     def _flat_network(self, name: str, gateway: IPv4Interface, **kind: bool) -> Any:
         network = self._cloud.network.create_network(
@@ -70,10 +78,25 @@ class Administrator:
             self._users[name] = name
         self._write_clouds_yaml()
 
+    def _login(self, user: str) -> dict[str, Any]:
+        """Return the keys of clouds.yaml with which a user logs in."""
+        public = {"auth_url": services.KEYSTONE.public_url}
+        if user == "admin" or not self._profile.is_restricted:
+            return {"auth": public | services.login(user)}
+        if user not in self._logins:
+            own: Any = openstack.connection.Connection(
+                auth={"auth_url": services.KEYSTONE.internal_url, **services.login(user)},
+                interface="internal",
+            )
+            made = own.identity.create_application_credential(own.current_user_id, "restricted")
+            credential = {"application_credential_id": made.id, "application_credential_secret": made.secret}
+            self._logins[user] = {"auth_type": "v3applicationcredential", "auth": public | credential}
+        return self._logins[user]
+
     def _write_clouds_yaml(self) -> None:
         entries = {
             name: {
-                "auth": {"auth_url": services.KEYSTONE.public_url, **services.login(user)},
+                **self._login(user),
                 "region_name": services.REGION,
                 "cacert": str(pki.PRIVATE.certificate),
             }
@@ -86,7 +109,7 @@ class Administrator:
 
     def add_flavors(self, names: Iterable[str]) -> None:
         for name in set(names) - {flavor.name for flavor in self._cloud.compute.flavors()}:
-            self._cloud.compute.create_flavor(name=name, vcpus=2, ram=4096, disk=20)
+            self._cloud.compute.create_flavor(name=name, vcpus=2, ram=4096, disk=self._profile.flavor_disk_gb)
 
     def add_images(self, names: Iterable[str]) -> None:
         """Add placeholder images. Every server boots the same Debian system, whatever its image."""
@@ -104,7 +127,9 @@ class Administrator:
     def add_zones(self, names: Iterable[str]) -> None:
         """Add availability zones, each with a hypervisor of its own."""
         compute = self._cloud.compute
-        for name in set(names) - {DEFAULT_ZONE} - {aggregate.name for aggregate in compute.aggregates()}:
+        for name in (
+            set(names) - {self._profile.zones[0]} - {aggregate.name for aggregate in compute.aggregates()}
+        ):
             hypervisor = "hypervisor-" + urllib.parse.quote_plus(name)
             urllib.request.urlopen(f"http://127.0.0.1:{services.NOVA.port}/lab/hypervisors/{hypervisor}", b"")
             compute.add_host_to_aggregate(

@@ -9,7 +9,7 @@ from ipaddress import IPv4Interface, IPv4Network
 from typing import Any
 
 from rackwright_lab.cloud import database
-from rackwright_lab.network.model import LoadBalancer, Port, Router, Rule, Topology
+from rackwright_lab.network.model import Forward, LoadBalancer, Port, Router, Rule, Topology
 
 Row = dict[str, Any]
 _PROTOCOLS_WITH_PORTS = {"tcp", "udp", "sctp", "6", "17", "132"}
@@ -50,9 +50,12 @@ class Records:
     def _ports(self) -> dict[str, Port]:
         """Return every port by id, with its security groups resolved into IPv4 rules."""
         fixed = self._grouped(
-            "(select port_id, ip_address, cidr, gateway_ip from neutron.ipallocations"
+            "(select port_id, subnet_id, ip_address, cidr, gateway_ip from neutron.ipallocations"
             " join neutron.subnets on subnets.id = subnet_id where ip_version = 4) addresses",
             "port_id",
+        )
+        resolvers = self._grouped(
+            "(select * from neutron.dnsnameservers order by `order`) resolvers", "subnet_id"
         )
         pairs = self._grouped("neutron.allowedaddresspairs", "port_id")
         groups = self._grouped("neutron.securitygroupportbindings", "port_id")
@@ -88,6 +91,9 @@ class Records:
                 mtu=row["mtu"],
                 address_pairs=tuple(found["ip_address"] for found in pairs[row["id"]]),
                 rules=tuple(rules) if row["port_security_enabled"] else None,
+                resolvers=tuple(
+                    each["address"] for found in addresses for each in resolvers[found["subnet_id"]]
+                ),
             )
 
         rows = self._rows(
@@ -97,9 +103,21 @@ class Records:
         )
         return {row["id"]: port(row) for row in rows}
 
+    def _ovn_forwards(self) -> tuple[Forward, ...]:
+        """Return the first member of each listener of the provider ovn, whose routers do the balancing."""
+        rows = self._rows(
+            "select vip.ip_address as vip, listener.protocol_port as port,"
+            " min(concat(member.ip_address, ':', member.protocol_port)) as member"
+            " from octavia.load_balancer join octavia.vip on vip.load_balancer_id = load_balancer.id"
+            " join octavia.listener on listener.load_balancer_id = load_balancer.id"
+            " join octavia.member on member.pool_id = listener.default_pool_id"
+            " where provider = 'ovn' group by vip, port"
+        )
+        return tuple(Forward(row["vip"], row["port"], row["member"]) for row in rows)
+
     def _routers(self, ports: dict[str, Port]) -> dict[str, Router]:
         floating = self._grouped("neutron.floatingips", "router_id")
-        routers = {}
+        routers, forwards = {}, self._ovn_forwards()
         for router_id, rows in self._grouped("neutron.routerports", "router_id").items():
             outside = [ports[row["port_id"]] for row in rows if row["port_type"] == "network:router_gateway"]
             routers[router_id] = Router(
@@ -107,6 +125,7 @@ class Records:
                 outside[0] if outside else None,
                 tuple(ports[row["port_id"]] for row in rows if ports[row["port_id"]] not in outside),
                 tuple((row["floating_ip_address"], row["fixed_ip_address"]) for row in floating[router_id]),
+                forwards,
             )
         return routers
 

@@ -18,6 +18,7 @@ _DRIVERS = """
 lab = rackwright_lab.cloud.inside.ports:Driver
 [octavia.api.drivers]
 lab = rackwright_lab.cloud.inside.balancing:Driver
+ovn = rackwright_lab.cloud.inside.balancing:OvnDriver
 """
 
 

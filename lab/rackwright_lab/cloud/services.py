@@ -8,6 +8,7 @@ from rackwright_lab.addresses import SERVICES
 from rackwright_lab.build.openstack import environment
 from rackwright_lab.cloud import database
 from rackwright_lab.paths import RUN
+from rackwright_lab.profiles import Profile
 
 PASSWORD = "lab-only"
 REGION = "RegionOne"
@@ -60,11 +61,12 @@ def login(user: str) -> dict[str, str]:
     }
 
 
-def _service_sections() -> dict[Service, Sections]:
+def _service_sections(profile: Profile) -> dict[Service, Sections]:
     """Return the config sections that are specific to each service."""
     shipped = environment.path / "etc"
     client: dict[str, object] = {"auth_type": "password", "auth_url": KEYSTONE.internal_url, **login("admin")}
     service_user = {**client, "send_service_user_token": True}
+    provider = profile.balancer_provider or "lab"
     tokens = {"key_repository": STATE / "keystone/fernet"}
     return {
         KEYSTONE: {
@@ -122,7 +124,10 @@ def _service_sections() -> dict[Service, Sections]:
             "service_user": service_user,
         },
         OCTAVIA: {
-            "api_settings": {"enabled_provider_drivers": "lab:HAProxy", "default_provider_driver": "lab"},
+            "api_settings": {
+                "enabled_provider_drivers": f"{provider}:{provider}",
+                "default_provider_driver": provider,
+            },
             "controller_worker": {"network_driver": "allowed_address_pairs_driver"},
             "certificates": {"cert_manager": "local_cert_manager"},
             "service_auth": client,
@@ -131,6 +136,7 @@ def _service_sections() -> dict[Service, Sections]:
         NOVA: {
             "DEFAULT": {
                 "compute_driver": "lab.Driver",
+                "default_availability_zone": profile.zones[0],
                 "instances_path": STATE / "nova",
                 "vif_plugging_is_fatal": False,
                 "vif_plugging_timeout": 0,
@@ -156,11 +162,11 @@ def _service_sections() -> dict[Service, Sections]:
     }
 
 
-def write_configuration() -> None:
+def write_configuration(profile: Profile) -> None:
     """Write each service's config file, from the common settings and its own."""
     ETC.mkdir(parents=True)
     (ETC / "api-paste.ini").symlink_to(environment.path / "etc/nova/api-paste.ini")
-    for service, sections in _service_sections().items():
+    for service, sections in _service_sections(profile).items():
         state = STATE / service.name
         common: Sections = {
             "DEFAULT": {

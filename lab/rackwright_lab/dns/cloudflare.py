@@ -55,7 +55,7 @@ def _completed(record: Document, domain: str) -> Document:
         record |= {"priority": data["priority"], "content": "{weight} {port} {target}".format(**data)}
     elif record["type"] == "CAA":
         record["content"] = f"{data['flags']} {data['tag']} {quoted(data['value'])}"
-    elif record["type"] in ("CNAME", "MX") and record["content"] != ".":
+    elif record["type"] in ("CNAME", "MX", "NS") and record["content"] != ".":
         record["content"] = record["content"].lower().removesuffix(".")
     return {"ttl": 1, "proxied": False, **record, "name": name}
 

@@ -70,6 +70,7 @@ class Route53(Service):
                 for each in zone.rrsets
                 for text in each.records
                 if each.type not in ("NS", "SOA")
+                or each.name.removesuffix(".") != zone.name.removesuffix(".")
             ]
             for zone in self._backend.zones.values()
         }

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import psutil
 
+from rackwright_lab.addresses import SERVICES
 from rackwright_lab.build.debian import host_image
 from rackwright_lab.errors import LabError
 from rackwright_lab.hosts import cgroups, personalise
@@ -41,6 +42,8 @@ class Blueprint:
     """Returns the host's current network ports. It is called at each boot."""
     volumes: dict[str, str] = field(default_factory=dict)
     """Maps each device path to the id of its volume."""
+    resolvers: tuple[str, ...] = (SERVICES,)
+    """The DNS servers that the host is given at its first boot."""
 
 
 class Host:
@@ -57,7 +60,7 @@ class Host:
         self._folder.mkdir(parents=True)
         self.disks = Disks(self._folder, blueprint.disk_gb, blueprint.volumes)
         metadata = {"instance-id": blueprint.id, **blueprint.metadata}
-        personalise.write(self.disks.root / "upper", metadata, blueprint.user_data)
+        personalise.write(self.disks.root / "upper", metadata, blueprint.user_data, blueprint.resolvers)
 
     @property
     def running(self) -> bool:

@@ -2,20 +2,19 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rackwright_lab.build.debian import SUITE, host_image, ignition
 from rackwright_lab.build.repositories import repositories
 from rackwright_lab.paths import PACKAGE
 from rackwright_lab.site import pki
-from rackwright_lab.site.services import RESOLV_CONF
 
 _BUNDLE = "etc/ssl/certs/ca-certificates.crt"
 
 
-def write(root: Path, metadata: Mapping[str, object], user_data: bytes) -> None:
-    """Write a host's user data and metadata under `root`, with the lab's resolver, apt source and CA.
+def write(root: Path, metadata: Mapping[str, object], user_data: bytes, resolvers: Sequence[str]) -> None:
+    """Write a host's user data and metadata under `root`, with its resolvers, apt source and CA.
 
     User data that is a JSON object is taken for an Ignition config, and the host then gets Ignition too.
     """
@@ -28,7 +27,7 @@ def write(root: Path, metadata: Mapping[str, object], user_data: bytes) -> None:
     files = {
         "var/lib/cloud/seed/nocloud/meta-data": json.dumps(metadata).encode(),
         "var/lib/cloud/seed/nocloud/user-data": user_data,
-        "etc/resolv.conf": RESOLV_CONF.encode(),
+        "etc/resolv.conf": "".join(f"nameserver {each}\n" for each in resolvers).encode(),
         "etc/hosts": b"127.0.0.1 localhost\n",
         "etc/hostname": b"localhost\n",
         "etc/apt/sources.list": f"deb http://deb.debian.org/debian {SUITE} main\n".encode(),

@@ -28,6 +28,18 @@ class Port:
     address_pairs: tuple[str, ...] = ()
     rules: tuple[Rule, ...] | None = None
     """The rules of the port's security groups. None turns port security off."""
+    resolvers: tuple[str, ...] = ()
+    """The DNS servers that the port's subnet names."""
+
+
+@dataclass(frozen=True)
+class Forward:
+    """A port of a load balancer's address that leads to a member, which sees the client's own address."""
+
+    address: str
+    port: int
+    member: str
+    """The member's address and port, with a colon between them."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,7 @@ class Router:
     inside: tuple[Port, ...]
     floating: tuple[tuple[str, str], ...]
     """Pairs of a floating IP and the fixed address that it maps to."""
+    forwards: tuple[Forward, ...] = ()
 
 
 @dataclass(frozen=True)

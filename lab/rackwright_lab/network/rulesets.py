@@ -62,10 +62,21 @@ def for_port(port: Port) -> str:
 
 
 def for_router(router: Router) -> str:
-    """Return a router's NAT ruleset. The router's external interface must be named `outside`."""
+    """Return a router's NAT ruleset. The router's external interface must be named `outside`.
+
+    A connection from the inside to a floating IP gets the router's own address as its source.
+    """
     if not router.outside:
         return ""
-    inbound = "\n".join(f"ip daddr {floating} dnat to {fixed}" for floating, fixed in router.floating)
+    balanced = [
+        f"ip daddr {floating} tcp dport {each.port} dnat to {each.member}"
+        for floating, fixed in router.floating
+        for each in router.forwards
+        if each.address == fixed
+    ]
+    inbound = "\n".join(
+        [*balanced, *(f"ip daddr {floating} dnat to {fixed}" for floating, fixed in router.floating)]
+    )
     outbound = "\n".join(f"ip saddr {fixed} snat to {floating}" for floating, fixed in router.floating)
     return f"""
         table ip router {{
@@ -80,7 +91,7 @@ def for_router(router: Router) -> str:
             chain outbound {{
                 type nat hook postrouting priority srcnat
                 oifname "outside" goto translate
-                iifname != "outside" ct status dnat goto translate
+                iifname != "outside" ct status dnat snat to {router.outside.addresses[0].ip}
             }}
         }}
     """

@@ -17,6 +17,7 @@ from rackwright_lab.hosts.host import Blueprint
 from rackwright_lab.network.fabric import Fabric
 from rackwright_lab.network.model import Port
 from rackwright_lab.network.namespace import ip
+from rackwright_lab.profiles import DEFAULT, PROFILES
 from rackwright_lab.requirements import Requirements
 from rackwright_lab.site import services
 
@@ -27,6 +28,7 @@ class Site:
     """The state of the running lab: its network, its hosts and, once it is asked for, OpenStack."""
 
     _agent: Agent
+    _profile: str
 
     def __init__(self) -> None:
         services.start()
@@ -48,9 +50,14 @@ class Site:
             if not requirements.openstack:
                 return
             if not self._administrator:
-                control_plane.start()
+                self._profile = requirements.profile or DEFAULT
+                control_plane.start(PROFILES[self._profile])
                 self._agent = Agent(self._fabric, lambda: self._operator)
-                self._administrator = Administrator()
+                self._administrator = Administrator(PROFILES[self._profile])
+            if requirements.profile not in (None, self._profile):
+                raise LabError(
+                    f"The lab is running as the cloud {self._profile}, not {requirements.profile}."
+                )
             self._administrator.add_clouds(requirements.clouds)
             self._administrator.add_projects(requirements.projects)
             self._administrator.add_flavors(requirements.flavors)
@@ -68,6 +75,10 @@ class Site:
 
     def create_server(self, server_id: str, port_ids: list[str], **blueprint: Any) -> None:
         """Boot the host for a Nova server."""
+        if not PROFILES[self._profile].resolves_by_default:
+            # Neutron then offers its own dnsmasq, which forwards nothing. The gateway stands in for that.
+            first = self._agent.port(port_ids[0])
+            blueprint["resolvers"] = first.resolvers or (first.gateway,)
         self.fleet.create(Blueprint(server_id, ports=lambda: map(self._agent.port, port_ids), **blueprint))
 
     def add_host(self, name: str, user_data: bytes) -> str:

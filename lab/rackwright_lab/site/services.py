@@ -7,11 +7,9 @@ from rackwright_lab.addresses import SERVICES
 from rackwright_lab.build.debian import tool
 from rackwright_lab.dns import nameserver
 from rackwright_lab.network.namespace import ip
-from rackwright_lab.paths import RUN
+from rackwright_lab.paths import CA_BUNDLE, RESOLV_CONF, RUN
 from rackwright_lab.process import run
 from rackwright_lab.site import acme, daemons, mirror, pki
-
-RESOLV_CONF = f"nameserver {SERVICES}\n"
 
 
 def _isolate() -> None:
@@ -21,8 +19,8 @@ def _isolate() -> None:
     if resolver.is_relative_to("/run"):
         resolver.parent.mkdir(parents=True, exist_ok=True)
         resolver.touch()
-    (RUN / "resolv.conf").write_text(RESOLV_CONF)
-    run("mount", "--bind", RUN / "resolv.conf", resolver)
+    RESOLV_CONF.write_text(f"nameserver {SERVICES}\n")
+    run("mount", "--bind", RESOLV_CONF, resolver)
 
 
 def start() -> None:
@@ -42,6 +40,7 @@ def start() -> None:
     pki.PRIVATE.create()
     mirror.start()
     nameserver.start()
-    acme.start()
+    pebble = acme.start()
     (RUN / "proxy.conf").write_text(f"Listen {SERVICES}\nPort {addresses.PROXY_PORT}\nLogLevel Connect\n")
     daemons.start("proxy", *tool("tinyproxy"), "-d", "-c", RUN / "proxy.conf")
+    CA_BUNDLE.write_bytes(pki.PUBLIC.certificate.read_bytes() + acme.root_certificate(pebble))

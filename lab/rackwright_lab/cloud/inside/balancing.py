@@ -1,6 +1,6 @@
-"""The lab's provider driver for Octavia.
+"""The lab's provider drivers for Octavia.
 
-The driver runs nothing itself: the lab's agent reads the load balancers from the database and runs HAProxy.
+A driver runs nothing itself: the lab's agent reads the load balancers from the database and runs HAProxy.
 """
 
 import time
@@ -18,6 +18,7 @@ _KINDS = {
     "members": models.Member,
     "healthmonitors": models.HealthMonitor,
 }
+_LAYER_4 = ("TCP", "UDP", "SCTP")
 _OUTCOMES = {"PENDING_CREATE": "ACTIVE", "PENDING_UPDATE": "ACTIVE", "PENDING_DELETE": "DELETED"}
 
 
@@ -26,6 +27,36 @@ class Driver(NoopProviderDriver):
 
     def create_vip_port(self, *others: Any) -> NoReturn:
         raise exceptions.NotImplementedError  # this makes Octavia create the port in Neutron itself
+
+
+class OvnDriver(Driver):
+    """Refuses what the provider ovn refuses. It has no proxy, so it filters no client and reads no HTTP."""
+
+    @staticmethod
+    def _require(is_supported: bool, what: str) -> None:
+        if not is_supported:
+            message = f"The provider ovn does not support {what}"
+            raise exceptions.UnsupportedOptionError(user_fault_string=message, operator_fault_string=message)
+
+    def loadbalancer_create(self, balancer: Any) -> None:
+        for listener in balancer.listeners or ():
+            self.listener_create(listener)
+        for pool in balancer.pools or ():
+            self.pool_create(pool)
+
+    def listener_create(self, listener: Any) -> None:
+        self._require(listener.protocol in _LAYER_4, f"the protocol {listener.protocol}")
+        self._require(not listener.allowed_cidrs, "allowed_cidrs")
+
+    def listener_update(self, old: Any, new: Any) -> None:
+        self._require(not new.allowed_cidrs, "allowed_cidrs")
+
+    def pool_create(self, pool: Any) -> None:
+        self._require(pool.protocol in _LAYER_4, f"the protocol {pool.protocol}")
+        self._require(pool.lb_algorithm == "SOURCE_IP_PORT", f"the algorithm {pool.lb_algorithm}")
+
+    def health_monitor_create(self, monitor: Any) -> None:
+        self._require(monitor.type in ("TCP", "UDP-CONNECT", "SCTP"), f"{monitor.type} health monitors")
 
 
 def finish_pending_work() -> NoReturn:

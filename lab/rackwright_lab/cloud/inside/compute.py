@@ -14,6 +14,7 @@ from nova.virt import block_device, driver, fake
 from rackwright_lab.control import call
 
 HYPERVISORS = 3
+_DISK_GB_WITH_ROOT_VOLUME = 20
 ADD_HYPERVISOR = "/lab/hypervisors/"
 
 
@@ -29,7 +30,7 @@ class Driver(fake.FakeDriver):
             metadata={"local-hostname": instance.hostname, "public-keys": instance.key_data or []},
             user_data=base64.b64decode(instance.user_data or ""),
             port_ids=[interface["id"] for interface in named["network_info"]],
-            disk_gb=instance.flavor.root_gb,
+            disk_gb=instance.flavor.root_gb or _DISK_GB_WITH_ROOT_VOLUME,
             volumes={disk["mount_device"]: disk["connection_info"]["serial"] for disk in attached},
         )
         super().spawn(request, instance, *others, **named)

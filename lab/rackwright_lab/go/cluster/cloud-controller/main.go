@@ -1,6 +1,7 @@
 // Command cloud-controller stands in for openstack-cloud-controller-manager. It reads cloud.conf and
-// logs in with the same libraries, initialises nodes, and keeps an Octavia balancer, without
-// listeners, for each Service of type LoadBalancer.
+// logs in with the same libraries, initialises nodes, and keeps an Octavia balancer, with a pool but
+// no listeners, for each Service of type LoadBalancer. Like the real one, it dies on a cloud without
+// Octavia unless load balancers are turned off.
 package main
 
 import (
@@ -21,6 +22,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 	"github.com/gophercloud/gophercloud/v2/openstack/loadbalancer/v2/loadbalancers"
+	"github.com/gophercloud/gophercloud/v2/openstack/loadbalancer/v2/pools"
 	"gopkg.in/gcfg.v1"
 	core "k8s.io/api/core/v1"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,7 +48,10 @@ var (
 			Auth_URL, Region, CA_File, TLS_Insecure                  string
 			Application_Credential_ID, Application_Credential_Secret string
 		}
-		LoadBalancer struct{ Subnet_ID string }
+		LoadBalancer struct {
+			Enabled                           bool
+			Subnet_ID, LB_Provider, LB_Method string
+		}
 	}
 )
 
@@ -95,7 +100,7 @@ func initialise(kube *client.CoreV1Client, nova *gophercloud.ServiceClient, node
 func balance(kube *client.CoreV1Client, octavia *gophercloud.ServiceClient, service *core.Service) error {
 	wanted := service.Spec.Type == core.ServiceTypeLoadBalancer && service.DeletionTimestamp == nil
 	held := slices.Index(service.Finalizers, finalizer)
-	if wanted == (held >= 0) {
+	if octavia == nil || wanted == (held >= 0) {
 		return nil
 	}
 	name := fmt.Sprintf("kube_service_%s_%s_%s", *clusterName, service.Namespace, service.Name)
@@ -106,7 +111,9 @@ func balance(kube *client.CoreV1Client, octavia *gophercloud.ServiceClient, serv
 	existing := must(loadbalancers.ExtractLoadBalancers(pages))
 	switch {
 	case wanted && len(existing) == 0:
-		options := loadbalancers.CreateOpts{Name: name, VipSubnetID: config.LoadBalancer.Subnet_ID}
+		own := config.LoadBalancer
+		options := loadbalancers.CreateOpts{Name: name, VipSubnetID: own.Subnet_ID, Provider: own.LB_Provider}
+		options.Pools = []pools.CreateOpts{{Name: name, Protocol: pools.ProtocolTCP, LBMethod: pools.LBMethod(own.LB_Method)}}
 		return loadbalancers.Create(ctx, octavia, options).Err
 	case wanted:
 		service.Finalizers = append(service.Finalizers, finalizer)
@@ -124,9 +131,15 @@ func main() {
 	if *provider != "openstack" {
 		log.Fatalf("unknown cloud provider %q", *provider)
 	}
+	// The real defaults, except that the lab's amphora is named lab.
+	config.LoadBalancer.Enabled, config.LoadBalancer.LB_Provider, config.LoadBalancer.LB_Method = true, "lab", "ROUND_ROBIN"
 	must(0, gcfg.FatalOnly(gcfg.ReadFileInto(&config, *configFile)))
 	cloud, region := logIn(), gophercloud.EndpointOpts{Region: config.Global.Region}
-	nova, octavia := must(openstack.NewComputeV2(cloud, region)), must(openstack.NewLoadBalancerV2(cloud, region))
+	nova := must(openstack.NewComputeV2(cloud, region))
+	var octavia *gophercloud.ServiceClient
+	if config.LoadBalancer.Enabled {
+		octavia = must(openstack.NewLoadBalancerV2(cloud, region))
+	}
 	kube := must(client.NewForConfig(must(rest.InClusterConfig())))
 	for range time.Tick(time.Second) {
 		nodes, err := kube.Nodes().List(ctx, meta.ListOptions{})
