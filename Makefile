@@ -28,10 +28,11 @@ lab-test: .venv/installed
 
 lab-test-all: .venv/installed
 	$(BIN)/pytest -v --durations=10 $(TWO_FILES_AT_ONCE) -m 'not scenario and not alone' tests/lab
-	$(BIN)/pytest -v --durations=10 -m alone tests/lab
+	$(BIN)/pytest -v --durations=10 -m 'alone and not scenario' tests/lab
 
 scenarios: .venv/installed
-	$(BIN)/pytest -v --durations=10 $(TWO_FILES_AT_ONCE) -m scenario tests/lab
+	$(BIN)/pytest -v --durations=10 $(TWO_FILES_AT_ONCE) -m 'scenario and not alone' tests/lab
+	$(BIN)/pytest -v --durations=10 -m 'scenario and alone' tests/lab
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY:%=--only=%)

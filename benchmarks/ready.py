@@ -10,7 +10,7 @@ from statistics import median
 import yaml
 
 from benchmarks.rig import OPERATORS, ROOT, RUNS, Figure, project, run
-from rackwright.distributions.kubeadm import addons, preparation
+from rackwright.distributions.kubeadm import addons, containerd
 from rackwright_lab import access, control, metal
 from rackwright_lab.build.conda import KUBERNETES_VERSION
 
@@ -59,7 +59,7 @@ def _fresh(names: Sequence[str], folder: Path) -> Iterator[Hosts]:
 def _write_files(folder: Path) -> None:
     """The others get our containerd settings and CNI, so that all three build the same cluster."""
     run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key")
-    (folder / "containerd.toml").write_text(preparation.containerd_config({}))
+    (folder / "containerd.toml").write_text(containerd.config_toml({}))
     (folder / "flannel.yaml").write_text("---\n".join(addons.flannel(_PODS)))
     cluster = {"kubernetesVersion": KUBERNETES_VERSION, "networking": {"podSubnet": _PODS}}
     documents = [

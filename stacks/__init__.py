@@ -3,7 +3,7 @@
 import importlib
 
 from rackwright._engine.secrecy import keep_secret
-from rackwright.config import refuse
+from rackwright.config import gather_problems, refuse
 from stacks import config
 
 _PROGRAMS = ("kubernetes", "kubespray", "openshift", "salt", "swarm")
@@ -16,4 +16,5 @@ def run() -> None:
     name = str(settings.pop("program", "kubernetes")).strip().lower()
     if name not in _PROGRAMS:
         refuse(f"{config.root()}program", f"got {name!r}. Use one of: {', '.join(_PROGRAMS)}")
-    importlib.import_module(f"{__name__}.{name}").run(settings)
+    with gather_problems():
+        importlib.import_module(f"{__name__}.{name}").run(settings)

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from rackwright import ControlPlane, NfsStorage, WorkerPool
 from rackwright.cluster.settings import ControlPlaneSettings
-from rackwright.config.types import Feature, Name
+from rackwright.config.types import Feature, Keyed, Name
 from rackwright.distributions.base import Distribution
 from rackwright.nfs_storage import NfsSettings
 from rackwright.worker_pool import PoolSettings
@@ -18,7 +18,7 @@ class WithCluster(WithServices):
 
     control_plane: ControlPlaneSettings
     """The cluster's control nodes and API endpoint. The component is named `control`."""
-    pools: dict[Name, PoolSettings] = Field(default_factory=dict)
+    pools: Keyed[Name, PoolSettings] = Field(default_factory=dict)
     """The cluster's worker pools, by name."""
 
     def _count_nodes(self) -> int:

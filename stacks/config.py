@@ -10,7 +10,8 @@ import pulumi
 import yaml
 
 from rackwright._engine.config import all_config, is_secret_key
-from rackwright.config import Model
+from rackwright.config import Model, refuse
+from rackwright.config.files import named_file, section_in
 from rackwright.config.model import spelling
 
 _FREE_FORM = {
@@ -24,6 +25,9 @@ _FREE_FORM = {
     "volumes",
     "dynamic",
     "certificates",
+    "dns",
+    "certbot",
+    "minions",
 }
 """The settings whose own keys are chosen by the user, so that `overlay` must match those keys exactly."""
 
@@ -89,6 +93,16 @@ def arguments(section: Model, base: type[Model] | None = None) -> dict[str, Any]
     return {name: getattr(section, name) for name in section.model_fields_set if name in known}
 
 
+def from_file(section: Any) -> Any:
+    """Return what the YAML file holds if a section is `{file: path}`, and otherwise the section itself."""
+    if not (file := named_file(section)):
+        return section
+    try:
+        return section_in(file)
+    except ValueError as error:
+        refuse(str(file), str(error))
+
+
 def overlay(base: Any, over: Any, exact: bool = False) -> Any:
     """Merge `over` into `base` recursively. Unless both are mappings, `over` wins if it is not None.
 
@@ -96,6 +110,10 @@ def overlay(base: Any, over: Any, exact: bool = False) -> Any:
     """
     if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
         return base if over is None else over
+    if base and not named_file(base):
+        over = from_file(over)
+    if not isinstance(over, Mapping):
+        return over
     merged = dict(base)
     for key, value in over.items():
         same = key if exact else next((each for each in base if spelling(each) == spelling(key)), key)

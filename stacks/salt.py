@@ -48,22 +48,21 @@ def _section(settings: Any, name: str) -> dict[str, Any]:
     Settings of the wrong type are ignored here. They are reported when the whole config is validated.
     """
     given = settings.items() if isinstance(settings, Mapping) else ()
-    return {key: value for key, value in given if spelling(key) == spelling(name) and value}
+    return {key: config.from_file(value) for key, value in given if spelling(key) == spelling(name) and value}
 
 
 def _zone_names(settings: Mapping[str, Any]) -> dict[str, str]:
     """Map the domain of each zone in the config to that zone's key under `dns`."""
     return {
-        parse(_Domain, _section(zone, "domain"), f"{config.root()}dns.{name}").domain: name
+        parse(_Domain, _section(config.from_file(zone), "domain"), f"{config.root()}dns.{name}").domain: name
         for zones in _section(settings, "dns").values()
         if isinstance(zones, Mapping)
         for name, zone in zones.items()
     }
 
 
-def _with_files(settings: Mapping[str, Any]) -> Any:
+def _with_files(settings: Mapping[str, Any], pillar: pillar_files.Pillar) -> Any:
     """Return the config merged over the zones and certificates that its pillar files describe."""
-    pillar = pillar_files.load(parse(_Files, _section(settings, "pillar_files"), config.root()).pillar_files)
     named = _zone_names(settings) if pillar.logins else {}
     loaded = {
         "dns": {
@@ -74,10 +73,23 @@ def _with_files(settings: Mapping[str, Any]) -> Any:
             }
             for domain, login in pillar.logins.items()
         },
-        "certbot": {host: {"host": host, "certificates": each} for host, each in pillar.certificates.items()},
+        "certbot": {
+            host.replace(".", "-"): {"host": host, "certificates": each}
+            for host, each in pillar.certificates.items()
+        },
     }
     return config.overlay(loaded, settings)
 
 
 def run(settings: Mapping[str, Any]) -> None:
-    Services(checked(Salt, _with_files(settings))).finish()
+    pillar = pillar_files.load(parse(_Files, _section(settings, "pillar_files"), config.root()).pillar_files)
+    stack = checked(Salt, _with_files(settings, pillar))
+    services = Services(stack)
+    # The stack's own keys may have given a file's certificates to another host.
+    used = {each.host for each in stack.certbot.values()}.union(
+        *(zone.dynamic for zone in stack.dns.values())
+    )
+    for host, file in pillar.files.items():
+        if host in used:
+            services.resolve(host, f"{file}, which is named after its host")
+    services.finish()

@@ -1,6 +1,6 @@
 """What every program may have beside its cluster: DNS zones, certificates and a Salt fleet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Self
 
 import pulumi
@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 
 from rackwright import Bastion, CertBot, DnsZone, Host, MinionPool, SaltMaster
 from rackwright.config import refuse
-from rackwright.config.types import Many, Name, listed
+from rackwright.config.files import mapping_or_file
+from rackwright.config.types import Keyed, Many, Name, NodeName, given_items
 from rackwright.minion_pool import MinionPoolSettings
 from rackwright.model.node_plan import MOST_NODES, refuse_repeats, too_many
 from rackwright.remote import openssh
@@ -29,7 +30,7 @@ class Master(SaltMasterSettings):
     """Whether `pulumi up` applies the highstate on all minions. It is applied again when the source, the
     minions or their roles change, and it needs `source`.
     """
-    enrol: dict[Name, Many[Role]] = Field(default_factory=dict)
+    enrol: Keyed[NodeName, Many[Role]] = Field(default_factory=dict)
     """Other machines of this stack to enrol as minions. It maps the name of a component or node to its roles,
     or is a list of names that get no roles.
     """
@@ -37,16 +38,16 @@ class Master(SaltMasterSettings):
     @classmethod
     def expand(cls, data: object) -> object:
         """Accept a list of names as `enrol`, and a name without a value, for minions that have no roles."""
-        if not isinstance(data, Mapping) or not (enrol := data.get("enrol")):
+        if not isinstance(data, Mapping) or not (enrol := mapping_or_file(data.get("enrol"))):
             return data
-        roles = enrol if isinstance(enrol, Mapping) else dict.fromkeys(map(str, listed(enrol)))
+        roles = enrol if isinstance(enrol, Mapping) else dict.fromkeys(map(str, given_items(enrol)))
         return {**data, "enrol": {name: own or () for name, own in roles.items()}}
 
 
 class Certificates(CertBotSettings):
     """One section under `certbot`: the component's settings, and the host that it runs on."""
 
-    host: Name | None = None
+    host: NodeName | None = None
     """The name of the node, or of a component with one node, on which certbot runs. The default is the Salt
     master if there is one, and otherwise the bastion.
     """
@@ -55,13 +56,13 @@ class Certificates(CertBotSettings):
 class WithServices(Environment):
     """The config of a program that may have DNS zones, certificates and a Salt fleet."""
 
-    dns: dict[Name, zones.Zone] = Field(default_factory=dict)
+    dns: Keyed[Name, zones.Zone] = Field(default_factory=dict)
     """The DNS zones in which the stack keeps records, each under a name of your choice."""
     salt_master: Master | None = None
     """A Salt master for the stack's machines. The component is named `salt`."""
-    minions: dict[Name, MinionPoolSettings] = Field(default_factory=dict)
+    minions: Keyed[Name, MinionPoolSettings] = Field(default_factory=dict)
     """The pools of machines to create as Salt minions, by name. They need a `salt_master`."""
-    certbot: dict[Name, Certificates] = Field(default_factory=dict)
+    certbot: Keyed[Name, Certificates] = Field(default_factory=dict)
     """The `CertBot` components, by name. Each gets TLS certificates on one host and keeps them renewed."""
 
     def _count_nodes(self) -> int:
@@ -76,6 +77,11 @@ class WithServices(Environment):
         if (nodes := self._count_nodes()) > MOST_NODES:
             raise ValueError(too_many(nodes))
         return self
+
+
+def _full_or_short(name: str, known: Container[str]) -> str | None:
+    """Return a name if it is known, or else the first label of a fully qualified one if that is known."""
+    return next((each for each in (name, name.partition(".")[0]) if each in known), None)
 
 
 class Services:
@@ -148,10 +154,17 @@ class Services:
 
     def _hosts_named(self, name: str, path: str) -> Sequence[Host]:
         """Return the hosts of the component or node of this name. If both exist, the component wins."""
-        known = {**{node: [host] for node, host in self._hosts.items()}, **self._components}
-        if name not in known:
-            refuse(config.root() + path, f"this stack has no {name}. Use one of: {', '.join(known)}")
-        return known[name]
+        return self._known[self.resolve(name, config.root() + path)]
+
+    @property
+    def _known(self) -> dict[str, list[Host]]:
+        return {**{node: [host] for node, host in self._hosts.items()}, **self._components}
+
+    def resolve(self, name: str, path: str) -> str:
+        """Return the name by which the stack knows a node or component, or refuse the setting at `path`."""
+        if not (found := _full_or_short(name, self._known)):
+            refuse(path, f"this stack has no {name}. Use one of: {', '.join(self._known)}")
+        return found
 
     def _single_host(self, name: str, path: str) -> Host:
         """Return the only host of a component or node, and refuse a component that does not have
@@ -177,6 +190,12 @@ class Services:
         # Given the SaltMaster rather than its host, a CertBot delivers the certificates to minions.
         runner = self._master if self._master and host.name == self._master.host.name else host
         arguments = config.arguments(settings, CertBotSettings)
+        if runner is self._master and settings.certificates:
+            hosts = self._hosts
+            named = [(_full_or_short(key, hosts) or key, each) for key, each in settings.certificates.items()]
+            # If two full names share their first label, they stay as they are, and CertBot refuses them.
+            if len(dict(named)) == len(named):
+                arguments["certificates"] = dict(named)
         return CertBot(name, host=runner, dns=self.zones, **arguments)
 
     def finish(self, hostless: Sequence[str] = ()) -> None:

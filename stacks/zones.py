@@ -6,7 +6,7 @@ import pulumi
 from pydantic import Field, model_validator
 
 from rackwright import DnsZone
-from rackwright.config.types import Many, Name, Schedule
+from rackwright.config.types import Keyed, Many, Name, NodeName, Schedule
 from rackwright.dns import NS1, Cloudflare, DynamicRecord, Hover, Rfc2136, Route53
 from rackwright.dns_zone import DnsZoneSettings
 from rackwright.services.dns.backends import Backend
@@ -32,7 +32,7 @@ class Zone(DnsZoneSettings):
     """The names of the components that add their own records to this zone, such as `bastion`, `control`,
     `salt` or a pool. A component can be listed in only one zone.
     """
-    dynamic: dict[Name, Many[DynamicRecord]] = Field(default_factory=dict)
+    dynamic: Keyed[NodeName, Many[DynamicRecord]] = Field(default_factory=dict)
     """Records that a host keeps pointed at its own addresses, by the name of that node or of a component with
     one node.
     """

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rackwright.bastion import Bastion
 from rackwright.cert_bot import CertBot
-from rackwright.config import ConfigError
+from rackwright.config import ConfigError, gather_problems
 from rackwright.control_plane import ControlPlane
 from rackwright.dns_zone import DnsZone
 from rackwright.minion_pool import MinionPool
@@ -36,5 +36,6 @@ __all__ = [
     "Site",
     "Ssh",
     "WorkerPool",
+    "gather_problems",
     "tune_runtime",
 ]

@@ -10,7 +10,7 @@ from rackwright.clouds.base import Cloud, EndpointAddress, Machine, Request, Rul
 from rackwright.clouds.boot import CloudInit
 from rackwright.clouds.installer.netboot import PORT, TRAFFIC, Netboot, NetbootSettings
 from rackwright.config import Model, parse, refuse
-from rackwright.config.types import Address, Cidr, Deferred, Feature, Line, Many, Name
+from rackwright.config.types import Address, Cidr, Deferred, Feature, Line, Many, NodeName
 from rackwright.dns_zone import DnsZone
 from rackwright.model.node_plan import MachineArgs, MachineSettings, NodePlan, checked_name
 from rackwright.model.traffic import BASTION, VRRP
@@ -24,7 +24,7 @@ from rackwright.services.dns.zone import add_own_record
 class Standby(Model):
     """The settings of a bastion's second machine."""
 
-    node: Name | None = None
+    node: NodeName | None = None
     """The name of the second machine. The default is the first machine's name followed by `-2`."""
     address: Deferred[Address] | None = None
     """The address that keepalived moves between the two machines. On existing hosts, give a free address in
@@ -37,7 +37,7 @@ class BastionSettings(MachineSettings):
 
     allow_from: Annotated[Many[Deferred[Cidr]], Field(min_length=1)]
     """The CIDRs from which the bastion accepts SSH connections."""
-    node: Name | None = None
+    node: NodeName | None = None
     """The name of the bastion's machine. The default is the component's name."""
     dns_name: Line | None = None
     """The name of the bastion's record in its DNS zone. The default is the machine's name."""
@@ -103,6 +103,7 @@ class Bastion(ComponentResource):
             )
             self.shared = cloud.shared_address(name, self, standby.address)
         self.firewall = cloud.firewall(name, self, [each.name for each in nodes])
+        cloud.check_reachable(name, settings.allow_from)
         self.firewall.allow_ssh(settings.allow_from, self, is_entry=True)
         rules = group.resolve_rules(name, settings.rules, {})
         self.firewall.allow(name, [*rules, *([Rule(VRRP, self.firewall)] if standby else [])], self)

@@ -17,7 +17,14 @@ from rackwright.remote.timers import TIMERS, removal
 from rackwright.salt_master import SaltMaster
 from rackwright.services.backup import Backups
 from rackwright.services.certificates.private_ca import PrivateCa
-from rackwright.services.certificates.settings import PRIVATE, CertBotArgs, CertBotSettings, Certificate
+from rackwright.services.certificates.settings import (
+    LETS_ENCRYPT,
+    PRIVATE,
+    CertBotArgs,
+    CertBotSettings,
+    Certificate,
+    for_lets_encrypt,
+)
 from rackwright.services.dns.on_host import CLIENT, client_values
 
 
@@ -54,6 +61,8 @@ class CertBot(ComponentResource):
         self._name, self._settings, self._unit = name, settings, f"certbot-{name}"
         self._master = host if isinstance(host, SaltMaster) else None
         wanted = settings.certificates or {host_of(host).name: Certificate(domains=settings.domains)}
+        if settings.directory in LETS_ENCRYPT:
+            wanted = {each: self._for_lets_encrypt(each, certificate) for each, certificate in wanted.items()}
         private = settings.directory == PRIVATE
         zones = [] if private else self._zones_for([dns] if isinstance(dns, DnsZone) else dns, wanted)
         super().__init__("rackwright:index:CertBot", name, None, opts)
@@ -80,6 +89,12 @@ class CertBot(ComponentResource):
         if self._settings.certificates:
             return f"{self._name}.certificates.{certificate}"
         return f"{self._name}.domains"
+
+    def _for_lets_encrypt(self, name: str, certificate: Certificate) -> Certificate:
+        try:
+            return certificate.model_copy(update={"domains": for_lets_encrypt(certificate.domains)})
+        except ValueError as error:
+            refuse(self._config_path(name), str(error))
 
     def _zones_for(self, zones: Sequence[DnsZone], wanted: dict[str, Certificate]) -> list[DnsZone]:
         """Return the most specific zone of each domain, and refuse a domain that is in no zone.

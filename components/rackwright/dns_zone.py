@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack
 import pulumi
 from pulumi import Alias, ComponentResource, Input, Output, Resource, ResourceOptions
 
-from rackwright.config import Model, extras, parse, refuse
+from rackwright.config import Model, extras, parse, refuse, report
 from rackwright.config.types import Many, is_address
 from rackwright.model.node_plan import checked_name
 from rackwright.model.outputs import now_or_later
@@ -17,10 +17,12 @@ from rackwright.remote.meaning import QUIET
 from rackwright.services.dns import dynamic, names
 from rackwright.services.dns.backends import Backend, Cloudflare
 from rackwright.services.dns.command import RECORD, ZONE, DnsCommand, hand_over_access
+from rackwright.services.dns.delegations import Delegations
 from rackwright.services.dns.records import DynamicRecord, Record, RecordSet, Ttl, plan_records
 
 Records = Sequence[Record | Mapping[str, Any]]
 
+_NEED_ADDRESSES = ("MX", "NS")
 _ALIASED_TYPES = {"A": "CNAME", "CNAME": "A"}
 
 
@@ -38,7 +40,7 @@ class DnsZoneSettings(Model):
     deleted with the component, unless it holds someone else's records.
     """
     ttl: Ttl = 300
-    """The TTL of records that set none of their own, in seconds from 60 to 86400."""
+    """The TTL of records that set none of their own, in seconds or as a time such as `1h`."""
     records: Many[Record] = ()
     """The records to keep in the zone. All other records there are left as they are."""
 
@@ -49,7 +51,7 @@ class DnsZoneArgs(TypedDict, total=False):
     domain: str
     subdomain: str
     create: bool
-    ttl: int
+    ttl: int | str
     records: Records
 
 
@@ -103,6 +105,7 @@ class DnsZone(ComponentResource):
         self._access = backend.access(self._zone)
         hand_over_access(name, self._access)
         self._declared: dict[str, dict[str, str]] = {}
+        self._delegations = Delegations()
         self._addresses: dict[str, list[Resource]] = {}
         self._dynamic_hosts: set[str] = set()
         self._cloudflare: Any = None
@@ -130,7 +133,13 @@ class DnsZone(ComponentResource):
     def _plan(self, records: Sequence[Record], path: str) -> Sequence[RecordSet]:
         for record in records:
             self._refuse_outside_subdomain(record.name, path)
-        return plan_records(records, self.domain, self._ttl, path)
+        planned = plan_records(records, self.domain, self._ttl, path)
+        for each in planned:
+            if (each.name, each.type) == (self._zone, "NS"):
+                report(path, "the DNS service sets the zone's own NS records. Leave them out")
+            elif cause := self._backend.refuses(each.type, each.ttl):
+                report(path, f"{each.name} {each.type}: {cause}")
+        return planned
 
     def _refuse_outside_subdomain(self, name: str, path: str) -> None:
         """Refuse a full name that is in the zone but outside the subdomain.
@@ -190,14 +199,16 @@ class DnsZone(ComponentResource):
         return f"{self._name}:{name}:{kind}"
 
     def _declare_all(self, planned: Sequence[RecordSet], path: str) -> list[Resource]:
-        """Declare record sets, and make each MX record wait for the address records of its mail servers.
+        """Declare record sets, and make each MX and NS record wait for the address records of its servers.
 
         BIND refuses an MX record whose mail server has no address yet.
         """
         made: list[Resource] = []
-        for records in sorted(planned, key=lambda records: records.type == "MX"):
+        for records in sorted(planned, key=lambda records: records.type in _NEED_ADDRESSES):
             servers = [
-                each.split()[-1] for each in records.values if records.type == "MX" and isinstance(each, str)
+                each.split()[-1]
+                for each in records.values
+                if records.type in _NEED_ADDRESSES and isinstance(each, str)
             ]
             after = [resource for server in servers for resource in self._addresses.get(server, [])]
             own = self._declare(records, path, after)
@@ -209,6 +220,7 @@ class DnsZone(ComponentResource):
     def _declare(self, records: RecordSet, path: str, after: Sequence[Resource]) -> list[Resource]:
         """Declare one record set: through Cloudflare's Pulumi provider, or else with a `DnsCommand`."""
         name = self._reserve_name(records.name, records.type, path)
+        self._delegations.check(records, path)
         options = ResourceOptions(parent=self, depends_on=[*self.ready, *after])
         if isinstance(self._backend, Cloudflare):
             from rackwright.services.dns.cloudflare import CloudflareRecords
@@ -283,6 +295,8 @@ class DnsZone(ComponentResource):
         for record in settings.records:
             for name in dict.fromkeys(self.whole_name(each, path) for each in record.names):
                 for kind in dict.fromkeys(record.types):
+                    if cause := self._backend.refuses(kind, record.ttl or self._ttl):
+                        refuse(path, f"{name} {kind}: {cause}")
                     claims.append(self._claim_dynamic(name, kind, record.take_over, path))
                     own = {"interface": record.interface, "private": record.private}
                     jobs.append({"name": name, "type": kind, "ttl": record.ttl or self._ttl, **own})

@@ -18,6 +18,7 @@ from rackwright.remote import Host
 from rackwright.salt_master import SaltMaster
 from rackwright.services.salt import programs
 from rackwright.services.salt.settings import Role
+from rackwright.state.moves import refuse_renamed_pool
 
 
 class MinionPoolSettings(SizedGroup):
@@ -61,8 +62,9 @@ class MinionPool(ComponentResource):
         **arguments: Unpack[MinionPoolArgs],
     ) -> None:
         settings = parse(MinionPoolSettings, arguments, checked_name(name))
-        super().__init__("rackwright:index:MinionPool", name, None, opts)
         cloud, nodes = master.cloud, plan_nodes(name, settings)
+        refuse_renamed_pool(cloud.name, name, [node.name for node in nodes], opts)
+        super().__init__("rackwright:index:MinionPool", name, None, opts)
         roll = Roll(
             cloud,
             name,

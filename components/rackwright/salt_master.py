@@ -11,7 +11,7 @@ from rackwright.clouds.boot import CloudInit
 from rackwright.config import Model, parse, refuse
 from rackwright.config.types import Deferred, Domain, Many
 from rackwright.dns_zone import DnsZone
-from rackwright.model.node_plan import NodePlan, checked_name
+from rackwright.model.node_plan import NodePlan, checked_name, checked_node_name
 from rackwright.model.traffic import BASTION, tcp
 from rackwright.nodes import group
 from rackwright.nodes.bastion_host import route_through
@@ -72,6 +72,8 @@ class SaltMaster(ComponentResource):
             refuse(f"{name}.allow_from", "without a bastion, list the CIDRs that may log in")
         super().__init__("rackwright:index:SaltMaster", name, None, opts)
         self._name, self._settings, self.cloud = name, settings, cloud
+        if bastion is None:
+            cloud.check_reachable(name, settings.allow_from)
         self.route = route_through(bastion, cloud, settings.allow_from)
         self.minions: dict[str, enrolment.Minion] = {}
         self._certbot_by_minion: dict[str, str] = {}
@@ -83,7 +85,7 @@ class SaltMaster(ComponentResource):
         options = ResourceOptions(parent=self)
 
         self._minion_cidrs: list[Input[str]] = [*cloud.node_ranges(), *settings.minions_from]
-        rules = [Rule(tcp(*_PORTS), peer) for peer in self._minion_cidrs]
+        rules = [Rule(tcp(*_PORTS), peer, setting="minions_from") for peer in self._minion_cidrs]
         machines: list[Machine] = []
         if settings.on_bastion:
             host, address = self._share_bastion(bastion, rules)
@@ -191,7 +193,7 @@ class SaltMaster(ComponentResource):
             refuse(path, "enrol every minion before the highstate")
         hosts = hosts_of(machines)
         for host in hosts:
-            if checked_name(host.name) in self.minions:
+            if checked_node_name(host.name) in self.minions:
                 refuse(path, f"{host.name} is a minion already. Give all of its roles in one place")
             self.minions[host.name] = enrolment.enrol(
                 self._name, self, self._settings, self.host, address, host, sorted(set(given.roles))

@@ -8,10 +8,11 @@ from pulumi import ComponentResource, Output, ResourceOptions
 from rackwright.config import parse
 from rackwright.control_plane import ControlPlane
 from rackwright.dns_zone import DnsZone
-from rackwright.model.node_plan import SizedGroup, checked_name
+from rackwright.model.node_plan import SizedGroup, checked_name, plan_nodes
 from rackwright.nodes import group
 from rackwright.nodes.membership import MemberArgs, MemberSettings
 from rackwright.remote import Host
+from rackwright.state.moves import refuse_renamed_pool
 
 
 class PoolSettings(MemberSettings, SizedGroup):
@@ -44,6 +45,8 @@ class WorkerPool(ComponentResource):
         **arguments: Unpack[MemberArgs],
     ) -> None:
         settings = parse(PoolSettings, arguments, checked_name(name))
+        nodes = [node.name for node in plan_nodes(name, settings)]
+        refuse_renamed_pool(control_plane.builder.cloud.name, name, nodes, opts)
         super().__init__("rackwright:index:WorkerPool", name, None, opts)
         pool = control_plane.builder.add_pool(name, self, settings, dns)
         self.group = pool

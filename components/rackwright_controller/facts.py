@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NoReturn, TypeAlias, TypeVar
 
 from rackwright_controller.errors import Failure
+from rackwright_controller.progress import reporting
 
 T = TypeVar("T")
 
@@ -50,15 +51,17 @@ def _backoff(seconds: float) -> Callable[[], bool]:
     return wait
 
 
-def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+def wait_until(condition: Callable[[], bool], seconds: float, what: str) -> bool:
     """Poll until the condition holds and return True, or return False after `seconds`.
 
-    A `Failure` counts as "not yet". The condition is always tested at least once.
+    A `Failure` counts as "not yet". The condition is always tested at least once. `what` is what the
+    operator is told that the step waits for.
     """
     wait = _backoff(seconds)
-    while look(condition) is not True:
-        if not wait():
-            return False
+    with reporting(f"waiting for {what}"):
+        while look(condition) is not True:
+            if not wait():
+                return False
     return True
 
 

@@ -18,6 +18,8 @@ def reboot(step: Step, host: str, seconds: int) -> None:
     step.say(f"rebooting {host}")
     step.hosts.call(host, [_MAINTENANCE], "order_reboot")
     if not wait_until(
-        lambda: step.hosts.succeeds(host, [_MAINTENANCE], "has_rebooted", patient=False), seconds
+        lambda: step.hosts.succeeds(host, [_MAINTENANCE], "has_rebooted", patient=False),
+        seconds,
+        f"{host} to come back from its reboot",
     ):
         raise Failure(f"{host} has not come back from its reboot", "Look at its console")

@@ -27,6 +27,7 @@ from rackwright_controller.guards import (
     refuse_on,
     unforced,
 )
+from rackwright_controller.progress import reporting
 from rackwright_controller.step import Step
 
 CONNECT_SECONDS = 60
@@ -50,23 +51,26 @@ def take_down(step: Step, cluster: Cluster, terms: Downtime) -> None:
     """Wait until `max_unavailable` allows it, and take the node out of service under the group's lock."""
     waiting_for: Sequence[Objection] = ()
     deadline = 0.0
-    while True:
-        with cluster.lock(terms.group) as confirm_lock:
-            members = look(lambda: cluster.members(terms.group))
-            objections = unforced(
-                guard_max_unavailable(terms.node, terms.group, members, terms.needed, terms.max_unavailable),
-                terms.forced,
-            )
-            if not objections:
-                confirm_lock()
-                cluster.take_down(terms.node)
-                return
-        if not waiting_for or (objections != waiting_for and not isinstance(members, Unknown)):
-            step.say(f"waiting: {objections[0].cause}")
-            waiting_for, deadline = objections, time.monotonic() + terms.patience_seconds
-        if time.monotonic() >= deadline:
-            refuse_on(objections)
-        time.sleep(2)
+    with reporting(f"waiting for the other nodes of {terms.group} before {terms.node} goes down"):
+        while True:
+            with cluster.lock(terms.group) as confirm_lock:
+                members = look(lambda: cluster.members(terms.group))
+                objections = unforced(
+                    guard_max_unavailable(
+                        terms.node, terms.group, members, terms.needed, terms.max_unavailable
+                    ),
+                    terms.forced,
+                )
+                if not objections:
+                    confirm_lock()
+                    cluster.take_down(terms.node)
+                    return
+            if not waiting_for or (objections != waiting_for and not isinstance(members, Unknown)):
+                step.say(f"waiting: {objections[0].cause}")
+                waiting_for, deadline = objections, time.monotonic() + terms.patience_seconds
+            if time.monotonic() >= deadline:
+                refuse_on(objections)
+            time.sleep(2)
 
 
 @contextmanager
@@ -81,7 +85,9 @@ def back_in_service_on_failure(cluster: Cluster, node: str) -> Iterator[None]:
 
 def drain(cluster: Cluster, node: str, seconds: int) -> None:
     """Drain a node that has been taken down, and refuse if workloads are still on it after `seconds`."""
-    if staying := cluster.drain(node, seconds):
+    with reporting(f"waiting for the {cluster.workload_kind} to leave {node}"):
+        staying = cluster.drain(node, seconds)
+    if staying:
         cause = f"these {cluster.workload_kind} have not left after {seconds} seconds: {' '.join(staying)}"
         remedy = "Make room for them, or loosen their disruption budget"
         refuse_on([Objection(node, Guard.DRAIN, cause, remedy)])

@@ -12,6 +12,7 @@ from rackwright_controller.facts import look
 from rackwright_controller.library import script
 from rackwright_controller.log import Log
 from rackwright_controller.process import run_process
+from rackwright_controller.progress import reporting
 from rackwright_controller.request import Access
 
 AS_ROOT = """sh -c '[ "$(id -u)" = 0 ] || set -- sudo -n; exec "$@" bash -s -- $SSH_CONNECTION'"""
@@ -112,7 +113,8 @@ class Hosts:
             *map(script, scripts),
             shlex.join([function, *arguments]),
         ]
-        return self._bash(host, "\n".join(lines), function, seconds, patient)
+        with reporting(f"running {function} on {host}"):
+            return self._bash(host, "\n".join(lines), function, seconds, patient)
 
     def succeeds(
         self, host: str, scripts: Sequence[str], function: str, *arguments: str, patient: bool = True

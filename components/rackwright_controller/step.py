@@ -58,7 +58,7 @@ class Step:
         They come from the `force` setting, or from RACKWRIGHT_FORCE_REMOVE. That variable may give the name
         with its domain, as OpenShift shows it.
         """
-        if node in (name.partition(".")[0] for name in names_forced_by_environment()):
+        if any(node in (name, name.partition(".")[0]) for name in names_forced_by_environment()):
             return frozenset(Guard)
         return frozenset(guard for guard in Guard if guard in self.handover.forced(node))
 

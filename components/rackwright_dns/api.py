@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-TYPES = ("A", "AAAA", "CAA", "CNAME", "MX", "SRV", "TXT")
+TYPES = ("A", "AAAA", "CAA", "CNAME", "MX", "NS", "SRV", "TXT")
 
 
 class DnsError(Exception):

@@ -6,6 +6,7 @@ import socket
 from typing import Any
 
 import dns.exception
+import dns.flags
 import dns.message
 import dns.name
 import dns.query
@@ -57,11 +58,16 @@ class Client(Api):
 
         A server also answers REFUSED for a zone that it lacks, so that is an error only if it has the zone.
         """
-        reply = self._send(dns.message.make_query(name, kind), dns.rcode.NXDOMAIN, dns.rcode.REFUSED)
+        query = dns.message.make_query(name, kind)
+        query.flags &= ~dns.flags.RD
+        reply = self._send(query, dns.rcode.NXDOMAIN, dns.rcode.REFUSED)
         if reply.rcode() == dns.rcode.REFUSED and self._has_zone():
             raise DnsError(f"{self.settings['server']} refuses queries for {self.domain}", _QUERY_ADVICE)
-        return reply.get_rrset(
-            reply.answer, dns.name.from_text(name), dns.rdataclass.IN, dns.rdatatype.from_text(kind)
+        wanted = dns.name.from_text(name), dns.rdataclass.IN, dns.rdatatype.from_text(kind)
+        # For a delegated name, the NS records and their servers' addresses come as a referral.
+        referral = [] if reply.flags & dns.flags.AA else reply.authority + reply.additional
+        return next(
+            (each for each in reply.answer + referral if each.match(*wanted, dns.rdatatype.NONE)), None
         )
 
     def find_zone(self) -> Zone | None:

@@ -4,12 +4,13 @@ config:
   rackwright:openstack:
     external_network: public
     image: debian-13
+    dns_servers: [198.51.100.1]   # many clouds give a new subnet none that works
     tags: [team-platform]
   rackwright:bastion:
     size: m1.small
     allow_from: [198.51.100.0/24]
   rackwright:kubeadm:
-    version: 1.36.2
+    version: 1.36.8
     api_names: [k8s.example.org]
     cloud_controller: {cinder: true}
   rackwright:control_plane:

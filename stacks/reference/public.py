@@ -26,6 +26,7 @@ PUBLIC: dict[str, dict[str, tuple[str, ...]]] = {
         "Ssh": (),
         "CustomStep": (),
         "ConfigError": (),
+        "gather_problems": (),
     },
     "rackwright.clouds": {
         "OpenStack": ("network_id", "subnet_id"),

@@ -104,7 +104,7 @@ class _Generator(GenerateJsonSchema):
 
     def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> JsonSchemaValue:
         inner, function = self.generate_inner(schema["schema"]), schema["function"]["function"]
-        if function is types.listed:
+        if function is types.given_items:
             return _also(inner | {"items": _also(inner["items"], "any")}, "item")
         if function is types.as_text:
             return {"type": ["string", "integer", "boolean"]}
@@ -129,7 +129,7 @@ class _Generator(GenerateJsonSchema):
         # Files may supply what is required, and the editor cannot see those.
         whole["x-required"] = whole.pop("required", [])
         if model.expand.__func__ is vars(Model)["expand"].__func__:
-            return whole
+            return _also(whole, "file")
         for other, key in model.other_keys.items():
             whole["properties"][other] = whole["properties"][key] | {"description": f"The same as `{key}`."}
         return _also(whole, "short", "file")
@@ -144,7 +144,7 @@ def _stack_keys(definitions: dict[str, Any], roots: Mapping[str, str]) -> dict[s
         }
     }
     for name in roots.values():
-        keys |= definitions.pop(name)["properties"]
+        keys |= definitions.pop(name)["anyOf"][0]["properties"]
     variables = "Variables of an existing playbook that provisions a Kubespray cluster"
     keys["playbook_variables"] = {
         "description": f"{variables}, as the path of a YAML file.",

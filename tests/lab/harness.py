@@ -278,8 +278,8 @@ class Stack:
         self.up()
         return {each[-2]: each[-1] for each in edits}
 
-    def rehearse(self):
-        return lab("up", "--stack", self.name, cwd=self.folder, both=True)
+    def rehearse(self, *arguments, **options):
+        return lab("up", "--stack", self.name, *arguments, cwd=self.folder, both=True, **options)
 
     def changes(self):
         """What a preview would do, by the name of each resource."""

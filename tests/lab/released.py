@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from rackwright_lab import control, requirements
 from tests.lab.harness import Stack
 
 FOLDER = Path(__file__).parents[1] / "released"
@@ -41,6 +42,8 @@ def restored(file, folder, with_state=True):
     kept = json.loads(lzma.decompress(file.read_bytes()))
     stack = Stack(folder, kept["stack"], None, {"PULUMI_BACKEND_URL": f"file://{folder}"})
     stack.file.write_text(yaml.safe_dump(kept["settings"]))
+    zones = requirements.of_stack(stack.file).zones
+    control.call("provide", requirements=requirements.Requirements(zones=zones))
     if with_state:
         stack.pulumi("stack", "import", input=json.dumps(kept["state"]))
     return stack

@@ -6,7 +6,7 @@ import pytest
 
 from rackwright_lab.dns.accounts import ACCOUNTS, CLOUDFLARE_GLOBAL_KEY
 from tests.lab.harness import await_boot, eventually, on_host
-from tests.lab.zones import ACME, SERVICES, add_by_hand, api, new_zone, served, ttl
+from tests.lab.zones import ACME, SERVICES, add_by_hand, api, delegation, new_zone, served, ttl
 
 every_service = pytest.mark.parametrize("service", SERVICES)
 AWKWARD = 'say "hi"; $(touch /tmp/x) \\ back'
@@ -51,6 +51,19 @@ def stack(new_stack, sections):
 
 def configure(stack, sections, **settings):
     stack.configure({"dns": {name: copy.deepcopy(each | settings) for name, each in sections.items()}})
+
+
+def test_a_name_is_delegated_and_taken_back(stack, sections):
+    delegating = {name: each for name, each in sections.items() if name != "hover"}
+    servers = ["ns.example.net.", "ns2.example.net."]
+    for values in servers[:1], servers, []:
+        records = [{"name": "child", "type": "NS", "values": values, "ttl": "1h"}] if values else []
+        configure(stack, delegating, records=records)
+        stack.up("--skip-preview")
+        for service in delegating:
+            eventually(
+                lambda service=service, values=values: delegation(f"child.{service}.test") == values, 15
+            )
 
 
 class TestNewRecords:

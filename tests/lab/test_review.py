@@ -71,3 +71,10 @@ def test_the_quota_is_checked_before_anything_is_made(dev, admin, cloud):
 
 def test_the_readme_shows_the_diagram_of_the_dev_stack(dev):
     assert f"```mermaid\n{dev.rackwright('diagram')}```" in (ROOT / "README.md").read_text()
+
+
+def test_opening_a_port_to_everyone_and_taking_access_away_are_risky(stack):
+    stack.edit({"bastion.allow_from": "0.0.0.0/0", "control_plane.allow_from": "192.0.2.0/24"})
+    risky = stack.rackwright("review").partition("**Risky**")[2].partition("**Other")[0]
+    assert "allows `bastion: 22/tcp from 0.0.0.0/0`, which is everyone (changed: `allow_from`)" in risky
+    assert f"no longer allows `control: 6443/tcp from {OPERATORS}` (changed: `allow_from`)" in risky

@@ -28,6 +28,14 @@ def served(name, kind):
     return sorted(each.to_text() for found in _answers(name, kind) for each in found)
 
 
+def delegation(name):
+    """Asks without recursion, so that the server refers to the name's servers and does not try them."""
+    reply = dns.query.tcp(dns.message.make_query(name, "NS", flags=0), SERVER, timeout=5)
+    return sorted(
+        each.to_text() for found in reply.authority if found.rdtype == dns.rdatatype.NS for each in found
+    )
+
+
 def ttl(name, kind):
     return [found.ttl for found in _answers(name, kind)]
 

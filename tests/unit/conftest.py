@@ -7,6 +7,7 @@ import pytest
 from pulumi.runtime import resource
 from pulumi.runtime.proto import source_pb2
 
+from rackwright.clouds.openstack import operator
 from rackwright.clouds.openstack.api import Api
 
 PUBLIC = {"id": "public-id", "name": "public", "description": "", "router:external": "True"}
@@ -50,5 +51,6 @@ def _openstack(monkeypatch):
     monkeypatch.setattr(Api, "read", lambda self, service, path: {})
     running = SimpleNamespace(status_code=200, json=lambda: {"server": {"status": "ACTIVE"}})
     monkeypatch.setattr(Api, "_connection", SimpleNamespace(compute=SimpleNamespace(get=lambda _: running)))
+    monkeypatch.setattr(operator, "_source_towards", lambda target: None)
     monkeypatch.setattr(Api, "project_id", "p")
     monkeypatch.setattr(Api, "config", config)

@@ -157,6 +157,7 @@ def provider_outputs(kind, name, inputs):
     address = f"10.42.{number % 16}.{number // 16 % 250 + 2}"
     return {
         "Port": {"allFixedIps": [address]},
+        "Router": {"externalFixedIps": [{"ipAddress": "203.0.113.1"}]},
         "LoadBalancer": {"vipAddress": address, "vipPortId": f"vip-{name}"},
         "FloatingIp": {"address": f"203.0.113.{number % 250 + 2}"},
         "ApplicationCredential": {"secret": "made-credential"},

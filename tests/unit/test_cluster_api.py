@@ -1,5 +1,6 @@
 """Loading cluster.yaml and machines.yaml."""
 
+import json
 from pathlib import Path
 from string import Template
 
@@ -83,3 +84,39 @@ def test_a_problem_is_named_with_its_path(load, old, new, said):
     with pytest.raises(ConfigError) as caught:
         load(lambda text: text.replace(old, new))
     assert said in str(caught.value)
+
+
+def load_objects(folder, cluster, machine):
+    value = {"flavor": "small", **machine}
+    documents = {
+        "cluster.yaml": {"kind": "Cluster", "spec": {"providerSpec": {"value": cluster}}},
+        "machines.yaml": {"kind": "Machine", "spec": {"providerSpec": {"value": value}}},
+    }
+    for name, document in documents.items():
+        metadata = {"name": "first", "labels": {"set": "master"}}
+        (folder / name).write_text(json.dumps(document | {"metadata": metadata}))
+    return cluster_api.load(folder / "cluster.yaml", folder / "machines.yaml")
+
+
+def test_the_keys_of_the_providers_last_release_are_read(tmp_path):
+    cluster = {
+        "clusterConfiguration": {
+            "controlPlaneEndpoint": "k8s.example.org:443",
+            "kubernetesVersion": "1.34.3",
+        },
+        "managedAPIServerLoadBalancer": True,
+        "apiServerLoadBalancerFloatingIP": "203.0.113.5",
+        "apiServerLoadBalancerPort": 443,
+        "useOctavia": True,
+        "caKeyPair": {},
+    }
+    loaded = load_objects(tmp_path, cluster, {"securityGroups": [SUBNET, "web"]})
+    assert loaded["kubeadm"] == {"version": "1.34.3", "api_names": ["k8s.example.org"]}
+    assert loaded["control_plane"]["endpoint"] == {"kind": "octavia", "address": "203.0.113.5", "port": 443}
+    groups = loaded["control_plane"]["nodes"]["first"]["cloud_options"]["security_groups"]
+    assert groups == [{"id": SUBNET}, {"name": "web"}]
+
+
+def test_a_key_without_an_equivalent_says_where_it_goes(tmp_path):
+    with pytest.raises(ConfigError, match=r"Move apiServer to kubeadm\.cluster_configuration"):
+        load_objects(tmp_path, {"clusterConfiguration": {"apiServer": {"certSANs": ["a"]}}}, {})

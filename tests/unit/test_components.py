@@ -79,7 +79,8 @@ def test_parent_provider_and_protect_are_honoured():
     graph = declare(program)
     assert graph["a-pool"].request.parent.endswith("::site")
     made = [each.request for each in graph.values() if each.request.type.startswith("openstack:")]
-    assert {("::mine::" in each.provider, each.protect) for each in made} == {(True, True)}
+    assert all("::mine::" in each.provider for each in made)
+    assert {each.type.rpartition(":")[2] for each in made if not each.protect} == {"SecGroupRule"}
 
 
 def test_depends_on_holds_back_what_a_component_makes():

@@ -35,11 +35,21 @@ def test_names_have_one_form(typed, whole):
         ("AAAA", "2001:DB8:0::1", "2001:db8::1"),
         ("MX", "10  Mail", "10 mail.example.org."),
         ("TXT", '"v=spf1 " "-all"', "v=spf1 -all"),
+        ("TXT", r"v=DMARC1\; p=reject", "v=DMARC1; p=reject"),
+        ("TXT", '( "v=DKIM1; "\n\t"p=MIGf" )  ; the key of mail', "v=DKIM1; p=MIGf"),
+        ("MX", "( 10 @ ) ; the first", "10 example.org."),
+        ("MX", "0 .", "0 ."),
+        ("NS", "NS1.Example.NET", "ns1.example.net."),
+        ("CNAME", "Straße.example.net", "xn--strae-oqa.example.net."),
+        ("CAA", '0 iodef "mailto:a@example.org" ; who', '0 iodef "mailto:a@example.org"'),
         ("CAA", "0 ISSUE letsencrypt.org", '0 issue "letsencrypt.org"'),
     ],
 )
 def test_values_have_one_form(kind, one, other):
     assert normal_value(kind, one, "example.org") == other
+
+
+CLOUDFLARE = {"dns.main.ns1": None, "dns.main.cloudflare.api_token": "x"}
 
 
 def record(name, kind, value):
@@ -57,6 +67,22 @@ def record(name, kind, value):
         ),
         ({"dns.main.records": [record("www.other.test.", "A", "192.0.2.1")]}, "not in the zone"),
         ({"dns.main.records": [record("brain", "A", "192.0.2.1")], "dns.main.components": "salt"}, "already"),
+        ({"dns.main.records": [record("@", "NS", "ns.other.test")]}, "own NS records"),
+        (
+            {"dns.main.records": [record("a.lab", "A", "192.0.2.1"), record("lab", "NS", "ns.test")]},
+            "is delegated",
+        ),
+        ({"dns.main.records": [record("a", "CAA", "0 issue ca.test; x=y")]}, "in double quotes"),
+        ({"dns.main.records": [record("a", "A", "192.0.2.1\n192.0.2.2")]}, "as an item of a list"),
+        ({"dns.main.ttl": "an hour"}, "such as 5m"),
+        (
+            CLOUDFLARE | {"dns.main.records": [record("a", "A", "192.0.2.1") | {"ttl": 30}]},
+            "takes 60 to 86400",
+        ),
+        (
+            {"dns.main.domain": "a.lan", "certbot.fleet.certificates.left": "www.a.lan"},
+            "below a public domain",
+        ),
         ({"dns.main.components": "slat"}, "no slat"),
         ({"dns.main.ns1": None}, "exactly one of"),
         ({"dns.main.ns1": None, "dns.main.route53": {}}, "a host edits this zone"),
@@ -120,3 +146,26 @@ def test_a_host_that_is_known_by_name_gets_a_cname():
     }
     graph = declare_stack(edited(EXISTING, by_name | {"dns.main": ZONE | {"components": "bastion"}}))
     assert wanted(graph, "main:gate.example.org:CNAME")["values"] == ["gate.isp.test."]
+
+
+def test_a_name_is_delegated_with_its_glue_and_a_ttl_as_in_a_zone_file():
+    records = [
+        record("lab", "NS", "ns.lab.example.org") | {"ttl": "1h30m"},
+        record("ns.lab", "A", "192.0.2.53"),
+    ]
+    graph = built(edited(SALT, {"dns.main.records": records}))
+    delegation = wanted(graph, "main:lab.example.org:NS")
+    assert (delegation["values"], delegation["ttl"]) == (["ns.lab.example.org."], 5400)
+    assert "main:ns.lab.example.org:A" in graph.waits_for("main:lab.example.org:NS")
+
+
+@pytest.mark.parametrize(
+    ("directory", "covered"), [("letsencrypt", ""), ("https://ca.test", "www.example.org ")]
+)
+def test_lets_encrypt_is_not_asked_for_a_name_that_a_wildcard_covers(directory, covered):
+    domains = ["example.org", "www.example.org", "a.b.example.org", "*.example.org"]
+    graph = built(
+        edited(SALT, {"certbot.fleet": {"directory": directory, "certificates": {"left": domains}}})
+    )
+    ordered = f"DOMAINS=(example.org {covered}a.b.example.org "
+    assert ordered in graph["fleet:certificate:left"].inputs["stdin"]

@@ -63,6 +63,7 @@ def test_the_rules_are_only_those_that_the_cluster_needs(graph):
     assert rules(graph, "control-workers") == both
     assert rules(graph, "control") == both | {
         "112-from-control",
+        "tcp-6443-from-router",
         "tcp-2379-2380-from-control",
         *(f"tcp-6443-from-{peer}" for peer in ("control", "control-workers", "198.51.100.0/24")),
     }

@@ -3,21 +3,21 @@
 import tomllib
 
 from rackwright.distributions.kubeadm.addons import cloud_conf
-from rackwright.distributions.kubeadm.preparation import containerd_config, mirror_config
+from rackwright.distributions.kubeadm.containerd import config_toml, hosts_toml
 from tests.unit.configs import OPENSTACK, edited
 from tests.unit.mocks import declare_stack
 
 
 def test_the_users_containerd_settings_join_ours():
     own = {"plugins": {"io.containerd.grpc.v1.cri": {"registry": {"headers": {"X": ['"]\n[evil']}}}}}
-    cri = tomllib.loads(containerd_config(own))["plugins"]["io.containerd.grpc.v1.cri"]
+    cri = tomllib.loads(config_toml(own))["plugins"]["io.containerd.grpc.v1.cri"]
     assert cri["registry"] == {"config_path": "/etc/containerd/certs.d", "headers": {"X": ['"]\n[evil']}}
     assert cri["containerd"]["runtimes"]["runc"]["options"] == {"SystemdCgroup": True}
 
 
 def test_a_mirror_with_its_own_api_path_keeps_it():
     for url, own in ("https://m.test", False), ("https://m.test/v2/k8s", True):
-        assert tomllib.loads(mirror_config(url))["host"][url]["override_path"] is own
+        assert tomllib.loads(hosts_toml(url))["host"][url]["override_path"] is own
 
 
 def test_a_credential_stays_text_in_cloud_conf():

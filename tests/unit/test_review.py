@@ -88,6 +88,8 @@ def test_the_example_in_the_docs_is_what_it_prints():
         step("delete", "command:local:Command", "general-3:leave", "general"),
         step("same", POOL, "bastion", type="rackwright:index:Bastion"),
         step("create", rule, "bastion:tcp-22-from-192.0.2.0/24", "bastion"),
+        step("same", POOL, "control", type="rackwright:index:ControlPlane"),
+        step("delete", rule, "control:tcp-443-from-192.0.2.0/24", "control"),
     )
     quoted = re.findall("^> ?(.*)", (ROOT / "docs/review.md").read_text(), re.MULTILINE)
     assert text.splitlines() == quoted

@@ -1,4 +1,4 @@
-"""The `rackwright` command, with its subcommands `usb-installer`, `status`, `diagram` and `review`."""
+"""The `rackwright` command, and the arguments of its subcommands."""
 
 import argparse
 import sys
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rackwright.cli.review.comment import GITHUB_LIMIT, review
 from rackwright.cli.review.diagram import diagram
+from rackwright.cli.ssh_config import ssh_config
 from rackwright.cli.status.report import status
 from rackwright.clouds.installer import medium, usb
 from rackwright.config import ConfigError
@@ -40,6 +41,7 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("--yes", action="store_true", help="overwrite it without asking")
     for name, action, purpose in (
         ("status", status, "show each node as it is declared and as it is; exit with 1 if one needs repair"),
+        ("ssh-config", ssh_config, "save the files with which ssh logs in to the stack's nodes"),
         ("diagram", diagram, "draw the stack's components in Mermaid"),
         (
             "review",
@@ -60,6 +62,8 @@ def parser() -> argparse.ArgumentParser:
                 metavar="NODE",
                 help="your word that this node will not come back: print the edit that replaces it",
             )
+        if action is ssh_config:
+            command.add_argument("folder", type=Path, help="where to put ssh_config, known_hosts and ssh_key")
         if action is review:
             command.add_argument(
                 "--max-bytes", type=_size, default=GITHUB_LIMIT, help="by default GitHub's limit"

@@ -13,7 +13,8 @@ from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.boot import BootData
 from rackwright.clouds.installer.netboot import Netboot
-from rackwright.clouds.needs import Listener, PodNetwork
+from rackwright.clouds.needs import Listener, Minimum, PodNetwork
+from rackwright.clouds.offers import Offers
 from rackwright.config import refuse
 from rackwright.model.node_plan import MOST_NODES, NodePlan, too_many
 from rackwright.model.subnet import Subnet
@@ -32,6 +33,8 @@ class Rule:
     traffic: Traffic
     peer: "Peer"
     direction: Literal["ingress", "egress"] = "ingress"
+    setting: str = field(default="", compare=False)
+    """The name of the setting that asks for this rule, for `rackwright review`."""
 
 
 class Firewall(ABC):
@@ -136,6 +139,8 @@ class Request:
     """Checks to run on an existing host before anything is changed there."""
     metadata: Mapping[str, str] = field(default_factory=dict)
     """Metadata for the machines, on a cloud that supports it."""
+    minimum: Minimum | None = None
+    """The smallest machine that will do."""
 
     @property
     def survey(self) -> Sequence[Script]:
@@ -194,6 +199,9 @@ class Cloud(ComponentResource, ABC):
     keeps_addresses: ClassVar[bool] = True
     """Whether a replacement machine gets the address of the machine that it replaces."""
 
+    takes_full_names: ClassVar[bool] = False
+    """Whether a node's name may have dots, as the fully qualified name of an existing host does."""
+
     login: Login
     """The SSH key that steps log in with, and the public keys that machines accept."""
     login_user: str | None = None
@@ -226,6 +234,10 @@ class Cloud(ComponentResource, ABC):
         if group in self._groups:
             refuse(group, f"another component on {self.name} has this name. Rename one")
         for node in nodes:
+            if "." in node.name and not self.takes_full_names:
+                refuse(
+                    node.path, f"got {node.name!r}. Only an existing host's name may have dots. Shorten it"
+                )
             if node.name in self._owners:
                 refuse(node.path, f"the node {node.name} is in {self._owners[node.name]} already. Rename one")
 
@@ -275,6 +287,20 @@ class Cloud(ComponentResource, ABC):
         use, and `provider` selects one of the cloud's load balancer implementations.
         """
         refuse(f"{name}.endpoint", f"{self.kind} has no load balancer. Use floating-ip, bastion or external")
+
+    def offers(self) -> Offers:
+        """Return what the cloud says of its load balancers and availability zones."""
+        return Offers()
+
+    def hairpin_sources(self, *, is_needed: bool) -> list[Input[str]]:
+        """Return the CIDRs that a machine's own connection to a public address of this cloud comes from.
+
+        `is_needed` says that the cluster does not work without such connections.
+        """
+        return []
+
+    def check_reachable(self, group: str, allow_from: Sequence[Input[str]]) -> None:
+        """Refuse a group that is logged in to from outside, if `allow_from` shuts this machine out."""
 
     def is_off(self, machine_id: str) -> bool:
         """Return True only if the cloud confirms that a machine is powered off or deleted."""

@@ -63,6 +63,14 @@ class PodNetwork:
     """The ports of the node itself that those unencapsulated packets may reach."""
 
 
+@dataclass(frozen=True)
+class Minimum:
+    """The smallest machine on which a distribution installs a node."""
+
+    vcpus: int
+    ram_mb: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Needs:
     """Everything that a distribution requires of the cloud, the firewalls and the endpoint."""
@@ -107,6 +115,10 @@ class Needs:
     """The name of the group setting that keeps workloads off nodes: `taints` or `availability`."""
     metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Metadata for the machines of each role, on a cloud that supports it."""
+    minimum: Mapping[str, Minimum] = field(default_factory=dict)
+    """The smallest machine for each role that has a limit."""
+    most_nodes: int | None = None
+    """How many nodes the pod CIDR has subnets for, if the network plugin depends on those."""
 
     @property
     def boots(self) -> tuple[type[BootData], ...]:

@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping
 
 from pulumi import Resource
 
+from rackwright.clouds.needs import MEMBERS
+from rackwright.clouds.offers import Offers
 from rackwright.cluster.dns_names import ClusterDns
 from rackwright.cluster.forcing import declare_force
 from rackwright.cluster.group_builder import GroupBuilder
 from rackwright.cluster.network import ClusterNetwork
 from rackwright.cluster.preflight import Preflights
 from rackwright.cluster.spec import ClusterSpec
-from rackwright.config import refuse
+from rackwright.config import refuse, report
 from rackwright.distributions.base import BootstrapResult, Cluster
 from rackwright.model.traffic import CONTROL, WORKERS
 from rackwright.nodes.group import Group
@@ -25,7 +27,7 @@ class ClusterBuilder:
     """Builds a cluster's control plane when it is created, and a worker pool with each `add_pool`."""
 
     def __init__(self, spec: ClusterSpec, zone: Zone | None) -> None:
-        self._spec = spec
+        self._spec, self.cloud = spec, spec.cloud
         self._builders: dict[str, GroupBuilder] = {}
         self._pools: list[Group] = []
         self._followers: list[Callable[[Group], None]] = []
@@ -34,6 +36,7 @@ class ClusterBuilder:
         self.dns = ClusterDns(spec, self.network, zone)
         self._backups = self._plan_backups()
         builders = self._reserve_control_plane()
+        self._check_capacity()
         self.cluster = self._describe_cluster(builders)
         self.provisioner = spec.distribution.plan(self.cluster)
         self._preflights = self._declare_guards()
@@ -46,6 +49,7 @@ class ClusterBuilder:
     def add_pool(self, name: str, component: Resource, settings: MemberSettings, zone: Zone | None) -> Group:
         """Boot a pool's machines, and join them to the cluster."""
         builder = self._reserve_pool(name, component, settings)
+        self._check_capacity()
         pool = builder.boot(self.provisioner, self._preflights)
         self.network.endpoint.serve(pool)
         self.provisioner.add_pool(pool)
@@ -102,6 +106,15 @@ class ClusterBuilder:
         )
         return self._builders[name]
 
+    def _check_capacity(self) -> None:
+        """Refuse more nodes than the pod network has subnets for."""
+        spec, most = self._spec, self._spec.needs.most_nodes
+        nodes = sum(len(each.reservations) for each in self._builders.values() if each.role in MEMBERS)
+        if most is not None and nodes > most:
+            cause = f"it has subnets for {most} nodes, but the cluster has {nodes}"
+            path = f"{spec.name}.distribution.pod_cidr"
+            report(path, f"{cause}. Widen it, or use fewer", topic=path)
+
     def _describe_cluster(self, builders: Mapping[str, GroupBuilder]) -> Cluster:
         """Collect what the distribution may know of the cluster."""
         spec, cloud, network = self._spec, self._spec.cloud, self.network
@@ -120,6 +133,8 @@ class ClusterBuilder:
             handover=cloud.login.handover.key,
             backups=self._backups,
             cloud_login=cloud.api_login,
+            cloud_offers=cloud.offers() if spec.needs.cloud_api else Offers(),
+            endpoint_provider=spec.endpoint.provider,
             boot=next(each for each in spec.needs.boots if each in cloud.boots),
             bastion=spec.bastion,
             firewalls=list(network.firewalls.values()),

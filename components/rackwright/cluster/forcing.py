@@ -6,7 +6,7 @@ from typing import Literal
 import pulumi
 
 from rackwright.clouds.base import Cloud
-from rackwright.config.types import Many, Name, Word
+from rackwright.config.types import Keyed, Many, NodeName, Word
 from rackwright.state.previous import keep, previous_state
 from rackwright_controller.guards import FORCE_RECORD, RISKS, Guard
 from rackwright_controller.step import FORCE_VARIABLE, names_forced_by_environment
@@ -22,7 +22,7 @@ GuardName = Literal[
     "snapshot",
     "overwrite",
 ]
-Force = dict[Name, Many[Word[GuardName]]]
+Force = Keyed[NodeName, Many[Word[GuardName]]]
 
 
 def declare_force(

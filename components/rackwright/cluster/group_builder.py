@@ -40,7 +40,7 @@ class GroupBuilder:
         after: Sequence[Resource] = (),
     ) -> None:
         self._spec, self._network, self._backups, self._after = spec, network, backups, after
-        self._name, self._role, self._component, self._settings = name, role, component, settings
+        self._name, self.role, self._component, self._settings = name, role, component, settings
         self._is_restoring = bool(backups and backups.restore)
         self.roll = self._plan_roll(self._plan_nodes())
 
@@ -60,12 +60,13 @@ class GroupBuilder:
             # A distribution may override the method under this, its older name.
             preflight=spec.distribution.survey(role, spec.cloud.node_ranges()),
             metadata=needs.metadata.get(role, {}),
+            minimum=needs.minimum.get(role),
         )
         self.reservations = spec.cloud.reserve(request)
 
     def boot(self, provisioner: Provisioner, preflights: Preflights) -> Group:
         """Declare the machines and prepare them to join. One that is replaced waits for the preflight."""
-        role, settings, backups = self._role, self._settings, self._backups
+        role, settings, backups = self.role, self._settings, self._backups
         # A restore replaces the control nodes all at once, and has a preflight of its own.
         pending = [] if self._is_restoring else self.roll.pending
         if backups:
@@ -76,12 +77,14 @@ class GroupBuilder:
             each.boot(provisioner.boot_data(role, each.name, each.address)) for each in self.reservations
         ]
         shared_scripts = provisioner.preparation(role)
-        hosts = {}
+        cloud, hosts = self._spec.cloud, {}
+        direct = [*self._spec.needs.inner_ranges, *cloud.node_ranges()]
         for machine in machines:
             if machine.host or settings.before_join:
                 scripts = [*shared_scripts, *provisioner.node_preparation(role, machine)]
-                site = self._spec.cloud.site
-                hosts[machine.name] = prepare(machine, site, scripts, self._component, settings.before_join)
+                hosts[machine.name] = prepare(
+                    machine, cloud.site, scripts, self._component, settings.before_join, direct
+                )
         if backups:
             hosts = {
                 each.name: backups.install(hosts[each.name], provisioner.backup_scripts) for each in machines
@@ -133,7 +136,7 @@ class GroupBuilder:
             force=self._spec.settings.force,
         )
         names = [node.name for node in nodes]
-        if self._role == CONTROL:
+        if self.role == CONTROL:
             self._check_control_roll(roll, names)
         roll.hand_over(
             {

@@ -27,6 +27,8 @@ class ClusterNetwork:
         self._spec = spec
         cloud, component = spec.cloud, spec.component
         self.route = route_through(spec.jump, cloud, spec.allow_from)
+        if spec.jump is None:
+            cloud.check_reachable(spec.name, spec.allow_from)
         self.firewalls = {
             role: cloud.firewall(name, component, [node.name for node in plan_nodes(name, settings)])
             for role, (name, settings) in spec.control_plane_groups.items()
@@ -75,7 +77,7 @@ class ClusterNetwork:
             cloud=spec.cloud,
             settings=spec.endpoint,
             listeners=self.listeners,
-            allow_from=spec.allow_from,
+            allow_from=[*spec.allow_from, *spec.cloud.hairpin_sources(is_needed=bool(spec.needs.domain))],
             firewalls=self.firewalls,
         )
         if not self.has_endpoint:

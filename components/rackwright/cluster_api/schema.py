@@ -3,12 +3,26 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from rackwright.clouds.openstack.references import Filter, NetworkFilter
+from rackwright.clouds.openstack.references import Filter, NetworkFilter, is_id
 from rackwright.clouds.openstack.settings import Metadata, Tag
 from rackwright.config import Model
-from rackwright.config.types import Address, Cidr, Domain, Line, Many, Name, Text, User, matching
+from rackwright.config.documents import without_nulls
+from rackwright.config.model import spelling
+from rackwright.config.types import (
+    Address,
+    Cidr,
+    Domain,
+    Line,
+    Many,
+    Name,
+    Port,
+    Text,
+    User,
+    matching,
+    with_empty_text,
+)
 from rackwright.distributions.kubernetes.versions import Version
 from rackwright.model.node_plan import MOST_NODES
 from rackwright.nodes.membership import LabelKey, LabelValue, Taint
@@ -25,6 +39,17 @@ def _only(allowed: object, advice: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _unsupported(advice: str) -> AfterValidator:
+    """Return a validator for a field of the provider that has no equivalent, and so must be empty."""
+
+    def check(value: object) -> None:
+        if without_nulls(value):
+            raise ValueError(f"Rackwright cannot honour this. {advice}")
+
+    return AfterValidator(check)
+
+
+_OwnKeys = Annotated[Any, _unsupported("kubeadm creates the cluster's keys. Remove it")]
 _AtMostOneCidr = Annotated[Many[Cidr], Field(max_length=1)]
 _Prefix = Annotated[Text, matching(r"[a-z0-9][a-z0-9-]{0,57}", "Use lower-case letters, digits and hyphens")]
 
@@ -47,7 +72,9 @@ class ObjectMeta(Model):
     """
     namespace: Line | None = None
     """The object's namespace. It is ignored."""
-    labels: dict[LabelKey, LabelValue] = Field(default_factory=dict)
+    labels: Annotated[dict[LabelKey, LabelValue], BeforeValidator(with_empty_text)] = Field(
+        default_factory=dict
+    )
     """The object's labels. On a Machine, `set: master` marks a control node. Those in the metadata of a
     machine's spec become node labels.
     """
@@ -84,6 +111,30 @@ class _Provider(_Typed):
     """The Secret with a copy of `clouds.yaml`. It is ignored, because Rackwright reads the file itself."""
     tags: Many[Tag] = ()
     """OpenStack tags. A cluster's go on all of its resources, and a machine's on that machine."""
+    metadata: Mapping[str, Any] | None = None
+    """The provider spec's own metadata. It is ignored."""
+
+
+class _ClusterConfiguration(_Typed):
+    """The keys of kubeadm's ClusterConfiguration that the provider's templates set."""
+
+    control_plane_endpoint: Annotated[Text, matching(r"[\w.-]+(:\d+)?", "Give address:port")] | None = None
+    """The API's address. An IP address must be a floating IP, and a DNS name joins the API's certificate."""
+    kubernetes_version: Version | None = None
+    """The Kubernetes version. All versions in the files must be the same."""
+
+    @property
+    def api_host(self) -> str:
+        """The address or DNS name in `control_plane_endpoint`, or "" if there is none."""
+        return (self.control_plane_endpoint or "").partition(":")[0]
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        known = map(spelling, cls.model_fields)
+        if isinstance(data, Mapping) and (others := set(map(spelling, data)) - set(known)):
+            typed = ", ".join(key for key in data if spelling(key) in others)
+            raise ValueError(f"Move {typed} to kubeadm.cluster_configuration in the stack's config")
+        return data
 
 
 class ClusterValue(_Provider):
@@ -101,6 +152,30 @@ class ClusterValue(_Provider):
     """Whether the provider creates security groups. It is ignored, because Rackwright always creates them."""
     disable_port_security: Annotated[bool, _only(False, "Security groups guard every machine")] = False
     """Whether to turn port security off. It must be false, because security groups protect every machine."""
+    cluster_configuration: _ClusterConfiguration = _ClusterConfiguration()
+    """The version and the endpoint of the cluster."""
+    managed_api_server_load_balancer: bool = False
+    """Whether the API is behind a load balancer, which makes the endpoint of the kind `octavia`."""
+    api_server_load_balancer_floating_ip: Address | None = None
+    """An existing floating IP for that load balancer."""
+    api_server_load_balancer_port: Port | None = None
+    """The port on which that load balancer serves the API."""
+    api_server_load_balancer_additional_ports: Annotated[
+        Any, _unsupported("Reach the nodes through a bastion, and remove it")
+    ] = None
+    """More ports of that load balancer. There must be none."""
+    use_octavia: bool = False
+    """Whether load balancers come from Octavia. It is ignored, because they always do."""
+    external_router_ips: Annotated[Any, _unsupported("Create the router, and set openstack.router")] = None
+    """Fixed addresses for the router's gateway. There must be none."""
+    ca_key_pair: _OwnKeys = None
+    """The cluster's CA. It must be empty."""
+    etcd_ca_key_pair: _OwnKeys = None
+    """The CA of etcd. It must be empty."""
+    front_proxy_ca_key_pair: _OwnKeys = None
+    """The CA of the front proxy. It must be empty."""
+    sa_key_pair: _OwnKeys = None
+    """The key that signs service account tokens. It must be empty."""
 
 
 class _ClusterProviderSpec(Model):
@@ -158,6 +233,8 @@ class NetworkParam(Model):
     """The id of a subnet on which the machine gets a port."""
     subnets: Many[_Subnet] = ()
     """Subnets on each of which the machine gets a port."""
+    fixed_ip: Annotated[Any, _unsupported("Neutron chooses each address. Remove it")] = None
+    """The machine's address on this network. It must be empty."""
 
     @model_validator(mode="after")
     def _selects(self) -> Self:
@@ -167,7 +244,7 @@ class NetworkParam(Model):
 
 
 class SecurityGroupParam(Model):
-    """An item of a machine's `securityGroups`. A plain string is short for its `name`."""
+    """An item of a machine's `securityGroups`. A plain string is short for its `uuid` or `name`."""
 
     uuid: Line | None = None
     """The id of the security group."""
@@ -178,7 +255,7 @@ class SecurityGroupParam(Model):
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        return {"name": data} if isinstance(data, str) else data
+        return {"uuid" if is_id(data.strip()) else "name": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")
     def _selects(self) -> Self:
@@ -237,6 +314,11 @@ class MachineValue(_Provider):
     """
     trunk: Annotated[bool, _only(False, "It makes no trunk ports")] = False
     """Whether to create a trunk port. It must be false, because Rackwright creates none."""
+    kubeadm_configuration: Annotated[
+        Any,
+        _unsupported("Set kubeadm.kubelet_args in the stack's config, or the machine's labels and taints"),
+    ] = None
+    """kubeadm's settings for this one machine. There must be none."""
 
 
 class _MachineProviderSpec(Model):

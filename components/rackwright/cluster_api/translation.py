@@ -7,8 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from rackwright.cluster_api.files import Reader
-from rackwright.cluster_api.schema import Cluster, Machine, MachineDeployment, MachineSpec, MachineValue
+from rackwright.cluster_api.schema import (
+    Cluster,
+    ClusterValue,
+    Machine,
+    MachineDeployment,
+    MachineSpec,
+    MachineValue,
+)
 from rackwright.config import ConfigError, refuse
+from rackwright.config.types import is_address
 
 _Settings = dict[str, Any]
 
@@ -124,14 +132,24 @@ def _cloud(cluster: Cluster, entries: Sequence[_Entry], first: _Entry, file: Pat
     )
 
 
-def _control_plane(control: Sequence[_Entry]) -> _Settings:
-    endpoint = next(filter(None, (each.value.floating_ip for each in control)), None)
+def _endpoint(value: ClusterValue, control: Sequence[_Entry]) -> _Settings:
+    """Return the endpoint's settings. The address that the Cluster gives wins over a control node's."""
+    host = value.cluster_configuration.api_host
+    address = host if is_address(host) else None
+    if value.managed_api_server_load_balancer:
+        address = value.api_server_load_balancer_floating_ip or address
+        return _given(kind="octavia", address=address, port=value.api_server_load_balancer_port)
+    return _given(address=address or next(filter(None, (each.value.floating_ip for each in control)), None))
+
+
+def _control_plane(value: ClusterValue, control: Sequence[_Entry]) -> _Settings:
+    endpoint = _endpoint(value, control)
     for each in control:
         if _labels_and_taints(each.spec) != _labels_and_taints(control[0].spec):
             refuse(each.path, "all control nodes have the same labels and taints. Make them equal")
     return _given(
-        nodes={each.name: _machine(each.value, endpoint) for each in control},
-        endpoint=_given(address=endpoint),
+        nodes={each.name: _machine(each.value, endpoint.get("address")) for each in control},
+        endpoint=endpoint,
         **_labels_and_taints(control[0].spec),
     )
 
@@ -163,6 +181,9 @@ def load(cluster_file: Path, machines_file: Path) -> _Settings:
 
     ranges = clusters[0].spec.cluster_network
     versions = [version for each in entries for version in each.spec.versions.chosen().values()]
+    value = clusters[0].spec.provider_spec.value
+    versions.append(value.cluster_configuration.kubernetes_version)
+    api_host = value.cluster_configuration.api_host
     return _given(
         name=clusters[0].metadata.name,
         openstack=_cloud(clusters[0], entries, control[0], cluster_file),
@@ -171,7 +192,8 @@ def load(cluster_file: Path, machines_file: Path) -> _Settings:
             pod_cidr=next(iter(ranges.pods.cidr_blocks), None),
             service_cidr=next(iter(ranges.services.cidr_blocks), None),
             service_domain=ranges.service_domain,
+            api_names=[api_host] if api_host and not is_address(api_host) else None,
         ),
-        control_plane=_control_plane(control),
+        control_plane=_control_plane(value, control),
         pools={each.name: _pool(each) for each in entries if not each.control},
     )

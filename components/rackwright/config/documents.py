@@ -2,29 +2,48 @@
 
 from collections.abc import Mapping
 from itertools import chain
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 import yaml
 
 _MAX_VALUES = 1_000_000
+_MAX_REPEATED_CHARACTERS = 4_000_000
 
 
-def _size(node: yaml.Node, known: dict[yaml.Node, int]) -> int:
-    """Count a node's values with all aliases expanded. A node that contains itself exceeds the limit."""
-    if isinstance(node, yaml.CollectionNode) and node not in known:
-        known[node] = _MAX_VALUES + 1
+class _Size(NamedTuple):
+    values: int
+    characters: int
+
+
+def _size(node: yaml.Node, known: dict[yaml.Node, _Size]) -> _Size:
+    """Measure a node with all aliases expanded. A node that contains itself exceeds the limit."""
+    if not isinstance(node, yaml.CollectionNode):
+        return _Size(1, len(node.value))
+    if node not in known:
+        known[node] = _Size(_MAX_VALUES + 1, 0)
         parts = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
-        known[node] = 1 + sum(_size(part, known) for part in parts)
-    return known.get(node, 1)
+        sizes = [_size(part, known) for part in parts]
+        known[node] = _Size(1 + sum(each.values for each in sizes), sum(each.characters for each in sizes))
+    return known[node]
 
 
 class _Loader(yaml.SafeLoader):
-    """A safe loader that also refuses duplicate keys, and aliases that expand to too many values."""
+    """A safe loader that also refuses duplicate keys, and aliases that expand to too much."""
 
     def construct_document(self, node: yaml.Node) -> Any:
-        if _size(node, {}) > _MAX_VALUES:
+        size = _size(node, {})
+        if size.values > _MAX_VALUES:
             raise ValueError(f"Its aliases are recursive, or expand to more than {_MAX_VALUES} values")
+        typed = node.end_mark.index - node.start_mark.index
+        if size.characters - typed > _MAX_REPEATED_CHARACTERS:
+            raise ValueError(f"Its aliases expand to more than {_MAX_REPEATED_CHARACTERS} characters")
         return super().construct_document(node)
+
+    def construct_undefined(self, node: yaml.Node) -> NoReturn:
+        cause = f"Line {node.start_mark.line + 1} has the tag {node.tag}"
+        if node.tag == "!vault":
+            raise ValueError(f"{cause}, which only Ansible can decrypt. Move the value to secret_variables")
+        raise ValueError(f"{cause}, which belongs to another program. Write the value out")
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -36,6 +55,9 @@ class _Loader(yaml.SafeLoader):
                     )
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
+
+
+_Loader.add_constructor(None, _Loader.construct_undefined)
 
 
 class _TextLoader(_Loader):
@@ -67,7 +89,10 @@ def load_yaml(text: str, *, as_text: bool = False) -> list[Any]:
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """Merge two mappings recursively. Lists are concatenated, and for any other value `over` wins."""
+    """Merge two mappings recursively. Lists are concatenated, and for any other value `over` wins.
+
+    A key without a value in `over` leaves that of `base` alone.
+    """
     merged = dict(base)
     for key, value in over.items():
         below = merged.get(key)
@@ -75,6 +100,15 @@ def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
             merged[key] = merge(below, value)
         elif isinstance(below, list) and isinstance(value, list | tuple):
             merged[key] = [*below, *value]
-        else:
+        elif value is not None or key not in merged:
             merged[key] = value
     return merged
+
+
+def without_nulls(value: Any) -> Any:
+    """Return a document without the keys and list items that have no value, at any depth."""
+    if isinstance(value, Mapping):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [without_nulls(item) for item in value if item is not None]
+    return value

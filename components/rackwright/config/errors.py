@@ -1,6 +1,7 @@
 """Reports every problem of a config at once, each with the path of its setting."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
@@ -68,6 +69,54 @@ class ConfigError(pulumi.RunError):
 def refuse(path: str, message: str) -> NoReturn:
     """Raise a `ConfigError` with one problem, for the setting at `path`."""
     raise ConfigError([Problem(path, message)]) from None
+
+
+class _Gathered:
+    """The problems that have been reported in a run's outermost `gather_problems` block, if it is in one."""
+
+    problems: dict[Hashable, Problem] | None = None
+
+
+@contextmanager
+def gather_problems() -> Iterator[None]:
+    """Report together what the components in a `with` block find wrong with the cloud and their settings.
+
+    Without it, the first component that has a problem raises `ConfigError`. With it, the error comes at the
+    end of the block and lists them all. Pulumi may by then have been told of resources that cannot work, so
+    do not combine it with `--skip-preview`.
+    """
+    run = per_run(_Gathered)
+    if run.problems is not None:
+        yield
+        return
+    problems = run.problems = {}
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError([*problems.values(), *error.problems]) from None
+    finally:
+        run.problems = None
+    if problems:
+        raise ConfigError(problems.values())
+
+
+def report(path: str, message: str, *, topic: Hashable = None) -> None:
+    """Refuse a setting: at the end of the enclosing `gather_problems` block, or else at once.
+
+    A later report on the same `topic` takes the place of an earlier one.
+    """
+    problems, problem = per_run(_Gathered).problems, Problem(path, message)
+    if problems is None:
+        refuse(path, message)
+    problems[topic or problem] = problem
+
+
+def report_if_new(is_new: bool, path: str, message: str) -> None:
+    """Refuse a setting for something that is yet to be built, and only warn about it for what runs."""
+    if is_new:
+        report(path, message)
+    else:
+        pulumi.log.warn(str(Problem(path, message)))
 
 
 def parse(model: type[M], data: object, path: str, context: object = None) -> M:

@@ -9,10 +9,19 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from pydantic import AfterValidator, BeforeValidator
 
-from rackwright.config.types import Document, inline, listed
+from rackwright.config.model import is_empty
+from rackwright.config.types import Document, given_items, inline
 
 _KEY = re.compile(r"(?<!\S)((?:ssh|ecdsa|sk)-\S+)\s+(AAAA\S+)")
 _EXPECTED = "Give one public key, as in a .pub file: ssh-ed25519 AAAA..."
+_PINNABLE = ("ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521")
+"""The types of host keys that steps can pin, in order of preference."""
+_OTHER_FORMATS = {
+    "PuTTY-User-Key-File": "This is PuTTY's format. Export the key in OpenSSH's with puttygen",
+    "BEGIN SSH2 PUBLIC KEY": "This is a public key in RFC 4716 form. Convert it with ssh-keygen -i -f",
+    "BEGIN PUBLIC KEY": "This is a public key in PEM form. Convert it with ssh-keygen -i -m PKCS8 -f",
+    "-cert-v01@openssh.com AAAA": "This is a certificate. Give the key itself",
+}
 
 # The options of an authorized_keys line, from sshd(8).
 _FLAGS = (
@@ -44,6 +53,9 @@ def _key_lines(text: str) -> list[str]:
 
 def _only_line(text: str) -> str:
     """Return the one line that is neither blank nor a comment, or refuse the text."""
+    _refuse_other_formats(text)
+    if "PRIVATE KEY-----" in text:
+        raise ValueError("This is a private key. Give its .pub file")
     lines = _key_lines(text)
     if not lines and _KEY.search(text):
         raise ValueError(f"This key is commented out. {_EXPECTED}")
@@ -99,7 +111,9 @@ def without_options(authorized_key: str) -> str:
 def _each_authorized_key(value: Any) -> list[Any]:
     """Split each item into its keys. A file may hold several keys, or only keys that are commented out."""
     keys: list[Any] = []
-    for item in map(inline, listed(value)):
+    for item in map(inline, given_items(value)):
+        if is_empty(item):
+            raise ValueError(f"A file of keys is empty. {_EXPECTED}")
         has_keys = isinstance(item, str) and _KEY.search(item)
         keys += _key_lines(item) if has_keys else [item]
     return keys
@@ -113,14 +127,30 @@ def _revoked_key(text: str) -> str:
     return _checked(found[0] if found else None)
 
 
-def _pinnable(key: str) -> str:
-    """Refuse a host key that pulumi-command cannot pin."""
-    if key.startswith("ssh-rsa"):
-        raise ValueError(
-            "pulumi-command can pin an RSA key only with SHA-1, which sshd refuses. "
-            "Give the host's /etc/ssh/ssh_host_ed25519_key.pub"
-        )
-    return key
+def _host_key(text: str) -> str:
+    """Choose the key to pin from a .pub file, or from all that `ssh-keyscan` prints for one host."""
+    lines = _key_lines(text)
+    if len(lines) < 2 or not _KEY.search(text):
+        lines = [_only_line(text)]
+    keys = sorted({_public_key(line) for line in lines})
+    by_type = {key.split()[0]: key for key in keys}
+    hosts = {line.split()[0] for line in lines if not _KEY.match(line) and not line.startswith("|")}
+    if len(by_type) < len(keys) or len(hosts) > 1:
+        raise ValueError("This has the keys of several hosts. Give those of one")
+    for kind in _PINNABLE:
+        if kind in by_type:
+            return by_type[kind]
+    raise ValueError(
+        "pulumi-command can pin only an Ed25519 or ECDSA key. For RSA it uses SHA-1, which sshd refuses. "
+        "Give the host's /etc/ssh/ssh_host_ed25519_key.pub"
+    )
+
+
+def _refuse_other_formats(text: str) -> None:
+    """Name what a text is, if it is a kind of key that is easily mistaken for the one that is wanted."""
+    for marker, advice in _OTHER_FORMATS.items():
+        if marker in text:
+            raise ValueError(advice)
 
 
 def public_half(private_key: str) -> str:
@@ -130,9 +160,18 @@ def public_half(private_key: str) -> str:
     )
     try:
         key = load(private_key.encode(), None)
-    except (TypeError, UnsupportedAlgorithm):
+    except TypeError:
         raise ValueError("This key has a passphrase. Load it into an SSH agent, and use that") from None
+    except UnsupportedAlgorithm as error:
+        if "sk-" in str(error) or "sk key" in str(error):
+            cause = "This is the handle of a key on a hardware security key"
+        else:
+            cause = f"This key is encrypted, or of a type that cannot be read ({error})"
+        raise ValueError(f"{cause}. Load it into an SSH agent, and use that") from None
     except ValueError:
+        _refuse_other_formats(private_key)
+        if _KEY.match(private_key):
+            raise ValueError("This is a public key. Give the file without .pub") from None
         raise ValueError(
             "Give the whole text of a private key, from its BEGIN line to its END line"
         ) from None
@@ -162,8 +201,8 @@ RevokedKey = Annotated[Document, AfterValidator(_revoked_key)]
 """An SSH public key to remove. Options, comments and anything else around it are ignored."""
 SPLIT_KEY_FILES = BeforeValidator(_each_authorized_key)
 """Annotates a list of `AuthorizedKey`, so that an item may be a whole authorized_keys file."""
-HostKey = Annotated[PublicKey, AfterValidator(_pinnable)]
-"""An SSH host key that steps can pin, which rules out RSA."""
+HostKey = Annotated[Document, AfterValidator(_host_key)]
+"""An SSH host key that steps can pin, which rules out RSA. Of several keys of one host, the best is taken."""
 PrivateKey = Annotated[Document, AfterValidator(_private_key)]
 """An SSH private key without a passphrase."""
 Certificates = Annotated[Document, AfterValidator(_certificates)]

@@ -6,10 +6,17 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from rackwright.config.files import named_file, section_in
+
 
 def spelling(key: object) -> str:
     """Normalise a key, so that `tags_any`, `tagsAny`, `TagsAny` and `tags-any` compare equal."""
     return str(key).strip().replace("_", "").replace("-", "").lower()
+
+
+def is_empty(value: object) -> bool:
+    """Return whether a value is None or blank text, as a setting is that has not been filled in."""
+    return value is None or (isinstance(value, str) and not value.strip())
 
 
 class Unknown:
@@ -25,7 +32,8 @@ class Unknown:
 class Model(BaseModel):
     """The base class of settings: a frozen pydantic model that rejects unknown keys.
 
-    A key may be in snake, camel, Pascal or kebab case. A key whose value is None counts as left out.
+    A key may be in snake, camel, Pascal or kebab case. A key whose value is empty counts as left out.
+    `{file: path}` in place of the whole mapping reads it from a YAML file.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
@@ -43,8 +51,10 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _normalise(cls, data: Any) -> Any:
-        """Map each key to its field, drop None values, and mark unknown keys with a suggestion."""
+        """Map each key to its field, drop empty values, and mark unknown keys with a suggestion."""
         data = cls.expand(data)
+        if (file := named_file(data)) and "file" not in cls.model_fields:
+            data = cls.expand(section_in(file))
         if not isinstance(data, Mapping):
             return data
         fields = {spelling(name): name for name in cls.model_fields}
@@ -64,7 +74,7 @@ class Model(BaseModel):
                 clean[str(key)] = Unknown(advice)
             elif typed.setdefault(field, key) != key:
                 raise ValueError(f"{typed[field]} and {key} are the same setting. Keep one")
-            elif value is not None:
+            elif not is_empty(value) or (value is not None and cls.model_fields[field].is_required()):
                 clean[field] = value
         return clean
 

@@ -3,8 +3,8 @@
 import ipaddress
 import re
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
+from urllib.parse import quote, urlsplit
 
 from pulumi import Output
 from pydantic import (
@@ -17,9 +17,13 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, core_schema
 
-from rackwright.config.documents import load_yaml
 from rackwright.config.errors import refuse
+from rackwright.config.files import inline as inline
+from rackwright.config.files import mapping_or_file, yaml_document
+from rackwright.config.files import read_file as read_file
+from rackwright.config.model import is_empty
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 
@@ -52,8 +56,32 @@ def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple | set | frozenset) else [value]
 
 
-Many = Annotated[tuple[T, ...], BeforeValidator(listed)]
-"""A list. A single item may be given without the list around it."""
+def given_items(value: Any) -> list[Any]:
+    """Return the items of a list, or a single value as a list, without those that are empty."""
+    return [item for item in listed(value) if not is_empty(item)]
+
+
+Many = Annotated[tuple[T, ...], BeforeValidator(given_items)]
+"""A list. A single item may be given without the list around it, and an empty item counts as left out."""
+
+
+def _entries(value: Any, is_left_out: Callable[[Any], bool]) -> Any:
+    if not isinstance(value := mapping_or_file(value), Mapping):
+        return value
+    return {key: item for key, item in value.items() if not is_left_out(item)}
+
+
+Keyed = Annotated[dict[K, T], BeforeValidator(lambda value: _entries(value, is_empty))]
+"""A mapping whose keys the user chooses, or a YAML file with one. An empty value counts as left out."""
+KeyedText = Annotated[dict[K, T], BeforeValidator(lambda value: _entries(value, lambda item: item is None))]
+"""A `Keyed` mapping in which an empty string is a real value, such as that of a variable."""
+
+
+def with_empty_text(value: Any) -> Any:
+    """Give "" to each key that has no value, for a mapping in which the key alone means something."""
+    if not isinstance(value := mapping_or_file(value), Mapping):
+        return value
+    return {key: "" if item is None else item for key, item in value.items()}
 
 
 def as_text(value: Any) -> Any:
@@ -110,16 +138,41 @@ def _plain_domain(value: str) -> str:
     return value.lower().removesuffix(".")
 
 
+def _node_name(text: str) -> str:
+    name = _plain_domain(text.strip())
+    if len(name) <= 63 and re.fullmatch(DOMAIN, name, re.ASCII):
+        return name
+    raise ValueError(
+        "Use up to 63 letters, digits, dots and inner hyphens, as Kubernetes demands. A node's name is your "
+        "own choice: the name by which a host is reached goes in its address"
+    )
+
+
+def _url(text: str) -> str:
+    """Check an HTTP URL, and percent-encode the characters of a password that a URL cannot hold."""
+    scheme, _, rest = text.strip().rstrip("/").partition("://")
+    location, slash, path = rest.partition("/")
+    login, at, host = location.rpartition("@")
+    url = f"{scheme.lower()}://{quote(login, safe=':@!&()*+,;=%')}{at}{host}{slash}{path}"
+    if not re.fullmatch(r"https?://[\w.~:/?@!&()*+,;=%\[\]-]+", url, re.ASCII):
+        raise ValueError("Give an http:// or https:// URL")
+    try:
+        parts = urlsplit(url)
+        is_valid = bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise ValueError("Its host or port is not valid. In a password, write %2F for a slash")
+    return url
+
+
 Line = Annotated[Text, matching(r"[^\x00-\x1f]+", "Give one line of text")]
 Name = Annotated[Text, matching(_LABEL, "Use up to 63 lower-case letters, digits and inner hyphens")]
+NodeName = Annotated[Text, AfterValidator(_node_name)]
+"""The name of a node. That of an existing host may be its fully qualified name."""
 Domain = Annotated[Text, matching(DOMAIN, "Give a DNS name or an IPv4 address", _plain_domain)]
 User = Annotated[Text, matching(r"\w[\w.@-]*", "Give a login name, such as debian")]
-Url = Annotated[
-    Text,
-    matching(
-        r"https?://[\w.~:/?@!&()*+,;=%\[\]-]+", "Give an http:// or https:// URL", lambda v: v.rstrip("/")
-    ),
-]
+Url = Annotated[Text, AfterValidator(_url)]
 Schedule = Annotated[
     Text,
     matching(r"[A-Za-z0-9*][\w *:/,.~+-]*", "Give a systemd calendar expression, such as *:01 or daily"),
@@ -166,36 +219,14 @@ def overlap(one: str, other: str) -> bool:
     return ipaddress.ip_network(one).overlaps(ipaddress.ip_network(other))
 
 
-def read_file(path: Path) -> str:
-    """Read a UTF-8 text file, or raise a ValueError that a validator can report."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise ValueError(f"Cannot read {path}: {error.strerror}") from None
-    except UnicodeError:
-        raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8") from None
-
-
-def inline(value: Any) -> Any:
-    """Replace a `Path` or `{file: path}` with the file's text, and turn CRLF in a string into LF."""
-    if isinstance(value, Mapping) and list(value) == ["file"]:
-        value = Path(str(value["file"])).expanduser()
-    if isinstance(value, Path):
-        return read_file(value)
-    return value.replace("\r\n", "\n") if isinstance(value, str) else value
+def subnets_in(network: str, prefix_length: int) -> int:
+    """Return how many subnets with this prefix length a CIDR has."""
+    return ipaddress.ip_network(network).num_addresses >> (32 - prefix_length)
 
 
 Document = Annotated[str, BeforeValidator(inline)]
 """Text, given as a string, as a `Path` or as `{file: path}`."""
 
 
-def _yaml_mapping(value: Any) -> Any:
-    if not isinstance(value := inline(value), str):
-        return value
-    if len(documents := load_yaml(value) or [{}]) > 1:
-        raise ValueError("Give one YAML document")
-    return documents[0]
-
-
-YamlMapping = Annotated[dict[str, Any], BeforeValidator(_yaml_mapping)]
+YamlMapping = Annotated[dict[str, Any], BeforeValidator(yaml_document)]
 """A mapping, or a `Document` that contains one in YAML."""

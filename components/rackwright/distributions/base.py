@@ -15,6 +15,7 @@ from pulumi import Input, Output, Resource
 from rackwright.clouds.base import EndpointAddress, Firewall, Machine
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.clouds.needs import Listener, Needs
+from rackwright.clouds.offers import Offers
 from rackwright.distributions.kubernetes.client import Client
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.bastion_host import BastionHost
@@ -58,6 +59,10 @@ class Cluster:
     """The cluster's backups, or None if it has no `backup` setting."""
     cloud_login: Callable[[], Mapping[str, str]] = dict
     """Returns the operator's own cloud login, with the keys of clouds.yaml. It is empty if there is none."""
+    cloud_offers: Offers = field(default_factory=Offers)
+    """What the cloud offers to software that uses `cloud_api`."""
+    endpoint_provider: str | None = None
+    """The implementation of load balancers that the user has chosen for the endpoint, if any."""
     boot: type[BootData] = CloudInit
     """The kind of boot data that the cluster's machines take."""
     bastion: BastionHost | None = None

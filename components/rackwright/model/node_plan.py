@@ -6,17 +6,30 @@ Nothing here declares a resource or uses the network.
 import re
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pulumi import Input, Resource
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rackwright.config import Model, parse, refuse
+from rackwright.config.files import mapping_or_file, named_file, section_in
 from rackwright.config.model import spelling
-from rackwright.config.types import Deferred, Line, Many, Name, Positive, Text, Word, matching
+from rackwright.config.types import (
+    Deferred,
+    Keyed,
+    Line,
+    Many,
+    Name,
+    NodeName,
+    Positive,
+    Text,
+    Word,
+    given_items,
+    matching,
+)
 from rackwright.model.cloud_config import CloudConfig
 from rackwright.model.outputs import now_or_later
 from rackwright.model.traffic import FirewallRule
@@ -24,6 +37,20 @@ from rackwright.model.traffic import FirewallRule
 MOST_NODES = 2000
 
 Mount = Annotated[Text, matching(r"(/[\w+-][\w.+-]*)+", "Give an absolute path", lambda v: v.rstrip("/"))]
+
+
+_SYSTEM_FOLDERS = (
+    *("/bin", "/boot", "/dev", "/etc", "/etc/ssh", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys"),
+    *("/usr", "/usr/bin", "/usr/lib", "/usr/sbin", "/usr/share", "/var", "/var/lib"),
+)
+
+
+def _hides_no_system_files(mount: str) -> str:
+    if mount in _SYSTEM_FOLDERS:
+        raise ValueError(
+            "An empty volume there would hide the system's own files. Use a folder below it, or /srv"
+        )
+    return mount
 
 
 def too_many(nodes: int) -> str:
@@ -36,12 +63,12 @@ class Volume(Model):
 
     size_gb: Positive
     """The size of the volume in GB. It can be increased later, but not reduced."""
-    mount: Mount | None = None
+    mount: Annotated[Mount, AfterValidator(_hides_no_system_files)] | None = None
     """The absolute path at which to mount the volume. The volume is formatted only if it is empty."""
     type: Line | None = None
     """The volume type, by the name that the cloud gives it."""
     zone: Line | None = None
-    """The availability zone to create the volume in."""
+    """The availability zone to create the volume in. The default is its node's, if Cinder has that zone."""
     delete_with_node: bool = False
     """Whether to delete the volume when its node is removed.
 
@@ -54,6 +81,7 @@ def _options(value: Any, info: ValidationInfo) -> Any:
 
     A caller that knows the cloud passes the model, so that all problems are reported at once.
     """
+    value = section_in(file) if (file := named_file(value)) else value
     if info.context:
         info.context.model_validate(value)
     return value.chosen() if isinstance(value, Model) else value
@@ -75,7 +103,7 @@ class NodeSettings(Model):
 class MachineSettings(NodeSettings):
     """The settings that every component with machines accepts."""
 
-    volumes: dict[Name, Volume] = Field(default_factory=dict)
+    volumes: Keyed[Name, Volume] = Field(default_factory=dict)
     """The data volumes to attach to each machine, by name."""
     cloud_init: Deferred[CloudConfig] | None = None
     """A cloud-config document, which is merged into the one that Rackwright writes."""
@@ -113,12 +141,18 @@ def refuse_repeats(items: Sequence[str]) -> None:
         raise ValueError(f"{', '.join(repeated)} is given twice")
 
 
+def refuse_same_nodes(names: Iterable[Any]) -> None:
+    """Raise a ValueError if two names mean the same node, as `NODE1` and `node1` do."""
+    refuse_repeats([str(name).strip().lower().removesuffix(".") for name in names])
+
+
 def _by_name(value: Any) -> Any:
     """Turn a name, a list of names or a mapping into a mapping from node names to their own settings."""
-    if isinstance(value, Mapping):
+    if isinstance(value := mapping_or_file(value), Mapping):
+        refuse_same_nodes(value)
         return {name: own or {} for name, own in value.items()}
-    names = [str(name).strip() for name in (value if isinstance(value, list | tuple) else [value])]
-    refuse_repeats(names)
+    names = [str(name).strip() for name in given_items(value)]
+    refuse_same_nodes(names)
     return {name: {} for name in names}
 
 
@@ -144,7 +178,8 @@ class GroupSettings(MachineSettings):
     `nodes`, and a control plane has one node by default.
     """
     nodes: (
-        Annotated[dict[Name, NodeSettings], BeforeValidator(_by_name), Field(max_length=MOST_NODES)] | None
+        Annotated[dict[NodeName, NodeSettings], BeforeValidator(_by_name), Field(max_length=MOST_NODES)]
+        | None
     ) = None
     """The names of the nodes, instead of `count`.
 
@@ -160,8 +195,8 @@ class GroupSettings(MachineSettings):
 
     `hard` requires that, and `soft` prefers it.
     """
-    replace: Annotated[dict[Name, Annotated[int, Field(ge=0)]], BeforeValidator(_replace_numbers)] = Field(
-        default_factory=dict
+    replace: Annotated[Keyed[NodeName, Annotated[int, Field(ge=0)]], BeforeValidator(_replace_numbers)] = (
+        Field(default_factory=dict)
     )
     """The nodes to replace, as a list of names or as a mapping from names to numbers.
 
@@ -271,6 +306,16 @@ class _Named(Model):
 def checked_name(name: str) -> str:
     """Return a component's name, or refuse it if it is not a valid host name. Machines are named after it."""
     return parse(_Named, {"name": name}, name).name
+
+
+class _NamedNode(Model):
+    name: NodeName
+    """The name of a node, which may be fully qualified."""
+
+
+def checked_node_name(name: str, path: str | None = None) -> str:
+    """Return a node's name in normal form, or refuse it with an error that names `path`."""
+    return parse(_NamedNode, {"name": name}, path or name).name
 
 
 def _zone(node: str, zones: Sequence[str]) -> str | None:

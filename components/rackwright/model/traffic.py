@@ -1,13 +1,15 @@
 """Protocols and ports in one normal form, and the firewall rules that users write."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from rackwright.config import Model
-from rackwright.config.types import Deferred, Many, Text, Word, cidr, matching
+from rackwright.config.model import spelling
+from rackwright.config.types import Deferred, Many, Text, Word, cidr, given_items, listed, matching
 
 ANYWHERE = "0.0.0.0/0"
 BASTION, CONTROL, WORKERS = "bastion", "control", "workers"
@@ -101,6 +103,18 @@ class TrafficSettings(Model):
 
     The default is all ports. Only `tcp`, `udp` and `sctp` have ports.
     """
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        """Refuse blank ports. Left out, they would mean all ports."""
+        given = (
+            [value for key, value in data.items() if spelling(key) == "ports"]
+            if isinstance(data, Mapping)
+            else []
+        )
+        if any(value is not None and listed(value) and not given_items(value) for value in given):
+            raise ValueError("Its ports are blank. Name them, or leave the key out for all ports")
+        return data
 
     @model_validator(mode="after")
     def _has_ports(self) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pulumi
-from pulumi import Output, Resource, ResourceOptions
+from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine, Peer, Rule
 from rackwright.config import refuse
@@ -62,16 +62,18 @@ def prepare(
     scripts: Sequence[Script],
     parent: Resource,
     custom: Sequence[CustomStep] = (),
+    direct: Sequence[Input[str]] = (),
 ) -> Host:
     """Declare the steps that prepare a machine, and return its host, which then waits for them.
 
     The cloud's setup, the site's settings and `scripts` share one step, because the number of resources
     decides how long a preview takes. Each of the user's `custom` steps follows as a step of its own.
+    `direct` holds the CIDRs that the machine reaches without the site's proxy.
     """
     if machine.host is None:
         refuse(machine.name, "this machine offers no SSH, so no step can run on it")
     name, host, options = machine.resource_name, machine.host, ResourceOptions(parent=parent)
-    parts = [*machine.setup, site.script(), *scripts]
+    parts = [*machine.setup, site.script(direct), *scripts]
     meaning = Meaning(name, again="applies the host settings on {}")
     host = host.after(Step(f"{name}:prepare", host, *parts, meaning=meaning, opts=options))
     meaning = runs("runs your before_join steps on {}", name)
@@ -100,7 +102,7 @@ def resolve_rules(
         return roles[remote]
 
     return [
-        Rule(traffic, peer, rule.direction)
+        Rule(traffic, peer, rule.direction, "rules")
         for rule in rules
         for traffic in rule.traffic
         for remote in rule.remote

@@ -8,7 +8,19 @@ from pulumi import Input, Output
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from rackwright.config import Model
-from rackwright.config.types import DOMAIN, Deferred, Document, Many, Name, Text, Word, matching
+from rackwright.config.types import (
+    DOMAIN,
+    Deferred,
+    Document,
+    Keyed,
+    KeyedText,
+    Many,
+    Name,
+    Text,
+    Word,
+    matching,
+    with_empty_text,
+)
 from rackwright.model.node_plan import GroupArgs, GroupSettings, refuse_repeats
 from rackwright.remote import Script
 from rackwright.remote.script import VARIABLE
@@ -60,9 +72,9 @@ class CustomStep(Model):
     """
     script: Document
     """The bash script. It runs as root, with `set -euo pipefail`."""
-    values: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
+    values: KeyedText[Variable, Deferred[Text]] = Field(default_factory=dict)
     """Environment variables for the script, by name."""
-    secrets: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
+    secrets: KeyedText[Variable, Deferred[Text]] = Field(default_factory=dict)
     """Secret environment variables for the script, by name.
 
     Their values are masked in everything that the step prints.
@@ -83,7 +95,7 @@ Steps = Annotated[Many[CustomStep], AfterValidator(_distinct)]
 
 _ALL = "*"
 _Availability = Annotated[
-    dict[Text, Word[Literal["active", "pause", "drain"]]],
+    Keyed[Annotated[Text, AfterValidator(str.lower)], Word[Literal["active", "pause", "drain"]]],
     BeforeValidator(lambda value: value if isinstance(value, Mapping) else {_ALL: value}),
 ]
 
@@ -91,7 +103,9 @@ _Availability = Annotated[
 class MemberSettings(GroupSettings):
     """The settings of a group whose nodes are members of a cluster."""
 
-    labels: dict[LabelKey, Deferred[LabelValue]] = Field(default_factory=dict)
+    labels: Annotated[dict[LabelKey, Deferred[LabelValue]], BeforeValidator(with_empty_text)] = Field(
+        default_factory=dict
+    )
     """The Kubernetes or Docker labels to set on each node. Labels that others have set are kept."""
     taints: Many[Taint] = ()
     """The Kubernetes taints to set on each node, each of which can be written as `key=value:Effect`.
@@ -116,13 +130,6 @@ class MemberSettings(GroupSettings):
     def availability_of(self, node: str) -> str | None:
         """Return the availability that the settings give a node, or None if they give it none."""
         return self.availability.get(node) or self.availability.get(_ALL)
-
-    @field_validator("labels", mode="before")
-    @classmethod
-    def _blank_is_empty(cls, labels: Any) -> Any:
-        return (
-            {k: "" if v is None else v for k, v in labels.items()} if isinstance(labels, Mapping) else labels
-        )
 
     @field_validator("taints")
     @classmethod

@@ -12,6 +12,7 @@ from rackwright.config import Model
 from rackwright.config.keys import HostKey, PrivateKey
 from rackwright.config.types import Cidr, Deferred, Domain, Many, Port, User, is_address
 from rackwright.remote import Host
+from rackwright.remote.host import JUMP_HOST
 from rackwright.remote.login import Login
 
 
@@ -67,7 +68,7 @@ class JumpHost(Model):
         """Return the SSH route through this jump host, for the nodes of the cloud that has this login."""
         shared = self.private_key is None and not login.generated
         host = Host(
-            name="jump.host",  # no node's name has a dot
+            name=JUMP_HOST,
             id=self.host_key,
             address=self.address,
             port=self.port,

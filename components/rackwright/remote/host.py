@@ -6,6 +6,9 @@ from typing import Protocol, Self, runtime_checkable
 
 from pulumi import Input, Resource
 
+JUMP_HOST = "jump.host"
+"""The name of the user's own jump host, which no node may have."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Host:

@@ -205,7 +205,7 @@ class Login:
             "remote/scripts/keys.sh", NODE=host.name, LOGIN=host.user, **self._values(booted)
         )
         options = ResourceOptions(parent=parent, delete_before_replace=True)
-        meaning = Meaning(name.partition(":")[0], again="changes the SSH keys of {}")
+        meaning = Meaning(name.partition(":")[0], again="changes the SSH keys of {}", risky=["again"])
         triggers = [host.id, self._digest]
         return host.after(
             ClusterStep(name, host.name, [host], script, triggers=triggers, meaning=meaning, opts=options)

@@ -7,15 +7,18 @@ dropped cannot, so a step that runs on deletion also stores its meaning in its i
 import dataclasses
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self, get_args
 
 import pulumi
 
+from rackwright.model.outputs import now_or_later
+
 REVIEW_VARIABLE = "RACKWRIGHT_REVIEW"
 """The environment variable that makes steps log their meanings."""
 LOG_PREFIX = "rackwright-meaning "
+RISKS_PREFIX = "rackwright-risks "
 STORED_VARIABLE = "RACKWRIGHT_MEANING"
 """The variable in the `environment` of a step that runs on deletion, which holds its meaning as JSON."""
 
@@ -38,6 +41,8 @@ class Meaning:
     - `replace`: The sentence for a step that is replaced, if that differs from `again`.
     - `delete`: The sentence for a step that is deleted. Only an `OnDeleteStep` or a `Cleanup` uses it.
     - `destructive`: The names of the sentences that describe a destructive change, such as `["delete"]`.
+    - `risky`: The names of the sentences that describe a change which destroys nothing, but which opens a
+      port to everyone, takes access away or restarts something that users depend on.
     - `is_machine`: Whether the step creates, replaces or deletes a whole machine. Other changes with the same
       subject follow from that, and are left out.
     - `is_departure`: Whether the step takes a node out of service. It is listed first, and is not left out
@@ -52,6 +57,7 @@ class Meaning:
     replace: str | None = None
     delete: str = ""
     destructive: Sequence[Event] = ()
+    risky: Sequence[Event] = ()
     is_machine: bool = False
     is_departure: bool = False
     is_shared: bool = False
@@ -60,9 +66,10 @@ class Meaning:
         texts = self.subject, self.create, self.again, self.delete
         if not all(isinstance(text, str) for text in texts) or not isinstance(self.replace, str | None):
             raise TypeError("The subject and the sentences of a Meaning must be plain strings, not Outputs")
-        if not set(self.destructive) <= set(get_args(Event)):
-            raise ValueError(f"destructive takes a list of these names: {', '.join(get_args(Event))}")
-        object.__setattr__(self, "destructive", tuple(self.destructive))
+        for name in "destructive", "risky":
+            if not set(getattr(self, name)) <= set(get_args(Event)):
+                raise ValueError(f"{name} takes a list of these names: {', '.join(get_args(Event))}")
+            object.__setattr__(self, name, tuple(getattr(self, name)))
 
     def about(self, subject: str) -> Self:
         """Return the same meaning with another subject."""
@@ -88,10 +95,39 @@ def _fields(meaning: Meaning) -> dict[str, Any]:
     return {name: value for name, value in vars(meaning).items() if value != getattr(QUIET, name)}
 
 
+def is_review() -> bool:
+    """Return whether this run is the preview of `rackwright review`."""
+    return bool(os.environ.get(REVIEW_VARIABLE))
+
+
 def announce(kind: str, name: str, meaning: Meaning | None) -> None:
     """Log a step's meaning if this run is the preview of a review. `kind` is the step's type token."""
-    if meaning is not None and os.environ.get(REVIEW_VARIABLE):
+    if meaning is not None and is_review():
         pulumi.log.info(LOG_PREFIX + json.dumps({"type": kind, "name": name, "meaning": _fields(meaning)}))
+
+
+@dataclass(frozen=True)
+class Risk:
+    """One risky thing that a resource does in this run, which the program tells from the old state."""
+
+    sentence: str
+    """What happens, with `{}` as the placeholder for `subject`. With "", this only names `settings`."""
+    subject: str = ""
+    settings: Sequence[str] = ()
+    """The names of the settings that cause it."""
+
+
+def announce_risks(
+    kind: str, name: str, values: pulumi.Input[Any], find: Callable[[Any], Iterable[Risk]]
+) -> None:
+    """Log the risks that `find` sees in `values` once they are known, if this run is a review."""
+
+    def log(known: Any) -> None:
+        risks = [dataclasses.asdict(each) for each in find(known)]
+        pulumi.log.info(RISKS_PREFIX + json.dumps({"type": kind, "name": name, "risks": risks}))
+
+    if is_review():
+        now_or_later(values, log)
 
 
 def stored_environment(meaning: Meaning | None) -> dict[str, str] | None:

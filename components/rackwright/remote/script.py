@@ -13,6 +13,7 @@ from pulumi import Input, Output
 
 from rackwright.config import refuse
 from rackwright.model.outputs import derive, has_outputs, with_secrecy
+from rackwright.state import stored_programs
 from rackwright_controller import library
 
 Value = Input[str] | Input[int] | Input[Sequence[Input[str]]]
@@ -119,10 +120,8 @@ def _packed(step: str, text: str, earlier: str) -> str:
     The compressed bytes vary with the version of zlib. So if the stored program `earlier` holds the same
     text, its bytes are reused, and the preview shows no change.
     """
-    stored = re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", earlier)
-    if stored and gzip.decompress(base64.b64decode(stored[1])) == text.encode():
-        data = stored[1]
-    else:
+    data = stored_programs.packed_data(earlier)
+    if not data or stored_programs.unpacked(earlier) != text:
         data = base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()
     unpack = f"set -o pipefail; printf %s {data} | base64 --decode | gzip -d"
     return f': {shlex.quote(step)}\nrw_program=$({unpack}) && eval "$rw_program"'

@@ -1,14 +1,12 @@
 """Recovers facts from the state that earlier releases wrote. Each entry is named for its release."""
 
-import base64
-import gzip
 import re
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pulumi import Input, Output
 
+from rackwright.state import stored_programs
 from rackwright.state.history import digest
 from rackwright.state.previous import LOCAL_COMMAND, REMOTE_COMMAND, previous_state
 
@@ -69,13 +67,7 @@ def lasting_paths_of_0_2(record: Mapping[str, Any]) -> list[str]:
     if any(volume["deleted"] for volume in record["volumes"].values()):
         return []
     stored = previous_state().program(f"{record['cloud']}-{record['name']}:leave")
-    packed = re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", stored)
-    if not packed:
-        return []
-    program = gzip.decompress(base64.b64decode(packed[1])).decode()
-    script = shlex.split(program[program.rindex("\nrun_step ") :])[-1]
-    assignment = re.search(r"^LASTING=(.*)$", script, re.MULTILINE)
-    return shlex.split(assignment[1])[0].split() if assignment else []
+    return (stored_programs.variable(stored, "LASTING") or "").split()
 
 
 def mounts_of_0_2(resource_name: str, volumes: Iterable[str]) -> dict[str, str]:
@@ -84,9 +76,8 @@ def mounts_of_0_2(resource_name: str, volumes: Iterable[str]) -> dict[str, str]:
     Release 0.2.0 stored them only in the script that prepared the machine. That script is compressed, except
     in the state of 0.1.0.
     """
-    program = previous_state().outputs(REMOTE_COMMAND, f"{resource_name}:prepare").get("stdin", "")
-    if packed := re.search(r"printf %s (\S+) \| base64 --decode \| gzip -d\)", program):
-        program = gzip.decompress(base64.b64decode(packed[1])).decode()
+    stored = previous_state().outputs(REMOTE_COMMAND, f"{resource_name}:prepare").get("stdin", "")
+    program = stored_programs.unpacked(stored)
     arrays = re.search(r"MOUNTS=\((.*)\)\nVOLUME_IDS=\((.*)\)\n", program)
     by_id = dict(zip(arrays[2].split(), arrays[1].split(), strict=True)) if arrays else {}
     kind = "openstack:blockstorage/volume:Volume"
@@ -106,6 +97,12 @@ def has_doubtful_trigger_of_0_2(resource_name: str, machine_id: str, record: Map
     if record.get("id") != machine_id:
         return True
     return record["token"] == 1 and previous_state().record(f"{resource_name}:failed") is not None
+
+
+def is_openstack_of_0_2(cloud: str) -> bool:
+    """Return whether an OpenStack cloud was created by 0.2.0 or earlier. Later releases leave a record."""
+    state = previous_state()
+    return state.has("rackwright:clouds:OpenStack", cloud) and state.record(f"{cloud}:defaults") is None
 
 
 def is_from_0_1(cloud: str) -> bool:

@@ -9,7 +9,7 @@ until those have resolved.
 
 from collections.abc import Collection, Sequence
 
-from pulumi import Output, Resource
+from pulumi import Alias, Output, Resource, ResourceOptions
 
 from rackwright._engine.outputs import value_of
 from rackwright.config import refuse
@@ -79,6 +79,23 @@ def refuse_second_cluster(cloud: str, control_plane: str) -> Output[None]:
             )
 
     return once_declared(check)
+
+
+def refuse_renamed_pool(cloud: str, pool: str, nodes: Collection[str], opts: ResourceOptions | None) -> None:
+    """Refuse a pool with an alias for an earlier name if it keeps none of that pool's nodes.
+
+    Nodes that come from `count` are named after their pool, and Pulumi's alias does not reach those names.
+    """
+    aliases = [each.name if isinstance(each, Alias) else each for each in (opts and opts.aliases) or ()]
+    earlier = {each.rpartition("::")[2] for each in aliases if isinstance(each, str)} - {pool}
+    records = node_records.previous().values() if earlier else ()
+    running = sorted(each["name"] for each in records if each["cloud"] == cloud and each["group"] in earlier)
+    if running and not set(running) & set(nodes):
+        refuse(
+            pool,
+            "an alias does not rename a pool's nodes, so they would all be removed for new ones. To keep "
+            f"them, give nodes=[{', '.join(map(repr, running))}] in place of count, and drop the alias",
+        )
 
 
 def _refuse_move(name: str) -> None:

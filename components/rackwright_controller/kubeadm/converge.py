@@ -16,6 +16,8 @@ from rackwright_controller.step import Step, in_parallel
 _LIBRARY = [*HOST_LIBRARY, *scripts("api", "member", "etcd", "backup", "packages", "applied")]
 _CHANGES_NEEDING_DRAIN = {"version", "updates", "kubelet"}
 """The kinds of change for which a node is drained, and its kubelet restarted or the node rebooted."""
+_CHANGES_OF_CONFIG = {"cluster", "proxy", "kubelet"}
+"""The kinds of change that kubeadm applies from its configuration."""
 _ROLLBACK_SECONDS = 180
 """How long a control plane may stay down with new settings, before the earlier ones are put back."""
 
@@ -120,15 +122,17 @@ class _Update:
             return
         self._step.say(f"updating {self._node}: {' '.join(pending)}")
         if "version" not in pending:
-            self._check_flags(pending)
+            self._check_settings(pending)
         self._take_out_of_service(drains=bool(_CHANGES_NEEDING_DRAIN & set(pending)))
         self._call("note_applied", " ".join(f"{aspect}=begun" for aspect in pending))
         self._change(pending)
         self._put_in_service()
         self._call("note_applied", operation.wanted)
 
-    def _check_flags(self, pending: Collection[str]) -> None:
-        """Have the control plane's programs parse their new flags, before any is restarted with them."""
+    def _check_settings(self, pending: Collection[str]) -> None:
+        """Have kubeadm validate the new settings, and each program parse its flags, before any restarts."""
+        if self._operation.is_control and _CHANGES_OF_CONFIG & set(pending):
+            self._call("check_config", self._node, self._operation.documents)
         if "cluster" in pending:
             for program, flags in self._operation.component_flags.items():
                 self._call("check_flags", program, *flags)
@@ -173,7 +177,7 @@ class _Update:
         if "version" in pending:
             role, ignored = str(operation.is_control).lower(), ",".join(operation.ignored_errors)
             self._call("upgrade_kubeadm", operation.repository, operation.version, role, ignored)
-            self._check_flags(pending)
+            self._check_settings(pending)
         if operation.is_control:
             self._change_control_plane(pending)
         if "kubelet" in pending:
@@ -189,7 +193,7 @@ class _Update:
             self._call("await_control_plane", self._timeout)
 
     def _change_control_plane(self, pending: Collection[str]) -> None:
-        if {"cluster", "proxy", "kubelet"} & set(pending):
+        if _CHANGES_OF_CONFIG & set(pending):
             self._call("write_config", self._node, self._operation.documents)
         if "cluster" in pending:
             self._apply_cluster()
@@ -233,6 +237,6 @@ class _Update:
                 not self._operation.await_ready or cluster.get_node(node).is_ready
             )
 
-        if not wait_until(is_back, self._operation.ready_seconds):
+        if not wait_until(is_back, self._operation.ready_seconds, f"{node} to be ready again"):
             raise Failure(f"{node} does not become ready", "See journalctl -u kubelet there")
         retry(lambda: cluster.put_back(node), 60)

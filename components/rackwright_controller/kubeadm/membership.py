@@ -12,6 +12,7 @@ from rackwright_controller.kubernetes.names import MACHINE_LABEL
 from rackwright_controller.parsing import parse_json
 from rackwright_controller.step import Step
 
+_JOIN_FAILED = "kubeadm join failed"
 _UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
 
 
@@ -96,16 +97,29 @@ class Join(OnCluster):
         cluster.connect(60, last=node)
         if not is_member:
             step.say(f"joining {node}")
-            self._clear_predecessor(cluster)
-            self._join_with_token(step, cluster)
+            self._join(step, cluster)
         self.wanted.apply(cluster.kubectl, node)
         if self.await_ready:
             self._await_pods(step, cluster)
-        if self.machine.is_control and not wait_until(lambda: cluster.serves(node), self.timeout_seconds):
+        if self.machine.is_control and not wait_until(
+            lambda: cluster.serves(node), self.timeout_seconds, f"{node} to serve the API"
+        ):
             raise Failure(
                 "it has joined, but does not serve the API",
                 "See the logs of its etcd and its API server in /var/log/containers",
             )
+
+    def _join(self, step: Step, cluster: KubeadmCluster) -> None:
+        """Join the node, and try once more if kubeadm fails. It gives the API and etcd little time."""
+        self._clear_predecessor(cluster)
+        try:
+            self._join_with_token(step, cluster)
+        except CommandFailed as failed:
+            if failed.cause != _JOIN_FAILED or "[ERROR " in failed.stderr:  # A preflight error would recur.
+                raise
+            step.say(f"kubeadm join has failed, so trying {self.machine.name} once more")
+            self._clear_predecessor(cluster)
+            self._join_with_token(step, cluster)
 
     def _clear_predecessor(self, cluster: KubeadmCluster) -> None:
         """Remove the Node object and the etcd member that an earlier machine of this name has left.
@@ -163,7 +177,7 @@ class Join(OnCluster):
                 kubectl.run("get", "pods", "--all-namespaces", "--field-selector", f"spec.nodeName={node}")
             )
 
-        if not wait_until(takes_pods, self.timeout_seconds):
+        if not wait_until(takes_pods, self.timeout_seconds, f"{node} to be ready for pods"):
             look(describe)
             raise Failure(
                 f"it is not ready for pods after {self.timeout_seconds} seconds",

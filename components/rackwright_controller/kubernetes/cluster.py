@@ -95,7 +95,7 @@ class KubernetesCluster(Cluster):
             found = self.get_node(node)
             return not found.is_ready or bool(self.kubectl.answering_kubelets([found]))
 
-        wait_until(is_status_accurate, _NOT_READY_SECONDS)
+        wait_until(is_status_accurate, _NOT_READY_SECONDS, "the API to notice which nodes are down")
         return not self.get_node(node).is_ready
 
     def local_volumes(self, machine: Machine) -> Sequence[LocalVolume]:
@@ -191,7 +191,7 @@ class KubernetesCluster(Cluster):
             placed = [pod.controller for pod in replacement_pods() if pod.spec.node_name]
             return evicted <= Counter(owner.uid for owner in placed if owner)
 
-        if not evicted or wait_until(are_placed, _SCHEDULING_SECONDS):
+        if not evicted or wait_until(are_placed, _SCHEDULING_SECONDS, "the evicted pods to get other nodes"):
             return ()
         return [pod.full_name for pod in replacement_pods() if not pod.spec.node_name]
 

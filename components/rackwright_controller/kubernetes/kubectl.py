@@ -115,7 +115,7 @@ class KubectlOverSsh(Kubectl):
                     failures[node] = failure
             return False
 
-        if wait_until(find, seconds):
+        if wait_until(find, seconds, "a control node to serve the API"):
             return
         if candidates and len(failures) == len(candidates):
             raise failures[candidates[0]]

@@ -45,7 +45,7 @@ class Lease:
 
         It yields a function that renews the lock, and raises `Failure` if another step has taken it over.
         """
-        if not wait_until(self.try_acquire, 3 * self._seconds):
+        if not wait_until(self.try_acquire, 3 * self._seconds, "another step to release the cluster's lock"):
             raise Failure(
                 f"the Lease {_NAMESPACE}/{self._name} cannot be taken",
                 "Let other runs end, and check that the API takes writes",

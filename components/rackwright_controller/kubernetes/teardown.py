@@ -38,7 +38,7 @@ def _remove_load_balancers(kubectl: Kubectl) -> None:
             _delete(kubectl, "service", each)
         return not services
 
-    if not wait_until(are_gone, 600):
+    if not wait_until(are_gone, 600, "the load balancers to be deleted"):
         remaining = " ".join(each.full_name for each in load_balancers())
         raise Failure(
             f"these Services still have a load balancer: {remaining}",
@@ -91,7 +91,9 @@ class Teardown:
         if self.has_cloud_controller and "balancers" not in names_forced_by_environment():
             _remove_load_balancers(kubectl)
         if self.delete_volumes:
-            wait_until(lambda: _try_deleting_volumes(kubectl), self.timeout_seconds)
+            wait_until(
+                lambda: _try_deleting_volumes(kubectl), self.timeout_seconds, "the volumes to be deleted"
+            )
         volumes = look(lambda: kubectl.get_all(PersistentVolume, "persistentvolumes"))
         if isinstance(volumes, Unknown):
             step.note_remains(f"The persistent volumes of {self.control_plane} cannot be listed, and stay.")

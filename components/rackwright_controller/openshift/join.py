@@ -30,7 +30,11 @@ class Join(OnCluster):
         if look(lambda: self._has_joined(cluster)) is not True:
             self._offer(step, cluster)
         step.say(f"waiting for {machine.name} to boot and join")
-        if not wait_until(lambda: self._poll_and_approve(step, cluster), self.timeout_seconds):
+        if not wait_until(
+            lambda: self._poll_and_approve(step, cluster),
+            self.timeout_seconds,
+            f"{self.machine.name} to boot and join",
+        ):
             look(lambda: step.log.keep(cluster.kubectl.run("get", "certificatesigningrequests")))
             raise Failure(
                 f"it has not joined after {self.timeout_seconds} seconds",

@@ -144,7 +144,7 @@ class SwarmCluster(Cluster):
                 f"{error.cause}. If it is lost, switch it off in the cloud or force the guard unreachable, "
                 "and the swarm is asked instead"
             )
-        if not wait_until(lambda: self.is_down(machine.name), 30):
+        if not wait_until(lambda: self.is_down(machine.name), 30, f"the swarm to see {machine.name} as down"):
             raise Failure(f"{error.cause}, although the swarm still hears from it")
         tasks = self.managers.tasks({"node": [node_id]})
         return volumes.remembered_by_swarm(self.managers.node(node_id), tasks, self.managers.attachments())
@@ -192,13 +192,17 @@ class SwarmCluster(Cluster):
         """
         managers, node_id = self.managers, self._ids[node]
         # Another node that has just come back can cover for this one only once its global services run.
-        wait_until(lambda: not services.are_others_starting(managers.tasks(), node_id), min(seconds, 60))
+        wait_until(
+            lambda: not services.are_others_starting(managers.tasks(), node_id),
+            min(seconds, 60),
+            "the replacement tasks to start",
+        )
         before = services.replicas_to_keep(managers.tasks(), node_id)
         managers.change_node(node_id, lambda found: replace(found, availability="drain"))
         objections = self._await_replacements(node, before, seconds)
         if objections and not self.is_down(node):
             refuse_on(objections)
-        if wait_until(lambda: not self._still_running(node), seconds):
+        if wait_until(lambda: not self._still_running(node), seconds, f"the tasks to leave {node}"):
             return []
         return self._still_running(node)
 

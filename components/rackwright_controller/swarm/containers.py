@@ -30,7 +30,9 @@ def _free_address_of(managers: Managers, node_id: str) -> None:
     node = managers.find_node(node_id)
     if node is None:
         return
-    if node.is_departing and wait_until(lambda: managers.node(node_id).state == "down", 30):
+    if node.is_departing and wait_until(
+        lambda: managers.node(node_id).state == "down", 30, "the swarm to see the node as down"
+    ):
         if node.has_vote:
             refuse_on(
                 guard_quorum(node_id, votes.voters(managers, managers.nodes()), None), can_be_forced=False
@@ -83,7 +85,7 @@ class RunContainer:
         # The swarm takes a moment to free the address.
         retry(lambda: docker.post(f"/containers/{self.name}/start"), 45)
         has_exited = partial(docker.read, f"/containers/{self.name}/json", _has_exited)
-        if wait_until(has_exited, 3) or has_exited():
+        if wait_until(has_exited, 3, "the container to start") or has_exited():
             step.log.keep(step.hosts.call(self.node, _SCRIPTS, "last_output", self.name))
             raise Failure("it exits as soon as it has started")
 

@@ -117,7 +117,7 @@ class Join:
             return None
         entry = managers.find_node(daemon.node_id)
         if entry and not entry.is_ready:
-            wait_until(lambda: managers.node(daemon.node_id).is_ready, 20)
+            wait_until(lambda: managers.node(daemon.node_id).is_ready, 20, "the node to be ready")
             entry = managers.find_node(daemon.node_id)
         trusted_ca = swarm_ca = ""
         if entry is None:
@@ -179,12 +179,18 @@ class Join:
         """
         was_manager = managers.node(node_id).has_vote
         managers.change_node(node_id, lambda node: replace(node, role="manager"))
-        if not wait_until(lambda: managers.node(node_id).is_reachable, self.timeout_seconds):
+        if not wait_until(
+            lambda: managers.node(node_id).is_reachable,
+            self.timeout_seconds,
+            "the new manager to be reachable",
+        ):
             if not was_manager:
                 managers.change_node(node_id, lambda node: replace(node, role="worker"))
             raise Failure(
                 "it has joined, but does not come up as a manager",
                 "Check that the managers reach its port 2377, and see journalctl -u docker there",
             )
-        if not wait_until(lambda: docker.swarm().id == self.swarm.id, self.timeout_seconds):
+        if not wait_until(
+            lambda: docker.swarm().id == self.swarm.id, self.timeout_seconds, "the node to know its swarm"
+        ):
             raise Failure("it is promoted, but does not serve the swarm", "See journalctl -u docker there")

@@ -14,6 +14,7 @@ from datetime import datetime
 
 from rackwright_controller.errors import Failure
 from rackwright_controller.facts import Unknown, look, retry
+from rackwright_controller.progress import reporting
 from rackwright_controller.swarm.managers import ELECTION_SECONDS, Managers
 from rackwright_controller.swarm.views import Config, Json
 
@@ -84,10 +85,11 @@ class Lock:
     def _acquire(self) -> None:
         self._clock_offset = datetime.fromisoformat(self._managers.daemon().time).timestamp() - time.time()
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not retry(self._try_to_take, ELECTION_SECONDS):
-            if time.monotonic() > deadline:
-                raise Failure("other steps have held the swarm's lock for two hours", "Let them finish")
-            time.sleep(2)
+        with reporting("waiting for another step to release the swarm's lock"):
+            while not retry(self._try_to_take, ELECTION_SECONDS):
+                if time.monotonic() > deadline:
+                    raise Failure("other steps have held the swarm's lock for two hours", "Let them finish")
+                time.sleep(2)
 
     def _try_to_take(self) -> bool:
         held = self._find()

@@ -97,7 +97,7 @@ class EnsureNetwork:
         managers, wanted = Managers(step, self.swarm), Network.parse(json.loads(self.request))
         if wanted.is_ingress and self.is_ours:
             # A new swarm creates its default ingress network in the background.
-            wait_until(lambda: any(each.is_ingress for each in managers.networks()), 5)
+            wait_until(lambda: any(each.is_ingress for each in managers.networks()), 5, "the ingress network")
         networks = managers.networks()
         present = next((each for each in networks if each.name == wanted.name), None)
         if present and present.is_ingress != wanted.is_ingress:
@@ -135,7 +135,7 @@ class EnsureNetwork:
 
         # The name of a removed network stays taken for a moment.
         retry(create, 60)
-        if not wait_until(is_allocated, 60):
+        if not wait_until(is_allocated, 60, "the network to get its addresses"):
             raise Failure(
                 f"the swarm gives the network {name} no addresses",
                 "See journalctl -u docker on the leading manager",

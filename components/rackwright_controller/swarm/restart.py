@@ -90,7 +90,9 @@ class Restart:
         """Refuse to restart a manager if the swarm would lose its quorum meanwhile, unless that is forced."""
         if Guard.QUORUM in step.forced(node) or not cluster.managers.node(node_id).has_vote:
             return
-        if not wait_until(lambda: not guard_restart(node, cluster.voters()), 20):
+        if not wait_until(
+            lambda: not guard_restart(node, cluster.voters()), 20, "the other managers to be healthy"
+        ):
             refuse_on(guard_restart(node, look(cluster.voters)))
 
     def _update(self, step: Step, cluster: SwarmCluster, node: str, node_id: str) -> None:
@@ -119,6 +121,7 @@ class Restart:
             if not wait_until(
                 lambda: docker.daemon().state == "active" and _has_reported(cluster.managers, node_id),
                 seconds,
+                f"{node} to be ready again",
             ):
                 raise Failure(f"{node} is not ready after its reboot", "See journalctl -u docker there")
             cluster.put_back(node)
@@ -130,6 +133,7 @@ class Restart:
         if not wait_until(
             lambda: step.hosts.succeeds(node, [_MAINTENANCE], "has_rebooted", patient=False),
             2 * self.timeout_seconds,
+            f"{node} to come back from its reboot",
         ):
             raise Failure(f"{node} has not come back from its reboot", "Look at its console")
 
@@ -145,7 +149,9 @@ class Restart:
             confirm_lock()
             step.say(f"restarting Docker on {node}")
             step.hosts.call(node, _SCRIPTS, "restart_docker")
-            if not wait_until(lambda: _has_reported(managers, node_id, running), seconds):
+            if not wait_until(
+                lambda: _has_reported(managers, node_id, running), seconds, "the node to report its tasks"
+            ):
                 raise Failure(
                     f"{node} is not ready after its Docker was restarted", "See journalctl -u docker there"
                 )
@@ -153,7 +159,9 @@ class Restart:
             def weakened() -> list[str]:
                 return services.weakened(before, managers.services(), managers.tasks())
 
-            if not wait_until(lambda: not weakened(), seconds) and (weak := weakened()):
+            if not wait_until(
+                lambda: not weakened(), seconds, "the services to have all of their replicas"
+            ) and (weak := weakened()):
                 raise Failure(
                     f"these services have not recovered from the restart of {node}: {', '.join(weak)}",
                     "See docker service ps on a manager",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rackwright_controller.errors import Failure
 from rackwright_controller.facts import Unknown, look, retry
+from rackwright_controller.progress import reporting
 from rackwright_controller.step import Step
 from rackwright_controller.swarm.docker import Filters, scripts
 from rackwright_controller.swarm.managers import Managers, SwarmAddress
@@ -52,20 +53,21 @@ class Deploy:
         since = time.monotonic()
         deadline = since + self.timeout_seconds + _STEADY_SECONDS
         last, trouble = None, ""
-        while True:
-            current = self._progress(managers)
-            if current != last:
-                last, since = current, time.monotonic()
-            if not_running := [each.detail for each in current if each.state != "running"]:
-                trouble = ", ".join(not_running)
-            elif time.monotonic() - since >= _STEADY_SECONDS:
-                return
-            if any(each.state == "failed" for each in current) or time.monotonic() > deadline:
-                raise Failure(
-                    f"these services do not stay up: {trouble}",
-                    f"Correct the compose file. See docker stack ps --no-trunc {self.stack} on a manager",
-                )
-            time.sleep(0.5)
+        with reporting(f"waiting for the services of {self.stack} to run"):
+            while True:
+                current = self._progress(managers)
+                if current != last:
+                    last, since = current, time.monotonic()
+                if not_running := [each.detail for each in current if each.state != "running"]:
+                    trouble = ", ".join(not_running)
+                elif time.monotonic() - since >= _STEADY_SECONDS:
+                    return
+                if any(each.state == "failed" for each in current) or time.monotonic() > deadline:
+                    raise Failure(
+                        f"these services do not stay up: {trouble}",
+                        f"Correct the compose file. See docker stack ps --no-trunc {self.stack} on a manager",
+                    )
+                time.sleep(0.5)
 
 
 @dataclass(frozen=True, kw_only=True)

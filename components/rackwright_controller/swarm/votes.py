@@ -55,7 +55,7 @@ def demote(managers: Managers, node_id: str) -> None:
     if node is None or not node.is_manager:
         return
     managers.change_node(node_id, lambda found: replace(found, role="worker"))
-    if not wait_until(lambda: not managers.node(node_id).has_vote, 90):
+    if not wait_until(lambda: not managers.node(node_id).has_vote, 90, "the manager to lose its vote"):
         raise Failure(f"the swarm does not demote {node.name}", "See docker node ls on a manager")
 
 

@@ -12,17 +12,16 @@ from typing import Annotated, Any, Self
 from pulumi import Input
 from pydantic import AfterValidator, Field, model_validator
 
+from rackwright.addons.swarm import interpolation
 from rackwright.addons.swarm.environment import WithEnvironment
 from rackwright.config.documents import load_yaml
 from rackwright.config.model import spelling
-from rackwright.config.types import Deferred, Document, Line, Positive, listed
+from rackwright.config.types import Deferred, Document, KeyedText, Line, Positive, listed
 from rackwright.distributions.swarm.networks import ETHERNET_MTU
 from rackwright.model.outputs import now_or_later
+from rackwright.remote.script import VARIABLE
 from rackwright_controller.swarm.views import MTU_OPTION
 
-_WITHOUT_DEFAULT = re.compile(r"\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?\?[^}]*)?\})", re.ASCII)
-"""Matches a variable that has no default: `$NAME`, `${NAME}` or `${NAME:?error}`. `$$` matches with no name.
-"""
 _RESERVED = re.compile(
     r"BASH\w*|E?UID|PPID|GROUPS|HOME|PATH|RANDOM|SECONDS|SHELLOPTS|LINENO"
     r"|DOCKER_(HOST|CONFIG|CONTEXT|CERT_PATH|API_VERSION|TLS\w*)"
@@ -57,6 +56,16 @@ def _encoded(content: str | bytes) -> str:
     return base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
 
 
+def _refuse_compose_only(name: str, service: Mapping[str, Any]) -> None:
+    """Refuse what Compose takes in a service, but `docker stack deploy` does not."""
+    if any(isinstance(each, Mapping) for each in listed(service.get("env_file"))):
+        raise ValueError(f"In a Docker stack, each env_file of {name} must be a plain path")
+    if isinstance(service.get("depends_on"), Mapping):
+        raise ValueError(f"In a Docker stack, depends_on of {name} must be a list of names")
+    if "extends" in service:
+        raise ValueError(f"A Docker stack has no extends. Write the settings of {name} out, or use an anchor")
+
+
 class ComposeStack(WithEnvironment):
     """A compose file to deploy as a Docker stack. The file alone is short for `compose`."""
 
@@ -66,7 +75,9 @@ class ComposeStack(WithEnvironment):
     """The folder from which the compose file's `env_file`s, configs and secrets are read. The default is the
     compose file's own folder, or the current one if it is given as text.
     """
-    files: dict[Annotated[Line, AfterValidator(_relative)], Deferred[Document]] = Field(default_factory=dict)
+    files: KeyedText[Annotated[Line, AfterValidator(_relative)], Deferred[Document]] = Field(
+        default_factory=dict
+    )
     """The text of any `env_file`, config or secret, keyed by the relative path that the compose file uses. It
     takes the place of the file in `folder`.
     """
@@ -96,7 +107,7 @@ class ComposeStack(WithEnvironment):
     def attachments(self) -> dict[str, Input[str]]:
         """The files to send with the compose file, in base64, keyed by their paths relative to it.
 
-        A path that is absolute, or has a variable in it, is not read from `folder`.
+        An absolute path is that of a file on the managers, and is not read from `folder`.
         """
         named = [
             *(each.get("env_file") for each in _entries(self._document, "services").values()),
@@ -109,8 +120,11 @@ class ComposeStack(WithEnvironment):
         found: dict[str, Input[str]] = {
             path: now_or_later(text, _encoded) for path, text in self.files.items()
         }
-        for path in map(posixpath.normpath, _texts(named)):
-            if path not in found and not path.startswith("/") and "$" not in path:
+        for typed in _texts(named):
+            if (path := interpolation.filled(typed, self.variables)) is None:
+                if not (self.files or typed.startswith("/")):
+                    raise ValueError(f"It cannot be told yet which file {typed} is. Give that file in files")
+            elif (path := posixpath.normpath(path)) not in found and not path.startswith("/"):
                 try:
                     found[path] = _encoded((self.folder.expanduser() / path).read_bytes())
                 except OSError as error:
@@ -121,14 +135,26 @@ class ComposeStack(WithEnvironment):
 
     @model_validator(mode="after")
     def _can_be_deployed(self) -> Self:
-        used = {"".join(each) for text in _texts(self._document) for each in _WITHOUT_DEFAULT.findall(text)}
+        used = {
+            name for name, is_required in interpolation.used(_texts(self._document)).items() if is_required
+        }
+        if unusable := [name for name in self.variables if not re.fullmatch(VARIABLE, name, re.ASCII)]:
+            raise ValueError(
+                f"A compose file cannot refer to {', '.join(unusable)}. Use letters, digits and underscores, "
+                "or move it into a service's environment"
+            )
         if reserved := sorted(filter(_RESERVED.fullmatch, {*used, *self.variables})):
             raise ValueError(
                 f"The shell or Docker owns {', '.join(reserved)}. Use another name, or $$ for a plain $"
             )
-        if unset := sorted(used - {"", *self.variables}):
+        if unset := sorted(used - self.variables.keys()):
             raise ValueError(f"Give {', '.join(unset)} in environment, or write $$ for a plain $")
+        for key in self._document.keys() & {"include", "name"}:
+            raise ValueError(
+                f"Remove its top-level {key}: Compose takes that key, but a Docker stack does not"
+            )
         for name, service in _entries(self._document, "services").items():
+            _refuse_compose_only(name, service)
             for mount in listed(service.get("volumes") or []):
                 source = str(mount.get("source", "") if isinstance(mount, dict) else mount).partition(":")[0]
                 if source.startswith((".", "~")):
@@ -139,7 +165,17 @@ class ComposeStack(WithEnvironment):
         # These two raise if the networks are malformed or a file cannot be read.
         _entries(self._document, "networks")
         _ = self.attachments
+        for name, service in _entries(self._document, "services").items():
+            if not service.get("image"):
+                raise ValueError(f"Give {name} an image. A Docker stack builds none")
         return self
+
+    @property
+    def unread_dot_env(self) -> Path | None:
+        """The `.env` file in `folder`, if the compose file has a variable that Compose would find there."""
+        file = self.folder.expanduser() / ".env"
+        is_wanted = interpolation.used(_texts(self._document)).keys() - self.variables.keys()
+        return file if is_wanted and file.is_file() else None
 
     def mtu_override(self, mtu: int) -> str:
         """Return a second compose file that sets the overlays' MTU, or "" if the MTU is the usual 1500.

@@ -1,7 +1,6 @@
 """The settings of a container with a fixed address, and the Docker API request that creates it."""
 
 import json
-import re
 import shlex
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
@@ -9,41 +8,31 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, model_validator
 
 from rackwright.addons.swarm.environment import WithEnvironment
-from rackwright.config import Model
-from rackwright.config.types import Address, Many, Name, Port, Text, matching
+from rackwright.addons.swarm.ports import Ports
+from rackwright.addons.swarm.ports import Published as Published
+from rackwright.config.types import Address, Many, NodeName, Text, as_word, matching
 from rackwright.distributions.swarm.networks import NetworkName
 from rackwright_controller.swarm.views import CONTAINER_LABEL
-
-
-class Published(Model):
-    """A port that a container publishes. Its short form is `[address:]host:container[/protocol]`."""
-
-    address: Address | None = None
-    """The host address on which the port is published. By default it is published on all of them."""
-    host: Port
-    """The port on the host."""
-    container: Port
-    """The port in the container."""
-    protocol: Annotated[Text, matching("tcp|udp|sctp", "Use tcp, udp or sctp", str.lower)] = "tcp"
-    """The protocol: `tcp`, `udp` or `sctp`."""
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        if not isinstance(data, str | int):
-            return data
-        form = r"(?:(?P<address>[\d.]+):)?(?P<host>\d+):(?P<container>\d+)(?:/(?P<protocol>\w+))?"
-        if not (found := re.fullmatch(form, str(data).strip())):
-            raise ValueError('Give the port of the host and that of the container, in quotes: "8080:80"')
-        return found.groupdict()
 
 
 def _words(command: Any) -> Any:
     return shlex.split(command) if isinstance(command, str) else command
 
 
+def _short_volume(volume: Any) -> Any:
+    """Turn a volume in a compose file's long syntax into the short syntax."""
+    if not isinstance(volume, Mapping):
+        return volume
+    if volume.get("type") == "tmpfs" or volume.keys() - {"type", "source", "target", "read_only"}:
+        raise ValueError("Give a volume or a bind mount, with only source, target and read_only")
+    mode = ":ro" if as_word(volume.get("read_only")) is True else ""
+    return f"{volume.get('source') or ''}:{volume.get('target') or ''}{mode}"
+
+
 _Image = Annotated[Text, matching(r"[A-Za-z0-9][\w./:@-]*", "Give an image, such as nginx:1.29")]
 _Volume = Annotated[
     Text,
+    BeforeValidator(_short_volume),
     matching(
         r"(/[^:\n]*|[A-Za-z0-9][\w.-]+):/[^:\n]+(:[\w,]+)?",
         "Write it as volume:/path or /path/on/the/host:/path, with :ro if it is only read",
@@ -54,7 +43,7 @@ _Volume = Annotated[
 class Container(WithEnvironment):
     """A container with a DNS name and a fixed address on an overlay. A bare node name is short for `host`."""
 
-    host: Name
+    host: NodeName
     """The name of the node that runs the container."""
     network: NetworkName | None = None
     """The overlay network to attach to. The default is the only one that has room for fixed addresses."""
@@ -68,10 +57,10 @@ class Container(WithEnvironment):
     """The command to run, as a list or as one string that is split as a shell would. The default is the
     image's own.
     """
-    ports: Many[Published] = ()
-    """The ports to publish on the host, in a compose file's short syntax, such as `"8080:80"`."""
+    ports: Ports = ()
+    """The ports to publish on the host, as a compose file writes them, such as `"8080:80"`."""
     volumes: Many[_Volume] = ()
-    """The volumes and host paths to mount, in a compose file's short syntax, such as `data:/var/lib/data`."""
+    """The volumes and host paths to mount, as a compose file writes them, such as `data:/var/lib/data`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -94,8 +83,7 @@ class Container(WithEnvironment):
         """
         bindings: dict[str, list[dict[str, str]]] = {}
         for port in self.ports:
-            own = {"HostIp": port.address or "", "HostPort": str(port.host)}
-            bindings.setdefault(f"{port.container}/{port.protocol}", []).append(own)
+            bindings.setdefault(f"{port.container}/{port.protocol}", []).append(port.binding)
         name, _, domain = fqdn.partition(".")
         endpoint = {"IPAMConfig": {"IPv4Address": address}, "Aliases": [fqdn]}
         return json.dumps(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypedDict, Unpack
 
+import pulumi
 from pulumi import ComponentResource, Input, Output, Resource, ResourceOptions
 from pydantic import Field
 
@@ -11,7 +12,7 @@ from rackwright.addons.swarm.compose import ComposeStack
 from rackwright.addons.swarm.containers import Container
 from rackwright.addons.swarm.placement import Place, place
 from rackwright.config import Model, parse, refuse
-from rackwright.config.types import Name, matching
+from rackwright.config.types import Keyed, Name, matching
 from rackwright.control_plane import ControlPlane
 from rackwright.distributions.swarm.networks import DockerName
 from rackwright.distributions.swarm.provisioner import SwarmProvisioner
@@ -43,9 +44,9 @@ class WorkloadSettings(Model):
     """The DNS domain of the containers' names. The default is the domain of the zone `dns`, or
     `swarm.internal` if there is none.
     """
-    containers: dict[_ContainerName, Container] = Field(default_factory=dict)
+    containers: Keyed[_ContainerName, Container] = Field(default_factory=dict)
     """Containers with fixed addresses, by name. An edit replaces a container and keeps its volumes."""
-    stacks: dict[DockerName, ComposeStack] = Field(default_factory=dict)
+    stacks: Keyed[DockerName, ComposeStack] = Field(default_factory=dict)
     """Compose files to deploy as Docker stacks, by the name of the stack."""
 
 
@@ -231,6 +232,12 @@ class Workloads(ComponentResource):
     def _deploy(self, key: str, stack: ComposeStack, written: Sequence[Resource]) -> None:
         """Declare the steps that deploy and remove a stack. The steps in `written` write the hosts files."""
         swarm, name = self._swarm, f"{self._name}:stack:{key}"
+        if file := stack.unread_dot_env:
+            pulumi.log.warn(
+                f"{self._name}.stacks.{key}: {file} is not read, as by docker stack deploy, so the compose "
+                f"file's defaults apply. To use it, set environment to {{file: {file}}}.",
+                self,
+            )
         after = [*swarm.networks.values(), *written, *(member.settled for member in self._members.values())]
         request = swarm.request("remove-stack", workloads=self._name, stack=key)
         removal = ControllerDeleteStep(

@@ -14,7 +14,7 @@ FAILED, DESTRUCTIVE = 1, 3
 _LONGEST_TEXT = 300
 _MOST_WARNINGS = 10
 _MOST_NAMES = {True: 50, False: 10}
-"""The most names that one line lists: for a destructive change (True), and for any other (False)."""
+"""The most names that one line lists: for a destructive or risky change (True), and for any other (False)."""
 _CUT_NOTICE = "\n\n… Cut short. `pulumi preview` shows all."
 
 
@@ -60,7 +60,7 @@ def _section(title: str, found: Sequence[Effect]) -> list[str]:
     lines = ["", f"**{title}**", ""] if found else []
     for owner_name, sentences in groups.items():
         lines.append(f"- {owner_name}")
-        most = _MOST_NAMES[found[0].is_destructive]
+        most = _MOST_NAMES[found[0].is_destructive or found[0].is_risky]
         lines += [
             "  - " + sentence.replace("{}", _names(subjects, most))
             for sentence, subjects in sentences.items()
@@ -99,18 +99,20 @@ def render(preview: Preview, stack: str | None, limit: int = GITHUB_LIMIT) -> tu
         return _failure(head, preview.failure, limit), FAILED
     found = list(effects(preview))
     destructive = [each for each in found if each.is_destructive]
+    risky = [each for each in found if each.is_risky]
+    others = [each for each in found if not (each.is_destructive or each.is_risky)]
     if destructive:
         verdict = "⚠️ destructive changes"
+    elif risky:
+        verdict = "⚠️ risky changes, none destructive"
     elif found:
         verdict = "changes, none destructive"
     elif any(change.op != "same" for change in preview.changes.values()):
         verdict = "only Pulumi's records change"
     else:
         verdict = "no changes"
-    lines = [head + verdict, *_section("Destructive", destructive)]
-    lines += _section(
-        "Other changes" if destructive else "Changes", [e for e in found if not e.is_destructive]
-    )
+    lines = [head + verdict, *_section("Destructive", destructive), *_section("Risky", risky)]
+    lines += _section("Other changes" if destructive or risky else "Changes", others)
     if warnings := sorted(preview.warnings, key=_natural_sort_key):
         lines += ["", "**Warnings**", "", *(f"- {_code(each)}" for each in warnings[:_MOST_WARNINGS])]
         if len(warnings) > _MOST_WARNINGS:

@@ -1,9 +1,10 @@
 """Turns a preview into sentences for an operator, and decides their order and which to leave out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from rackwright.cli.review.access import RiskyRule, listener_risks, risky_rules
 from rackwright.cli.review.preview import Change, Preview
 from rackwright.cli.review.resources import resource_meaning, unknown_resource
 from rackwright.cli.review.steps import step_meaning
@@ -20,6 +21,8 @@ class Effect:
     """What happens, in Markdown, with `{}` as the placeholder for `subject`."""
     subject: str
     is_destructive: bool
+    is_risky: bool = False
+    """Whether it destroys nothing, but opens a port to everyone, takes access away or restarts something."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class _Described:
     meaning: Meaning
     sentence: str
     is_destructive: bool
+    is_risky: bool
 
     @property
     def is_machine(self) -> bool:
@@ -44,7 +48,7 @@ def _meaning(preview: Preview, change: Change) -> Meaning:
     if change.kind == "Command":
         meaning = step_meaning(preview, change, component)
     else:
-        meaning = resource_meaning(change) if component else unknown_resource(change)
+        meaning = resource_meaning(preview, change) if component else unknown_resource(change)
     if change.op == "delete" and change.old.get("retainOnDelete"):
         return replace(meaning, delete="stops managing {}, and keeps it", destructive=())
     return meaning
@@ -55,7 +59,7 @@ def _describe(preview: Preview, change: Change) -> _Described:
     is_again = change.op == "update" or (change.op == "replace" and meaning.replace is None)
     event = "again" if is_again else change.op
     is_destructive = event in meaning.destructive or change.op in meaning.destructive
-    return _Described(change, meaning, getattr(meaning, event), is_destructive)
+    return _Described(change, meaning, getattr(meaning, event), is_destructive, event in meaning.risky)
 
 
 def _as_markdown(sentence: str) -> str:
@@ -73,6 +77,32 @@ def _forced(preview: Preview) -> Iterator[Effect]:
                     if change.op != "same" and guard in now[node] and guard not in was.get(node, ()):
                         sentence = f"forces the guard `{guard}` for {{}}: if it goes, {risk}"
                         yield Effect(preview.component_of(change), sentence, node, is_destructive=True)
+
+
+def _effects_of(preview: Preview, described: _Described, rule: RiskyRule | None) -> Iterator[Effect]:
+    """Yield the effect of one change, and then the risks that have been found in it."""
+    change = described.change
+
+    def effect(
+        sentence: str, subject: str, settings: Sequence[str], *, is_destructive: bool = False, is_risky: bool
+    ) -> Effect:
+        cause = f" (changed: {', '.join(f'`{each}`' for each in settings)})" if settings else ""
+        short = preview.short(subject) if "{}" in sentence else ""
+        return Effect(
+            preview.component_of(change), _as_markdown(sentence) + cause, short, is_destructive, is_risky
+        )
+
+    logged = preview.risks.get((change.type, change.name), ())
+    risks = [*listener_risks(change), *(each for each in logged if each.sentence)]
+    sentence, subject = described.sentence, described.meaning.subject
+    if rule and sentence:
+        yield effect(sentence + rule.note, subject, rule.settings, is_risky=True)
+    elif sentence and described.is_risky and not (described.is_destructive or risks):
+        yield effect(sentence, subject, [name for each in logged for name in each.settings], is_risky=True)
+    elif sentence:
+        yield effect(sentence, subject, (), is_destructive=described.is_destructive, is_risky=False)
+    for risk in risks:
+        yield effect(risk.sentence, risk.subject, risk.settings, is_risky=True)
 
 
 def effects(preview: Preview) -> Iterator[Effect]:
@@ -98,6 +128,7 @@ def effects(preview: Preview) -> Iterator[Effect]:
         )
     )
     machines = {each.meaning.subject for each in described if each.is_machine} - {""}
+    rules = risky_rules(preview)
     for each in described:
         subject = each.meaning.subject
         is_implied = (
@@ -106,8 +137,5 @@ def effects(preview: Preview) -> Iterator[Effect]:
             and not each.meaning.is_departure
             and each.change.kind != "FloatingIp"
         )
-        if each.sentence and not is_implied:
-            short = preview.short(subject) if "{}" in each.sentence else ""
-            yield Effect(
-                preview.component_of(each.change), _as_markdown(each.sentence), short, each.is_destructive
-            )
+        if not is_implied:
+            yield from _effects_of(preview, each, rules.get(each.change.urn))

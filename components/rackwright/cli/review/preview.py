@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-from rackwright.remote.meaning import LOG_PREFIX, REVIEW_VARIABLE, Meaning
+from rackwright.remote.meaning import LOG_PREFIX, REVIEW_VARIABLE, RISKS_PREFIX, Meaning, Risk
+from rackwright.state.previous import types_in
 
 _CLOUD = "rackwright:clouds:"
 _ORDER = ("same", "update", "create", "delete", "replace")
@@ -57,6 +60,12 @@ class Change:
         return self.type.startswith(_CLOUD)
 
 
+def _renamed_component(urn: str) -> Change | None:
+    """Return one of Rackwright's components that the preview knows only under the URN of its alias."""
+    kind = types_in(urn)[-1] if re.fullmatch(".+::.+::.+::.+", urn) else ""
+    return Change(urn, "same", {"type": kind}, {}) if kind.startswith("rackwright:") else None
+
+
 def _read_meanings(messages: Iterable[str]) -> tuple[dict[tuple[str, str], Meaning], bool]:
     """Return the meanings that steps have logged, by type and name, and whether any may have been lost.
 
@@ -80,6 +89,16 @@ def _read_meanings(messages: Iterable[str]) -> tuple[dict[tuple[str, str], Meani
     return meanings, is_garbled or len(meanings) < len(logged) or not meanings
 
 
+def _read_risks(messages: Iterable[str]) -> dict[tuple[str, str], list[Risk]]:
+    """Return the risks that resources have logged, by type and name. A line that is garbled is left out."""
+    found = {}
+    for message in messages:
+        with suppress(KeyError, TypeError, ValueError):
+            entry = json.loads(message.partition(RISKS_PREFIX)[2])
+            found[entry["type"], entry["name"]] = [Risk(**each) for each in entry["risks"]]
+    return found
+
+
 @dataclass(frozen=True)
 class Preview:
     """The result of `pulumi preview`: the changes and warnings, or the reason why it failed."""
@@ -93,6 +112,8 @@ class Preview:
     """The meanings of the steps that the program declares, by type token and name."""
     has_lost_meanings: bool = False
     """Whether a step that is not in `meanings` may have a meaning nevertheless."""
+    risks: Mapping[tuple[str, str], Sequence[Risk]] = field(default_factory=dict)
+    """The risks that the program has found, by the type token and name of their resource."""
 
     @classmethod
     def run(cls, stack: str | None, *, with_meanings: bool = False) -> Self:
@@ -140,11 +161,18 @@ class Preview:
             if op in _ORDER and (urn not in changes or _ORDER.index(op) > _ORDER.index(changes[urn].op)):
                 changes[urn] = Change(urn, op, step.get("oldState") or {}, step.get("newState") or {})
         meanings, has_lost_meanings = _read_meanings(messages("info"))
-        return cls(changes, messages("warning"), meanings=meanings, has_lost_meanings=has_lost_meanings)
+        return cls(
+            changes,
+            messages("warning"),
+            meanings=meanings,
+            has_lost_meanings=has_lost_meanings,
+            risks=_read_risks(messages("info")),
+        )
 
     def component_of(self, change: Change) -> Change | None:
         """Return the nearest component among a resource's ancestors, or None if there is none."""
-        parent = self.changes.get(change.state.get("parent", ""))
+        urn = change.state.get("parent", "")
+        parent = self.changes.get(urn) or _renamed_component(urn)
         if parent is None or parent.type == "pulumi:pulumi:Stack":
             return None
         return self.component_of(parent) if parent.state.get("custom") else parent

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from rackwright.cli.review.preview import Change
+from rackwright.cli.review.preview import Change, Preview
 from rackwright.clouds.meanings import CREATE_MACHINE, DELETE_MACHINE
 from rackwright.remote.meaning import QUIET, Meaning
 from rackwright.services.dns.command import RECORD
@@ -40,6 +40,7 @@ _BY_KIND: dict[str, dict[str, Meaning]] = {
     "FloatingIp": _FLOATING_IP,
     "FloatingIpAssociate": _FLOATING_IP,
     "LoadBalancer": {".+": _usual("the load balancer")},
+    "Listener": {"(.+):listener": _usual("the listener {}")},
     "Member": {"(.+):member:.+": Meaning(create="balances to {}", delete="no longer balances to {}")},
     "Network": {".+": _usual("the network")},
     "Subnet": {".+": _usual("the subnet")},
@@ -82,10 +83,24 @@ def _upgrade(change: Change) -> Meaning | None:
     return Meaning(f"{was} to {now}", again="upgrades Kubernetes: {}") if is_edit else None
 
 
-def resource_meaning(change: Change) -> Meaning:
+def _has_volumes(preview: Preview, server: str) -> bool:
+    """Return whether a server has data volumes, and the change deletes none of them."""
+    volumes = [
+        each
+        for each in preview.changes.values()
+        if each.kind == "Volume" and each.name.startswith(f"{server}:")
+    ]
+    return bool(volumes) and not any(each.op in ("delete", "replace") for each in volumes)
+
+
+def resource_meaning(preview: Preview, change: Change) -> Meaning:
     """Return the meaning of a resource that belongs to one of Rackwright's components."""
     if upgrade := _upgrade(change):
         return upgrade
+    if change.kind == "Instance" and change.op == "replace" and _has_volumes(preview, change.name):
+        return replace(_MACHINE, replace="wipes the root disk of {}, and keeps its data volumes").about(
+            change.name
+        )
     for pattern, meaning in _BY_KIND.get(change.kind, {}).items():
         if found := re.fullmatch(pattern, change.name, re.DOTALL):
             if change.kind == "SecGroupRule":

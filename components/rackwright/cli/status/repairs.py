@@ -4,10 +4,11 @@ For one of Rackwright's own programs in stacks/, an instruction is a `pulumi con
 own program, it names the argument to give to a component.
 """
 
+import re
 import shlex
 from collections.abc import Mapping
 
-from rackwright.cli.status.settings import Setting, of_group
+from rackwright.cli.status.settings import Setting, of_group, path_step
 from rackwright.model.traffic import BASTION
 from rackwright_controller.status.advice import Edit, Replace, Restore, TrustKey
 from rackwright_controller.status.model import Node
@@ -49,8 +50,8 @@ class Repairs:
         """
         if not section.exists:
             return f"Give {component} {key} = {value!r}"
-        first, dot, rest = key.partition(".")
-        return self._command(section[first].path + dot + rest, value)
+        first = re.split(r"[.\[]", key)[0]
+        return self._command(section[first].path + key.removeprefix(first), value)
 
     def _replace(self, node: Node) -> str:
         """Return the edit that replaces a node, in whichever form the config has written `replace`."""
@@ -59,7 +60,7 @@ class Repairs:
             return self._set(group, node.group, "generation", node.generation + 1)
         replace, number = group["replace"], node.replace + 1
         if not replace.exists or isinstance(replace.value, Mapping):
-            return self._set(group, node.group, f"replace.{node.name}", number)
+            return self._set(group, node.group, f"replace{path_step(node.name)}", number)
         if isinstance(replace.value, list) and number == 1:
             return self._command(f"{replace.path}[{len(replace.value)}]", node.name)
         numbers = dict.fromkeys(replace.as_list(), 1) | {node.name: number}
@@ -70,7 +71,7 @@ class Repairs:
         cloud = libvirt if libvirt.exists else self._config["existing_hosts"]
         return [
             f"Only if its console shows that {name} was reinstalled, and has this key:",
-            self._set(cloud, edit.node.cloud, f"hosts.{name}.host_key", edit.key),
+            self._set(cloud, edit.node.cloud, f"hosts{path_step(name)}.host_key", edit.key),
         ]
 
     def _restore(self, edit: Restore) -> list[str]:
@@ -86,5 +87,7 @@ class Repairs:
         for node in edit.unreachable:
             forced = group["force"].named(node.name).as_list()
             if "unreachable" not in forced:
-                lines.append(self._set(group, name, f"force.{node.name}[{len(forced)}]", "unreachable"))
+                lines.append(
+                    self._set(group, name, f"force{path_step(node.name)}[{len(forced)}]", "unreachable")
+                )
         return lines

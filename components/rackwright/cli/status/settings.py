@@ -10,6 +10,11 @@ from rackwright.model.traffic import BASTION, CONTROL
 _SECTIONS = {BASTION: "bastion", CONTROL: "control_plane", "salt-master": "salt_master"}
 
 
+def path_step(key: str) -> str:
+    """Return a key as part of a path for `pulumi config set --path`, which splits at dots outside quotes."""
+    return f'["{key}"]' if "." in key else f".{key}"
+
+
 @dataclass(frozen=True)
 class Setting:
     """A value in the config and its path, with the keys spelt as the user wrote them.
@@ -32,7 +37,7 @@ class Setting:
     def named(self, name: str) -> "Setting":
         """Return the setting under a key that the user has chosen, such as a node's name, spelt exactly."""
         value = self.value.get(name) if isinstance(self.value, Mapping) else None
-        return Setting(f"{self.path}.{name}" if self.path else name, value)
+        return Setting((self.path + path_step(name)).removeprefix("."), value)
 
     def number(self) -> int:
         """Return the value as a whole number, or 0 if it is not one."""

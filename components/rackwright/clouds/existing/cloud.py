@@ -30,6 +30,7 @@ class InventoryCloud(Cloud):
 
     boots = (CloudInit, Ipxe)
     allows_netboot = True
+    takes_full_names = True
 
     def __init__(
         self, kind: str, name: str, settings: InventorySettings, opts: ResourceOptions | None

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Cloud, Firewall, Peer, Request, Rule
+from rackwright.clouds.existing import firewall_risks
 from rackwright.clouds.needs import PodNetwork
 from rackwright.model.outputs import derive
 from rackwright.model.traffic import Traffic
@@ -93,6 +94,8 @@ class HostFirewall(Firewall):
         self.ranges = ranges
         self.lines: list[Output[str]] = []
         """The rules so far. A host gets all of them when `guard` installs its firewall."""
+        self.settings = {"SSH": "allow_from"}
+        """The name of the setting behind each port, such as `443/tcp`."""
         self.hosts: list[Host] = []
         """The hosts whose firewall is already declared. Each needs a step for every later set of rules."""
 
@@ -101,7 +104,17 @@ class HostFirewall(Firewall):
     ) -> list[Resource]:
         lines = _rule_lines(rules)
         self.lines += lines
-        script = share_script(f"share-{share}", derive(lines, _text))
+        self.settings |= {
+            f"{rule.traffic.port_text}/{rule.traffic.protocol}": rule.setting
+            for rule in rules
+            if rule.setting
+        }
+        text = derive(lines, _text)
+        script = share_script(f"share-{share}", text)
+        nodes = [each for rule in rules if isinstance(rule.peer, HostFirewall) for each in rule.peer.ranges]
+        for host in self.hosts:
+            subject = f"{self._cloud}-{host.name}"
+            firewall_risks.announce(f"{subject}:firewall:{share}", subject, text, nodes, self.settings)
         options = ResourceOptions(parent=parent)
         return [
             Step(
@@ -147,9 +160,8 @@ def guard(
     # A security group cannot match interfaces, so a distribution may ask to allow the pod CIDR from anywhere.
     # Drop that rule here, because the pod rules admit the same CIDR more narrowly.
     too_wide = {f"allow any - {network.cidr}" for network in networks}
-    rules = share_script(
-        "own", derive(lines, lambda known: _text({*known, *pod_lines} - too_wide)), inventory
-    )
+    text = derive(lines, lambda known: _text({*known, *pod_lines} - too_wide))
+    rules = share_script("own", text, inventory)
 
     # These stay in the first step's trigger, so that an upgrade does not replace that step. The second step
     # applies the current rules to hosts that already run.
@@ -157,6 +169,8 @@ def guard(
     trigger = derive(lines, lambda known: _text([*known, *released_lines]))
     name, options = f"{cloud.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)
     meaning = _meaning(cloud.name, host)
+    settings = {port: setting for firewall in firewalls for port, setting in firewall.settings.items()}
+    firewall_risks.announce(name, meaning.subject, text, inventory, settings)
     host = host.after(
         Step(
             name,

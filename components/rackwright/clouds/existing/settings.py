@@ -4,25 +4,29 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypedDict
 
 from pulumi import Input
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from rackwright.clouds.installer.netboot import BareMachine
 from rackwright.config import Model
+from rackwright.config.files import mapping_or_file
 from rackwright.config.keys import Certificates, HostKey
 from rackwright.config.types import (
     Address,
     Cidr,
     Deferred,
     Domain,
+    Keyed,
     Line,
     Name,
+    NodeName,
     Port,
     Url,
     User,
     is_address,
     overlap,
 )
-from rackwright.model.node_plan import refuse_repeats
+from rackwright.model.node_plan import refuse_repeats, refuse_same_nodes
+from rackwright.remote.host import JUMP_HOST
 from rackwright.remote.login import Ssh
 from rackwright.remote.site import Site
 
@@ -91,12 +95,20 @@ class PhysicalServer(BareMachine):
     """
 
 
+def _distinct_hosts(hosts: Any) -> Any:
+    if isinstance(hosts := mapping_or_file(hosts), Mapping):
+        refuse_same_nodes(hosts)
+    return hosts
+
+
 class InventorySettings(Model):
     """The settings that ExistingHosts and Libvirt have in common."""
 
-    hosts: Annotated[dict[Name, InventoryEntry], Field(min_length=1)]
-    """The machines that are already running, by name. A node uses the host that has the same name."""
-    servers: dict[Name, PhysicalServer] = Field(default_factory=dict)
+    hosts: Annotated[Keyed[NodeName, InventoryEntry], Field(min_length=1), BeforeValidator(_distinct_hosts)]
+    """The machines that are already running, by name, which may be fully qualified. A node uses the host that
+    has the same name.
+    """
+    servers: Keyed[Name, PhysicalServer] = Field(default_factory=dict)
     """Physical servers, by name, on which a distribution such as OpenShift installs its own operating system.
     They boot from a bastion that has `netboot`, and their install disk is wiped.
     """
@@ -114,6 +126,8 @@ class InventorySettings(Model):
 
         `more` holds the addresses of additional machines, by name.
         """
+        if JUMP_HOST in self.hosts:
+            raise ValueError(f"The name {JUMP_HOST} is reserved. Give that host another")
         refuse_repeats([*self.hosts, *self.servers, *more])
         known = {name: host.private for name, host in self.hosts.items()}
         known |= {name: server.address for name, server in self.servers.items()} | dict(more)

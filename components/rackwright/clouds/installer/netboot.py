@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from rackwright.clouds.installer import preseed
 from rackwright.clouds.installer.settings import NETBOOT_FOLDER, Installer
 from rackwright.config import Model, refuse
-from rackwright.config.types import Address, Name
+from rackwright.config.types import Address, Keyed, Name
 from rackwright.model.node_plan import refuse_repeats
 from rackwright.model.outputs import now_or_later
 from rackwright.model.subnet import Mac, Subnet
@@ -46,7 +46,7 @@ class NetbootSettings(Installer):
     """The network on which the bastion answers DHCP requests. The bastion must have an address in it. The
     default is the guests' network on a Libvirt cloud.
     """
-    machines: dict[Name, BareMachine] = Field(default_factory=dict)
+    machines: Keyed[Name, BareMachine] = Field(default_factory=dict)
     """The machines to install Debian on, by host name. Libvirt guests whose image is `pxe` need not be
     listed.
     """

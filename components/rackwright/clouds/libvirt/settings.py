@@ -8,7 +8,19 @@ from pydantic import Field, model_validator
 
 from rackwright.clouds.existing.settings import ExistingHostsArgs, InventorySettings
 from rackwright.config import Model
-from rackwright.config.types import Address, Feature, Interface, Line, Name, Positive, Text, Url, matching
+from rackwright.config.types import (
+    Address,
+    Feature,
+    Interface,
+    Keyed,
+    Line,
+    Name,
+    NodeName,
+    Positive,
+    Text,
+    Url,
+    matching,
+)
 from rackwright.model.node_plan import refuse_repeats
 from rackwright.model.subnet import Mac, Subnet
 
@@ -106,19 +118,19 @@ class Preparation(Model):
 class LibvirtSettings(InventorySettings):
     """The settings of a Libvirt cloud. `hosts` lists the hypervisors, and any other existing machines."""
 
-    hypervisor: Name | None = None
+    hypervisor: NodeName | None = None
     """The name of the host that runs the guests whose node sets no `zone`. If `hosts` has only one entry,
     that is the default.
     """
-    guests: dict[Name, Guest]
+    guests: Keyed[Name, Guest]
     """The virtual machines that can be created, by name, each with its address. A guest is created when a
     node has the same name.
     """
     network: Network
     """The guests' network, and the bridge on the hypervisors that connects them to it."""
-    sizes: dict[Line, Size]
+    sizes: Keyed[Line, Size]
     """The guest sizes that a node's `size` can refer to, by name."""
-    images: dict[Line, Image] = Field(default_factory=dict)
+    images: Keyed[Line, Image] = Field(default_factory=dict)
     """The cloud images that `image` can refer to, by name."""
     image: Line | None = None
     """The image for guests whose node sets none: a name from `images`, or `pxe` to boot from the network."""

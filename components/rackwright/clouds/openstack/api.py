@@ -14,6 +14,7 @@ from openstack.exceptions import SDKException, raise_from_response
 from pulumi import Output
 
 from rackwright._engine.outputs import wait_for
+from rackwright.clouds.openstack import login
 from rackwright.config import refuse
 
 Record = dict[str, Any]
@@ -28,7 +29,6 @@ _PROVIDER_KEYS = {
     "user_name": "username",
 }
 """Maps the Pulumi provider's setting names to openstacksdk's, where they differ."""
-_ADVICE = "Check clouds.yaml and OS_CLOUD, or the other OS_ variables"
 
 
 def credentials_of(provider: pulumi_openstack.Provider) -> dict[str, str]:
@@ -55,12 +55,7 @@ class Api:
 
     @functools.cached_property
     def _connection(self) -> openstack.connection.Connection:
-        try:
-            connection = openstack.connect(api_timeout=60, **self._credentials)
-            connection.authorize()
-        except (SDKException, ClientException, OSError) as error:
-            refuse(self._path, f"cannot log in to OpenStack: {str(error).rstrip('.')}. {_ADVICE}")
-        return connection
+        return login.connect(self._path, self._credentials)
 
     @property
     def config(self) -> cloud_region.CloudRegion:
@@ -69,6 +64,24 @@ class Api:
     @property
     def project_id(self) -> str | None:
         return self._connection.current_project_id
+
+    @property
+    def _token(self) -> Any:
+        session: Any = self._connection.session
+        return session.auth.get_access(session)
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether the login is an application credential that may not create others."""
+        if "application_credential_secret" not in self.config.auth:
+            return False
+        token = self._token
+        return bool(token.application_credential_id and token.application_credential.get("restricted"))
+
+    def has_service(self, service_type: str) -> bool:
+        """Return whether the catalog has a service of this type in the region."""
+        catalog = self._token.service_catalog
+        return bool(catalog.get_endpoints(service_type, region_name=self.config.get_region_name() or None))
 
     def find(self, service: str, kind: str, query: Mapping[str, str]) -> list[Record]:
         """Return all resources that match a query, from every page. The result is cached.

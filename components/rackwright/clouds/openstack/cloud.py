@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from pulumi import CustomTimeouts, Input, Output, Resource, ResourceOptions
 from pulumi_openstack import compute, identity, networking
@@ -12,19 +12,24 @@ from pulumi_openstack import compute, identity, networking
 from rackwright.clouds.base import Balancer, Cloud, EndpointAddress, Firewall, Request, Reservation
 from rackwright.clouds.boot import CloudInit, Ignition
 from rackwright.clouds.needs import Listener
+from rackwright.clouds.offers import Offers
 from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.octavia import Octavia
+from rackwright.clouds.openstack.operator import excluded_address
 from rackwright.clouds.openstack.ports import first_ipv4
 from rackwright.clouds.openstack.project import Project
 from rackwright.clouds.openstack.security_group import SecurityGroup
 from rackwright.clouds.openstack.server import Batch, Server
 from rackwright.clouds.openstack.settings import OpenStackArgs, OpenStackSettings
-from rackwright.config import parse, refuse
+from rackwright.config import gather_problems, parse, refuse, report
+from rackwright.config.errors import report_if_new
 from rackwright.config.types import read_file
 from rackwright.model.node_plan import checked_name
 from rackwright.remote.login import Login
+from rackwright.state.previous import previous_state
 
 _POLICIES = {"soft": "soft-anti-affinity", "hard": "anti-affinity"}
+_SECURITY_GROUP = "openstack:networking/secGroup:SecGroup"
 _OFF = ("SHUTOFF", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED", "DELETED")
 
 
@@ -67,11 +72,25 @@ class OpenStack(Cloud):
         )
         super().__init__("OpenStack", name, settings.site, opts)
         self._project = Project(name, self, settings)
+        self._refuse_second_stack()
         self._network = NodeNetwork(self._project, self)
         self.login = Login(name, settings.ssh, self, generates=True)
         self.network_id = Output.from_input(self._network.primary.network_id)
         self.subnet_id = Output.from_input(self._network.subnet_id)
         self.register_outputs({"network_id": self.network_id, "subnet_id": self.subnet_id})
+
+    def _refuse_second_stack(self) -> None:
+        """Refuse a new cloud whose name another stack uses in this project. Lookups go by that name."""
+        project = self._project
+        if project.stored_ids(_SECURITY_GROUP):
+            return
+        groups = project.api.find("network", "security-groups", {"description": project.description})
+        if groups:
+            report(
+                self.name,
+                f"another stack in this project has this name, and owns the group {groups[0]['name']}. "
+                "Choose another name. If that stack is gone, delete what it has left behind",
+            )
 
     def _reserve(self, request: Request) -> list[Reservation]:
         group, name = None, f"{self.name}-{request.name}"
@@ -79,11 +98,21 @@ class OpenStack(Cloud):
             options = self._project.options(request.parent)
             group = compute.ServerGroup(f"{name}:server-group", name=name, policies=policy, opts=options)
         batch = Batch(self._project, self._network, self.login, self._timeouts, request, group)
-        return [Server(batch, node) for node in request.nodes]
+        with gather_problems():
+            self._network.check_room(len(self._owners))
+            servers = [Server(batch, node) for node in request.nodes]
+            grows = group and any(each.checks.is_new for each in servers)
+            if grows and 0 <= (most := self._project.catalog.most_group_members) < len(servers):
+                report(
+                    f"{request.name}.anti_affinity",
+                    f"a server group may have {most} servers, but there are {len(servers)}. Split them into "
+                    "several pools, have the quota server_group_members raised, or set it to none",
+                )
+        return list(servers)
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
         """Declare a security group."""
-        return SecurityGroup(self._project, name, parent)
+        return SecurityGroup(self._project, self._network, name, parent)
 
     def node_ranges(self) -> list[Input[str]]:
         """Return the CIDR of the machines' subnet."""
@@ -132,6 +161,26 @@ class OpenStack(Cloud):
         """Declare an Octavia load balancer for these listeners. `provider` names the Octavia provider."""
         return Octavia(self._project, self._network, name, parent, listeners, allow_from, address, provider)
 
+    def offers(self) -> Offers:
+        """Return Octavia's providers, and the availability zones of Nova and Cinder."""
+        return self._project.catalog.offers
+
+    def hairpin_sources(self, *, is_needed: bool) -> list[Input[str]]:
+        """Return the router's public address, which is the source of a machine's calls of a floating IP."""
+        gateway = self._network.gateway
+        return [gateway] if gateway is not None and (is_needed or not self._project.is_from_0_2) else []
+
+    def check_reachable(self, group: str, allow_from: Sequence[Input[str]]) -> None:
+        """Refuse a new group that this machine could not log in to, and warn about one that runs."""
+        cidrs = [each for each in allow_from if isinstance(each, str)]
+        keystone = urlsplit(self._project.api.config.auth.get("auth_url", "")).hostname
+        if keystone and 0 < len(cidrs) == len(allow_from) and (address := excluded_address(cidrs, keystone)):
+            report_if_new(
+                not previous_state().has(_SECURITY_GROUP, f"{self.name}-{group}:firewall"),
+                f"{group}.allow_from",
+                f"it leaves out this machine's address, {address}, so no step could log in from here. Add it",
+            )
+
     def is_off(self, machine_id: str) -> bool:
         """Return whether Nova says that the server is stopped or deleted, and has no task in progress."""
         server = self._project.api.server(machine_id) if machine_id else None
@@ -148,7 +197,7 @@ class OpenStack(Cloud):
         """
         path = "/security-groups?" + urlencode({"description": self._project.description})
         groups = (self._project.api.read("network", path) or {}).get("security_groups", [])
-        own = self._project.stored_ids("openstack:networking/secGroup:SecGroup")
+        own = self._project.stored_ids(_SECURITY_GROUP)
         return any(group["id"] in own for group in groups)
 
     def api_login(self) -> Mapping[str, str]:
@@ -158,6 +207,21 @@ class OpenStack(Cloud):
             "region": config.get_region_name() or ""
         }
 
+    def _credential(self, name: str, parent: Resource) -> identity.ApplicationCredential:
+        project = self._project
+        is_new = not previous_state().has(
+            "openstack:identity/applicationCredential:ApplicationCredential", name
+        )
+        if is_new and project.api.is_restricted:
+            report(
+                f"{self.name}.application_credential",
+                "you log in with a restricted application credential, which may not create one for the "
+                "cluster. Create one yourself and give its id and secret here, or log in with a password",
+            )
+        return identity.ApplicationCredential(
+            name, description=project.description, opts=project.options(parent)
+        )
+
     def api_access(self, name: str, parent: Resource) -> Mapping[str, Output[str]]:
         """Return what software in a cluster needs to use OpenStack: a credential, TLS settings and ids.
 
@@ -166,10 +230,8 @@ class OpenStack(Cloud):
         config, external = self._project.api.config, self._network.external
         generation = self._project.settings.credential_generation
         suffix = f"-{generation}" if generation > 1 else ""
-        credential = self._project.settings.application_credential or identity.ApplicationCredential(
-            f"{self.name}-{name}{suffix}",
-            description=self._project.description,
-            opts=self._project.options(parent),
+        credential = self._project.settings.application_credential or self._credential(
+            f"{self.name}-{name}{suffix}", parent
         )
         verify, _ = config.get_requests_verify_args()
         values: dict[str, Input[str]] = {

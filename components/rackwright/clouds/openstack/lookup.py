@@ -1,12 +1,14 @@
 """Finds existing OpenStack resources by name, id or filter, with a helpful error if nothing matches."""
 
+import difflib
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pulumi import Input, Output
 
 from rackwright.clouds.openstack.api import Api, Record
 from rackwright.clouds.openstack.references import Filter, Network, SecurityGroup, is_id
-from rackwright.config import refuse
+from rackwright.config import refuse, report
 
 _MOST_LISTED = 20
 
@@ -22,12 +24,19 @@ class Attachment:
     """Whether the network is known to belong to another project."""
 
 
-def _names(records: list[Record]) -> str:
-    """Return the records' names as a list for an error message, shortened if there are many."""
-    names = sorted({record["name"] or record["id"] for record in records})
-    if len(names) > _MOST_LISTED:
-        return ", ".join(names[:_MOST_LISTED]) + ", ..."
-    return ", ".join(names) or "none"
+def choices(known: Iterable[str], wanted: str = "") -> str:
+    """Return the end of an error message that lists names, with those that are like `wanted` first."""
+
+    def distance(name: str) -> tuple[float, str]:
+        return -difflib.SequenceMatcher(None, wanted.lower(), name.lower()).ratio(), name
+
+    names = sorted(set(known), key=distance)
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return (", ".join(names[:_MOST_LISTED]) or "none") + more
+
+
+def _names(records: list[Record], wanted: str = "") -> str:
+    return choices((record["name"] or record["id"] for record in records), wanted)
 
 
 class Lookup:
@@ -63,7 +72,8 @@ class Lookup:
         if len(found) > 1:
             refuse(path, f"{len(found)} {kind} are named {reference}. Give the id of one")
         if not found:
-            refuse(path, f"got {reference!r}, which is none of these: {_names(self._neutron(kind, **query))}")
+            known = _names(self._neutron(kind, **query), reference)
+            refuse(path, f"got {reference!r}, which is none of these: {known}")
         return found[0]
 
     def subnet(self, subnet_id: str, path: str) -> Record:
@@ -119,12 +129,12 @@ class Lookup:
             )
         return found[0]
 
-    def gateway_network(self, network_id: str) -> str | None:
-        """Return the id of the external network that a router connects this network to, if there is one."""
+    def router_of(self, network_id: str) -> Record | None:
+        """Return the router that connects this network to an external one, if there is one."""
         devices = {port["device_id"] for port in self._neutron("ports", network_id=network_id)}
         for router in self._neutron("routers"):
             if router["id"] in devices and (gateway := router["external_gateway_info"]):
-                return None if gateway["network_id"] == network_id else str(gateway["network_id"])
+                return None if gateway["network_id"] == network_id else router
         return None
 
     def check_free(self, address: str, own_port: str | None, path: str) -> None:
@@ -149,33 +159,40 @@ class Lookup:
         found = self._api.find("load_balancer", "lbaas/loadbalancers", {"name": name})
         return next((balancer["vip_port_id"] for balancer in found), None)
 
-    def _refuse_missing(self, kind: str, wanted: str, known: list[Record], server: str, path: str) -> None:
-        """Refuse a missing image or flavor, unless the server already exists and so does not need it."""
-        if server not in {found["name"] for found in self._api.find("compute", "servers", {})}:
-            refuse(path, f"there is no {kind} {wanted!r}. There are: {_names(known)}")
+    def has_server(self, name: str) -> bool:
+        return name in {found["name"] for found in self._api.find("compute", "servers", {})}
 
-    def image_id(self, image: str, server: str, path: str) -> str:
-        """Return the id of the newest active image with this name or id.
+    def _images(self, image: str, **query: str) -> list[Record]:
+        # Glance takes what stands before a colon in a name for an operator.
+        selection = {"id": image} if is_id(image) else {"name": f"eq:{image}" if ":" in image else image}
+        return self._api.find("image", "images", {**selection, "status": "active", **query})
 
-        If there is none but `server` already exists, return `image` unchanged.
+    def image(self, image: str) -> Record | None:
+        """Return the newest active image with this name or id. A hidden one counts if there is no other.
+
+        Anyone can publish a community image under any name, so one of those is found only by its id.
         """
-        found = self._api.find(
-            "image", "images", {"id" if is_id(image) else "name": image, "status": "active"}
-        )
-        if not found:
-            self._refuse_missing("image", image, self._api.find("image", "images", {}), server, path)
-            return image
-        return str(max(found, key=lambda record: record["created_at"])["id"])
+        scopes: list[dict[str, str]] = [{}, {"os_hidden": "true"}]
+        if is_id(image):
+            scopes += [scope | {"visibility": "community"} for scope in scopes]
+        for scope in scopes:
+            if found := self._images(image, **scope):
+                return max(found, key=lambda record: record["created_at"])
+        return None
 
-    def flavor_id(self, size: str, server: str, path: str) -> str:
-        """Return the id of the flavor with this name or id.
+    def report_no_image(self, image: str, path: str) -> None:
+        if ids := [each["id"] for each in self._images(image, visibility="community")]:
+            cause = f"{image!r} is a community image, which anyone may publish"
+            report(path, f"{cause}. If you trust it, give its id: {choices(ids)}")
+        else:
+            images = self._api.find("image", "images", {})
+            report(path, f"there is no image {image!r}. There are: {_names(images, image)}")
 
-        If there is none but `server` already exists, return `size` unchanged.
-        """
+    def flavor(self, size: str) -> Record | None:
+        """Return the flavor with this name or id."""
         flavors = self._api.find("compute", "flavors/detail", {})
-        for key in "name", "id":
-            for flavor in flavors:
-                if flavor[key] == size:
-                    return str(flavor["id"])
-        self._refuse_missing("flavor", size, flavors, server, path)
-        return size
+        return next((flavor for key in ("name", "id") for flavor in flavors if flavor[key] == size), None)
+
+    def report_no_flavor(self, size: str, path: str) -> None:
+        flavors = self._api.find("compute", "flavors/detail", {})
+        report(path, f"there is no flavor {size!r}. There are: {_names(flavors, size)}")

@@ -9,9 +9,17 @@ from pulumi_openstack import networking
 from rackwright.clouds.openstack.api import Record
 from rackwright.clouds.openstack.lookup import Attachment
 from rackwright.clouds.openstack.project import Project
-from rackwright.config import refuse
+from rackwright.config import refuse, report
+from rackwright.config.types import is_address, subnets_in
 from rackwright.model.outputs import now_or_later
 from rackwright.state.history import keep_fixed
+from rackwright.state.previous import previous_state
+
+
+def _gateway_cidr(fixed_ips: Sequence[Record] | None, key: str = "ip_address") -> str:
+    """Return a router's public IPv4 address as a CIDR. If it has none, return one that matches no sender."""
+    addresses = [each.get(key) or "" for each in fixed_ips or ()]
+    return next(filter(is_address, addresses), "0.0.0.0") + "/32"
 
 
 class NodeNetwork:
@@ -34,8 +42,17 @@ class NodeNetwork:
             self._find()
         else:
             self._create()
+        if settings.network and not settings.create_router and isinstance(self.primary.network_id, str):
+            router = project.lookup.router_of(self.primary.network_id)
         self.external = self._external_network(router)
         """The external network, or None on a provider network."""
+        self.gateway: Input[str] | None = None
+        """The router's public address as a CIDR, if there is a known router."""
+        self.known_gateway: str | None = None
+        """`gateway` as plain text, unless this run creates the router."""
+        if router:
+            fixed_ips = (router["external_gateway_info"] or {}).get("external_fixed_ips")
+            self.gateway = self.known_gateway = _gateway_cidr(fixed_ips)
         if self.external and (settings.create_router or not settings.network):
             self._route(router["id"] if router else self._create_router(self.external["id"]))
 
@@ -80,18 +97,28 @@ class NodeNetwork:
                 refuse(f"{name}.router", f"{settings.router} has no gateway to an external network. Set one")
             reference = router["external_gateway_info"]["network_id"]
         if settings.network and not settings.create_router and not reference:
-            if not isinstance(self.primary.network_id, str):
-                return None
-            if not (reference := lookup.gateway_network(self.primary.network_id)):
-                return None
+            return None
         return lookup.external_network(reference, f"{name}.external_network")
 
     def _create_router(self, external_id: str) -> Output[str]:
         project, name = self._project, self._project.name
         options = project.options(self._parent)
-        return networking.Router(
+        router = networking.Router(
             f"{name}:router", **project.name_and_tags(name), external_network_id=external_id, opts=options
-        ).id
+        )
+        self.gateway = router.external_fixed_ips.apply(_gateway_cidr)
+        if stored := previous_state().outputs("openstack:networking/router:Router", f"{name}:router"):
+            self.known_gateway = _gateway_cidr(stored.get("externalFixedIps"), "ipAddress")
+        return router.id
+
+    def check_room(self, machines: int) -> None:
+        """Refuse more machines than a network that Rackwright creates has addresses for."""
+        settings, path = self._project.settings, f"{self._project.name}.cidr"
+        # The first and last address, the router and Neutron's DHCP or metadata service take one each.
+        room = max(subnets_in(settings.cidr, 32) - 4, 0)
+        if not settings.network and machines > room:
+            cause = f"{settings.cidr} has addresses for {room} machines, but there are {machines}"
+            report(path, f"{cause}. Widen it, or use fewer", topic=path)
 
     def _route(self, router_id: Input[str]) -> None:
         options = self._project.options(self._parent, delete_before_replace=True)

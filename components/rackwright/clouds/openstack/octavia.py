@@ -2,15 +2,43 @@
 
 from collections.abc import Sequence
 
+import pulumi
 from pulumi import Input, Resource
 from pulumi_openstack import loadbalancer
 
 from rackwright.clouds.base import Balancer, EndpointAddress, Machine, Peer
 from rackwright.clouds.needs import Listener
+from rackwright.clouds.offers import OVN
 from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.project import Project
+from rackwright.config import report
+from rackwright.model.outputs import now_or_later
+from rackwright.state.previous import previous_state
 
 _IDLE_MILLISECONDS = 4 * 3600 * 1000  # Kubernetes watches stay open and silent for a long time.
+
+
+def _distinct(cidrs: list[str]) -> list[str]:
+    return list(dict.fromkeys(cidrs))
+
+
+def _provider(project: Project, resource_name: str, typed: str | None, path: str) -> tuple[str | None, bool]:
+    """Return the provider to ask for, or None for Octavia's default, and whether ovn is in use."""
+    if stored := previous_state().outputs("openstack:loadbalancer/loadBalancer:LoadBalancer", resource_name):
+        actual = stored.get("loadbalancerProvider") or typed or ""
+        if typed and actual.lower() != typed.lower():
+            pulumi.log.warn(f"{path}.provider has changed. The load balancer keeps its provider, {actual}.")
+        return typed, actual == OVN
+    offers = project.catalog.offers
+    provider = typed and offers.provider_named(typed)
+    if offers.has_balancers is False:
+        report(path, "this cloud has no Octavia. Use the kind floating-ip, bastion or external")
+    elif provider and not offers.may_have_provider(provider):
+        report(f"{path}.provider", offers.no_such_provider(provider))
+    # Octavia does not say which provider is its default, and ovn takes other settings than the rest.
+    if not provider and OVN in offers.providers:
+        provider = offers.best_provider
+    return provider, provider == OVN
 
 
 class Octavia(Balancer):
@@ -33,7 +61,7 @@ class Octavia(Balancer):
     ) -> None:
         self._project, self._network, self._allow_from = project, network, allow_from
         self._name = f"{project.name}-{name}"
-        self._ovn = provider == "ovn"
+        provider, self._ovn = _provider(project, f"{self._name}:balancer", provider, f"{name}.endpoint")
         self._balancer = loadbalancer.LoadBalancer(
             f"{self._name}:balancer",
             **project.name_and_tags(self._name),
@@ -71,7 +99,7 @@ class Octavia(Balancer):
             loadbalancer_id=self._balancer.id,
             protocol="TCP",
             protocol_port=listener.port,
-            allowed_cidrs=None if self._ovn else self._clients(listener),
+            allowed_cidrs=None if self._ovn else now_or_later(self._clients(listener), _distinct),
             timeout_client_data=idle,
             timeout_member_data=idle,
             opts=project.options(parent),

@@ -7,10 +7,12 @@ import pulumi_openstack
 from pulumi import Resource, ResourceOptions
 
 from rackwright.clouds.openstack.api import Api, credentials_of
+from rackwright.clouds.openstack.catalog import Catalog
 from rackwright.clouds.openstack.lookup import Lookup
 from rackwright.clouds.openstack.quota import Quota
 from rackwright.clouds.openstack.settings import OpenStackSettings
-from rackwright.state.previous import previous_state
+from rackwright.state.migrations import is_openstack_of_0_2
+from rackwright.state.previous import keep, previous_state
 from rackwright.state.root_secret import RootSecret
 
 _ANY_TYPE = "openstack:index:Resource"
@@ -33,10 +35,18 @@ class Project:
         self.description = f"Made by Rackwright for {name}"
         given = component.get_provider(_ANY_TYPE)
         own = {"cloud": settings.cloud, "region_name": settings.region}
-        self._provider = given or pulumi_openstack.Provider(
-            name, cloud=settings.cloud, region=settings.region, opts=ResourceOptions(parent=component)
-        )
         self.api = Api(name, credentials_of(given) if isinstance(given, pulumi_openstack.Provider) else own)
+        self.is_from_0_2 = is_openstack_of_0_2(name)
+        """Whether the cloud was created by release 0.2.0 or earlier, and so keeps the defaults of that."""
+        region = settings.region
+        if not self.is_from_0_2:
+            keep(f"{name}:defaults", 1, component)
+            # Of several regions in clouds.yaml, the SDK takes the first, and the provider the catalog's.
+            region = region or self.api.config.get_region_name() or None
+        self._provider = given or pulumi_openstack.Provider(
+            name, cloud=settings.cloud, region=region, opts=ResourceOptions(parent=component)
+        )
+        self.catalog = Catalog(self.api)
         self.lookup = Lookup(self.api, self.description)
         self.root_secret = RootSecret(f"{name}:seed", component)
         self._checks = [Quota(self.api, name).count] if settings.check_quota else []

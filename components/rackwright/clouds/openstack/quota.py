@@ -8,7 +8,7 @@ import pulumi
 from pulumi import ResourceTransformationArgs
 
 from rackwright.clouds.openstack.api import Api
-from rackwright.config import ConfigError, Problem
+from rackwright.config import report
 from rackwright.state.previous import previous_state
 
 _NEUTRON = {
@@ -82,7 +82,7 @@ class Quota:
         return {_NEUTRON[kind]: 1} if kind in _NEUTRON else {}
 
     def count(self, declared: ResourceTransformationArgs) -> None:
-        """Count a declared resource, and raise ConfigError if it does not fit. This is a transformation.
+        """Count a declared resource, and report a quota that it exceeds. This is a transformation.
 
         A resource that already exists is skipped, because it is part of the current usage. Resources that
         this run deletes make no room, because they are freed only at its end.
@@ -93,7 +93,6 @@ class Quota:
         self._counted.add(key)
         amounts = self._amounts(declared.type_.rpartition(":")[2], declared.props)
         self._needed.update(amounts)
-        problems = []
         for quota in amounts:
             limit, used = self._limit_and_use(quota)
             if 0 <= limit < used + self._needed[quota]:
@@ -102,6 +101,4 @@ class Quota:
                     f"{declared.name}, this run needs {self._needed[quota]} more. "
                     "Have it raised, or ask for less. To try regardless, set check_quota to false"
                 )
-                problems.append(Problem(self._path, message))
-        if problems:
-            raise ConfigError(problems)
+                report(self._path, message, topic=(self._path, quota))

@@ -7,9 +7,11 @@ from pulumi_openstack import networking
 
 from rackwright._engine.secrecy import is_secret
 from rackwright.clouds.base import Firewall, Peer, Rule
+from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.project import Project
 from rackwright.model.traffic import ANYWHERE, Traffic, tcp
 from rackwright.remote import Script
+from rackwright.remote.meaning import Risk, announce_risks
 from rackwright.state.previous import previous_state
 
 _RULE = "openstack:networking/secGroupRule:SecGroupRule"
@@ -24,9 +26,9 @@ class SecurityGroup(Firewall):
     name that is made from its traffic and its peer.
     """
 
-    def __init__(self, project: Project, name: str, parent: Resource) -> None:
+    def __init__(self, project: Project, network: NodeNetwork, name: str, parent: Resource) -> None:
         super().__init__(name)
-        self._project = project
+        self._project, self._network = project, network
         self._full_name = f"{project.name}-{name}"
         self._group = networking.SecGroup(
             f"{self._full_name}:firewall",
@@ -47,6 +49,8 @@ class SecurityGroup(Firewall):
             return peer.name
         if isinstance(peer, str):
             return self._masked_name(peer) if is_secret(peer) else peer
+        if peer is self._network.gateway:
+            return "router"
         if id(peer) not in self._unknown_peers:
             self._unknown_peers.append(id(peer))
         return f"output.{self._unknown_peers.index(id(peer)) + 1}"
@@ -56,9 +60,18 @@ class SecurityGroup(Firewall):
         towards = "from" if rule.direction == "ingress" else "to"
         start = f"{self._full_name}:{rule.traffic}-{towards}-"
         name = start + self._peer_name(rule.peer)
+        if (
+            rule.peer is self._network.gateway
+            and (same := f"{start}{self._network.known_gateway}") in self.rules
+        ):
+            return self.rules[same]  # The user has named the router's address too.
         if name not in self.rules:
             # Its parent is the group, so it stays the same resource whichever component asks for it.
-            options = self._project.options(self._group, delete_before_replace=True)
+            # It is not protected with its component, because taking access away must always be possible.
+            options = self._project.options(self._group, delete_before_replace=True, protect=False)
+            announce_risks(
+                _RULE, name, rule.setting, lambda setting: [Risk("", settings=[setting] if setting else [])]
+            )
             if isinstance(rule.peer, str):
                 # The alias keeps it the same resource when its CIDR becomes a secret or stops being one.
                 options.aliases = [
@@ -89,4 +102,4 @@ class SecurityGroup(Firewall):
         return [self._rule(rule) for rule in rules if rule != _DEFAULT_EGRESS]
 
     def allow_ssh(self, peers: Sequence[Peer], parent: Resource, *, is_entry: bool) -> None:
-        self.allow("ssh", [Rule(tcp(22), peer) for peer in peers], parent)
+        self.allow("ssh", [Rule(tcp(22), peer, setting="allow_from") for peer in peers], parent)

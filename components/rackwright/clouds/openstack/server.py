@@ -21,15 +21,16 @@ from rackwright.clouds.openstack.network import NodeNetwork
 from rackwright.clouds.openstack.ports import declare_ports, first_ipv4
 from rackwright.clouds.openstack.project import Project
 from rackwright.clouds.openstack.security_group import SecurityGroup
+from rackwright.clouds.openstack.server_checks import INSTANCE, ServerChecks
 from rackwright.clouds.openstack.settings import BOOT_RECORD, FIRST_KEY, ServerOptions
 from rackwright.clouds.openstack.volumes import attach_volumes, lasting_paths
 from rackwright.config import parse, refuse
 from rackwright.model.node_plan import NodePlan
 from rackwright.model.outputs import derive, gather, now_or_later
-from rackwright.remote import Host, first_contact
+from rackwright.remote import Host, Script, first_contact
 from rackwright.remote.login import Login
 from rackwright.state.migrations import has_throwaway_key_of_0_1
-from rackwright.state.previous import keep, previous_state
+from rackwright.state.previous import REMOTE_COMMAND, keep, previous_state
 
 # Changes to these inputs are ignored, because each would rebuild, resize or replace a running server.
 _BOOT_INPUTS = [
@@ -44,7 +45,6 @@ _BOOT_INPUTS = [
     "userData",
     f'metadata["{FIRST_KEY}"]',
 ]
-_INSTANCE = "openstack:compute/instance:Instance"
 
 
 @dataclass
@@ -71,6 +71,8 @@ class Server(Reservation):
         path = f"{node.path}.cloud_options"
         self._options = parse(ServerOptions, node.settings.cloud_options, path)
         self._image = node.settings.image or batch.project.settings.image
+        self.checks = ServerChecks(batch.project, batch.request, node, self._options)
+        self.checks.check()
         self._ports = declare_ports(
             batch.project, batch.network, batch.request, self._full_name, self._options, path
         )
@@ -101,8 +103,7 @@ class Server(Reservation):
         if source is None:
             if self._image is None:
                 refuse(path, "name an image, here or on the cloud")
-            lookup = self._batch.project.lookup
-            source = now_or_later(self._image, lambda image: lookup.image_id(image, self._full_name, path))
+            source = now_or_later(self._image, self.checks.image_id)
         if root is None:
             return {"image_id": source}
         volume = compute.InstanceBlockDeviceArgs(
@@ -120,9 +121,7 @@ class Server(Reservation):
         size, path = self._node.settings.size, f"{self._node.path}.size"
         if size is None:
             refuse(path, "name a flavor, such as m1.medium")
-        return now_or_later(
-            size, lambda known: self._batch.project.lookup.flavor_id(known, self._full_name, path)
-        )
+        return now_or_later(size, self.checks.flavor_id)
 
     def _record(self) -> Output[str]:
         """Return the boot record of the current settings, with keyed digests."""
@@ -147,7 +146,7 @@ class Server(Reservation):
         Pulumi would keep such a server as it is, so `_instance` puts this id into the replacement trigger.
         """
         name = self._full_name
-        previous = previous_state().outputs(_INSTANCE, name)
+        previous = previous_state().outputs(INSTANCE, name)
         has_failed = previous and (not previous.get("created") or previous.get("powerState") == "error")
         if has_failed and not previous_state().has_step(f"{name}:first-contact"):
             return str(previous["id"])
@@ -159,7 +158,7 @@ class Server(Reservation):
 
         Return None if the record is safe, or if the server is about to be replaced.
         """
-        metadata = previous_state().outputs(_INSTANCE, self._full_name).get("metadata") or {}
+        metadata = previous_state().outputs(INSTANCE, self._full_name).get("metadata") or {}
         booted = metadata.get(BOOT_RECORD, "")
         if self._node.order.is_pending or not boot_record.exposes_secret(booted):
             return None
@@ -257,6 +256,15 @@ class Server(Reservation):
 
         return Output.unsecret(derive(instance.metadata, public_key))
 
+    def _late_resolvers(self) -> list[Script]:
+        """Return the script that applies `dns_servers` to a server that runs, but has never been prepared."""
+        servers, state = self._batch.project.settings.dns_servers, previous_state()
+        if not servers or self.checks.is_new or state.has(REMOTE_COMMAND, f"{self._full_name}:prepare"):
+            return []
+        return [
+            Script.packaged("clouds/openstack/scripts/resolvers.sh", settings=(), DNS_SERVERS=list(servers))
+        ]
+
     def boot(self, data: BootData) -> Machine:
         batch, settings, name = self._batch, self._node.settings, self._full_name
         ssh, child = batch.project.settings.ssh, ResourceOptions(parent=self._parent)
@@ -267,11 +275,12 @@ class Server(Reservation):
             known = gather([self.name, batch.login.public_keys, throwaway.private])
             user_data: Output[str] = Output.secret(known).apply(lambda parts: ignition.login(*parts))
         elif isinstance(data, CloudInit):
+            self.checks.check_cloud_init()
             throwaway = self._throwaway()
             login = login_config(self.name, user, list(batch.login.public_keys))
             user_data = render_cloud_config(
                 login, data.config, settings.cloud_init or {}, throwaway.cloud_config
-            )
+            ).apply(self.checks.checked_user_data)
         else:
             assert isinstance(data, Ignition)
             user_data = Output.secret(data.document)
@@ -305,7 +314,7 @@ class Server(Reservation):
             address=self.address,
             public_address=public_address,
             host=host and host.after(*attachments),
-            setup=(first_contact.RETIRE_THROWAWAY, mount),
+            setup=(first_contact.RETIRE_THROWAWAY, mount, *self._late_resolvers()),
             provider_id=instance.id.apply("openstack:///{}".format),
             out_of_date=boot_record.changed(booted, record),
             lasting_paths=lasting_paths(settings.volumes),

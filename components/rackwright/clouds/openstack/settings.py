@@ -8,7 +8,18 @@ from pydantic import Field, model_validator
 
 from rackwright.clouds.openstack.references import Network, SecurityGroup
 from rackwright.config import Model
-from rackwright.config.types import Address, Cidr, Deferred, Line, Many, Positive, Text, User, matching
+from rackwright.config.types import (
+    Address,
+    Cidr,
+    Deferred,
+    KeyedText,
+    Line,
+    Many,
+    Positive,
+    Text,
+    User,
+    matching,
+)
 from rackwright.remote.login import Ssh
 from rackwright.remote.site import Site
 
@@ -19,7 +30,7 @@ FIRST_KEY = "rackwright-first-key"
 
 Tag = Annotated[Text, matching(r"[^/,\x00-\x1f]{1,60}", "Use up to 60 characters, and no slash or comma")]
 _MetadataKey = Annotated[Text, matching(r"[\w:. -]{1,255}", "Use up to 255 letters, digits, spaces and -_:.")]
-Metadata = dict[_MetadataKey, Deferred[Annotated[Text, Field(max_length=255)]]]
+Metadata = KeyedText[_MetadataKey, Deferred[Annotated[Text, Field(max_length=255)]]]
 
 
 class RootVolume(Model):

@@ -7,7 +7,10 @@ from pulumi import Input, Resource, ResourceOptions
 from pulumi_openstack import blockstorage, compute
 
 from rackwright.clouds.openstack.kept_volumes import VOLUME, find_kept
+from rackwright.clouds.openstack.lookup import choices
 from rackwright.clouds.openstack.project import Project
+from rackwright.clouds.openstack.server_checks import check_volume_type
+from rackwright.config import report
 from rackwright.model.node_plan import NodePlan, Volume
 from rackwright.model.outputs import derive
 from rackwright.remote import OnDeleteStep, Script
@@ -23,6 +26,19 @@ def lasting_paths(volumes: Mapping[str, Volume]) -> list[str]:
     return [mount for mount in kept if not any(each.is_relative_to(mount) for each in deleted)]
 
 
+def _zone_of_new(project: Project, node: NodePlan, wanted: Volume, path: str) -> str | None:
+    """Return the zone for a new volume: the one that is asked for, or else its node's if Cinder has that."""
+    if not (wanted.zone or node.settings.zone):
+        return None
+    zones = project.catalog.volume_zones
+    if wanted.zone and zones and wanted.zone not in zones:
+        report(
+            f"{path}.zone",
+            f"Cinder has no zone {wanted.zone!r}. Leave it out, or name one of: {choices(zones)}",
+        )
+    return wanted.zone or (node.settings.zone if node.settings.zone in zones else None)
+
+
 def attach_volumes(
     project: Project, parent: Resource, server_name: str, server_id: Input[str], node: NodePlan
 ) -> tuple[list[Resource], Script]:
@@ -36,13 +52,15 @@ def attach_volumes(
     for name, wanted in node.settings.volumes.items():
         resource_name, path = f"{server_name}:volume:{name}", f"{node.path}.volumes.{name}"
         kept_id = find_kept(project, resource_name, f"{server_name}-{name}", wanted, path)
+        is_new = not kept_id and not previous_state().has(VOLUME, resource_name)
+        zone = _zone_of_new(project, node, wanted, path) if is_new else wanted.zone
         volume = blockstorage.Volume(
             resource_name,
             name=f"{server_name}-{name}",
             description=project.description,
             size=wanted.size_gb,
             volume_type=wanted.type,
-            availability_zone=wanted.zone,
+            availability_zone=zone,
             enable_online_resize=True,
             metadata={"tags": ",".join(project.tags())[:255]},  # Cinder has no tags
             # Changing the zone or the type could replace the volume, so both changes are ignored.
@@ -53,7 +71,8 @@ def attach_volumes(
                 ignore_changes=["availabilityZone", "volumeType"],
             ),
         )
-        if not kept_id and not previous_state().has(VOLUME, resource_name):
+        if is_new:
+            check_volume_type(project, wanted.type, path)
             new.append(volume.id)
         kept = "" if wanted.delete_with_node else f"{server_name}-{name}"
         script = Script.packaged("clouds/openstack/scripts/kept-volume.sh", NAME=kept, ID=volume.id)

@@ -99,7 +99,7 @@ class Endpoint(ABC):
     def rules(self, role: str) -> list[Rule]:
         """Return the firewall rules that let the endpoint's traffic reach nodes of this role."""
         return [
-            Rule(tcp(listener.backend_port), source)
+            Rule(tcp(listener.backend_port), source, setting="allow_from")
             for listener in self._listeners_of(role)
             for source in self.sources(listener)
         ]

@@ -42,7 +42,11 @@ class BastionBalancer(Endpoint):
         self._bastion = bastion
         for listener in spec.listeners:
             bastion.claim_port(listener.port, spec.name)
-        rules = [Rule(tcp(each.port), peer) for each in spec.listeners for peer in spec.clients(each)]
+        rules = [
+            Rule(tcp(each.port), peer, setting="allow_from")
+            for each in spec.listeners
+            for peer in spec.clients(each)
+        ]
         if bastion.shared:
             # Services on the first bastion reach the API at the shared address, which the standby may hold.
             rules.append(Rule(tcp(spec.listeners[0].port), bastion.firewall))

@@ -8,13 +8,14 @@ import yaml
 from pulumi import Input, Output
 
 from rackwright.clouds.base import Machine
-from rackwright.config.documents import merge
+from rackwright.config.documents import merge, without_nulls
 from rackwright.distributions.base import Cluster
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.model.outputs import derive, gather, now_or_later
 from rackwright.nodes.membership import Taint
 from rackwright_controller.kubernetes.names import label_of_machine
 
+SOCKET = "unix:///run/containerd/containerd.sock"
 _KUBEADM = "kubeadm.k8s.io/v1beta4"
 _DISCOVERY_FILE = "/etc/kubernetes/rackwright-discovery.conf"
 
@@ -34,6 +35,13 @@ def _flags(flags: Mapping[str, Any]) -> list[dict[str, Any]]:
         {"name": name.lstrip("-"), "value": str(value).lower() if isinstance(value, int | float) else value}
         for name, value in flags.items()
     ]
+
+
+def flags_of(section: Any) -> Mapping[str, Any]:
+    """Return by name the `extraArgs` of a section such as `apiServer`, as far as they are known yet."""
+    flags = _with_listed_flags(section).get("extraArgs") if isinstance(section, Mapping) else None
+    known = [each for each in flags if isinstance(each, Mapping)] if isinstance(flags, list) else []
+    return {each["name"]: each.get("value") for each in known if isinstance(each.get("name"), str)}
 
 
 def _with_listed_flags(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -57,7 +65,7 @@ class Configs:
 
     def __init__(self, settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> None:
         self._settings, self._cluster = settings, cluster
-        self._user_config = _with_listed_flags(settings.cluster_configuration)
+        self._user_config = _with_listed_flags(without_nulls(settings.cluster_configuration))
         self._head = {
             "apiVersion": _KUBEADM,
             "kind": "ClusterConfiguration",
@@ -84,7 +92,7 @@ class Configs:
             flags |= {"cloud-provider": "external", "provider-id": machine.provider_id}
         return {
             "name": machine.name,
-            "criSocket": "unix:///run/containerd/containerd.sock",
+            "criSocket": SOCKET,
             "taints": [taint.model_dump() for taint in taints],
             "kubeletExtraArgs": _flags(flags | self._settings.kubelet_args),
             "ignorePreflightErrors": list(self._settings.ignore_preflight_errors),
@@ -159,8 +167,8 @@ class Configs:
         proxy = {"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
         return [
             merge(cluster, self._user_config) | self._head,
-            merge(kubelet, settings.kubelet_configuration),
-            merge(proxy, settings.kube_proxy_configuration),
+            merge(kubelet, without_nulls(settings.kubelet_configuration)),
+            merge(proxy, without_nulls(settings.kube_proxy_configuration)),
         ]
 
     def join_config(self, machine: Machine, taints: Sequence[Taint], *, control: bool) -> Output[str]:

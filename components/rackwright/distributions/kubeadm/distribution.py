@@ -12,11 +12,14 @@ from rackwright.clouds.needs import (
     NODE_NETWORK,
     Flow,
     Listener,
+    Minimum,
     Needs,
     PodNetwork,
 )
 from rackwright.config import parse
+from rackwright.config.types import subnets_in
 from rackwright.distributions.base import Cluster, Distribution, Provisioner
+from rackwright.distributions.kubeadm.configs import flags_of
 from rackwright.distributions.kubeadm.provisioner import KubeadmProvisioner
 from rackwright.distributions.kubeadm.settings import KubeadmArgs, KubeadmSettings
 from rackwright.distributions.kubernetes import foreign_node
@@ -54,6 +57,23 @@ class Kubeadm(Distribution):
             node_services=[tcp(API_PORT), _KUBELET],
         )
 
+    def _smallest_control_node(self) -> Minimum:
+        """Return what kubeadm's preflight checks demand, apart from those that the user has it ignore."""
+        ignored = {
+            name.strip().lower() for each in self.settings.ignore_preflight_errors for name in each.split(",")
+        }
+        return Minimum(
+            vcpus=0 if ignored & {"all", "numcpu"} else 2, ram_mb=0 if ignored & {"all", "mem"} else 1700
+        )
+
+    def _most_nodes(self) -> int | None:
+        settings = self.settings
+        flags = flags_of(settings.cluster_configuration.get("controllerManager"))
+        prefix = str(flags.get("node-cidr-mask-size") or flags.get("node-cidr-mask-size-ipv4") or 24)
+        if settings.cni.kind != "flannel" or not prefix.isdecimal():
+            return None
+        return subnets_in(settings.pod_cidr, int(prefix))
+
     def needs(self) -> Needs:
         """Return the cluster's open ports, API listener and pod network, and any use of the cloud's API."""
         settings = self.settings
@@ -75,6 +95,8 @@ class Kubeadm(Distribution):
             closed=[*NODE_PORTS, _KUBE_PROXY_HEALTH],
             address_pairs=[settings.pod_cidr] if settings.cni.routed else [],
             cloud_api="OpenStack" if settings.cloud_controller else None,
+            minimum={CONTROL: self._smallest_control_node()},
+            most_nodes=self._most_nodes(),
         )
 
     def preflight_checks(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:

@@ -9,8 +9,9 @@ from rackwright.clouds.base import Machine
 from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
 from rackwright.distributions.kubeadm import addons, preparation
-from rackwright.distributions.kubeadm.config_hashes import ConfigHashes
+from rackwright.distributions.kubeadm.config_hashes import ConfigHashes, risks
 from rackwright.distributions.kubeadm.configs import Configs, to_yaml
+from rackwright.distributions.kubeadm.conflicts import refuse_conflicts
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.distributions.kubeadm.versions import Versions
 from rackwright.distributions.kubernetes.client import Client
@@ -22,9 +23,9 @@ from rackwright.nodes.group import Group
 from rackwright.nodes.membership import Taint
 from rackwright.remote import Host, Script
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
-from rackwright.remote.meaning import Meaning
+from rackwright.remote.meaning import Meaning, announce_risks
 from rackwright.state.history import digest
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import LOCAL_COMMAND, previous_state
 
 _CONTROL_TAINT = Taint(key="node-role.kubernetes.io/control-plane", effect="NoSchedule")
 
@@ -47,6 +48,7 @@ class KubeadmProvisioner(Provisioner):
 
     def __init__(self, settings: KubeadmSettings, cluster: Cluster) -> None:
         self._settings, self._cluster = settings, cluster
+        refuse_conflicts(settings, cluster)
         self._versions = Versions(settings, cluster)
         self._version = self._versions.wanted
         self._configs = Configs(settings, cluster, self._version)
@@ -194,7 +196,12 @@ class KubeadmProvisioner(Provisioner):
             drain_seconds=settings.drain_timeout_seconds,
         )
         options = ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True)
-        meaning = Meaning(group.name, again="updates the nodes of {} in turn, and drains those that need it")
+        meaning = Meaning(
+            group.name,
+            again="updates the nodes of {} in turn, and drains those that need it",
+            risky=["again"],
+        )
+        announce_risks(LOCAL_COMMAND, name, wanted, lambda known: risks(name, group, known))
         return ControllerStep(
             name, group.name, hosts, request, triggers=[wanted], meaning=meaning, opts=options
         )
@@ -203,13 +210,14 @@ class KubeadmProvisioner(Provisioner):
         """Declare the step that applies the manifests of the CNI and the OpenStack controllers."""
         settings, cluster = self._settings, self._cluster
         controller = settings.cloud_controller
+        derived = addons.derived_settings(controller, cluster, self._version) if controller else {}
         request = self._request(
             "kubeadm.addons",
-            manifests=addons.manifests(settings, cluster, self._version),
+            manifests=addons.manifests(settings, cluster, self._version, derived),
             has_cloud_controller=controller is not None,
             has_cinder=bool(controller and controller.cinder),
         )
-        inputs = digest([settings.chosen("cni", "cloud_controller"), dict(cluster.cloud_api)])
+        inputs = digest([settings.chosen("cni", "cloud_controller"), {**cluster.cloud_api, **derived}])
 
         def with_version(known: Sequence[str]) -> str:
             """Add the version after an upgrade, because the OpenStack controllers follow it."""

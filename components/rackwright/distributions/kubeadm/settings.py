@@ -1,13 +1,12 @@
 """The settings of the Kubeadm distribution."""
 
 import ipaddress
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pulumi import Input
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rackwright.config import Model
 from rackwright.config.documents import load_yaml
@@ -16,6 +15,7 @@ from rackwright.config.types import (
     Deferred,
     Document,
     Domain,
+    Keyed,
     Line,
     Many,
     Positive,
@@ -24,11 +24,12 @@ from rackwright.config.types import (
     Word,
     YamlMapping,
     as_word,
-    inline,
     matching,
     overlap,
 )
-from rackwright.distributions.kubernetes.versions import Release, Version
+from rackwright.distributions.kubeadm import schemas
+from rackwright.distributions.kubeadm.containerd import ContainerdConfig
+from rackwright.distributions.kubernetes.versions import Release, Version, minor
 from rackwright.model.traffic import InterfacePattern, TrafficSettings
 
 _MANAGED_KEYS = {
@@ -37,16 +38,18 @@ _MANAGED_KEYS = {
     "networking": "pod_cidr, service_cidr and service_domain",
 }
 """The keys that `cluster_configuration` must not set, each with the setting to use instead."""
+_KINDS = {
+    "cluster_configuration": "ClusterConfiguration",
+    "kubelet_configuration": "KubeletConfiguration",
+    "kube_proxy_configuration": "KubeProxyConfiguration",
+}
+"""The settings that are merged into a document of kubeadm, each with that document's kind."""
 
 
 _Flag = Annotated[
     Text, matching(r"[a-z][\w-]*", "Give a flag's name, such as max-pods", lambda v: v.lstrip("-"))
 ]
 _Section = Annotated[Text, matching(r'[A-Za-z]+( "[\w-]+")?', "Give a section, such as LoadBalancer")]
-
-
-def _toml_mapping(value: Any) -> Any:
-    return tomllib.loads(value) if isinstance(value := inline(value), str) else value
 
 
 def _objects(text: str) -> str:
@@ -99,7 +102,7 @@ class CloudController(Model):
     """
     cinder: bool = False
     """Whether to install the Cinder CSI driver and a default StorageClass."""
-    config: dict[_Section, dict[_Flag, Deferred[Line]]] = Field(default_factory=dict)
+    config: Keyed[_Section, Keyed[_Flag, Deferred[Line]]] = Field(default_factory=dict)
     """Additional options for cloud.conf, by section. They override Rackwright's."""
 
     @classmethod
@@ -136,13 +139,11 @@ class KubeadmSettings(Model):
     """Keys to merge into the KubeletConfiguration. A change drains each node and restarts its kubelet."""
     kube_proxy_configuration: YamlMapping = Field(default_factory=dict)
     """Keys to merge into the KubeProxyConfiguration."""
-    kubelet_args: dict[_Flag, Deferred[Line]] = Field(default_factory=dict)
+    kubelet_args: Keyed[_Flag, Deferred[Line]] = Field(default_factory=dict)
     """Additional kubelet flags, by name. A change drains each node and restarts its kubelet."""
-    containerd_configuration: Annotated[dict[str, Any], BeforeValidator(_toml_mapping)] = Field(
-        default_factory=dict
-    )
+    containerd_configuration: ContainerdConfig = Field(default_factory=dict)
     """A mapping or TOML text to merge into containerd's configuration. It is read as version 2 of the format,
-    unless it says `version = 3`. A change restarts containerd on all nodes at once.
+    unless it says `version = 3` or `4`. A change restarts containerd on all nodes at once.
     """
     ignore_preflight_errors: Many[Line] = ()
     """The names of kubeadm's preflight checks whose errors are ignored."""
@@ -194,11 +195,19 @@ class KubeadmSettings(Model):
     @classmethod
     def _refuse_managed_keys(cls, config: dict[str, Any]) -> dict[str, Any]:
         for key, setting in _MANAGED_KEYS.items():
-            if key in config:
+            if config.get(key) is not None:
                 raise ValueError(f"Remove {key}, and set {setting}")
-        if "certificatesDir" in config or "external" in (config.get("etcd") or {}):
+        etcd = config.get("etcd")
+        if config.get("certificatesDir") or (isinstance(etcd, Mapping) and etcd.get("external")):
             raise ValueError("Remove certificatesDir and etcd.external: neither is supported")
         return config
+
+    @field_validator(*_KINDS)
+    @classmethod
+    def _fits_the_schema(cls, document: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        version = info.data.get("version")
+        is_newer = isinstance(version, str) and minor(version) > schemas.NEWEST_KNOWN_MINOR
+        return schemas.checked(document, _KINDS[str(info.field_name)], is_newer=is_newer)
 
     @field_validator("kubelet_args")
     @classmethod

@@ -1,5 +1,6 @@
 """Kubernetes versions: their format, the default, and the upgrades that are allowed."""
 
+from datetime import date, timedelta
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -7,19 +8,27 @@ from pydantic import AfterValidator
 from rackwright.config import refuse
 from rackwright.config.types import Text, matching
 
-DEFAULT_VERSION = "1.36.2"
+DEFAULT_VERSION = "1.36.8"
 _OLDEST_MINOR = 31
 """The first minor release whose kubeadm reads kubeadm.k8s.io/v1beta4."""
+# A preview does not ask the package repository, which only the nodes may reach. These catch a typo.
+_NEWEST_POSSIBLE = 38, date(2026, 12, 1)
+_SHORTEST_CYCLE = timedelta(days=100)
+_MOST_PATCHES = 20
 
 
 def minor(version: str) -> int:
-    """Return a version's minor number, such as 36 for 1.36.2."""
+    """Return a version's minor number, such as 36 for 1.36.8."""
     return int(version.split(".")[1])
 
 
 def _recent(version: str) -> str:
     if minor(version) < _OLDEST_MINOR:
         raise ValueError(f"Use 1.{_OLDEST_MINOR} or later, such as {DEFAULT_VERSION}")
+    known_minor, known_since = _NEWEST_POSSIBLE
+    newest_possible = known_minor + max(date.today() - known_since, timedelta()) // _SHORTEST_CYCLE
+    if minor(version) > newest_possible or int(version.split(".")[2]) > _MOST_PATCHES:
+        raise ValueError(f"Kubernetes has no such release. Give one that exists, such as {DEFAULT_VERSION}")
     return version
 
 
@@ -31,7 +40,7 @@ Release = Annotated[
         lambda v: v.lower().removeprefix("v"),
     ),
 ]
-"""A full version, such as 1.36.2. A leading `v` is dropped."""
+"""A full version, such as 1.36.8. A leading `v` is dropped."""
 Version = Annotated[Release, AfterValidator(_recent)]
 """A version of Kubernetes that is recent enough to be supported."""
 

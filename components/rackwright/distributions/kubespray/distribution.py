@@ -6,7 +6,7 @@ from typing import Unpack
 
 from pulumi import Input
 
-from rackwright.clouds.needs import MEMBERS, NODE_NETWORK, Flow, Listener, Needs
+from rackwright.clouds.needs import MEMBERS, NODE_NETWORK, Flow, Listener, Minimum, Needs
 from rackwright.config import extras, parse
 from rackwright.distributions.base import Cluster, Distribution, Provisioner
 from rackwright.distributions.kubernetes import foreign_node
@@ -16,6 +16,10 @@ from rackwright.distributions.kubespray.provisioner import KubesprayProvisioner
 from rackwright.distributions.kubespray.settings import KubesprayArgs, KubespraySettings
 from rackwright.model.traffic import CONTROL, WORKERS, Traffic, tcp
 from rackwright.remote import Script
+
+_SMALLEST = {CONTROL: Minimum(vcpus=1, ram_mb=1500), WORKERS: Minimum(vcpus=1, ram_mb=1024)}
+_MEMORY_CHECK = {"ignore_assert_errors", "minimal_master_memory_mb", "minimal_node_memory_mb"}
+"""The variables that change what Kubespray demands of a machine."""
 
 
 class Kubespray(Distribution):
@@ -56,6 +60,7 @@ class Kubespray(Distribution):
             closed=[*NODE_PORTS, tcp(10256, 10259)],
             address_pairs=cidrs,
             cloud_api="OpenStack" if settings.cloud_controller else None,
+            minimum={} if settings.variables.keys() & _MEMORY_CHECK else _SMALLEST,
         )
 
     def needs_of(self, cloud: str, cluster: str) -> Needs:

@@ -18,8 +18,9 @@ from rackwright.model.outputs import derive, now_or_later
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.group import Group
 from rackwright.remote import Host
+from rackwright.remote.meaning import Risk, announce_risks
 from rackwright.state.history import digest, first_value
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import LOCAL_COMMAND, previous_state
 from rackwright_ansible import inventory
 
 
@@ -89,6 +90,23 @@ class Job:
             "awx": self._awx(private_key),
         }
         return derive(job, lambda known: json.dumps(known, sort_keys=True, default=str), secret=True)
+
+    def announce_risks(self, step: str, group: str) -> None:
+        """Tell a review which edits make a group's run upgrade the cluster, going by its last job."""
+
+        def risks(known: Sequence[Any]) -> list[Risk]:
+            stored = previous_state().program(step)
+            # A step of release 0.2.0 has stored a script instead of a request.
+            last = json.loads(json.loads(stored)["arguments"]["job"]) if stored.startswith('{"') else None
+            sentence = "may drain and restart each node of {}"
+            if last is None:
+                return [Risk(sentence, group)] if stored else []
+            was = {"revision": last["revision"], **last["variables"], **last["secrets"]}
+            now = json.loads(json.dumps({"revision": known[0], **known[1], **known[2]}, default=str))
+            changed = sorted(name for name in was.keys() | now.keys() if was.get(name) != now.get(name))
+            return [Risk(sentence, group, changed)] if changed else []
+
+        announce_risks(LOCAL_COMMAND, step, [self._revision, self._variables, self._secrets], risks)
 
     def inventory(self, groups: Sequence[Group]) -> Output[str]:
         """Return the cluster's inventory as YAML, for the user's own playbooks. It uses the SSH agent."""

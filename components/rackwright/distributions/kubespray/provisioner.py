@@ -8,6 +8,7 @@ from pulumi import Input, Output, Resource, ResourceOptions, Stash
 
 from rackwright.clouds.base import Machine
 from rackwright.clouds.boot import BootData, CloudInit
+from rackwright.config import report
 from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
 from rackwright.distributions.kubernetes.client import Client
@@ -48,6 +49,9 @@ class KubesprayProvisioner(Provisioner):
         return CloudInit(or_flatcar=True)
 
     def node_preparation(self, role: str, machine: Machine) -> list[Script]:
+        if machine.is_immutable and str(self._settings.variables.get("bin_dir")).startswith("/usr/"):
+            path = f"{self._cluster.path}.distribution.variables.bin_dir"
+            report(path, "on Flatcar, /usr is read-only. Remove it, or set it to /opt/bin")
         ca_certificates = self._cluster.cloud_api.get("ca_certificates", "")
         script = "distributions/kubespray/scripts/identify.sh"
         return [
@@ -244,6 +248,7 @@ class KubesprayProvisioner(Provisioner):
         waits = [*after, *(leaves[machine.name] for machine in staying)]
         options = ResourceOptions(parent=group.component, depends_on=waits, delete_before_replace=True)
         meaning = runs("runs Kubespray on {}", group.name)
+        self._job.announce_risks(f"{name}:run", group.name)
         run = ControllerStep(
             f"{name}:run", group.name, hosts, request, triggers=[wanted, nodes], meaning=meaning, opts=options
         )

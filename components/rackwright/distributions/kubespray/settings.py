@@ -4,26 +4,29 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypedDict
 
+import pulumi
 from pulumi import Input
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from rackwright.config import Model
 from rackwright.config.keys import Certificates
+from rackwright.config.model import is_empty, spelling
 from rackwright.config.types import (
     Cidr,
     Deferred,
     Domain,
+    KeyedText,
     Line,
     Many,
     Positive,
     Text,
     Url,
     Word,
-    YamlMapping,
     matching,
     overlap,
 )
 from rackwright.distributions.kubernetes.versions import Version
+from rackwright.distributions.kubespray import variable_files
 from rackwright.model.traffic import InterfacePattern, TrafficSettings
 from rackwright.nodes.membership import Variable
 
@@ -128,10 +131,12 @@ class KubespraySettings(Model):
     """
     octavia: Octavia = Octavia()
     """The networks of the load balancers that are created for Services. It needs `cloud_controller`."""
-    variables: YamlMapping = Field(default_factory=dict)
-    """Any Kubespray variables. They override those that Rackwright sets. A change runs `upgrade-cluster.yml`.
+    variables: Annotated[dict[str, Any], BeforeValidator(variable_files.load)] = Field(default_factory=dict)
+    """Any Kubespray variables: a mapping, a file, a `group_vars` folder, or a list of those. They override
+    those that Rackwright sets, and lists of names and mirrors are joined. A change runs
+    `upgrade-cluster.yml`.
     """
-    secret_variables: dict[Variable, Deferred[Text]] = Field(default_factory=dict)
+    secret_variables: KeyedText[Variable, Deferred[Text]] = Field(default_factory=dict)
     """Kubespray variables whose values are secret. They reach Ansible through its environment, and always
     remain strings.
     """
@@ -153,31 +158,31 @@ class KubespraySettings(Model):
                 )
         return variables
 
-    @model_validator(mode="before")
     @classmethod
-    def _move_variables_to_settings(cls, data: Any) -> Any:
+    def expand(cls, data: Any) -> Any:
         """Move each variable that has a setting of its own into that setting.
 
         Firewall rules and checks read the settings, and would otherwise miss these values.
         """
-        variables = data.get("variables") if isinstance(data, Mapping) else None
-        if not isinstance(variables, Mapping):
+        keys = {spelling(key): key for key in data} if isinstance(data, Mapping) else {}
+        if "variables" not in keys:
             return data
-        lifted = {
-            setting: variables[name] for name, setting in _SETTING_OF_VARIABLE.items() if name in variables
-        }
-        return {
-            **data,
-            **lifted,
-            "variables": {name: each for name, each in variables.items() if name not in _SETTING_OF_VARIABLE},
-        }
+        try:
+            variables = variable_files.load(data[keys["variables"]])
+        except ValueError:
+            return data  # The field reports it, under its own path.
+        data = {**data, keys["variables"]: variables}
+        for name, setting in _SETTING_OF_VARIABLE.items():
+            key, value = keys.get(spelling(setting), setting), variables.pop(name, None)
+            if value is None:
+                continue
+            if not is_empty(data.get(key)) and str(value).lstrip("v") != str(data[key]).lstrip("v"):
+                pulumi.log.warn(f"Kubespray.{key} is not used, because the variable {name} overrides it.")
+            data[key] = value
+        return data
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for name in _SETTING_OF_VARIABLE.keys() & self.variables.keys():
-            raise ValueError(
-                f"Move {name} out of the file of variables, into the setting {_SETTING_OF_VARIABLE[name]}"
-            )
         if overlap(self.pod_cidr, self.service_cidr):
             raise ValueError(f"pod_cidr {self.pod_cidr} overlaps service_cidr {self.service_cidr}. Move one")
         if not self.cloud_controller and (self.cinder or self.octavia.chosen()):
@@ -202,7 +207,7 @@ class KubesprayArgs(TypedDict, total=False):
     cloud_controller: bool
     cinder: bool
     octavia: Octavia | Mapping[str, Input[str]]
-    variables: Mapping[str, Any] | str | Path
+    variables: Mapping[str, Any] | str | Path | Sequence[Mapping[str, Any] | Path]
     secret_variables: Mapping[str, Input[str]]
     awx: Awx | Mapping[str, Any]
     timeout_seconds: int

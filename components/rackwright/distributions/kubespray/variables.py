@@ -1,13 +1,21 @@
 """Builds the Ansible variables for Kubespray. A secret appears among them only as an environment lookup."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pulumi
 from pulumi import Input
 
 from rackwright.config import refuse
+from rackwright.config.errors import report_if_new
+from rackwright.config.types import listed
 from rackwright.distributions.base import Cluster
+from rackwright.distributions.cloud_controller import CloudControllerSettings
+from rackwright.distributions.kubernetes.ports import API_PORT
 from rackwright.distributions.kubespray.settings import KubespraySettings
 from rackwright.model.outputs import now_or_later
+from rackwright.remote.site import has_api_path
+from rackwright.state.previous import previous_state
 from rackwright_ansible.inventory import CA_FILE, secret_lookup
 
 CA_ON_NODES = "/etc/kubernetes/cinder-cacert.pem"
@@ -15,6 +23,20 @@ CA_ON_NODES = "/etc/kubernetes/cinder-cacert.pem"
 
 Rackwright writes it on every node, because Kubespray would copy it only to the nodes of the first run.
 """
+_NEEDED = {
+    "cloud_provider": "the setting cloud_controller decides this",
+    "etcd_deployment_type": "control nodes can be replaced only if kubeadm runs etcd",
+    "kube_apiserver_port": f"the firewalls and the endpoint lead to port {API_PORT}",
+    "loadbalancer_apiserver": "the control plane's endpoint decides this",
+}
+"""The variables whose values the cluster depends on, each with the reason."""
+_BALANCER_VARIABLES = {
+    "enabled": "external_openstack_lbaas_enabled",
+    "lb-method": "external_openstack_lbaas_method",
+    "lb-provider": "external_openstack_lbaas_provider",
+    "manage-security-groups": "external_openstack_lbaas_manage_security_groups",
+}
+"""Maps options of the section `LoadBalancer` in cloud.conf to the variables that set them."""
 _UNSCOPED = ("username", "password", "tenant_id", "tenant_name", "domain_name", "domain_id")
 
 
@@ -49,6 +71,28 @@ def _has_cinder(settings: KubespraySettings) -> bool:
     return settings.cloud_controller and settings.cinder is not False
 
 
+def _is_new(cluster: Cluster) -> bool:
+    return not previous_state().has_step(f"{cluster.name}:kubeconfig")
+
+
+def _for_this_cloud(settings: KubespraySettings, cluster: Cluster) -> dict[str, Any]:
+    """Return the variables for load balancers that follow from what the cloud offers."""
+    own = {
+        key: settings.variables[name]
+        for key, name in _BALANCER_VARIABLES.items()
+        if name in settings.variables
+    }
+    derived = CloudControllerSettings(
+        cluster, f"{cluster.path}.distribution.variables", is_new=_is_new(cluster)
+    )
+    found = derived.load_balancers(own)
+    derived.keep(found)
+    return {
+        _BALANCER_VARIABLES[key]: {"true": True, "false": False}.get(value, value)
+        for key, value in found.items()
+    }
+
+
 def _cloud_variables(settings: KubespraySettings, cluster: Cluster) -> dict[str, Any]:
     """Return the variables for the OpenStack cloud controller and, if it is on, the Cinder CSI driver."""
     api, octavia = cluster.cloud_api, settings.octavia
@@ -66,6 +110,7 @@ def _cloud_variables(settings: KubespraySettings, cluster: Cluster) -> dict[str,
         if vip_network is None
         else {"external_openstack_lbaas_network_id": vip_network}
     )
+    variables |= _for_this_cloud(settings, cluster)
     if _has_cinder(settings):
         local_ca_file = f"{{{{ lookup('env', '{CA_FILE}') }}}}"
         variables |= {"cinder_csi_enabled": True, **_credentials("cinder", cluster, local_ca_file)}
@@ -86,6 +131,54 @@ def secrets(settings: KubespraySettings, cluster: Cluster) -> dict[str, Input[st
     } | settings.secret_variables
 
 
+def _mirror(url: str) -> dict[str, Any]:
+    return {"host": url, "capabilities": ["pull", "resolve"]} | (
+        {"override_path": True} if has_api_path(url) else {}
+    )
+
+
+def _joined_names(both: Sequence[Any]) -> Any:
+    own, needed = both
+    if isinstance(own, str) and "{{" in own:
+        return own
+    return [*listed(own), *(name for name in needed if name not in listed(own))]
+
+
+def _joined_no_proxy(both: Sequence[Any]) -> str:
+    own, needed = (",".join(map(str, listed(each))).split(",") for each in both)
+    return ",".join(filter(None, _joined_names([own, needed])))
+
+
+def _joined_mirrors(both: Sequence[Any]) -> Any:
+    own, needed = both
+    if not isinstance(own, list):
+        return own
+    registries = [each.get("prefix") for each in own if isinstance(each, Mapping)]
+    return [*own, *(each for each in needed if each["prefix"] not in registries)]
+
+
+_JOINS = {
+    "additional_no_proxy": _joined_no_proxy,
+    "containerd_registries_mirrors": _joined_mirrors,
+    "supplementary_addresses_in_ssl_keys": _joined_names,
+}
+"""The variables for which the user's value and Rackwright's are joined, each with the function for that."""
+
+
+def _check_overrides(own: Mapping[str, Any], defaults: Mapping[str, Any], cluster: Cluster) -> None:
+    """Warn about variables that take away something that the cluster needs. Users may override any."""
+    needed = {**defaults, "kube_apiserver_port": API_PORT}
+    for name, reason in _NEEDED.items():
+        if name in own and name in needed and str(own[name]) != str(needed[name]):
+            pulumi.log.warn(f"{cluster.path}.distribution.variables.{name}: {reason}. Remove it.")
+    names = own.get("supplementary_addresses_in_ssl_keys")
+    if isinstance(names, str) and "{{" in names:
+        path = f"{cluster.path}.distribution.variables.supplementary_addresses_in_ssl_keys"
+        report_if_new(
+            _is_new(cluster), path, "a template cannot be joined with the endpoint's names. Use api_names"
+        )
+
+
 def variables(settings: KubespraySettings, cluster: Cluster, version: Input[str] | None) -> dict[str, Any]:
     """Return all variables: Rackwright's, overridden by the user's, and a lookup for each secret one."""
     endpoint, site = cluster.endpoint, cluster.site
@@ -101,12 +194,18 @@ def variables(settings: KubespraySettings, cluster: Cluster, version: Input[str]
     if version is not None:
         defaults["kube_version"] = version
     if site.no_proxy:
-        defaults["additional_no_proxy"] = ",".join(site.no_proxy)
+        defaults["additional_no_proxy"] = ",".join(site.unproxied)
     if site.registry_mirrors:
         defaults["containerd_registries_mirrors"] = [
-            {"prefix": registry, "mirrors": [{"host": url, "capabilities": ["pull", "resolve"]}]}
+            {"prefix": registry, "mirrors": [now_or_later(url, _mirror)]}
             for registry, url in site.registry_mirrors.items()
         ]
     if settings.cloud_controller:
         defaults |= _cloud_variables(settings, cluster)
-    return defaults | settings.variables | {name: secret_lookup(name) for name in secrets(settings, cluster)}
+    own = {
+        name: value for name, value in settings.variables.items() if value is not None or name not in defaults
+    }
+    _check_overrides(own, defaults, cluster)
+    for name in own.keys() & defaults.keys() & _JOINS.keys():
+        own[name] = now_or_later([own[name], defaults[name]], _JOINS[name])
+    return defaults | own | {name: secret_lookup(name) for name in secrets(settings, cluster)}

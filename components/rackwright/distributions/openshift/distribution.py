@@ -6,6 +6,7 @@ from typing import Unpack
 from rackwright.clouds.boot import Ignition, Ipxe
 from rackwright.clouds.needs import MEMBERS, Flow, Listener, Needs
 from rackwright.config import parse, refuse
+from rackwright.config.types import subnets_in
 from rackwright.distributions.base import Cluster, Distribution, Provisioner
 from rackwright.distributions.kubernetes.ports import API_PORT
 from rackwright.distributions.openshift.install import BOOTSTRAP, is_bootstrapped
@@ -52,6 +53,7 @@ class OpenShift(Distribution):
             inner_ranges=[settings.pod_cidr, settings.service_cidr],
             enclosed_ranges=OVN_RANGES,
             extra_roles={BOOTSTRAP: 1},
+            most_nodes=subnets_in(settings.pod_cidr, settings.host_prefix),
         )
 
     def needs_of(self, cloud: str, cluster: str) -> Needs:

@@ -8,6 +8,7 @@ import base64
 import json
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
 import yaml
 from pulumi import Input, Output, Resource, ResourceOptions
@@ -42,6 +43,12 @@ def is_bootstrapped(cluster: str) -> bool:
     return previous_state().has_step(f"{cluster}:bootstrap")
 
 
+def _repository(mirror: str) -> str:
+    """Return a mirror's URL as the start of an image's name, which has neither the scheme nor `/v2`."""
+    parts = urlsplit(mirror)
+    return "/".join([parts.netloc, *(part for part in parts.path.split("/") if part not in ("", "v2"))])
+
+
 def install_config(settings: OpenShiftSettings, cluster: Cluster) -> Output[str]:
     """Return install-config.yaml as a secret. It lacks the pull secret, which prepare.sh adds."""
     assert cluster.bastion
@@ -65,8 +72,16 @@ def install_config(settings: OpenShiftSettings, cluster: Cluster) -> Output[str]
     if site.ca_certificates:
         config["additionalTrustBundle"] = Output.concat(*site.ca_certificates)
     if site.proxy is not None:
-        direct = now_or_later([*site.no_proxy, f".{settings.domain}", *cloud.node_ranges()], ",".join)
+        direct = now_or_later([*site.unproxied, f".{settings.domain}", *cloud.node_ranges()], ",".join)
         config["proxy"] = {"httpProxy": site.proxy, "httpsProxy": site.proxy, "noProxy": direct}
+    if site.registry_mirrors and not settings.install_config.keys() & {
+        "imageDigestSources",
+        "imageContentSources",
+    }:
+        config["imageDigestSources"] = [
+            {"source": registry, "mirrors": [now_or_later(url, _repository)]}
+            for registry, url in site.registry_mirrors.items()
+        ]
     return derive(merge(config, settings.install_config), yaml.safe_dump, secret=True)
 
 

@@ -15,6 +15,7 @@ from rackwright.config.types import (
     Cidr,
     Deferred,
     Domain,
+    Keyed,
     Line,
     Many,
     Positive,
@@ -124,7 +125,7 @@ class OpenShiftSettings(Model):
     """
     install_disk: Disk = "/dev/sda"
     """The disk that a network boot erases and installs CoreOS on."""
-    install_disks: dict[Text, Disk] = Field(default_factory=dict)
+    install_disks: Keyed[Text, Disk] = Field(default_factory=dict)
     """Exceptions to `install_disk`, by the name of a node or a pool."""
     kernel_arguments: Many[KernelArgument] = ()
     """Additional kernel arguments for a network boot, such as `console=ttyS1,115200n8`."""

@@ -1,21 +1,38 @@
 """Docker on each node: its package, its configuration, and the certificates of its API."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pulumi
 from pulumi import Input, Output
 
 from rackwright.clouds.base import Machine
-from rackwright.config.types import is_address
+from rackwright.config.documents import without_nulls
+from rackwright.config.types import is_address, listed
 from rackwright.distributions.base import Cluster
 from rackwright.distributions.swarm.settings import SwarmSettings
 from rackwright.model.outputs import gather, now_or_later
 from rackwright.model.traffic import CONTROL
 from rackwright.remote import Script
+from rackwright.remote.meaning import Risk, announce_risks
 from rackwright.remote.site import PACKAGES, SOURCES
+from rackwright.state import stored_programs
+from rackwright.state.previous import LOCAL_COMMAND, REMOTE_COMMAND, previous_state
 
 API_PORT = 2376
+_SETTING_OF_VARIABLE = {"CONFIG": "daemon_configuration", "MTU": "mtu", "UPDATES": "updates"}
+"""The settings behind the variables of configure.sh."""
+
+
+def _daemon_json(own: Mapping[str, Any], hub_mirror: str | None) -> str:
+    """Return the user's keys for daemon.json, with the site's mirror of Docker Hub after any of their own."""
+    config = without_nulls(own)
+    if hub_mirror:
+        # Docker adds /v2 itself.
+        mirrors = [*listed(config.get("registry-mirrors", [])), hub_mirror.removesuffix("/v2")]
+        config["registry-mirrors"] = list(dict.fromkeys(mirrors))
+    return json.dumps(config)
 
 
 class Daemons:
@@ -27,6 +44,14 @@ class Daemons:
     def __init__(self, settings: SwarmSettings, cluster: Cluster) -> None:
         self._settings, self._cluster = settings, cluster
         self._tls: dict[str, list[Output[str]]] = {}
+        hub = cluster.site.registry_mirrors.get("docker.io")
+        self._config = now_or_later([settings.daemon_configuration, hub], lambda known: _daemon_json(*known))
+        if others := sorted(cluster.site.registry_mirrors.keys() - {"docker.io"}):
+            pulumi.log.warn(
+                f"site.registry_mirrors: Docker has mirrors only for docker.io, so the swarm pulls from "
+                f"{', '.join(others)} directly. Put the mirror's host in those images' names.",
+                cluster.component,
+            )
         if settings.tls_api:
             from rackwright.services.certificates.private_ca import PrivateCa
 
@@ -83,16 +108,13 @@ class Daemons:
         if role == CONTROL and settings.tls_api:
             self._tls[machine.name] = self._server_files(machine)
         tls = self._tls.get(machine.name, [])
-        # Docker supports mirrors only for Docker Hub.
-        hub = self._cluster.site.registry_mirrors.get("docker.io")
-        mirrors = {} if hub is None else {"registry-mirrors": [hub]}
         return Script.packaged(
             "distributions/swarm/scripts/api.sh",
             "distributions/swarm/scripts/member.sh",
             "distributions/swarm/scripts/staging.sh",
             "distributions/swarm/scripts/configure.sh",
             settings=[self._shared(), tls[:2], settings.end_adopted_on_destroy],
-            CONFIG=now_or_later(mirrors | settings.daemon_configuration, json.dumps),
+            CONFIG=self._config,
             ADDRESS=machine.address,
             MTU=settings.mtu or "",
             TLS=tls[:2],
@@ -101,6 +123,29 @@ class Daemons:
             UPDATES=settings.updates or "",
             ENDS_SWARM=settings.end_adopted_on_destroy,
         )
+
+    def announce_risks(self, step: str, machine: Machine) -> None:
+        """Tell a review which settings make a step restart Docker, by comparing with those of one machine."""
+
+        def risks(known: Mapping[str, str]) -> list[Risk]:
+            stored = (
+                previous_state().outputs(REMOTE_COMMAND, f"{machine.resource_name}:prepare").get("stdin", "")
+            )
+            changed = [
+                setting
+                for name, setting in _SETTING_OF_VARIABLE.items()
+                if stored_programs.variable(stored, name) not in (None, known[name])
+            ]
+            if "daemon_configuration" in changed and "docker.io" in self._cluster.site.registry_mirrors:
+                changed[0] = "daemon_configuration or site"
+            return [Risk("", settings=changed)]
+
+        now = {
+            "CONFIG": self._config,
+            "MTU": str(self._settings.mtu or ""),
+            "UPDATES": self._settings.updates or "",
+        }
+        announce_risks(LOCAL_COMMAND, step, now, risks)
 
     def restart_inputs(self, nodes: Sequence[str]) -> Input[Any]:
         """Return everything that Docker on these nodes reads only when it starts."""

@@ -309,12 +309,19 @@ class SwarmProvisioner(Provisioner):
             backup_program=backups.program if backups and group.role == CONTROL else "",
             timeout_seconds=settings.drain_timeout_seconds,
         )
+        name = f"{self.cluster.name}:{group.name}:docker"
+        if group.machines:
+            self._daemons.announce_risks(name, group.machines[0])
         return ControllerStep(
-            f"{self.cluster.name}:{group.name}:docker",
+            name,
             group.name,
             [*self.managers, *group.hosts.values()],
             request,
             triggers=[digest([self._daemons.restart_inputs(sorted(nodes)), settings.updates])],
-            meaning=Meaning(group.name, again="restarts Docker on those nodes of {} that need it, in turn"),
+            meaning=Meaning(
+                group.name,
+                again="restarts Docker on those nodes of {} that need it, in turn",
+                risky=["again"],
+            ),
             opts=ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True),
         )

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rackwright.config import Model
+from rackwright.config.files import mapping_or_file
 from rackwright.config.types import Cidr, Feature, Line, Positive, Text, Url, Word, inline, matching, overlap
 from rackwright.distributions.swarm.networks import Ingress, Mtu, Network, NetworkName
 
@@ -92,7 +93,9 @@ class SwarmSettings(Model):
     """The UDP port for overlay traffic between nodes. It cannot change once the swarm exists."""
     ingress: Ingress = Ingress()
     """The ingress network, which carries the traffic of the routing mesh."""
-    networks: dict[NetworkName, Network] = Field(default_factory=dict)
+    networks: Annotated[dict[NetworkName, Network], BeforeValidator(mapping_or_file)] = Field(
+        default_factory=dict
+    )
     """Attachable overlay networks, by name. Docker cannot change a network, so an edit deletes it and creates
     it again, provided that nothing uses it.
     """

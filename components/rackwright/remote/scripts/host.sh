@@ -13,6 +13,8 @@ export CHANGED=false
 # defaults to 644, and is applied only then. CHANGED starts as false in each script.
 put() {
   [[ -f $1 && $(<"$1") == "$(printf '%s' "$2")" ]] && return
+  # The install of the Rust coreutils cannot copy a pipe over a file that exists.
+  rm -f "$1.new"
   printf '%s\n' "$2" | install -D -m "${3:-644}" /dev/stdin "$1.new"
   mv "$1.new" "$1"
   CHANGED=true

@@ -23,11 +23,17 @@ say() { printf '%s\n' "$1" | masked >&4; }
 
 # within SECONDS COMMAND...: Repeat a command until it succeeds, and return 1 if the time runs out first.
 # It pauses for up to half a second between attempts, and does not interrupt an attempt that hangs.
+# From 15 seconds on, it shows the command's name and how long it has waited.
 within() {
-  local deadline=$((SECONDS + $1)) rw_tenths=1
+  local rw_start=$SECONDS deadline=$((SECONDS + $1)) rw_tenths=1 rw_next=$((SECONDS + 15))
   shift
   until "$@"; do
     ((SECONDS < deadline)) || return 1
+    if ((SECONDS >= rw_next)); then
+      # A script that runs outside a step has nowhere to show progress.
+      say "waiting for $1, for $((SECONDS - rw_start))s so far" 2>/dev/null || true
+      rw_next=$((SECONDS + 15 + (SECONDS - rw_start) / 4))
+    fi
     sleep "0.$((rw_tenths < 5 ? rw_tenths++ : 5))"
   done
 }
@@ -67,6 +73,9 @@ strict() {
   trap 'echo "rackwright-command: \"${BASH_COMMAND%%[[:cntrl:]]*}\" exited with $?" >&2' ERR
 }
 
+# Succeed if the step's output reports a full disk, or if its own folder has had no room for that report.
+is_out_of_space() { grep -qs 'No space left on device' raw || ! { printf '%8192s' '' >probe; } 2>/dev/null; }
+
 # A local step keeps no log. On a host, host.sh overrides this function.
 keep_log() { :; }
 
@@ -97,8 +106,11 @@ run_step() {
     return
   fi
   cause=$(sed -n 's/^rackwright-cause: //p' log | tail -n 1)
-  [[ $cause ]] || cause=$(sed -n 's/^rackwright-command: //p' log | tail -n 1)
   advice=$(sed -n 's/^rackwright-advice: //p' log | tail -n 1)
+  if is_out_of_space; then
+    cause="a disk is full${cause:+, and $cause}" advice='Free space on it. See df -h and df -i there'
+  fi
+  [[ $cause ]] || cause=$(sed -n -e '/^rackwright-command: "return /d' -e 's/^rackwright-command: //p' log | tail -n 1)
   {
     echo "Step $rw_step failed on $rw_subject: ${cause:-the script exited with $rw_status}."
     echo "What to do: ${advice:-Correct what the output below reports}. Then run pulumi up again."

@@ -6,7 +6,7 @@ sync_file() { if [[ $2 ]]; then put "$@"; else drop "$1"; fi; }
 
 restore_site() {
   local file
-  rm -f /etc/apt/apt.conf.d/90rackwright-proxy /etc/{apt/sources.list.d,yum.repos.d}/rackwright-site-*
+  rm -f /etc/apt/{rackwright-direct,apt.conf.d/90rackwright-proxy} /etc/{apt/sources.list.d,yum.repos.d}/rackwright-site-*
   for file in /etc/{apt,apt/sources.list.d,yum.repos.d}/*.rackwright.disabled; do
     [[ ! -f $file ]] || mv "$file" "${file%.rackwright.disabled}"
   done
@@ -18,6 +18,7 @@ on_release 45-site restore_site
 if [[ $FAMILY == debian ]]; then
   sync_file /usr/local/share/ca-certificates/rackwright.crt "$CERTIFICATES"
   ! $CHANGED || update-ca-certificates
+  sync_file /etc/apt/rackwright-direct "$APT_DIRECT" 755
   sync_file /etc/apt/apt.conf.d/90rackwright-proxy "$APT_PROXY" 600
   folder=/etc/apt/sources.list.d own=(/etc/apt/sources.list "$folder"/*.{list,sources})
 elif [[ $FAMILY == flatcar ]]; then

@@ -5,7 +5,7 @@
 apt_source() {
   local key=/etc/apt/keyrings/rackwright-$1.asc
   proxied curl -fsSL --retry 3 --create-dirs -o "$key" "$2" ||
-    fail "cannot fetch $2" 'Check the site settings, or set the repository to a mirror'
+    fail "cannot fetch $2" "$SOURCES_ADVICE. Or set the repository to a mirror"
   put "/etc/apt/sources.list.d/rackwright-$1.list" "deb [signed-by=$key] $3"
 }
 

@@ -8,5 +8,6 @@ offers_own_key() { [[ $(offered_key ed25519) == "$(stored_key ed25519)" ]]; }
 reload_sshd() {
   local unit=sshd
   ! systemctl cat ssh.service >/dev/null 2>&1 || unit=ssh
-  systemctl try-reload-or-restart $unit
+  # An sshd that got its socket from systemd dies when it is told to reload. A restart keeps open sessions.
+  if systemctl is-active -q $unit.socket; then systemctl try-restart $unit; else systemctl try-reload-or-restart $unit; fi
 }

@@ -6,7 +6,18 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rackwright.config import Model
-from rackwright.config.types import Domain, Many, Name, Positive, Text, Word, as_word, is_address, matching
+from rackwright.config.types import (
+    Domain,
+    Keyed,
+    Many,
+    NodeName,
+    Positive,
+    Text,
+    Word,
+    as_word,
+    is_address,
+    matching,
+)
 from rackwright.services.backup import Backup
 from rackwright.services.dns import names
 
@@ -16,6 +27,18 @@ _DIRECTORIES = {
     "staging": "https://acme-staging-v02.api.letsencrypt.org/directory",
     PRIVATE: PRIVATE,
 }
+LETS_ENCRYPT = (_DIRECTORIES["letsencrypt"], _DIRECTORIES["staging"])
+_PRIVATE_TOP_LEVEL = (
+    "arpa",
+    "corp",
+    "home",
+    "internal",
+    "intranet",
+    "lan",
+    "local",
+    "localdomain",
+    "localhost",
+)
 
 
 def _subject(typed: str) -> str:
@@ -42,6 +65,21 @@ _Directory = Annotated[
         rf"{PRIVATE}|https://[!-~]+", f"Give {', '.join(_DIRECTORIES)} or an ACME directory's https:// URL"
     ),
 ]
+
+
+def for_lets_encrypt(domains: Sequence[str]) -> tuple[str, ...]:
+    """Return the names to order from Let's Encrypt. Raise `ValueError` for one that it does not certify.
+
+    It rejects a name that a wildcard of the same order covers, so those are left out.
+    """
+    for domain in domains:
+        _, dot, top = domain.removeprefix("*.").rpartition(".")
+        if not dot or top in _PRIVATE_TOP_LEVEL:
+            raise ValueError(
+                f"Let's Encrypt certifies only names below a public domain, and {domain} is not one. "
+                "Set directory to private, or to the URL of your own ACME server"
+            )
+    return tuple(each for each in domains if each[0] == "*" or f"*.{each.partition('.')[2]}" not in domains)
 
 
 class Certificate(Model):
@@ -95,7 +133,7 @@ class IssuerSettings(Model):
 class CertBotSettings(IssuerSettings):
     """The settings of a `CertBot`. Exactly one of `certificates` and `domains` must be set."""
 
-    certificates: dict[Name, Certificate] = Field(default_factory=dict)
+    certificates: Keyed[NodeName, Certificate] = Field(default_factory=dict)
     """The certificates by name, instead of `domains`. On a Salt master, each must have the name of the minion
     that gets it.
     """

@@ -27,6 +27,18 @@ class Backend(Model):
     """Maps each credential's field to the environment variable that is read if no credential is set."""
     creates_zones: ClassVar[bool] = True
     """Whether Rackwright can create a zone at this service."""
+    delegates: ClassVar[bool] = True
+    """Whether the service takes NS records."""
+    ttl_range: ClassVar[tuple[int, int] | None] = None
+    """The shortest and the longest TTL that the service takes, if it has limits of its own."""
+
+    def refuses(self, kind: str, ttl: int) -> str | None:
+        """Return why the service would refuse a record of this type and TTL, or None if it takes it."""
+        if kind == "NS" and not self.delegates:
+            return f"{self.kind} has no NS records. Keep the name's records in this zone"
+        if self.ttl_range and not self.ttl_range[0] <= ttl <= self.ttl_range[1]:
+            return "got the ttl {}, but {} takes {} to {} seconds".format(ttl, self.kind, *self.ttl_range)
+        return None
 
     def lacks(self, *, create: bool, on_host: bool) -> str | None:
         """Return advice on what the user must change in these settings, or None if they are sufficient.
@@ -67,6 +79,7 @@ class Cloudflare(Backend):
     """
 
     kind = "cloudflare"
+    ttl_range = 60, 86400
     secrets = ("api_token", "api_key")
     variables = cloudflare.VARIABLES
 
@@ -179,6 +192,8 @@ class Hover(Backend):
     """
 
     kind = "hover"
+    delegates = False
+    ttl_range = 60, 86400
     secrets = ("password", "totp_secret")
     creates_zones = False
 

@@ -17,7 +17,7 @@ def _key(kind: str, value: str) -> str:
 
     Most types get a digest, because a resource name cannot contain `::` and is shown in clear.
     """
-    return value if kind in ("A", "MX", "SRV") else hashlib.sha256(value.encode()).hexdigest()[:12]
+    return value if kind in ("A", "MX", "NS", "SRV") else hashlib.sha256(value.encode()).hexdigest()[:12]
 
 
 class CloudflareRecords:

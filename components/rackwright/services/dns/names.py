@@ -49,7 +49,7 @@ def owner(text: str, domain: str) -> str:
 
 
 def target(text: str, domain: str) -> str:
-    """Return the full name that a CNAME, MX or SRV record points to.
+    """Return the full name that a CNAME, MX, NS or SRV record points to.
 
     A target may lie outside the zone, so it is relative to the domain only if it has no dot.
     """

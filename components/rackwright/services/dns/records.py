@@ -1,9 +1,13 @@
 """DNS records as users write them, and their normal form. Nothing here declares a resource or does I/O."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
+import dns.name
+import dns.rdata
+import dns.ttl
 from dns.exception import DNSException
 from pulumi import Input, Output
 from pydantic import BeforeValidator, Field
@@ -13,7 +17,15 @@ from rackwright.config.types import Deferred, Interface, Line, Many, Text, is_ad
 from rackwright.services.dns import names
 from rackwright_dns import values
 
-Ttl = Annotated[int, Field(ge=60, le=86400)]
+
+def _seconds(ttl: Any) -> Any:
+    try:
+        return dns.ttl.from_text(ttl.strip()) if isinstance(ttl, str) else ttl
+    except DNSException:
+        raise ValueError("Give a number of seconds, or a time such as 5m, 1h or 1d") from None
+
+
+Ttl = Annotated[int, Field(ge=1, le=2**31 - 1), BeforeValidator(_seconds)]
 _Upper = BeforeValidator(lambda text: text.strip().upper() if isinstance(text, str) else text)
 
 _EXAMPLES = {
@@ -22,9 +34,13 @@ _EXAMPLES = {
     "CAA": '0 issue "letsencrypt.org"',
     "CNAME": "www.example.org",
     "MX": "10 mail.example.org",
+    "NS": "ns1.example.net",
     "SRV": "0 5 5060 sip.example.org",
     "TXT": "v=spf1 -all",
 }
+_NAME_FIELDS = {"CNAME": "target", "MX": "exchange", "NS": "target", "SRV": "target"}
+"""For each type whose value leads to a name, dnspython's field for that name."""
+_IDNA = dns.name.IDNA2008Codec(uts_46=True, allow_pure_ascii=True)
 
 
 class Record(Model):
@@ -37,14 +53,14 @@ class Record(Model):
     """The record's name. It is relative to the zone's domain unless it ends with that domain, and `@` is the
     domain itself.
     """
-    type: Annotated[Literal["A", "AAAA", "CNAME", "TXT", "SRV", "MX", "CAA"], _Upper]
-    """The record's type, in upper or lower case."""
+    type: Annotated[Literal["A", "AAAA", "CNAME", "TXT", "SRV", "MX", "CAA", "NS"], _Upper]
+    """The record's type, in upper or lower case. `NS` delegates a name to other name servers."""
     values: Annotated[Many[Deferred[Text]], Field(min_length=1)]
     """The record's values, written as in a zone file. A TXT value can be unquoted text of any length. The
-    target of a CNAME, MX or SRV record is relative to the domain only if it has no dot.
+    target of a CNAME, MX, NS or SRV record is relative to the domain only if it has no dot.
     """
     ttl: Ttl | None = None
-    """The record's TTL, in seconds from 60 to 86400. The default is the zone's `ttl`."""
+    """The record's TTL, in seconds or as a time such as `1h`. The default is the zone's `ttl`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -66,7 +82,7 @@ class DynamicRecord(Model):
     types: Annotated[Many[Annotated[Literal["A", "AAAA"], _Upper]], Field(min_length=1)] = ("A",)
     """The record types to keep: `A` for IPv4, `AAAA` for IPv6, or both. The default is `A`."""
     ttl: Ttl | None = None
-    """The records' TTL, in seconds from 60 to 86400. The default is the zone's `ttl`."""
+    """The records' TTL, in seconds or as a time such as `1h`. The default is the zone's `ttl`."""
     private: bool = False
     """Whether the interface's private addresses are published too, and not only its public ones."""
     take_over: bool = False
@@ -83,14 +99,36 @@ class RecordSet:
     ttl: int
 
 
+def _refuse_several_lines(typed: str) -> None:
+    """Refuse a line break, unless it is within parentheses, as a zone file allows."""
+    if "\n" in re.sub(r"\(.*\)", "", typed, flags=re.DOTALL):
+        raise ValueError("Give each value as an item of a list")
+
+
 def _text(typed: str) -> str:
-    """Return the text of a TXT value, which is either quoted as in a zone file or plain."""
-    if not (typed.isascii() and typed.isprintable()):
+    """Return the text of a TXT value, which is either quoted as in a zone file or plain.
+
+    In plain text, a backslash is an ordinary character except before a semicolon.
+    """
+    is_quoted = re.match(r'(\(\s*)?"', typed)
+    if is_quoted:
+        _refuse_several_lines(typed)
+    text = values.from_zone_file("TXT", typed) if is_quoted else typed.replace("\\;", ";")
+    if not (typed.isascii() and (is_quoted or typed.isprintable())):
         raise ValueError("Give one line of ASCII text")
-    text = values.from_zone_file("TXT", typed) if typed.startswith('"') else typed
     if text:
         return text
     raise ValueError("Give some text")
+
+
+def _with_full_name(kind: str, parsed: Any, domain: str) -> Any:
+    """Return parsed record data in which the name that it leads to is fully qualified."""
+    field = _NAME_FIELDS[kind]
+    name = getattr(parsed, field).to_text()
+    if is_address(name):
+        raise ValueError(f"A {kind} record leads to a name. Give that name an A record")
+    whole = name if name == "." else names.target(name, domain)
+    return parsed.replace(**{field: dns.name.from_text(whole)})
 
 
 def normal_value(kind: str, typed: str, domain: str) -> str:
@@ -99,16 +137,13 @@ def normal_value(kind: str, typed: str, domain: str) -> str:
     try:
         if kind == "TXT":
             return _text(typed)
-        if kind in ("CNAME", "MX", "SRV"):
-            *numbers, name = typed.split() or [""]
-            if is_address(name):
-                raise ValueError(f"A {kind} record leads to a name. Give that name an A record")
-            typed = " ".join([*numbers, name if name == "." else f"{names.target(name, domain)}."])
-        elif ";" in typed and not typed.endswith('"'):
+        _refuse_several_lines(typed)
+        parsed = dns.rdata.from_text("IN", kind, typed, relativize=False, idna_codec=_IDNA)
+        if kind == "CAA" and ";" in typed and '"' not in typed.partition(";")[0]:
             raise ValueError("Put the part with the semicolon in double quotes")  # or it starts a comment
-        if not typed.isprintable():
-            raise ValueError("Give each value as an item of a list")
-        return values.from_zone_file(kind, typed)
+        if kind in _NAME_FIELDS:
+            parsed = _with_full_name(kind, parsed, domain)
+        return values.from_zone_file(kind, parsed.to_text())
     except DNSException:
         raise ValueError(f"Write a {kind} value like this: {_EXAMPLES[kind]}") from None
 

@@ -12,7 +12,8 @@ from pydantic import Field
 
 from rackwright.config import Model, parse, refuse
 from rackwright.config.documents import load_yaml
-from rackwright.config.types import Interface, Line, Many, Name, Word, read_file
+from rackwright.config.types import Interface, Keyed, Line, Many, NodeName, Word, read_file
+from rackwright.model.node_plan import checked_node_name
 from rackwright.services.certificates.settings import Certificate
 from rackwright.services.dns.backends import TotpSecret
 from rackwright.services.dns.names import ZoneName, is_within
@@ -52,12 +53,12 @@ class _Certificate(Certificate):
 
 
 class _Certbot(Model):
-    certs: Annotated[dict[Name, _Certificate], Field(min_length=1)]
+    certs: Annotated[dict[NodeName, _Certificate], Field(min_length=1)]
     """The certificates, each under the name of the minion that gets it."""
 
 
 class _File(Model):
-    hover: dict[ZoneName, _Account] = Field(default_factory=dict)
+    hover: Keyed[ZoneName, _Account] = Field(default_factory=dict)
     """The Hover login and the dynamic records of each domain."""
     certbot: _Certbot | None = None
     """The certificates that the master which the file is named after gets for its minions."""
@@ -73,6 +74,8 @@ class Pillar:
     """The records for `DnsZone.add_dynamic`, by domain and host."""
     certificates: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
     """The `certificates` of a CertBot, by the master's name."""
+    files: dict[str, Path] = field(default_factory=dict)
+    """The file that is named after each host that has dynamic records or certificates."""
 
 
 def _read(path: Path) -> _File:
@@ -92,6 +95,11 @@ def _read(path: Path) -> _File:
     return parse(_File, documents[0], f"{path}:")
 
 
+def _host(path: Path) -> str:
+    """Return the name of the host that a file is named after, which may be fully qualified."""
+    return checked_node_name(path.stem, f"{path}:")
+
+
 def _add_account(pillar: Pillar, path: Path, domain: str, account: _Account) -> None:
     login = pillar.logins.setdefault(domain, {})
     for key, value in account.chosen("username", "password", "totp_secret").items():
@@ -106,7 +114,7 @@ def _add_account(pillar: Pillar, path: Path, domain: str, account: _Account) -> 
                 "types": kind,
                 "take_over": True,
             }
-            pillar.dynamic.setdefault(domain, {}).setdefault(path.stem, []).append(record)
+            pillar.dynamic.setdefault(domain, {}).setdefault(_host(path), []).append(record)
 
 
 def _add_certificate(pillar: Pillar, path: Path, minion: str, certificate: _Certificate) -> None:
@@ -115,7 +123,7 @@ def _add_certificate(pillar: Pillar, path: Path, minion: str, certificate: _Cert
         if zone and not is_within(domain, zone):
             refuse(where, f"{domain} is not in its hover_domain, {zone}")
     own = certificate.chosen(*Certificate.model_fields)
-    if pillar.certificates.setdefault(path.stem, {}).setdefault(minion, own) != own:
+    if pillar.certificates.setdefault(_host(path), {}).setdefault(minion, own) != own:
         refuse(where, "another pillar file sets a different value. Keep one")
 
 
@@ -128,4 +136,6 @@ def load(paths: Sequence[Path]) -> Pillar:
             _add_account(pillar, path, domain, account)
         for minion, certificate in (file.certbot.certs if file.certbot else {}).items():
             _add_certificate(pillar, path, minion, certificate)
+        if file.certbot or any(each.a_records or each.aaaa_records for each in file.hover.values()):
+            pillar.files[_host(path)] = path
     return pillar

@@ -1,12 +1,23 @@
 """The settings of the `SaltMaster` component."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pulumi import Input
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from rackwright.config.types import Cidr, Deferred, Line, Many, Name, Text, Url, matching
+from rackwright.config.types import (
+    Cidr,
+    Deferred,
+    Line,
+    Many,
+    NodeName,
+    Text,
+    Url,
+    YamlMapping,
+    matching,
+)
 from rackwright.model.node_plan import MachineArgs, MachineSettings
 from rackwright.services.backup import Backup
 from rackwright.services.salt.tree import Source
@@ -26,7 +37,7 @@ _RESERVED = {
 def _refuse_reserved_keys(config: dict[str, Any]) -> dict[str, Any]:
     """Refuse a Salt config that sets a reserved key to anything but `false`."""
     for key in config.keys() & _RESERVED.keys():
-        if config[key] is not False:
+        if config[key] is not False and config[key] is not None:
             raise ValueError(f"Remove {key}: {_RESERVED[key]}")
     return config
 
@@ -37,13 +48,13 @@ def _major(value: Any) -> Any:
     return value
 
 
-SaltConfig = Annotated[dict[str, Any], AfterValidator(_refuse_reserved_keys)]
+SaltConfig = Annotated[YamlMapping, AfterValidator(_refuse_reserved_keys)]
 
 
 class SaltMasterSettings(MachineSettings):
     """The settings of a `SaltMaster`."""
 
-    node: Name | None = None
+    node: NodeName | None = None
     """The name of the master's own machine. The default is the component's name."""
     on_bastion: bool = False
     """Whether the master runs on the bastion instead of on a machine of its own. If it does, leave out `node`
@@ -99,6 +110,6 @@ class SaltMasterArgs(MachineArgs, total=False):
     repository: str
     source: Source | Mapping[str, Any]
     roles: Sequence[str]
-    master_config: Mapping[str, Any]
-    minion_config: Mapping[str, Any]
+    master_config: Mapping[str, Any] | str | Path
+    minion_config: Mapping[str, Any] | str | Path
     backup: Backup | Mapping[str, Any]

@@ -55,9 +55,15 @@ upgrade_kubeadm() {
 
 # write_config NODE DOCUMENTS: writes the kubeadm configuration that `phase` uses.
 write_config() {
+  rm -f /var/lib/rackwright/converge.yaml
   printf '%s\n' 'apiVersion: kubeadm.k8s.io/v1beta4' 'kind: InitConfiguration' "localAPIEndpoint: {advertiseAddress: '$(own_address)'}" \
     "nodeRegistration: {name: '$1', criSocket: 'unix:///run/containerd/containerd.sock'}" --- "$2" |
     install -m 600 /dev/stdin /var/lib/rackwright/converge.yaml
+}
+# check_config NODE DOCUMENTS: writes that configuration, and has kubeadm validate it. It needs member.sh.
+check_config() {
+  write_config "$1" "$2"
+  validate_config /var/lib/rackwright/converge.yaml
 }
 # phase NAME...: runs one phase of kubeadm init.
 phase() { logged "apply the settings ($*)" init phase "$@" --config /var/lib/rackwright/converge.yaml; }

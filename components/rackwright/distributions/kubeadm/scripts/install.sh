@@ -3,6 +3,11 @@
 [[ ! -e /etc/kubernetes/kubelet.conf || $(membership) != none ]] ||
   fail 'it is a node of another Kubernetes cluster' \
     'Take it out of this config, which gives it back. Or take it out of that cluster, and run kubeadm reset on it'
+minor=${VERSION#*.} minor=${minor%.*}
+if ((minor >= 35)) && ! $ALLOWS_CGROUP_V1 && [[ $(membership) == none && ! -e /sys/fs/cgroup/cgroup.controllers ]]; then
+  fail "it uses cgroup v1, which Kubernetes refuses from 1.35 on" \
+    'Use a newer image, or boot it with systemd.unified_cgroup_hierarchy=1'
+fi
 mkdir -p /var/lib/rackwright /var/log/rackwright
 
 # Runs when the host is released. It resets kubeadm, and removes the node's files, links and iptables rules.
@@ -26,15 +31,14 @@ on_release 40-kubeadm reset_node
 
 put /etc/modules-load.d/rackwright.conf $'overlay\nbr_netfilter'
 if [[ ! -e /proc/sys/net/bridge ]]; then
-  # From release 10 on, the CentOS family has br_netfilter in a package that cloud images leave out.
-  [[ $FAMILY == debian ]] || modinfo br_netfilter >/dev/null || install_packages "kernel-modules-extra-$(uname -r)"
+  ensure_kernel_module br_netfilter
   modprobe -a overlay br_netfilter
 fi
 put /etc/sysctl.d/90-rackwright.conf $'net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1'
 sysctl -q -p /etc/sysctl.d/90-rackwright.conf
 
 wanted=()
-ensure_packages curl ca-certificates
+ensure_packages curl ca-certificates tar
 kubernetes_source "$KUBERNETES_REPOSITORY" "$VERSION"
 if [[ $FAMILY == debian ]]; then
   exact=({kubeadm,kubelet,kubectl}"=$VERSION-*")
@@ -61,5 +65,8 @@ fi
 [[ $(membership) == joined || $(kubeadm version -o short 2>/dev/null) == "v$VERSION" ]] || wanted+=("${exact[@]}")
 command -v conntrack >/dev/null || [[ ${VERSION%.*} != 1.31 ]] || wanted+=(conntrack)
 ((${#wanted[@]} == 0)) || install_packages "${wanted[@]}"
-[[ $FAMILY != debian ]] || apt-mark hold kubeadm kubelet kubectl
+[[ $FAMILY != debian ]] || hold_packages kubeadm kubelet kubectl
 systemctl enable --no-reload kubelet
+if ((minor >= 36)) && [[ $(containerd --version) =~ \ v?1\.[0-9] ]]; then
+  say "warning: Kubernetes $VERSION does not support containerd 1. Install containerd 2, as from the package containerd.io"
+fi

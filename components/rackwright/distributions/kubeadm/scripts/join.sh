@@ -17,6 +17,7 @@ invite() {
 enrol() {
   begin_kubeadm
   trap 'rm -rf /etc/kubernetes/rackwright-discovery.conf "$RW_WORK"' EXIT
+  rm -f /etc/kubernetes/rackwright-discovery.conf
   printf '{"apiVersion": "v1", "kind": "Config", "current-context": "join",
     "clusters": [{"name": "join", "cluster": {"server": "https://%s", "certificate-authority-data": "%s"}}],
     "users": [{"name": "join", "user": {"token": "%s"}}],

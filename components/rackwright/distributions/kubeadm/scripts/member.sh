@@ -38,8 +38,17 @@ run_kubeadm() {
   echo joined >/var/lib/rackwright/kubeadm
 }
 
+# validate_config FILE: fails unless kubeadm accepts a configuration. Its other commands only warn of unknown keys.
+validate_config() {
+  kubeadm config validate --config "$1" >&2 ||
+    fail 'kubeadm refuses its configuration, and has changed nothing' \
+      'Correct what it reports below, in cluster_configuration, kubelet_configuration or kube_proxy_configuration'
+}
+
 # found CONFIG APPLIED: bootstraps a new cluster on this host.
 found() {
+  printf '%s' "$1" >init.yaml
+  validate_config init.yaml
   begin_kubeadm
   run_kubeadm "$1" "$2" init --skip-token-print
 }

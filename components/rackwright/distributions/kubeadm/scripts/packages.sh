@@ -18,7 +18,7 @@ install_kubernetes() {
   kubernetes_source "$1" "$2"
   if [[ $FAMILY == debian ]]; then
     install_packages "${names[@]/%/=$2-*}"
-    apt-mark hold "${names[@]}"
+    hold_packages "${names[@]}"
   else
     install_packages "${names[@]/%/-$2}"
   fi

@@ -22,6 +22,7 @@ if ! command -v dockerd >/dev/null; then
   fi
   # Where the kernel has AppArmor, no container starts without its parser.
   [[ $FAMILY != debian || ! -d /sys/kernel/security/apparmor ]] || besides=(apparmor)
+  ensure_kernel_module xt_addrtype
   installed jq || besides+=(jq)
   put /var/lib/rackwright/docker-holds ''
   on_release 55-docker-packages release_docker_packages
@@ -29,7 +30,7 @@ if ! command -v dockerd >/dev/null; then
     install_packages "${names[@]/%/${VERSION:+=5:$VERSION}}" "${besides[@]}"
     # The packages are held, because an unattended upgrade would restart all managers at about the same time.
     put /var/lib/rackwright/docker-holds "${names[*]}"
-    apt-mark hold "${names[@]}"
+    hold_packages "${names[@]}"
   else
     install_packages "${names[@]/%/${VERSION:+-$VERSION}}" "${besides[@]}"
   fi

@@ -18,11 +18,11 @@ update_all() {
   read -ra held < <(cat /var/lib/rackwright/docker-holds 2>/dev/null || echo)
   if [[ $1 ]] && installed docker-ce; then
     if [[ $FAMILY == debian ]]; then install_packages "${names[@]/%/=5:$1}"; else install_packages "${names[@]/%/-$1}"; fi
-    [[ $FAMILY != debian ]] || apt-mark hold "${names[@]}"
+    [[ $FAMILY != debian ]] || hold_packages "${names[@]}"
     update_system '--exclude=docker-ce*'
   else
     ((${#held[@]} == 0)) || install_packages "${held[@]}"
-    ((${#held[@]} == 0)) || apt-mark hold "${held[@]}"
+    ((${#held[@]} == 0)) || hold_packages "${held[@]}"
     update_system
   fi
 }

@@ -24,7 +24,9 @@ needs_restart() {
 install_staged() {
   local merged unit=/etc/systemd/system/docker.service.d/zz-rackwright.conf
   merged=$(wanted_daemon_json)
-  printf '%s\n' "$merged" | install -D -m 600 /dev/stdin /etc/docker/daemon.json
+  rm -f /etc/docker/daemon.json.new
+  printf '%s\n' "$merged" | install -D -m 600 /dev/stdin /etc/docker/daemon.json.new
+  mv /etc/docker/daemon.json{.new,}
   install -D -m 644 /var/lib/rackwright/docker/wanted.conf $unit
   grep -q . $unit || rm $unit
   systemctl daemon-reload

@@ -15,6 +15,7 @@ minion_key() {
 # and its roles, and prints the master's fingerprint.
 accept() {
   local minion=$1 keys=/etc/salt/pki/master records=/var/lib/rackwright/salt/minions
+  rm -f "$keys/minions/$minion"
   printf '%s\n' "$2" | install -m 644 -o salt /dev/stdin "$keys/minions/$minion"
   rm -f $keys/minions_{pre,denied,rejected}/"$minion"
   shift 2
@@ -28,10 +29,12 @@ accept() {
 # running. ENROLMENT is stored for leave.sh, which stops only the minion of that enrolment.
 start_minion() {
   local file=/etc/salt/minion.d/zz-rackwright.conf
+  rm -f /var/lib/rackwright/salt-minion
   install -D /dev/stdin /var/lib/rackwright/salt-minion <<<"$2"
   systemctl enable salt-minion
   if [[ ! -e $file || $(<$file) != "$1" ]] || ! systemctl is-active -q salt-minion; then
     systemctl stop salt-minion
+    rm -f $file
     install -D -m 600 /dev/stdin $file <<<"$1"
     # The fingerprint decides which master is trusted, and the cached key of an earlier master would override
     # it.
