@@ -80,9 +80,8 @@ def test_a_cloud_with_only_ovn_needs_no_setting(offer):
     assert graph["prod-control-api:pool"].inputs["lbMethod"] == "SOURCE_IP_PORT"
     assert "allowedCidrs" not in graph["prod-control-api:listener"].inputs
     offer(providers=None)
-    assert (
-        declare_stack(BALANCED, graph)["prod-control:addons"].watched == graph["prod-control:addons"].watched
-    )
+    assert "prod-control:addons:cloud" not in graph
+    assert declare_stack(BALANCED, graph).changes_since(graph) == {}
 
 
 @pytest.mark.parametrize(
@@ -110,6 +109,29 @@ def test_a_running_cluster_that_works_keeps_its_controllers_settings(offer):
     offer(providers=["amphora", "ovn"], nova=["nova", "gpu"], cinder=["nova"])
     running = built(CONTROLLED)
     assert declare_stack(CONTROLLED, running).changes_since(running) == {}
+
+
+def test_a_running_cluster_that_is_broken_is_mended_by_a_step_of_its_own(offer):
+    offer(providers=None)
+    running = declare_stack(CONTROLLED)
+    offer(providers=["ovn"])
+    mended = declare_stack(CONTROLLED, running)
+    steps = {name: how for name, how in mended.changes_since(running).items() if mended[name].type != "Stash"}
+    assert steps == {"prod-control:addons:cloud": "create"}
+    assert "SOURCE_IP_PORT" in mended["prod-control:addons:cloud"].inputs["stdin"]
+    assert declare_stack(CONTROLLED, mended).changes_since(mended) == {}
+    offer(providers=["amphora"])
+    assert declare_stack(CONTROLLED, mended).changes_since(mended) == {"prod-control:addons:cloud": "change"}
+
+
+def test_a_running_kubespray_cluster_that_is_broken_is_told_what_to_set(offer, monkeypatch):
+    config, warnings = edited(SMALL, {"program": "kubespray", "name": "spray"}), []
+    offer(providers=None)
+    running = declare_stack(config)
+    offer(providers=["ovn"])
+    monkeypatch.setattr("pulumi.log.warn", warnings.append)
+    assert declare_stack(config, running).changes_since(running) == {}
+    assert "needs external_openstack_lbaas_provider: ovn, " in "".join(warnings)
 
 
 def test_a_cloud_without_octavia(offer):

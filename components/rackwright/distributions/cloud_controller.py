@@ -28,6 +28,11 @@ class CloudControllerSettings:
         self._name = f"{cluster.name}:cloud-controller"
         self._kept: Mapping[str, str] = previous_state().record(self._name) or {}
 
+    @property
+    def were_kept(self) -> bool:
+        """Whether an earlier run has stored its results."""
+        return previous_state().record(self._name) is not None
+
     def object_to(self, setting: str, message: str) -> None:
         """Refuse a setting for a new cluster, and warn about it for one that runs."""
         report_if_new(self._is_new, f"{self._path}.{setting}", message)
@@ -83,5 +88,5 @@ class CloudControllerSettings:
 
     def keep(self, found: Mapping[str, str]) -> None:
         """Store the results for later runs."""
-        if found or previous_state().record(self._name) is not None:
+        if found or self.were_kept:
             keep(self._name, dict(found), self._cluster.component)

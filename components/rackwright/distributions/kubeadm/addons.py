@@ -14,7 +14,7 @@ from rackwright.distributions.cloud_controller import TOPOLOGY, CloudControllerS
 from rackwright.distributions.kubeadm.settings import CloudController, KubeadmSettings
 from rackwright.distributions.kubernetes.versions import minor
 from rackwright.remote.script import source
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import keep, previous_state
 
 _NEWEST_CONTROLLER = 36
 """The highest minor release of the OpenStack controllers that is chosen by default."""
@@ -88,6 +88,15 @@ def derived_settings(controller: CloudController, cluster: Cluster, version: Inp
         derived.object_to("version", "Cinder has other zones than Nova, which needs 1.32.0 or later. Set it")
     derived.keep(found)
     return found
+
+
+def settings_at_install(cluster: Cluster, derived: Mapping[str, str]) -> Mapping[str, str]:
+    """Return the derived settings with which the controllers were first installed, or are now."""
+    name, state = f"{cluster.name}:addons", previous_state()
+    first = (state.record(f"{name}:derived") or {}) if state.has_step(name) else derived
+    if first:
+        keep(f"{name}:derived", dict(first), cluster.component)
+    return first
 
 
 def _without_topology(manifest: str) -> str:

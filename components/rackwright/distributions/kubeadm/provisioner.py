@@ -207,7 +207,7 @@ class KubeadmProvisioner(Provisioner):
         )
 
     def _addons(self, after: Resource) -> Resource:
-        """Declare the step that applies the manifests of the CNI and the OpenStack controllers."""
+        """Declare the steps that apply the manifests of the CNI and the OpenStack controllers."""
         settings, cluster = self._settings, self._cluster
         controller = settings.cloud_controller
         derived = addons.derived_settings(controller, cluster, self._version) if controller else {}
@@ -217,7 +217,7 @@ class KubeadmProvisioner(Provisioner):
             has_cloud_controller=controller is not None,
             has_cinder=bool(controller and controller.cinder),
         )
-        inputs = digest([settings.chosen("cni", "cloud_controller"), {**cluster.cloud_api, **derived}])
+        inputs = digest([settings.chosen("cni", "cloud_controller"), dict(cluster.cloud_api)])
 
         def with_version(known: Sequence[str]) -> str:
             """Add the version after an upgrade, because the OpenStack controllers follow it."""
@@ -228,8 +228,16 @@ class KubeadmProvisioner(Provisioner):
 
         trigger = gather([inputs, self._versions.first, self._version]).apply(with_version)
         meaning = Meaning(again="applies the CNI and the cloud controller")
+        hosts = self._control.reachable()
+        step = self._cluster_step("addons", hosts, request, [after], triggers=[trigger], meaning=meaning)
+        # A step of its own, because an upgrade of the library may change these, and must replace nothing.
+        is_installed_with_them = derived == addons.settings_at_install(cluster, derived)
+        if is_installed_with_them and not previous_state().has_step(f"{cluster.name}:addons:cloud"):
+            return step
+        adapts = "restarts the cloud controller with the settings that this cloud needs"
+        meaning = Meaning(create=adapts, again=adapts)
         return self._cluster_step(
-            "addons", self._control.reachable(), request, [after], triggers=[trigger], meaning=meaning
+            "addons:cloud", hosts, request, [step], triggers=[digest(derived)], meaning=meaning
         )
 
     def _teardown(self, after: Sequence[Resource]) -> None:

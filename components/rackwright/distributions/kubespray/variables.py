@@ -76,16 +76,23 @@ def _is_new(cluster: Cluster) -> bool:
 
 
 def _for_this_cloud(settings: KubespraySettings, cluster: Cluster) -> dict[str, Any]:
-    """Return the variables for load balancers that follow from what the cloud offers."""
+    """Return the variables for load balancers that follow from what the cloud offers.
+
+    A running cluster that has had none gets a warning instead, because a change of variables drains every
+    node.
+    """
     own = {
         key: settings.variables[name]
         for key, name in _BALANCER_VARIABLES.items()
         if name in settings.variables
     }
-    derived = CloudControllerSettings(
-        cluster, f"{cluster.path}.distribution.variables", is_new=_is_new(cluster)
-    )
+    path = f"{cluster.path}.distribution.variables"
+    derived = CloudControllerSettings(cluster, path, is_new=_is_new(cluster))
     found = derived.load_balancers(own)
+    if found and not _is_new(cluster) and not derived.were_kept:
+        needed = ", ".join(f"{_BALANCER_VARIABLES[key]}: {value}" for key, value in found.items())
+        pulumi.log.warn(f"{path}: on this cloud, the cloud controller needs {needed}. Set them.")
+        return {}
     derived.keep(found)
     return {
         _BALANCER_VARIABLES[key]: {"true": True, "false": False}.get(value, value)
