@@ -14,6 +14,7 @@ import json
 import signal
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,29 @@ def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
     }
 
 
+def _extra_variables(arguments: argparse.Namespace, nodes: Mapping[str, inventory.Node]) -> dict[str, Any]:
+    """Return the variables that tell a playbook what to do, and that get it past its known faults."""
+    # Kubespray waits until as many control nodes are Ready as the inventory lists. That never happens before
+    # there is a network plugin, or while a node is yet to be removed. With no retries it does not compare.
+    extra: dict[str, Any] = {"control_plane_node_become_ready_tries": 0}
+    # Kubespray asserts an odd number of etcd members, which a cluster does not have while one is replaced.
+    if len(arguments.control) % 2 == 0:
+        extra["ignore_assert_errors"] = True
+    if arguments.remove:
+        node = nodes[arguments.remove]
+        extra |= {"node": node.name, "skip_confirmation": True}
+        if arguments.ungraceful:
+            # Without a reset Kubespray gathers no facts, but it still finds the etcd member by this one.
+            extra |= {"reset_nodes": False, "allow_ungraceful_removal": True, "main_access_ip": node.address}
+    if arguments.playbook == "reset.yml":
+        extra["reset_confirmation"] = True
+    if arguments.playbook == "upgrade-cluster.yml" and arguments.workers:
+        # With flannel, a worker's config names the key with which it has already fetched its certificates.
+        # Only a play on the control plane would set it, so this one, which opens nothing, takes its place.
+        extra["kubeadm_certificate_key"] = "f" * 64
+    return extra
+
+
 def _build_play(work: Path, job: dict[str, Any], arguments: argparse.Namespace) -> Play:
     """Build the playbook run that the command line asks for, with its inventory and extra variables."""
     marks = json.loads((work / "marks.json").read_text(encoding="utf-8"))
@@ -66,23 +90,16 @@ def _build_play(work: Path, job: dict[str, Any], arguments: argparse.Namespace) 
         nodes[alias] = inventory.Node(
             name, address, system, is_control, _login(work, alias, not job["awx"]), node_marks
         )
-    # Kubespray asserts an odd number of etcd members, which a cluster does not have while one is replaced.
-    extra: dict[str, Any] = {} if len(arguments.control) % 2 else {"ignore_assert_errors": True}
-    if arguments.remove:
-        extra |= {"node": nodes[arguments.remove].name, "skip_confirmation": True}
-        if arguments.ungraceful:
-            extra |= {"reset_nodes": False, "allow_ungraceful_removal": True}
-    if arguments.playbook == "reset.yml":
-        extra["reset_confirmation"] = True
+    upstream = {"upstream_dns_servers": arguments.resolvers} if arguments.resolvers else {}
     full_inventory = inventory.build(
-        list(nodes.values()), job["variables"], run_workloads=job["run_workloads"]
+        list(nodes.values()), upstream | job["variables"], run_workloads=job["run_workloads"]
     )
     return Play(
         arguments.playbook,
         full_inventory,
         [nodes[alias].name for alias in arguments.limit],
         arguments.tags,
-        extra,
+        _extra_variables(arguments, nodes),
     )
 
 
@@ -108,7 +125,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("action", choices=("lock", "play", "forget"))
     parser.add_argument("playbook", nargs="?")
-    for name in "control", "workers", "limit":
+    for name in "control", "workers", "limit", "resolvers":
         parser.add_argument(f"--{name}", type=str.split)
     parser.add_argument("--tags", default="")
     parser.add_argument("--remove")

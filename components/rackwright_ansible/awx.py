@@ -22,6 +22,19 @@ _OPENSTACK_INPUTS = {
     "region": "region",
 }
 """Maps each input of AWX's OpenStack credential to its key in the job's OpenStack login."""
+_CONTROL_GROUPS = ("kube_control_plane", "etcd")
+_LATER_CONTROL_NODES = "rackwright_later_control_nodes"
+
+
+def _with_first_control_node_fixed(groups: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the inventory's groups in a form in which the first control node stays first.
+
+    AWX gives Ansible a group's hosts in any order, and Kubespray founds a new cluster on a first host that is
+    in none. Ansible lists a group's own hosts before those of its children, so all others move into a child.
+    """
+    first, *later = groups["kube_control_plane"]["hosts"]
+    fixed = {"hosts": [first], "children": [_LATER_CONTROL_NODES]}
+    return {**groups, _LATER_CONTROL_NODES: {"hosts": later}, **dict.fromkeys(_CONTROL_GROUPS, fixed)}
 
 
 class Awx:
@@ -85,17 +98,13 @@ class Awx:
         return found
 
     def _link(self, path: str, wanted: Sequence[int], *, exactly: bool) -> None:
-        """Associate the objects whose ids are `wanted` with the list at `path`.
-
-        With `exactly`, the list is emptied first. Ansible gets a group's hosts in the order in which they
-        were associated, and the API does not show that order, so it cannot be compared.
-        """
+        """Associate the ids in `wanted` with the list at `path`. With `exactly`, remove all others."""
         present = [each["id"] for each in self._api.listed(path)]
-        if exactly:
-            for each in present:
+        for each in present:
+            if exactly and each not in wanted:
                 self._api.call("POST", path, {"id": each, "disassociate": True})
         for each in wanted:
-            if exactly or each not in present:
+            if each not in present:
                 self._api.call("POST", path, {"id": each})
 
     def _inventory(self, declared: Mapping[str, Any]) -> Record:
@@ -111,14 +120,15 @@ class Awx:
             else:
                 host = api.call("POST", "hosts/", {"name": name, **scope, "variables": json.dumps(variables)})
             hosts[name] = host["id"]
-        groups = {name: api.ensure("groups", name, scope)["id"] for name in declared["children"]}
-        for name, group in declared["children"].items():
-            part, known = ("hosts", hosts) if "hosts" in group else ("children", groups)
-            self._link(
-                f"groups/{groups[name]}/{part}/",
-                [known[each] for each in group[part]],
-                exactly=name in ("kube_control_plane", "etcd"),
-            )
+        groups = _with_first_control_node_fixed(declared["children"])
+        ids = {"hosts": hosts, "children": {name: api.ensure("groups", name, scope)["id"] for name in groups}}
+        for name, group in groups.items():
+            for part, members in group.items():
+                self._link(
+                    f"groups/{ids['children'][name]}/{part}/",
+                    [ids[part][each] for each in members],
+                    exactly=name in (*_CONTROL_GROUPS, _LATER_CONTROL_NODES),
+                )
         return inventory
 
     def _sync_openstack_source(self, inventory: Record) -> None:

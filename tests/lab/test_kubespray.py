@@ -103,6 +103,7 @@ def test_one_run_forms_the_control_plane_and_each_pool_has_its_own(stack, cloud)
         "-----BEGIN",
     )
     assert (scaled["playbook"], scaled["hosts"]) == ("scale", ["spray-ann"])
+    assert scaled["upstream"] == formed["upstream"] != []
     assert scaled["first"] == stack.outputs()["control_nodes"]["control-1"]
     assert played("pat") == [("scale", "spray-pat")]
     assert "scale.yml: Record the run" in said
@@ -124,6 +125,7 @@ def test_flatcar_is_set_up_by_ignition(stack):
         )
         == ""
     )
+    assert on_host("spray-ann", "systemctl is-enabled locksmithd || true") == "masked"
     assert "Read-only" in on_host("spray-ann", "touch /usr/x 2>&1 || true")
     assert on_host(
         "spray-ann", "findmnt -no FSTYPE /var/lib/data; hostname; ls /etc/ssh | grep -c ecdsa || true"
@@ -212,8 +214,9 @@ def test_through_awx_the_control_plane_grows_and_a_label_changes(stack, awx):
     )
     assert "cluster.yml: Record the run" in stack.up()
     (grown,), (marked,) = runs("spray-alpha"), runs("spray-bob")
-    assert (grown["control"], grown["own"], grown["ca"]) == (
-        ["spray-control-1", "spray-alpha", "spray-beta"],
+    assert (grown["control"][0], len(grown["control"]), grown["own"], grown["ca"]) == (
+        "spray-control-1",
+        3,
         OWN,
         "-----BEGIN",
     )
@@ -249,7 +252,7 @@ def test_with_basic_auth_the_first_control_node_leaves_and_nothing_is_made_twice
         kind: len(awx.store.kinds[kind])
         for kind in ("inventories", "projects", "credentials", "hosts", "groups", "inventory_sources")
     }
-    assert list(counts.values()) == [1, 1, 3, 2, 5, 1]
+    assert list(counts.values()) == [1, 1, 3, 2, 6, 1]
 
 
 def test_destroy_waits_for_a_running_job_and_removes_what_we_made(stack, awx, cloud, before):

@@ -33,7 +33,9 @@ HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBmhNq1kk2ZLYqVhSaXnCLh8kqBxtJgv
 _DNS_ANSWER = json.dumps({"id": "zone-id", "name_servers": ["ns.test"], "created": True, "others": False})
 _SAME_ID = SimpleNamespace(uuid4=lambda: SimpleNamespace(hex=f"test{os.getpid()}"))
 _SAME_SEED = SimpleNamespace(token_hex=lambda size: "hush-seed")
-_KUBECONFIG = json.dumps({"clusters": [{"cluster": {"server": "inside"}}], "users": [{"user": "admin-key"}]})
+_KUBECONFIG = json.dumps(
+    {"clusters": [{"cluster": {"server": "inside"}}], "users": [{"user": {"token": "admin-key"}}]}
+)
 _PXE = {
     name: {"location": f"https://os.test/{name}", "sha256": "0"} for name in ("kernel", "initramfs", "rootfs")
 }

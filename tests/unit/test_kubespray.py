@@ -1,6 +1,10 @@
 """The Kubespray stack's graph, its variables, and its refusals."""
 
+import base64
+from datetime import UTC, datetime, timedelta
+
 import pytest
+import trustme
 import yaml
 
 from tests.unit.configs import edited
@@ -89,6 +93,8 @@ def test_control_nodes_roll_one_at_a_time():
         ({"kubespray.version": "1.36.1"}, "Go to 1.35 first"),
         ({"kubespray.variables": {"kube_version": "1.33.1"}}, "cannot be downgraded"),
         ({"kubespray.variables": {"kube_feature_gates": ["CSIMigration=true"]}}, "Remove CSIMigration"),
+        ({"kubespray.revision": "v2.33.0"}, "Go to v2.32 first"),
+        ({"kubespray.revision": "release-2.30"}, "Kubespray cannot be downgraded"),
         ({"control_plane.endpoint": None}, "Use octavia or bastion"),
         ({"bastion.image": None}, "Flatcar does not take"),
         ({"pools.general.cloud_init": "runcmd: []\nbootcmd: [x]"}, "Flatcar has no cloud-init"),
@@ -127,3 +133,56 @@ def test_no_unkeyed_digest_of_the_secret_variables_is_in_clear(monkeypatch):
     name = "spray-control:general:run"
     assert graph[name].inputs["triggers"][0] != with_another_seed[name].inputs["triggers"][0]
     assert graph["spray-control:general:reached"].inputs["input"] == graph[name].inputs["triggers"][0]
+
+
+def made_without_new_defaults(config):
+    graph = declare_stack(config)
+    del graph.outputs["pulumi:index:Stash", "spray-control:kubespray-defaults"]
+    return graph
+
+
+def test_a_new_cluster_renews_its_certificates_and_has_a_storage_class():
+    for graph in built(CONFIG), declare_stack(CONFIG, built(CONFIG)):
+        found = yaml.safe_load(graph.result["inventory"])["all"]["vars"]
+        assert (found["auto_renew_certificates"], found["persistent_volumes_enabled"]) == (True, True)
+        assert found["storage_classes"] == [{"name": "cinder-csi", "is_default": True}]
+
+
+def test_an_older_cluster_keeps_its_variables_and_is_warned():
+    graph = declare_stack(CONFIG, made_without_new_defaults(CONFIG))
+    assert "auto_renew" not in graph.result["inventory"]
+    assert "storage_classes" not in graph.result["inventory"]
+    assert any("expire a year after" in each for each in graph.warnings)
+
+
+def test_metallb_can_start_before_there_are_workers():
+    own = {"metallb_enabled": True, "metallb_config": {"layer2": ["main"]}}
+    found = inventory(edited(CONFIG, {"kubespray.variables": own}))["vars"]["metallb_config"]
+    assert found["layer2"] == ["main"]
+    assert found["controller"]["tolerations"][0]["key"] == "node-role.kubernetes.io/control-plane"
+
+
+@pytest.mark.parametrize(("own", "is_stopped"), [({}, True), ({"coreos_locksmithd_disable": False}, False)])
+def test_flatcar_does_not_reboot_by_itself_unless_asked(own, is_stopped):
+    assert ("spray-general-1:reboots" in built(edited(CONFIG, {"kubespray.variables": own}))) == is_stopped
+
+
+@pytest.mark.parametrize("version", ["1.32.9", "1.34.8", "1.36.8"])
+def test_a_version_that_the_release_lacks_needs_its_checksums(version):
+    config = edited(CONFIG, {"kubespray.version": version})
+    assert "has only 1.33.0 to 1.33.11, 1.34.0 to 1.34.7, 1.35.0 to 1.35.4" in refusal(config)
+    own = {"kubespray.variables": {"kubelet_binary_checksum": "sha256:0"}}
+    assert inventory(edited(config, own))["vars"]["kube_version"] == version
+
+
+@pytest.mark.parametrize(("days", "is_read"), [(300, False), (30, True), (-5, True)])
+def test_a_kubeconfig_near_its_end_is_read_again(days, is_read):
+    end = datetime.now(UTC) + timedelta(days=days)
+    issued = trustme.CA().issue_cert("admin", not_before=end - timedelta(days=365), not_after=end)
+    user = {"client-certificate-data": base64.b64encode(issued.cert_chain_pems[0].bytes()).decode()}
+    first = declare_stack(CONFIG)
+    stored = first.outputs["command:local:Command", "spray-control:kubeconfig"]
+    stored["stdout"] = base64.b64encode(yaml.safe_dump({"users": [{"user": user}]}).encode()).decode()
+    second = declare_stack(CONFIG, first)
+    assert ("spray-control:kubeconfig" in second.changes_since(first)) == is_read
+    assert declare_stack(CONFIG, second).changes_since(second) == {}

@@ -123,3 +123,14 @@ def keep(
     """Store a value in a Stash, once `after` is done. A later run reads it with `PreviousState.record`."""
     options = pulumi.ResourceOptions(parent=parent, depends_on=after, protect=False)
     return pulumi.Stash(name, input=value, opts=options)
+
+
+def gets_new_default(name: str, parent: pulumi.Resource, *, is_new: bool) -> bool:
+    """Return whether something was, or is now being, created with a default that older ones must not get.
+
+    A Stash with this name remembers it.
+    """
+    if not is_new and not previous_state().record(name):
+        return False
+    keep(name, True, parent)
+    return True

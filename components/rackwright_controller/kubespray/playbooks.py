@@ -100,9 +100,10 @@ class Playbooks:
         Kubespray manages the cluster through the first host of `control`.
         """
         self._step.say(f"running {playbook} on {' '.join(limit)}")
-        hosts = {"control": control, "workers": workers, "limit": limit}
+        resolvers = self._step.hosts.call(control[0], _MARKER, "resolvers").split()
+        lists = {"control": control, "workers": workers, "limit": limit, "resolvers": resolvers}
         self.ansible(
-            "play", playbook, *(f"--{name}={' '.join(nodes)}" for name, nodes in hosts.items()), *options
+            "play", playbook, *(f"--{name}={' '.join(items)}" for name, items in lists.items()), *options
         )
 
     def remove(self, node: str, members: Sequence[str], *, is_control: bool, is_graceful: bool) -> None:

@@ -76,7 +76,8 @@ class Run(OnCluster):
                 self._on_control(playbooks, "cluster.yml", work.mislabelled, members, *_ONLY_LABELS)
             else:
                 self._on_pool(playbooks, "upgrade-cluster.yml", work.behind, members)
-                self._on_pool(playbooks, "scale.yml", work.new, members)
+                # scale.yml gets the key for the cluster's certificates in a play on the first control node.
+                self._on_pool(playbooks, "scale.yml", work.new, members, also_on=members[:1])
                 self._on_pool(playbooks, "scale.yml", work.mislabelled, members, *_ONLY_LABELS)
 
     def _on_control(
@@ -88,15 +89,21 @@ class Run(OnCluster):
             self._note(playbooks, nodes)
 
     def _on_pool(
-        self, playbooks: Playbooks, playbook: str, nodes: Sequence[str], control: Sequence[str], *options: str
+        self,
+        playbooks: Playbooks,
+        playbook: str,
+        nodes: Sequence[str],
+        control: Sequence[str],
+        *options: str,
+        also_on: Sequence[str] = (),
     ) -> None:
-        """Run a playbook on these workers, and record the run on them.
+        """Run a playbook on these workers and the nodes in `also_on`, and record the run on the workers.
 
         facts.yml runs first, since a run that is limited to workers needs the control nodes' facts.
         """
         if nodes:
             playbooks.play("playbooks/facts.yml", control, nodes, [*control, *nodes])
-            playbooks.play(playbook, control, nodes, nodes, *options)
+            playbooks.play(playbook, control, nodes, [*also_on, *nodes], *options)
             self._note(playbooks, nodes)
 
     def _note(self, playbooks: Playbooks, nodes: Sequence[str]) -> None:

@@ -81,7 +81,10 @@ class Work:
         return True
 
     def _inventory(self, number: int) -> dict[str, Any]:
-        """Return a stored inventory in the structure of Ansible's YAML format."""
+        """Return a stored inventory in the structure of Ansible's YAML format.
+
+        AWX promises no order of a group's hosts, so the one that was added last comes first.
+        """
         store = self._store
         hosts = {
             each["name"]: json.loads(each["variables"] or "{}")
@@ -89,7 +92,7 @@ class Work:
         }
         groups = {
             group["name"]: {
-                part: dict.fromkeys(each["name"] for each in store.linked("groups", group["id"], part))
+                part: dict.fromkeys(each["name"] for each in store.linked("groups", group["id"], part)[::-1])
                 for part in ("hosts", "children")
             }
             for group in store.where("groups", inventory=number)

@@ -3,7 +3,11 @@
   vars: {playbook: cluster}
   tasks:
     - import_tasks: record.yml
+    - {name: See whether this node has joined, stat: {path: /etc/kubernetes/admin.conf}, register: joined}
+    - set_fact: {is_member: "{{ joined.stat.exists }}"}
     - import_tasks: register.yml
+    - name: Refuse to found a second cluster
+      assert: {that: "hostvars[groups.kube_control_plane[0]].is_member or not is_member"}
     - name: Install kubectl, and write a kubeconfig
       shell: |
         mkdir -p /etc/kubernetes/manifests /opt/bin
@@ -15,3 +19,10 @@
         contexts: [{name: own, context: {cluster: own, user: own}}]
         current-context: own
         END
+    - name: Wait until the Ready control nodes are as many as the inventory's
+      when: is_member
+      run_once: true
+      command: /opt/bin/kubectl --kubeconfig /etc/kubernetes/admin.conf get nodes -o name -l node-role.kubernetes.io/control-plane
+      register: listed
+      retries: "{{ control_plane_node_become_ready_tries | d(1) }}"
+      until: listed.stdout_lines | length == groups.kube_control_plane | length

@@ -6,4 +6,5 @@
       {{ {'playbook': playbook, 'hosts': ansible_play_hosts_all, 'control': groups.kube_control_plane, 'tags': ansible_run_tags,
           'version': kube_version | d(''), 'labels': node_labels | d({}), 'first': hostvars[groups.kube_control_plane[0]].learnt,
           'secret': cinder_application_credential_secret | d(''), 'own': own | d(''), 'node': node | d(''),
-          'ca': lookup('file', cinder_cacert)[:10] if cinder_cacert | d('') else '', 'reset': reset_nodes | d(true)} | to_json }}
+          'ca': lookup('file', cinder_cacert)[:10] if cinder_cacert | d('') else '', 'reset': reset_nodes | d(true),
+          'upstream': upstream_dns_servers | d([])} | to_json }}

@@ -8,4 +8,6 @@
       command: /opt/bin/kubectl --kubeconfig /etc/kubernetes/admin.conf delete node --ignore-not-found {{ node }}
 - hosts: "{{ node }}"
   tasks:
+    - {name: Learn a fact, set_fact: {main_access_ip: "{{ ip }}"}, when: reset_nodes | d(true)}
+    - {name: Find its etcd member, assert: {that: main_access_ip == ip}, when: "'etcd' in group_names"}
     - {name: Reset the node, raw: "true", when: reset_nodes | d(true)}

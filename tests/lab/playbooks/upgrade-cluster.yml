@@ -3,3 +3,4 @@
   vars: {playbook: upgrade-cluster}
   tasks:
     - import_tasks: record.yml
+    - import_tasks: certificate-key.yml

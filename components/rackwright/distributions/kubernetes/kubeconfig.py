@@ -1,8 +1,11 @@
-"""Points a kubeconfig at another address of its API server."""
+"""Points a kubeconfig at another address of its API server, and reads when it expires."""
 
+import base64
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 
 import yaml
+from cryptography import x509
 from pulumi import Input, Output
 
 
@@ -20,3 +23,14 @@ def repointed(kubeconfig: Input[str], address: Input[str], port: int, name: str 
         return yaml.safe_dump(config)
 
     return Output.secret(Output.all(kubeconfig, address).apply(repoint))
+
+
+def expires_within(kubeconfig: str, period: timedelta) -> bool:
+    """Return whether a client certificate in the kubeconfig ends within this period, or has ended."""
+    users = [entry["user"] for entry in yaml.safe_load(kubeconfig).get("users", [])]
+    certificates = [
+        x509.load_pem_x509_certificate(base64.b64decode(user["client-certificate-data"]))
+        for user in users
+        if "client-certificate-data" in user
+    ]
+    return any(each.not_valid_after_utc < datetime.now(UTC) + period for each in certificates)

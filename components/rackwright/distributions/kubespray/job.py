@@ -6,13 +6,13 @@ from typing import Any
 
 import pulumi
 import yaml
-from pulumi import Input, Output
+from pulumi import Input, Output, Resource
 
 from rackwright.clouds.base import Machine
 from rackwright.config import refuse
 from rackwright.distributions.base import Cluster
 from rackwright.distributions.kubernetes.versions import checked_step
-from rackwright.distributions.kubespray import variables
+from rackwright.distributions.kubespray import releases, variables
 from rackwright.distributions.kubespray.settings import DEFAULT_REVISION, KubespraySettings
 from rackwright.model.outputs import derive, now_or_later
 from rackwright.model.traffic import CONTROL
@@ -20,7 +20,7 @@ from rackwright.nodes.group import Group
 from rackwright.remote import Host
 from rackwright.remote.meaning import Risk, announce_risks
 from rackwright.state.history import digest, first_value
-from rackwright.state.previous import LOCAL_COMMAND, previous_state
+from rackwright.state.previous import LOCAL_COMMAND, keep, previous_state
 from rackwright_ansible import inventory
 
 
@@ -48,10 +48,36 @@ class Job:
         self._revision = settings.revision or first_value(
             f"{cluster.name}:default-revision", DEFAULT_REVISION, cluster.component
         )
+        self._check_revision()
         self._variables = variables.variables(settings, cluster, self.version)
         self._secrets = variables.secrets(settings, cluster)
         self.state = digest([self._revision, self._variables, self._secrets])
         """A digest of the revision and all variables. A node whose last run had another needs a new run."""
+
+    def _check_revision(self) -> None:
+        """Refuse a revision that the cluster cannot go to, or that lacks the version which it is to go to."""
+        settings, name, path = self._settings, self._cluster.name, f"{self._cluster.path}.distribution"
+        state = previous_state()
+        default = state.first_record(f"{name}:default-revision")
+        revision = settings.revision or default or DEFAULT_REVISION
+        if reached := state.record(f"{name}:revision") or default:
+            releases.check_step(f"{path}.revision", reached, revision)
+        running = state.record(f"{name}:version")
+
+        def checked(version: str) -> str:
+            if version == running and reached in (None, revision):
+                return version
+            return releases.checked_version(f"{path}.version", revision, version, settings.variables)
+
+        if self.version is not None:
+            self.version = now_or_later(self.version, checked)
+
+    def keep_reached(self, after: Resource) -> None:
+        """Store the revision and the version, once the control plane has reached them."""
+        cluster = self._cluster
+        keep(f"{cluster.name}:revision", self._revision, cluster.component, after)
+        if self.version is not None:
+            keep(f"{cluster.name}:version", self.version, cluster.component, after)
 
     def _awx(self, private_key: Input[str] | None) -> dict[str, Any] | None:
         """Return the job's AWX settings, with the SSH key and OpenStack login for it, or None without AWX."""
@@ -62,6 +88,11 @@ class Job:
             refuse(
                 f"{cluster.path}.distribution.awx",
                 "AWX cannot use your SSH agent. Give the cloud ssh.private_key",
+            )
+        if not awx.execution_environment:
+            pulumi.log.warn(
+                f"{cluster.path}.distribution.awx: AWX's default execution environment cannot run Kubespray. "
+                "Name one that can in execution_environment."
             )
         login = dict(cluster.cloud_login())
         for owner in "user", "project":

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
 from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions, Stash
@@ -12,22 +13,25 @@ from rackwright.config import report
 from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
 from rackwright.distributions.kubernetes.client import Client
-from rackwright.distributions.kubernetes.kubeconfig import repointed
+from rackwright.distributions.kubernetes.kubeconfig import expires_within, repointed
 from rackwright.distributions.kubespray.job import Job, labels_and_taints, system
 from rackwright.distributions.kubespray.settings import KubespraySettings
 from rackwright.distributions.kubespray.variables import CA_ON_NODES
 from rackwright.model.outputs import gather, once_declared
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.group import Group
-from rackwright.remote import Host, Script
+from rackwright.remote import Host, Script, Step
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.remote.handover import hand_over
 from rackwright.remote.meaning import QUIET, runs
 from rackwright.state.history import digest
 from rackwright.state.migrations import has_run_trigger_of_0_2
 from rackwright.state.node_records import RECORD
-from rackwright.state.previous import keep, previous_state
+from rackwright.state.previous import LOCAL_COMMAND, keep, previous_state
 from rackwright.state.root_secret import RootSecret
+
+_RENEWAL_PERIOD = timedelta(days=42)
+"""How long before its end Kubespray may renew a certificate: five weeks to its next check, plus one."""
 
 
 class KubesprayProvisioner(Provisioner):
@@ -128,8 +132,7 @@ class KubesprayProvisioner(Provisioner):
                 )
             )
         bootstrapped = self._add_nodes(control)
-        if self._job.version is not None:
-            keep(f"{cluster.name}:version", self._job.version, cluster.component, bootstrapped)
+        self._job.keep_reached(bootstrapped)
 
         client = self.client()
         reach = {"control_plane": cluster.path, "control_nodes": list(control.hosts)}
@@ -146,7 +149,7 @@ class KubesprayProvisioner(Provisioner):
             cluster.path,
             client.hosts,
             Request("kubespray.kubeconfig", {"control_nodes": list(control.hosts)}),
-            triggers=[self._job.state],
+            triggers=[self._job.state, *self._kubeconfig_renewals()],
             secret_result=True,
             meaning=meanings.KUBECONFIG,
             opts=options.merge(ResourceOptions(depends_on=[bootstrapped, *client.ready])),
@@ -159,6 +162,20 @@ class KubesprayProvisioner(Provisioner):
             kubeconfig=repointed(text, cluster.endpoint.public, cluster.listeners[0].port),
             details={"inventory": once_declared(lambda: self._job.inventory(self._groups))},
         )
+
+    def _kubeconfig_renewals(self) -> list[str]:
+        """Return the last day on which the stored kubeconfig was found to be near its end, if there was one.
+
+        As a trigger, it makes the step fetch the kubeconfig that the nodes have renewed meanwhile.
+        """
+        name, state = f"{self._cluster.name}:kubeconfig", previous_state()
+        day = state.record(f"{name}-renewal")
+        stored = state.outputs(LOCAL_COMMAND, name).get("stdout")
+        if stored and expires_within(base64.b64decode(stored).decode(), _RENEWAL_PERIOD):
+            day = date.today().isoformat()
+        if day:
+            keep(f"{name}-renewal", day, self._cluster.component)
+        return [day] if day else []
 
     def add_pool(self, pool: Group) -> None:
         self._add_nodes(pool)
@@ -232,6 +249,7 @@ class KubesprayProvisioner(Provisioner):
                     opts=ResourceOptions(parent=group.component, depends_on=list(after)),
                 )
             )
+        self._stop_reboots(group)
         leaves = {machine.name: self._leave(group, machine, after) for machine in group.machines}
 
         nodes = sorted(group.hosts)
@@ -270,6 +288,20 @@ class KubesprayProvisioner(Provisioner):
                 opts=ResourceOptions(parent=group.component, depends_on=[run, leaves[machine.name]]),
             )
         return run
+
+    def _stop_reboots(self, group: Group) -> None:
+        """Declare the steps that keep Flatcar from rebooting undrained nodes, all at once, for an update."""
+        if self._settings.variables.get("coreos_locksmithd_disable") is False:
+            return
+        for machine in group.machines:
+            if machine.is_immutable:
+                Step(
+                    f"{machine.resource_name}:reboots",
+                    group.hosts[machine.name],
+                    Script.packaged("distributions/kubespray/scripts/stop-reboots.sh"),
+                    meaning=runs("stops automatic reboots of {}", machine.resource_name),
+                    opts=ResourceOptions(parent=group.component),
+                )
 
     def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
         """Declare the step whose deletion drains a node and removes it from the cluster.

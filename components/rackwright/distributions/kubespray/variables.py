@@ -12,6 +12,7 @@ from rackwright.config.types import listed
 from rackwright.distributions.base import Cluster
 from rackwright.distributions.cloud_controller import CloudControllerSettings
 from rackwright.distributions.kubernetes.ports import API_PORT
+from rackwright.distributions.kubespray import new_defaults
 from rackwright.distributions.kubespray.settings import KubespraySettings
 from rackwright.model.outputs import now_or_later
 from rackwright.remote.site import has_api_path
@@ -215,4 +216,5 @@ def variables(settings: KubespraySettings, cluster: Cluster, version: Input[str]
     _check_overrides(own, defaults, cluster)
     for name in own.keys() & defaults.keys() & _JOINS.keys():
         own[name] = now_or_later([own[name], defaults[name]], _JOINS[name])
+    own |= new_defaults.added(own, cluster, is_new=_is_new(cluster), has_cinder=_has_cinder(settings))
     return defaults | own | {name: secret_lookup(name) for name in secrets(settings, cluster)}
