@@ -23,13 +23,15 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: pulumi/actions@v6
+      - uses: pulumi/actions@v7
       - name: Install
         run: python3 -m venv .venv && .venv/bin/pip install --quiet --requirement requirements.txt
       - name: Review
         env:
           STACK: ${{ matrix.stack }}
           STACKS: ${{ strategy.job-total }}
+          # Files and artifacts go by the stack's position, since its name may have slashes.
+          REPORT: ${{ runner.temp }}/${{ strategy.job-index }}.md
           FAIL_IF_DESTRUCTIVE: ${{ vars.RACKWRIGHT_FAIL_IF_DESTRUCTIVE }}
           PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
@@ -38,24 +40,28 @@ jobs:
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
           OS_CLOUD: ${{ vars.OS_CLOUD }}
           CLOUDS_YAML: ${{ secrets.CLOUDS_YAML }}
+          CLOUDFLARE_API_TOKEN: ${{ secrets.CLOUDFLARE_API_TOKEN }}
+          CLOUDFLARE_EMAIL: ${{ secrets.CLOUDFLARE_EMAIL }}
+          CLOUDFLARE_API_KEY: ${{ secrets.CLOUDFLARE_API_KEY }}
+          NS1_APIKEY: ${{ secrets.NS1_APIKEY }}
         run: |
           if [[ $CLOUDS_YAML ]]; then
             export OS_CLIENT_CONFIG_FILE=$RUNNER_TEMP/clouds.yaml
             (umask 077 && printenv CLOUDS_YAML >"$OS_CLIENT_CONFIG_FILE")
           fi
           status=0
-          .venv/bin/rackwright review --stack="$STACK" --max-bytes=$((64000 / STACKS)) >"$RUNNER_TEMP/$STACK.md" || status=$?
-          cat "$RUNNER_TEMP/$STACK.md" >>"$GITHUB_STEP_SUMMARY"
+          .venv/bin/rackwright review --stack="$STACK" --max-bytes=$((64000 / STACKS)) >"$REPORT" || status=$?
+          cat "$REPORT" >>"$GITHUB_STEP_SUMMARY"
           if ((status == 3)) && [[ $FAIL_IF_DESTRUCTIVE != true ]]; then
             echo "::warning::$STACK has destructive changes"
           else
             exit $status
           fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
-          name: review-${{ matrix.stack }}
-          path: ${{ runner.temp }}/${{ matrix.stack }}.md
+          name: review-${{ strategy.job-index }}
+          path: ${{ runner.temp }}/${{ strategy.job-index }}.md
           overwrite: true
           retention-days: 1
 
@@ -68,7 +74,7 @@ jobs:
     permissions:
       pull-requests: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         continue-on-error: true
         with:
           pattern: review-*
@@ -83,8 +89,9 @@ jobs:
           export MARK='<!-- rackwright review -->'
           {
             echo "$MARK"
-            for stack in $STACKS; do
-              grep '' "$stack.md" || echo "### \`$stack\`: ❌ the preview failed before it could report"
+            read -ra stacks <<<"$STACKS"
+            for index in "${!stacks[@]}"; do
+              grep '' "$index.md" || echo "### \`${stacks[index]}\`: ❌ the preview failed before it could report"
               echo
             done
             echo "Of $COMMIT. [The log]($GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID)"

@@ -73,28 +73,34 @@ def test_the_job_fails_as_the_review_does(tmp_path, code, strict, expected):
     (tmp_path / ".venv/bin/rackwright").write_text(
         f'#!/bin/sh\necho "$@" $(cat "$OS_CLIENT_CONFIG_FILE"); exit {code}'
     )
-    given = {"STACK": "prod", "STACKS": "2", "FAIL_IF_DESTRUCTIVE": strict, "CLOUDS_YAML": "clouds: $x"}
+    given = {
+        "STACK": "acme/prod",
+        "REPORT": "1.md",
+        "STACKS": "2",
+        "FAIL_IF_DESTRUCTIVE": strict,
+        "CLOUDS_YAML": "clouds: $x",
+    }
     given |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": "summary", "PATH": os.environ["PATH"]}
     done = subprocess.run(["bash", "-ec", script("preview", "Review")], cwd=tmp_path, env=given)
     assert done.returncode == expected
-    assert (tmp_path / "prod.md").read_text() == "review --stack=prod --max-bytes=32000 clouds: $x\n"
+    assert (tmp_path / "1.md").read_text() == "review --stack=acme/prod --max-bytes=32000 clouds: $x\n"
 
 
 def test_one_comment_is_kept_up_to_date(site, tools, tmp_path):
     imitation = {"id": 0, "user": {"login": "someone"}, "body": "<!-- rackwright review -->"}
     comments = [dict(imitation)]
-    (tmp_path / "staging.md").write_text("### staging: $(first)\n")
+    (tmp_path / "0.md").write_text("### staging: $(first)\n")
     with github(comments) as url:
         given = tools | {
             "GITHUB_API_URL": url,
             "GITHUB_REPOSITORY": "o/r",
             "NUMBER": "7",
-            "STACKS": "staging prod",
+            "STACKS": "staging acme/prod",
         }
         given |= {"GH_TOKEN": "x", "GH_NO_UPDATE_NOTIFIER": "1", "HOME": str(tmp_path), "no_proxy": "*"}
         run("bash", "-ec", script("comment", "Comment"), cwd=tmp_path, env=given)
-        assert "$(first)\n\n### `prod`: ❌ the preview failed" in comments[1]["body"]
-        (tmp_path / "prod.md").write_text("### prod: no changes\n")
+        assert "$(first)\n\n### `acme/prod`: ❌ the preview failed" in comments[1]["body"]
+        (tmp_path / "1.md").write_text("### prod: no changes\n")
         run("bash", "-ec", script("comment", "Comment"), cwd=tmp_path, env=given)
     theirs, ours = comments
     assert theirs == imitation
