@@ -162,7 +162,7 @@ class Bastion(ComponentResource):
             )
         self.claim_port(PORT, "netboot")
         opened = self.firewall.allow(f"{name}-netboot", [Rule(each, subnet.cidr) for each in TRAFFIC], self)
-        cloud.netboot = Netboot(name, self, self.host.after(*opened), settings, subnet)
+        cloud.netboot = Netboot(name, self, self.host.after(*opened), settings, subnet, cloud.site)
         user = cloud.login_user or "debian"
         for each, machine in settings.machines.items():
             cloud.netboot.offer(each, machine, self, user, cloud.login.public_keys, has_seed=False)

@@ -126,6 +126,7 @@ class CertBot(ComponentResource):
             "zones": access,
             "name_servers": self._settings.name_servers,
             "propagation_seconds": self._settings.propagation_seconds,
+            **self._settings.chosen("propagation_delay_seconds"),
         }
         script = Script.packaged(
             *(PACKAGES, TIMERS, *([CLIENT] if zones else []), "services/certificates/scripts/install.sh"),

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 import dns.exception
-import dns.flags
 import dns.message
 import dns.query
 import dns.rdatatype
@@ -27,6 +26,8 @@ from rackwright_dns.edits import refuse_clash, settle
 Job = Mapping[str, Any]
 
 _TTL = 300
+_ANYCAST_DELAY = 60
+"""The seconds that a DNS service takes to reach all its servers. Route 53 states the longest."""
 
 
 def _pending(job: Job) -> list[list[str]]:
@@ -42,7 +43,7 @@ def _zone(job: Job, name: str) -> Any:
 
 
 def _serves(server: str, name: str, value: str) -> bool:
-    """Return whether a name server answers with the TXT value.
+    """Return whether a name server or a resolver answers with the TXT value.
 
     The first of its addresses that replies decides, since this host may have no route to some of them.
     """
@@ -53,7 +54,6 @@ def _serves(server: str, name: str, value: str) -> bool:
     for address in addresses:
         with suppress(OSError, EOFError, dns.exception.DNSException):
             question = dns.message.make_query(name, "TXT")
-            question.flags &= ~dns.flags.RD
             reply, _ = dns.query.udp_with_fallback(question, address, timeout=3)
             texts = [each for found in reply.answer if found.rdtype == dns.rdatatype.TXT for each in found]
             return value in [values.reported("TXT", each.to_text()) for each in texts]
@@ -61,8 +61,12 @@ def _serves(server: str, name: str, value: str) -> bool:
 
 
 def _await_servers(job: Job) -> None:
-    """Wait until every name server serves all the challenges of the current certificate."""
-    deadline, waiting = time.monotonic() + job["propagation_seconds"], []
+    """Wait until every name server serves all the challenges of the current certificate.
+
+    An answer from an anycast address shows only that the nearest server has them, and the CA asks from
+    several places. So this also waits a fixed time. It does so first, or a resolver would cache the miss.
+    """
+    waiting, delay = [], 0
     asked = {f"_acme-challenge.{domain}" for domain in os.environ["CERTBOT_ALL_DOMAINS"].split(",")}
     for name, value in (each for each in _pending(job) if each[0] in asked):
         zone = _zone(job, name)
@@ -70,6 +74,11 @@ def _await_servers(job: Job) -> None:
         if not servers:
             raise DnsError(f"the zone {zone['domain']} names no servers", "Give the CertBot name_servers")
         waiting += [(server, name, value) for server in servers]
+        delay = max(
+            delay, job.get("propagation_delay_seconds", 0 if zone["kind"] == "rfc2136" else _ANYCAST_DELAY)
+        )
+    time.sleep(delay)
+    deadline, was_slow = time.monotonic() + job["propagation_seconds"], False
     while waiting := [each for each in waiting if not _serves(*each)]:
         if time.monotonic() > deadline:
             raise DnsError(
@@ -77,7 +86,10 @@ def _await_servers(job: Job) -> None:
                 f"after {job['propagation_seconds']} seconds",
                 "Check that this host can reach it on port 53, or set name_servers or propagation_seconds",
             )
+        was_slow = True
         time.sleep(1)
+    if was_slow:
+        time.sleep(delay)
 
 
 def publish(job: Job) -> None:

@@ -73,8 +73,11 @@ def test_a_guest_boots_from_the_network_into_the_installer_with_our_preseed(meta
     )
     served = on_host("metal", "journalctl -u rackwright-netboot-http -o cat")
     assert [name for name in ("preseed.cfg", "choose-disk", "finish") if name not in served] == []
+    kernel = "/srv/rackwright-netboot/files/linux"
+    current = on_host("metal", f"sha256sum {kernel}; echo older >{kernel}")
+    assert on_host("metal", f"systemctl start rackwright-netboot-debian; sha256sum {kernel}") == current
     stack.destroy()
-    on_host("metal", "test ! -e /srv/rackwright-netboot")
+    on_host("metal", "test ! -e /srv/rackwright-netboot -a ! -e /usr/local/sbin/rackwright-netboot-debian")
 
 
 @pytest.fixture(scope="module")

@@ -196,7 +196,9 @@ class TestOnAHost:
                 "existing_hosts": {"hosts": {"router": entry}, "ssh": {"private_key": {"file": str(key)}}},
                 "bastion": {"node": "router", "allow_from": "198.51.100.0/24"},
                 "dns": {name: section | {"dynamic": dynamic} for name, section in sections.items()},
-                "certbot": {"web": {"directory": ACME, "certificates": domains}},
+                "certbot": {
+                    "web": {"directory": ACME, "certificates": domains, "propagation_delay_seconds": 1}
+                },
             }
         )
         stack.up()

@@ -2,9 +2,11 @@
 
 import base64
 import json
+import re
 import socket
 import ssl
 import tarfile
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -131,7 +133,10 @@ def served_certificate():
 def test_an_install_that_is_stuck_leaves_the_bootstrap_logs(stack):
     said = stack.up(fails=True)
     assert "the bootstrap has not completed" in said
-    assert "Waiting up to 30m0s for bootstrap-complete" in said
+    assert said.count("Waiting up to 20m0s for bootstrap-complete") > 1
+    assert "timed out waiting for the condition" in said
+    kept = Path(re.search(r"Its kubeconfig is (\S+)\. ", said)[1])
+    assert (kept.stat().st_mode & 0o777, "client-key-data" in kept.read_text()) == (0o600, True)
     assert "hush" not in said
     with tarfile.open(stack.folder / "shift-control-bootstrap-logs.tar.gz") as bundle:
         assert b"openshift-bootkube" in bundle.extractfile("journal.log").read()

@@ -9,9 +9,9 @@ import pytest
 import requests
 
 from rackwright_lab.addresses import SERVICES
-from rackwright_lab.build import openshift
+from rackwright_lab.build import debian, openshift
 from tests.lab import hypervisors, openshifts
-from tests.lab.harness import OPERATORS, connects, eventually, on_host
+from tests.lab.harness import OPERATORS, connects, eventually, on_host, run
 
 pytestmark = pytest.mark.scenario
 
@@ -97,9 +97,16 @@ def test_machines_are_started_and_a_guest_runs_our_script_up_to_its_kernel(
 
     on_host("iron", "virsh destroy iron-control-1; ip address add 192.0.2.232/32 dev lo")
     ask = "curl -s --interface 192.0.2.232 http://$(hostname -I | cut -d ' ' -f 1):8080"
-    assert "coreos.inst.install_dev=/dev/sda" in on_host("iron", f"{ask}/boot.ipxe")
+    assert "coreos.inst.install_dev=/dev/rackwright-only-disk" in on_host("iron", f"{ask}/boot.ipxe")
+    live = on_host("iron", f"{ask}/coreos/live.ign")
+    assert run(debian.ignition.path / "ignition-validate", "-", input=live, both=True) == ""
     assert "role.ign" in on_host("iron", f"{ask}/config.ign")
     assert on_host("iron", f"{ask}/boot.ipxe") == "#!ipxe\nexit"
+    assert "install_dev=/dev/vda " in on_host("iron", f"cat /srv/rackwright-boot/nodes/{GUEST}/boot.ipxe")
+
+    stack.edit({"openshift.install_disks": {"control-3": "/dev/nvme0n1"}})
+    stack.up(fails=True)
+    assert "coreos.inst.install_dev=/dev/nvme0n1" in on_host("iron", f"{ask}/boot.ipxe")
     stack.destroy()
     assert system(controller)["PowerState"] == "Off"
     on_host("iron", "test ! -e /srv/rackwright-boot")

@@ -10,7 +10,7 @@ import pytest
 from rackwright.clouds.installer import medium, preseed
 from rackwright.clouds.installer.settings import Installer
 from rackwright.config import ConfigError, parse
-from tests.unit.mocks import HOST_KEY
+from tests.unit.mocks import HOST_KEY, declare_stack
 
 COMMAND = Path(sys.executable).parent / "rackwright"
 TOOLS = """
@@ -121,3 +121,43 @@ def test_what_is_neither_a_disk_nor_a_file_is_refused(tmp_path):
     for target in tmp_path, tmp_path / "pipe", Path("/dev/rackwright-no-such-stick"):
         with pytest.raises(ConfigError, match="neither a disk nor a file"), medium.opened(target, ask=False):
             pass
+
+
+@pytest.mark.parametrize(("user", "by_installer"), [("debian", True), ("admin", False)])
+def test_a_login_that_the_installer_reserves_is_created_afterwards(user, by_installer):
+    target = preseed.Target(hostname="box", user=user, public_keys=[HOST_KEY])
+    files = preseed.files(Installer(), target, {})
+    assert ("passwd/make-user boolean true" in files["preseed.cfg"]) == by_installer
+    assert ("IS_RESERVED=false" in files["finish"]) == by_installer
+
+
+@pytest.mark.parametrize(
+    ("site", "answer"),
+    [
+        ({"proxy": "http://proxy.test:3128"}, " http://proxy.test:3128"),
+        ({"proxy": "http://proxy.test:3128", "no_proxy": "debian.org"}, ""),
+        ({"proxy": "http://me:hush@proxy.test:3128"}, ""),
+    ],
+)
+def test_the_installer_gets_the_sites_proxy_unless_that_would_show_a_password(tmp_path, site, answer):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key := tmp_path / "key"], check=True)
+    machines = {"box": {"mac": "02:00:00:00:00:01", "address": "192.0.2.20"}}
+    network = {"cidr": "192.0.2.0/24", "gateway": "192.0.2.1", "dns_servers": "192.0.2.1"}
+    hosts = {name: {"address": f"192.0.2.1{len(name)}", "host_key": HOST_KEY} for name in ("gate", "brain")}
+    graph = declare_stack(
+        {
+            "program": "salt",
+            "name": "home",
+            "existing_hosts": {"hosts": hosts, "site": site, "ssh": {"private_key": {"file": str(key)}}},
+            "bastion": {
+                "node": "gate",
+                "allow_from": "198.51.100.0/24",
+                "netboot": {"network": network, "machines": machines},
+            },
+            "salt_master": {"node": "brain"},
+        }
+    )
+    assert (
+        f"mirror/https/proxy string{answer}\n" in graph["bastion:netboot:machine:box:answers"].inputs["stdin"]
+    )
+    assert any("could read the password" in each for each in graph.warnings) == ("hush" in site["proxy"])

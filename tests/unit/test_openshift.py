@@ -12,9 +12,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from rackwright.distributions.openshift import approver
+from rackwright.distributions.openshift import approver, boot_files
 from rackwright.openshift import OpenShift
 from rackwright.remote.script import source
+from rackwright_controller.openshift.join import for_older_images
 from tests.unit.configs import ZONE, edited
 from tests.unit.mocks import built, declare_stack, refusal
 
@@ -210,3 +211,45 @@ def test_the_approver_takes_only_what_our_nodes_need():
         {"request": "bm8=", "username": "", "signerName": ""},
     ]
     assert [approver.is_ours(each, nodes) for each in others] == [False] * len(others)
+
+
+@pytest.mark.parametrize(("effect", "word"), [("NoSchedule", "true"), ("PreferNoSchedule", "false")])
+def test_a_tainted_pool_is_no_room_for_the_routers(effect, word):
+    graph = built(edited(CONFIG, {"pools.general.taints": f"only=gpu:{effect}"}))
+    assert f"IS_SCHEDULABLE={word}" in stdin(graph, "ocp-control:ignition")
+
+
+def test_the_installer_is_told_the_machines_network():
+    graph = built(edited(CONFIG, {"openstack.cidr": "10.7.0.0/24"}))
+    assert "machineNetwork:\n  - cidr: 10.7.0.0/24" in stdin(graph, "ocp-control:ignition")
+
+
+def test_only_a_mere_pointer_gets_the_older_version_of_ignition():
+    pointer = {"ignition": {"version": "3.5.0", "config": {"merge": [{"source": "https://api-int"}]}}}
+    older = json.loads(for_older_images(json.dumps(pointer | {"storage": {}})))
+    assert older == {"ignition": pointer["ignition"] | {"version": "3.2.0"}}
+    whole = json.dumps(pointer | {"kernelArguments": {"shouldExist": ["quiet"]}})
+    assert for_older_images(whole) == whole
+
+
+@pytest.mark.parametrize(
+    ("wanted", "others", "outcome"),
+    [
+        ("only", "", "sda"),
+        ("only", "DEV/sdb disk 0 0 usb\nDEV/sr0 rom 1 0 sata\nDEV/zram0 disk 0 0", "sda"),
+        ("only", "DEV/nvme0n1 disk 0 0 nvme", "it has 2 fixed disks"),
+        ("sda", "DEV/nvme0n1 disk 0 0 nvme", "sda"),
+        ("vda", "", "it has no disk"),
+    ],
+)
+def test_coreos_is_installed_only_on_a_disk_that_is_named_or_alone(tmp_path, wanted, others, outcome):
+    (tmp_path / "sda").touch()
+    (tmp_path / "cmdline").write_text(f"quiet coreos.inst.install_dev={tmp_path / wanted} console=tty0\n")
+    (file,) = json.loads(boot_files.live_config())["storage"]["files"]
+    script = base64.b64decode(file["contents"]["source"].partition(",")[2]).decode()
+    listing = f"DEV/sda disk 0 0 sata\n{others}".replace("DEV", str(tmp_path))
+    tools = f"udevadm() {{ :; }}; lsblk() {{ echo '{listing}'; }}; ONLY_DISK={tmp_path}/only\n"
+    done = subprocess.run(
+        ["bash", "-c", tools + script.replace("/proc/", "")], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert outcome in (done.stderr if done.returncode else (tmp_path / wanted).resolve(strict=True).name)

@@ -98,6 +98,8 @@ class Machine:
     """The CIDRs that a machine without SSH should admit, if the cloud leaves it open to the internet."""
     is_immutable: bool = False
     """Whether its operating system cannot install packages, as with Flatcar."""
+    system_disk: str | None = None
+    """The device that a network boot should install on, if the cloud knows it."""
 
 
 class Reservation(ABC):

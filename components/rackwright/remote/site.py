@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
-from ipaddress import IPv4Network, collapse_addresses
+from ipaddress import IPv4Address, IPv4Network, collapse_addresses
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
@@ -22,6 +22,7 @@ from rackwright.config.types import (
     Text,
     Url,
     given_items,
+    is_address,
     matching,
 )
 from rackwright.model.outputs import derive, now_or_later
@@ -100,6 +101,17 @@ class Site(Model):
     def unproxied(self) -> list[str]:
         """`no_proxy` in the form that all clients understand, with `.example.org` for `*.example.org`."""
         return [each[1:] if each.startswith("*.") else each for each in self.no_proxy]
+
+    def is_direct(self, host: str) -> bool:
+        """Return whether `no_proxy` covers this host name or IPv4 address."""
+
+        def covers(entry: str) -> bool:
+            if "/" in entry:
+                is_ipv4 = is_address(host) and is_address(entry.partition("/")[0])
+                return is_ipv4 and IPv4Address(host) in IPv4Network(entry, strict=False)
+            return entry == "*" or f".{host}".endswith(f".{entry.lstrip('.')}")
+
+        return any(covers(entry.lower()) for entry in self.unproxied)
 
     def _proxy_variables(self, proxy: str, cidrs: Sequence[str]) -> str:
         own = map(str, collapse_addresses(map(IPv4Network, cidrs)))

@@ -1,5 +1,6 @@
 """The operation that lets a machine boot with the running cluster's Ignition config and join it."""
 
+import json
 import time
 from dataclasses import dataclass
 
@@ -10,6 +11,18 @@ from rackwright_controller.kubernetes.labels import LabelsAndTaints
 from rackwright_controller.kubernetes.names import MACHINE_LABEL, label_of_machine
 from rackwright_controller.openshift.cluster import OFFERS, OnCluster, OpenShiftCluster
 from rackwright_controller.step import Step
+
+
+def for_older_images(pointer: str) -> str:
+    """Return the cluster's Ignition config for a role in version 3.2, if it only points at the full one.
+
+    An upgraded cluster writes a version that the boot images of its install refuse. The machine config server
+    gives each machine the full config in a version that it asks for.
+    """
+    config = json.loads(pointer)
+    if any(value for section, value in config.items() if section != "ignition"):
+        return pointer
+    return json.dumps({"ignition": config["ignition"] | {"version": "3.2.0"}})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +75,8 @@ class Join(OnCluster):
     def _offer(self, step: Step, cluster: OpenShiftCluster) -> None:
         """Publish the boot files and the role's Ignition config on the bastion, unless they are there."""
         if step.hosts.succeeds(self.bastion, OFFERS, "is_offered", *self.boot_files[:2]):
+            address, *_, script = self.boot_files
+            step.hosts.call(self.bastion, OFFERS, "revise", address, script)
             return
         role = "master" if self.machine.is_control else "worker"
         secret = "-n", "openshift-machine-api", "secret", f"{role}-user-data-managed"
@@ -72,7 +87,7 @@ class Join(OnCluster):
             raise Failure(
                 f"the cluster has no Ignition for a {role}", "Check its machine-config operator"
             ) from None
-        step.hosts.call(self.bastion, OFFERS, "offer", ignition, *self.boot_files)
+        step.hosts.call(self.bastion, OFFERS, "offer", for_older_images(ignition), *self.boot_files)
 
     def _has_joined(self, cluster: OpenShiftCluster) -> bool:
         node = cluster.find_node(self.machine.name)

@@ -67,12 +67,12 @@ def make(config: Mapping[str, Any], scheduler: Mapping[str, Any]) -> dict[str, s
     def issue(*names: str, **subject: Any) -> str:
         return ca.issue_cert(*names, **subject).private_key_and_cert_chain_pem.bytes().decode()
 
-    def pointer(role: str) -> str:
+    def pointer(role: str, version: str = "3.2.0") -> str:
         """Return an Ignition config that fetches a role's full config from the machine config server."""
         security = {"tls": {"certificateAuthorities": [{"source": f"data:;base64,{_encoded(root)}"}]}}
         merge = [{"source": f"https://api-int.{domain}:22623/config/{role}"}]
         return json.dumps(
-            {"ignition": {"version": "3.2.0", "config": {"merge": merge}, "security": security}}
+            {"ignition": {"version": version, "config": {"merge": merge}, "security": security}}
         )
 
     admin = issue("admin", common_name="system:admin", organization_name="system:masters")
@@ -90,8 +90,13 @@ def make(config: Mapping[str, Any], scheduler: Mapping[str, Any]) -> dict[str, s
         "tokens.csv": f"{token},{_BOOTSTRAPPER},1\n",
         "master.ign": node,
         "worker.ign": _ignition(worker_files, ["kubelet", "router"], keys),
+        # From 4.19 the running cluster writes a version that older boot images, and the lab's, refuse.
         "objects.json": json.dumps(
-            {"scheduler": scheduler, "master": pointer("master"), "worker": pointer("worker")}
+            {
+                "scheduler": scheduler,
+                "master": pointer("master", "3.5.0"),
+                "worker": pointer("worker", "3.5.0"),
+            }
         ),
     }
     first = _ignition(first_master_files, ["kubelet", "router", "control", "operators", "configs"], keys)

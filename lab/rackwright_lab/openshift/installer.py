@@ -37,6 +37,16 @@ _FIELDS = {
     ),
     *("capabilities", "featureSet", "publish", "cpuPartitioningMode"),
 }
+_WAITS = {
+    "bootstrap-complete": (
+        20,
+        5,
+        "-n kube-system configmap bootstrap -o jsonpath={.data.status}",
+        "complete",
+    ),
+    "install-complete": (40, 6, "clusterversion version -o jsonpath={.status.conditions[0].status}", "True"),
+}
+"""For each event: the minutes after which the real one gives up, its exit code, a query and the answer."""
 _STATE = ".openshift_install_state.json"
 _SCHEDULER = "manifests/cluster-scheduler-02-config.yml"
 
@@ -54,6 +64,10 @@ def problems(config: dict[str, Any]) -> list[str]:
     network, (compute,) = config["networking"], config["compute"]
     pods = [ipaddress.ip_network(each["cidr"]) for each in network["clusterNetwork"]]
     services = [ipaddress.ip_network(each) for each in network["serviceNetwork"]]
+    machines = [
+        ipaddress.ip_network(each["cidr"])
+        for each in network.get("machineNetwork", [{"cidr": "10.0.0.0/16"}])
+    ]
     for key in config.get("sshKey", "").splitlines():
         load_ssh_public_key(key.encode())
     auths = json.loads(config["pullSecret"]).get("auths")
@@ -71,6 +85,9 @@ def problems(config: dict[str, Any]) -> list[str]:
         "networking.networkType: OpenShiftSDN is not supported": network["networkType"] != "OpenShiftSDN",
         "networking.clusterNetwork: must not overlap with service network": not any(
             one.overlaps(other) for one in pods for other in services
+        ),
+        "networking: must not overlap with any of the machine networks": not any(
+            one.overlaps(other) for one in machines for other in (*pods, *services)
         ),
         "pullSecret: auths required": auths
         and all("auth" in each or "credsStore" in each for each in auths.values()),
@@ -109,19 +126,20 @@ def _create_ignition(folder: Path) -> None:
 
 
 def _wait(folder: Path, event: str) -> None:
-    """Poll the cluster until the event of `wait-for` has happened, for up to 30 minutes."""
+    """Poll the cluster until the event has happened, or give up. A second stands for a minute."""
     if not (kubeconfig := folder / "auth/kubeconfig").exists():
         _fatal(f"loading kubeconfig: stat {kubeconfig}: no such file or directory")
-    asked, wanted = {
-        "bootstrap-complete": ("-n kube-system configmap bootstrap -o jsonpath={.data.status}", "complete"),
-        "install-complete": ("clusterversion version -o jsonpath={.status.conditions[0].status}", "True"),
-    }[event]
-    _log(f"Waiting up to 30m0s for {event}...")
+    minutes, exit_code, asked, wanted = _WAITS[event]
+    _log(f"Waiting up to {minutes}m0s for {event}...")
     command = ["kubectl", "--kubeconfig", str(kubeconfig), "--request-timeout=5s", "get", *asked.split()]
-    deadline = time.monotonic() + 1800
+    deadline = time.monotonic() + minutes
     while subprocess.run(command, capture_output=True, text=True).stdout != wanted:
         if time.monotonic() > deadline:
-            _fatal(f"failed to wait for {event}: timed out waiting for the condition")
+            print(
+                f"level=error msg=failed to wait for {event}: timed out waiting for the condition",
+                file=sys.stderr,
+            )
+            sys.exit(exit_code)
         time.sleep(3)
     if event == "bootstrap-complete":
         _log("It is now safe to remove the bootstrap resources")

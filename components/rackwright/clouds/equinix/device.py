@@ -161,4 +161,5 @@ class DeviceReservation(Reservation):
             host=host,
             out_of_date=out_of_date,
             trusted=self._cloud.node_ranges(),
+            system_disk="/dev/sda",
         )

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
+from urllib.parse import urlsplit
 
+import pulumi
 from pulumi import Input, Resource, ResourceOptions
 from pydantic import Field, model_validator
 
@@ -17,12 +19,15 @@ from rackwright.model.subnet import Mac, Subnet
 from rackwright.model.traffic import tcp, udp
 from rackwright.remote import Cleanup, Host, Script, Step
 from rackwright.remote.meaning import QUIET
-from rackwright.remote.site import PACKAGES
+from rackwright.remote.script import source
+from rackwright.remote.site import PACKAGES, Site
+from rackwright.remote.timers import TIMERS
 
 PORT = 8069
 """The port of the bastion's HTTP server for boot files."""
 TRAFFIC = udp(69), tcp(PORT)
 """The TFTP and HTTP traffic that the bastion's firewall must allow."""
+_MIRROR = "clouds/installer/scripts/mirror.sh"
 _SERVER = f"http://${{next-server}}:{PORT}"
 _FETCH = "url=$(debconf-get preseed/url)" + "".join(
     f" && wget -q -O /{name} ${{url%/*}}/{name}" for name in preseed.SCRIPTS
@@ -87,9 +92,10 @@ class Netboot:
     """The DHCP, TFTP and HTTP servers on a bastion. They answer only machines that were offered something."""
 
     def __init__(
-        self, name: str, parent: Resource, host: Host, settings: NetbootSettings, subnet: Subnet
+        self, name: str, parent: Resource, host: Host, settings: NetbootSettings, subnet: Subnet, site: Site
     ) -> None:
-        self._name, self._settings, self._subnet = f"{name}:netboot", settings, subnet
+        self._name, self._settings, self._site = f"{name}:netboot", settings, site
+        self.subnet = subnet
         self._taken: dict[str, str] = {}
         options = ResourceOptions(parent=parent)
         host = host.after(self._removal(f"{self._name}:removal", host, "", options))
@@ -106,16 +112,44 @@ class Netboot:
 
     @cached_property
     def _debian(self) -> Resource:
-        """The step that downloads the Debian installer. It is declared only once a machine needs it."""
-        images = self._settings.images
+        """The step that downloads the Debian installer. It is declared only once a machine needs it.
+
+        A second step adds a timer that keeps it current, since a point release removes the kernel modules
+        that the previous installer needs.
+        """
+        images, name = self._settings.images, f"{self._name}:debian"
+        values: dict[str, Any] = {"IMAGES": images, "PLACE": NETBOOT_FOLDER}
+        script = Script.packaged(PACKAGES, _MIRROR, settings=images, **values)
+        copied = Step(name, self.host, script, opts=self._options)
         script = Script.packaged(
             PACKAGES,
-            "clouds/installer/scripts/mirror.sh",
+            TIMERS,
+            "clouds/installer/scripts/keep-current.sh",
             settings=images,
-            IMAGES=images,
-            PLACE=NETBOOT_FOLDER,
+            PROGRAM=source(_MIRROR),
+            **values,
         )
-        return Step(f"{self._name}:debian", self.host, script, opts=self._options)
+        Step(f"{name}:timer", self.host.after(copied), script, opts=self._options)
+        return copied
+
+    @cached_property
+    def _proxy(self) -> Input[str]:
+        """The proxy through which the installer reaches the mirror, or ""."""
+
+        def without_password(proxy: str) -> str:
+            if urlsplit(proxy).password is None:
+                return proxy
+            pulumi.log.warn(
+                "Debian's installer does not get site.proxy, because anyone on its network could read the "
+                "password. Name a mirror that needs no proxy, or set the proxy in netboot.preseed."
+            )
+            return ""
+
+        site = self._site
+        if site.proxy is None or site.is_direct(str(urlsplit(self._settings.mirror).hostname)):
+            return ""
+        proxy: Input[str] = now_or_later(site.proxy, without_password)
+        return proxy
 
     def _removal(self, name: str, host: Host, machine: str, options: ResourceOptions) -> Resource:
         """Declare a cleanup that stops answering `machine`, or removes the servers if `machine` is empty."""
@@ -144,21 +178,27 @@ class Netboot:
                 user=login[0],
                 public_keys=login[1],
                 address=machine.address,
-                subnet=self._subnet,
+                subnet=self.subnet,
                 has_seed=has_seed,
+                proxy=login[2],
             )
             files = preseed.files(self._settings, target, {"preseed/early_command": _FETCH})
             files["boot.ipxe"] = _boot_script(self._settings, target, mac)
             return [each for pair in files.items() for each in pair]
 
         own = self._settings.chosen(*Installer.model_fields)
-        settings = [own, self._subnet.chosen(), machine.chosen(), user, list(public_keys)]
-        files = now_or_later([user, list(public_keys)], render)
+        settings = [own, self.subnet.chosen(), machine.chosen(), user, list(public_keys)]
+        files = now_or_later([user, list(public_keys), self._proxy], render)
         offered = self._register(name, machine, parent, files, settings, self._debian)
-        # This writes the same files again. It is a separate step so that, after an upgrade, it replaces the
-        # disk check that an earlier release put on the bastion.
-        step, script = f"{self._name}:machine:{name}:disk-check", _offer_script(name, machine, files, ())
-        return Step(step, self.host.after(offered), script, opts=ResourceOptions(parent=parent))
+        # These write the same files again. The first replaces what an earlier release put on the bastion, and
+        # the second follows the proxy, which the trigger of a running offer does not cover.
+        for purpose, watched in ("disk-check", ()), ("answers", [self._proxy]):
+            step, script = (
+                f"{self._name}:machine:{name}:{purpose}",
+                _offer_script(name, machine, files, watched),
+            )
+            offered = Step(step, self.host.after(offered), script, opts=ResourceOptions(parent=parent))
+        return offered
 
     def offer_script(self, name: str, machine: BareMachine, parent: Resource, script: Input[str]) -> Resource:
         """Serve a machine its address, and this iPXE script in place of the Debian installer."""
@@ -173,7 +213,7 @@ class Netboot:
         """
         path = f"{self._name}.{name}".replace(":", ".")
         try:
-            self._subnet.check(name, machine.address)
+            self.subnet.check(name, machine.address)
         except ValueError as error:
             refuse(path, str(error))
         for each in name, machine.mac, machine.address:

@@ -20,6 +20,9 @@ with under 800 MB would wait.
 """
 _MB_PER_GB = 1074  # partman counts in millions of bytes
 
+RESERVED_LOGINS = ("adm", "admin", "operator", "staff", "users")
+"""Logins that the installer refuses to create, although no system account has them. `finish` creates them."""
+
 _CONFIRMED = (
     *("partman-partitioning/confirm_write_new_label", "partman/confirm", "partman/confirm_nooverwrite"),
     *("partman-lvm/device_remove_lvm", "partman-lvm/confirm", "partman-lvm/confirm_nooverwrite"),
@@ -41,6 +44,8 @@ class Target:
     subnet: Subnet | None = None
     has_seed: bool = False
     """Whether it has a cloud-init seed disk with user data for its first boot."""
+    proxy: str = ""
+    """The URL of the proxy through which it reaches the mirror, if any."""
 
 
 def network_answers(target: Target) -> dict[str, str | bool]:
@@ -82,7 +87,7 @@ def _script(name: str, values: Mapping[str, str | bool]) -> str:
 
 
 def _answers(installer: Installer, target: Target) -> dict[str, str | bool]:
-    mirror, root = urlsplit(installer.mirror), target.user == "root"
+    mirror = urlsplit(installer.mirror)
     packages = ["openssh-server", "sudo", "python3"]
     if target.has_seed:
         packages.append("cloud-init")
@@ -96,12 +101,12 @@ def _answers(installer: Installer, target: Target) -> dict[str, str | bool]:
         "mirror/protocol": mirror.scheme,
         f"mirror/{mirror.scheme}/hostname": mirror.netloc,
         f"mirror/{mirror.scheme}/directory": mirror.path or "/",
-        f"mirror/{mirror.scheme}/proxy": "",
+        f"mirror/{mirror.scheme}/proxy": target.proxy,
         "mirror/suite": installer.release,
         # The password hash "*" matches no password, so neither account has a password login.
         "passwd/root-login": True,
         "passwd/root-password-crypted": "*",
-        "passwd/make-user": not root,
+        "passwd/make-user": target.user not in ("root", *RESERVED_LOGINS),
         "passwd/username": target.user,
         "passwd/user-fullname": target.user,
         "passwd/user-password-crypted": "*",
@@ -139,6 +144,7 @@ def files(installer: Installer, target: Target, more: Mapping[str, str | bool]) 
     }
     login: dict[str, str | bool] = {
         "LOGIN": target.user,
+        "IS_RESERVED": target.user in RESERVED_LOGINS,
         "HOME_FOLDER": "/root" if target.user == "root" else f"/home/{target.user}",
         "KEYS": "\n".join(target.public_keys),
         "HAS_SEED": target.has_seed,

@@ -206,4 +206,5 @@ class GuestReservation(Reservation):
             host=host,
             ready=[created],
             out_of_date=self._out_of_date(created),
+            system_disk="/dev/vda",
         )

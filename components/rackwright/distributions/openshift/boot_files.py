@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rackwright.clouds import ignition
+from rackwright.remote.script import source
 
+ONLY_DISK = "/dev/rackwright-only-disk"
+"""The name that the live system gives to a machine's only fixed disk."""
 _GUARD = "/etc/rackwright-guard.nft"
 _GUARD_UNIT = f"""[Unit]
 Description=Rackwright's firewall rules
@@ -16,6 +19,21 @@ RemainAfterExit=yes
 ExecStart=/usr/sbin/nft -f {_GUARD}
 [Install]
 WantedBy=multi-user.target
+"""
+_CHOOSE_DISK = "/usr/local/bin/rackwright-choose-disk"
+_CHOOSE_DISK_UNIT = f"""[Unit]
+Description=Rackwright's check of the install disk
+After=coreos-installer-pre.target
+Before=coreos-installer.service
+OnFailure=emergency.target
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+Environment=ONLY_DISK={ONLY_DISK}
+ExecStart={_CHOOSE_DISK}
+StandardError=journal+console
+[Install]
+RequiredBy=coreos-installer.service
 """
 ARTIFACTS = ("kernel", "initramfs", "rootfs")
 """The CoreOS files that a network boot needs."""
@@ -52,11 +70,23 @@ def node_config(server: str, hostname: str, trusted: Sequence[str], host_key: st
     return ignition.document(f"{server}/role.ign", storage={"files": files}, systemd={"units": units})
 
 
+def live_config() -> str:
+    """Return the Ignition config of the live system, which checks the disk before the installer starts."""
+    script = ignition.file(_CHOOSE_DISK, source("distributions/openshift/scripts/choose-disk.sh"), 0o755)
+    unit = {"name": "rackwright-choose-disk.service", "enabled": True, "contents": _CHOOSE_DISK_UNIT}
+    return ignition.document(storage={"files": [script]}, systemd={"units": [unit]})
+
+
 def install_script(server: str, disk: str, arguments: Sequence[str]) -> str:
     """Return the iPXE script that installs CoreOS on `disk`, with these additional kernel arguments."""
     install_arguments = [
         "initrd=main",
         f"coreos.live.rootfs_url={server}/coreos/rootfs",
+        *(
+            "ignition.firstboot",
+            "ignition.platform.id=metal",
+            f"ignition.config.url={server}/coreos/live.ign",
+        ),
         f"coreos.inst.install_dev={disk}",
         f"coreos.inst.ignition_url={server}/config.ign",
     ]

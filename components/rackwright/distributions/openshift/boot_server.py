@@ -51,16 +51,22 @@ class BootServer:
         return Ignition(Output.concat(self._url, "/config.ign").apply(ignition.document))
 
     def mirror(self, artifacts: Input[Sequence[str]]) -> list[Resource]:
-        """Declare the step that copies CoreOS's files to the bastion. Only a network boot needs one."""
+        """Declare the steps that put CoreOS's files on the bastion. Only a network boot needs them."""
         if self._cluster.boot is not Ipxe:
             return []
         script = Script.packaged(PACKAGES, "distributions/openshift/scripts/mirror.sh", ARTIFACTS=artifacts)
-        return [Step(f"{self._cluster.name}:coreos", self.host, script, opts=self._options)]
+        live = Script.packaged("distributions/openshift/scripts/live.sh", CONFIG=boot_files.live_config())
+        name = f"{self._cluster.name}:coreos"
+        return [
+            Step(name, self.host, script, opts=self._options),
+            Step(f"{name}:live", self.host, live, opts=self._options),
+        ]
 
     def files(self, group: Group, machine: Machine, host_key: Input[str] | None = None) -> list[Input[str]]:
         """Return a machine's address, id, Ignition config and iPXE script, for `offer` in offers.sh."""
         settings, disks = self._settings, self._settings.install_disks
-        disk = disks.get(machine.name) or disks.get(group.name) or settings.install_disk
+        named = disks.get(machine.name) or disks.get(group.name) or settings.install_disk
+        disk = named or machine.system_disk or boot_files.ONLY_DISK
         inner = [settings.pod_cidr, settings.service_cidr, "100.64.0.0/10"]
         trusted = [*machine.trusted, *inner] if machine.trusted else []
         own = gather([self._url, f"{machine.name}.{settings.domain}", trusted, host_key])

@@ -54,6 +54,8 @@ def install_config(settings: OpenShiftSettings, cluster: Cluster) -> Output[str]
     assert cluster.bastion
     site, (name, _, base) = cluster.site, settings.domain.partition(".")
     cloud = cluster.bastion.cloud
+    # etcd's operator looks for the bootstrap node only in the first of these, so it must be a whole network.
+    networks = [cloud.netboot.subnet.cidr] if cloud.netboot else cloud.node_ranges()
     config: dict[str, Any] = {
         "apiVersion": "v1",
         "metadata": {"name": name},
@@ -66,6 +68,7 @@ def install_config(settings: OpenShiftSettings, cluster: Cluster) -> Output[str]
             "networkType": "OVNKubernetes",
             "clusterNetwork": [{"cidr": settings.pod_cidr, "hostPrefix": settings.host_prefix}],
             "serviceNetwork": [settings.service_cidr],
+            "machineNetwork": [{"cidr": each} for each in networks],
         },
         "sshKey": now_or_later(cloud.login.public_keys, "\n".join),
     }

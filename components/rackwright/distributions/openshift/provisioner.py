@@ -25,7 +25,7 @@ from rackwright.remote.controller_step import ControllerDeleteStep, ControllerSt
 from rackwright.remote.maintenance import host_library
 from rackwright.remote.script import source
 from rackwright.remote.timers import TIMERS, removal
-from rackwright.state.previous import previous_state
+from rackwright.state.previous import gets_new_default, previous_state
 
 AGENT = "/var/lib/rackwright/openshift"
 """The bastion's folder for `oc`, and for a kubeconfig with only the rights that its own tasks need."""
@@ -51,13 +51,26 @@ class OpenShiftProvisioner(Provisioner):
         self.settings, self.cluster = settings, cluster
         self._groups: list[Group] = []
         self._server = BootServer(settings, cluster)
+        # A cluster from before this default may have told its routers to tolerate the taints.
+        self._minds_taints = gets_new_default(
+            f"{cluster.name}:routers-mind-taints",
+            cluster.component,
+            is_new=not previous_state().has_step(f"{cluster.name}:install-complete"),
+        )
         self._is_schedulable = once_declared(lambda: cluster.run_workloads or self._workers < _ROUTERS)
         self._install = Install(settings, cluster, self._server, self._is_schedulable)
 
     @property
     def _workers(self) -> int:
-        """The number of workers in the pools that have been declared so far."""
-        return sum(len(group.machines) for group in self._groups if group.role != CONTROL)
+        """The number of workers on which a router can run, in the pools that have been declared so far."""
+
+        def takes_routers(pool: Group) -> bool:
+            is_open = all(taint.effect == "PreferNoSchedule" for taint in pool.settings.taints)
+            return is_open or not self._minds_taints
+
+        return sum(
+            len(each.machines) for each in self._groups if each.role != CONTROL and takes_routers(each)
+        )
 
     def boot_data(self, role: str, node: str, address: Input[str]) -> BootData:
         return self._server.boot_data()

@@ -123,8 +123,10 @@ class OpenShiftSettings(Model):
     """Additional keys for `install-config.yaml`, such as `imageDigestSources`. A change after the install
     only causes a warning.
     """
-    install_disk: Disk = "/dev/sda"
-    """The disk that a network boot erases and installs CoreOS on."""
+    install_disk: Disk | None = None
+    """The disk that a network boot erases and installs CoreOS on. The default is the machine's only fixed
+    disk. If it has several, nothing is installed.
+    """
     install_disks: Keyed[Text, Disk] = Field(default_factory=dict)
     """Exceptions to `install_disk`, by the name of a node or a pool."""
     kernel_arguments: Many[KernelArgument] = ()

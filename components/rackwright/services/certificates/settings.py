@@ -112,7 +112,11 @@ class IssuerSettings(Model):
     """The type of the certificates' private keys."""
     name_servers: Many[Domain] = ()
     """The name servers that must all serve a DNS-01 challenge before the CA is asked to check it. The default
-    is the zone's name servers.
+    is the zone's name servers. If the host cannot reach those on port 53, name a resolver that it can reach.
+    """
+    propagation_delay_seconds: Annotated[int, Field(ge=0)] | None = None
+    """How long to give a challenge to reach the servers that the host cannot ask, in seconds. The default is
+    0 for RFC 2136, and 60 for the DNS services, whose servers share each address among many places.
     """
     propagation_seconds: Positive = 900
     """The longest time to wait for the name servers to serve a challenge, in seconds."""
@@ -160,6 +164,7 @@ class IssuerArgs(TypedDict, total=False):
     directory: str
     key_type: Literal["ecdsa", "rsa"]
     name_servers: Sequence[str]
+    propagation_delay_seconds: int
     propagation_seconds: int
     validity_days: int
     backup: Backup | Mapping[str, Any]

@@ -4,6 +4,7 @@ import base64
 import json
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
 
 from .api import CONFIG, MASTER, Api, setting, until
 
@@ -61,10 +62,33 @@ def _create_initial_objects(api: Api) -> bool:
     return True
 
 
+def _canary_answers() -> bool:
+    """Call a name below *.apps from this node, as the ingress, console and authentication operators do."""
+    try:
+        with urlopen(f"http://canary-openshift-ingress-canary.apps.{setting('domain')}:443", timeout=3):
+            return True
+    except OSError as error:
+        print("The canary route does not answer:", error)
+        return False
+
+
 def _finish_install(api: Api) -> None:
-    """Mark the cluster as available once routers can run: on two workers, or on the control nodes."""
-    workers = [node for node in api.working_nodes() if MASTER not in node["metadata"]["labels"]]
-    if len(workers) > 1 or api.call("GET", f"{CONFIG}/schedulers/cluster")["spec"]["mastersSchedulable"]:
+    """Mark the cluster as available once routers run, on two workers or the control nodes, and answer."""
+    if "status" in api.call("GET", f"{CONFIG}/clusterversions/version"):
+        return
+    workers = [
+        node
+        for node in api.working_nodes()
+        if MASTER not in node["metadata"]["labels"]
+        and all(
+            taint["effect"] == "PreferNoSchedule" or taint["key"].startswith("node.kubernetes.io/")
+            for taint in node["spec"].get("taints", ())
+        )
+    ]
+    has_room = (
+        len(workers) > 1 or api.call("GET", f"{CONFIG}/schedulers/cluster")["spec"]["mastersSchedulable"]
+    )
+    if has_room and _canary_answers():
         desired = {"version": "lab", "image": "lab"}
         status = {
             "conditions": [_CONDITION],

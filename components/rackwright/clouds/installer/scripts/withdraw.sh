@@ -5,6 +5,7 @@ withdraw() {
   local root=/srv/rackwright-netboot mac
   [[ -d $root ]] || return 0
   if [[ -z $1 ]]; then
+    [[ ! -e /etc/rackwright/release.d/20-netboot-debian ]] || bash /etc/rackwright/release.d/20-netboot-debian
     bash /etc/rackwright/release.d/25-netboot
   elif [[ -e $root/hosts/$1 ]]; then
     mac=$(cut -d , -f 1 "$root/hosts/$1" | tr : -)

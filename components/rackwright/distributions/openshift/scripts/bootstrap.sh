@@ -31,7 +31,7 @@ give_up() {
   if try_on "${SEED[0]}" bundle >logs.tar.gz 2>/dev/null; then mv logs.tar.gz "$RW_PROJECT/$file"; else
     logs="${SEED[0]} accepts no login, so it has probably not booted. See its console, and /srv/rackwright-boot/access.log on $BASTION"
   fi
-  fail 'the bootstrap has not completed' "$logs. A slow install goes on by itself"
+  fail 'the bootstrap has not completed' "$logs. Its kubeconfig is $DEBUG_KUBECONFIG. A slow install goes on by itself"
 }
 
 ((${#SEED[@]})) || fail 'the cluster is installed, and is never bootstrapped again' 'Do not replace this step'

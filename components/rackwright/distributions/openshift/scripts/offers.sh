@@ -6,10 +6,21 @@
 # is_offered ADDRESS ID: succeeds if files are being served to this machine.
 is_offered() { [[ -d /srv/rackwright-boot/nodes/$1 && $(cat "/srv/rackwright-boot/offers/$1" 2>/dev/null) == "$2" ]]; }
 
+# revise ADDRESS IPXE_SCRIPT: replaces the iPXE script of a machine that has not joined yet. If the disk in it
+# has changed, the machine no longer counts as installed.
+revise() {
+  local root=/srv/rackwright-boot disk='coreos\.inst\.install_dev=[^ ]*'
+  [[ $(grep -o "$disk" "$root/nodes/$1/boot.ipxe") == "$(grep -o "$disk" <<<"$2")" ]] || rm -f "$root/fetched/$1"
+  printf '%s\n' "$2" >"$root/nodes/$1/boot.ipxe"
+}
+
 # offer ROLE_IGNITION ADDRESS ID OWN_IGNITION IPXE_SCRIPT: starts serving a machine its files.
 offer() {
   local root=/srv/rackwright-boot next
-  ! is_offered "$2" "$3" || return 0
+  if is_offered "$2" "$3"; then
+    revise "$2" "$5"
+    return
+  fi
   next=$root/nodes/next-$2
   rm -rf "$next" "$root/nodes/$2" "$root/fetched/$2"
   install -d -m 750 -g rackwright-boot "$next"
