@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from rackwright_lab import control, preflight, salts, toolchain
-from rackwright_lab.build import debian, openstack
+from rackwright_lab.build import debian, openshift, openstack
 from rackwright_lab.build.images import images
 from rackwright_lab.build.repositories import repositories
 from rackwright_lab.build.salt import salt_repository
@@ -75,6 +75,8 @@ def _build(requirements: Requirements) -> None:
     needed = [*toolchain.to_build(), images, repositories, salt_repository, debian.ignition]
     if requirements.openstack:
         needed.append(openstack.environment)
+    if requirements.openshift:
+        needed.append(openshift.release)
     with ThreadPoolExecutor(len(needed)) as pool:
         list(pool.map(lambda artifact: artifact.get(), needed))
 

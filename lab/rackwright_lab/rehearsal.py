@@ -34,7 +34,10 @@ def _config_file(stack: str) -> Path:
 
 def up(stack: str, cloud: str | None = None) -> None:
     """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack."""
-    lifecycle.start(replace(requirements.of_stack(_config_file(stack)), profile=cloud))
+    needed = replace(requirements.of_stack(_config_file(stack)), profile=cloud)
+    if needed.openshift:
+        say("OpenShift's installer, its operators and CoreOS are stand-ins here, so no pod will run")
+    lifecycle.start(needed)
     with salts.keeping_new_salt(_config_file(stack)):
         _pulumi_output("stack", "select", "--create", stack)
     with salts.in_config_files():

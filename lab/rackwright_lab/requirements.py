@@ -29,6 +29,8 @@ class Requirements:
     """The CIDRs of `allow_from`. The lab's commands have to connect from one of them."""
     dns_zones: tuple[tuple[str, str], ...] = ()
     """Pairs of a DNS service and a domain."""
+    openshift: bool = False
+    """Whether to serve a release of OpenShift."""
     profile: str | None = None
     """The name of the cloud's profile. None accepts the one that is running, or else starts the default."""
 
@@ -82,6 +84,7 @@ def of_stack(config_file: Path) -> Requirements:
         found[key].append(value)
     return Requirements(
         openstack=not found["hostkey"] or bool(found["image"]),
+        openshift="openshift" in found["program"],
         clouds=(*found["cloud"], *found["cloudname"]),
         flavors=(*Requirements.flavors, *found["size"], *found["flavor"]),
         images=(*Requirements.images, *found["image"]),
