@@ -32,9 +32,9 @@ def _with_first_control_node_fixed(groups: Mapping[str, Any]) -> dict[str, Any]:
     AWX gives Ansible a group's hosts in any order, and Kubespray founds a new cluster on a first host that is
     in none. Ansible lists a group's own hosts before those of its children, so all others move into a child.
     """
-    first, *later = groups["kube_control_plane"]["hosts"]
-    fixed = {"hosts": [first], "children": [_LATER_CONTROL_NODES]}
-    return {**groups, _LATER_CONTROL_NODES: {"hosts": later}, **dict.fromkeys(_CONTROL_GROUPS, fixed)}
+    control = list(groups["kube_control_plane"]["hosts"])
+    fixed = {"hosts": control[:1], "children": [_LATER_CONTROL_NODES]}
+    return {**groups, _LATER_CONTROL_NODES: {"hosts": control[1:]}, **dict.fromkeys(_CONTROL_GROUPS, fixed)}
 
 
 class Awx:

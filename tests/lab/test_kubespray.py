@@ -242,12 +242,23 @@ def test_a_job_that_fails_or_ignores_its_limit_stops_the_step_and_its_token_goes
     on_host("spray-bob", "rm /etc/broken")
 
 
+def test_a_dead_control_node_is_swapped_for_a_new_one(stack, cloud):
+    lab("host", "kill", "spray-beta")
+    kubesprays.set_status("node", "spray-beta", {"conditions": [{"type": "Ready", "status": "Unknown"}]})
+    stack.edit({"control_plane.nodes": ["alpha", "control-1", "gamma"]})
+    stack.up()
+    seen = runs("spray-alpha") + runs("spray-control-1")
+    removals = [each for each in seen if each["playbook"] == "remove-node"]
+    assert [(each["node"], each["reset"]) for each in removals] == [("spray-beta", False)]
+    assert sorted(server_ids(cloud, "spray-")) == ["alpha", "bastion", "bob", "control-1", "gamma"]
+
+
 def test_with_basic_auth_the_first_control_node_leaves_and_nothing_is_made_twice(stack, awx):
     awx.has_tokens = False
     runs("spray-alpha")
     stack.edit({"kubespray.awx.login": "basic", "control_plane.nodes": ["alpha"]})
     stack.up()
-    assert sorted(each["node"] for each in runs("spray-alpha")) == ["spray-beta", "spray-control-1"]
+    assert sorted(each["node"] for each in runs("spray-alpha")) == ["spray-control-1", "spray-gamma"]
     counts = {
         kind: len(awx.store.kinds[kind])
         for kind in ("inventories", "projects", "credentials", "hosts", "groups", "inventory_sources")

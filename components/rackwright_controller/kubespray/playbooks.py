@@ -100,7 +100,7 @@ class Playbooks:
         Kubespray manages the cluster through the first host of `control`.
         """
         self._step.say(f"running {playbook} on {' '.join(limit)}")
-        resolvers = self._step.hosts.call(control[0], _MARKER, "resolvers").split()
+        resolvers = self._step.hosts.call(control[0], _MARKER, "resolvers").split() if control else []
         lists = {"control": control, "workers": workers, "limit": limit, "resolvers": resolvers}
         self.ansible(
             "play", playbook, *(f"--{name}={' '.join(items)}" for name, items in lists.items()), *options
