@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=stacks/schema.json
 config:
   rackwright:program: salt
-  rackwright:name: salt
+  rackwright:name: fleet
   rackwright:openstack:
     external_network: public
     image: debian-12

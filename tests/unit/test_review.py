@@ -249,8 +249,9 @@ def test_a_log_line_that_cannot_be_parsed_falls_back(text):
     assert said.endswith("runs the step `w-1:join`, whose meaning could not be read")
 
 
-@pytest.mark.parametrize("config", EXAMPLES)
+@pytest.mark.parametrize("config", [each for each in EXAMPLES if each.id != "Pulumi.openshift.yaml"])
 def test_dropped_steps_of_0_2_read_like_those_that_store_their_meaning(config):
+    """OpenShift without workers has no such step."""
     steps = steps_of(built(config), "delete")
     with_meanings = comment(*steps)
     environments = [each["oldState"]["inputs"].get("environment", {}) for each in steps]

@@ -18,7 +18,7 @@ from rackwright.model.outputs import now_or_later
 from rackwright.model.subnet import Mac, Subnet
 from rackwright.model.traffic import tcp, udp
 from rackwright.remote import Cleanup, Host, Script, Step
-from rackwright.remote.meaning import QUIET
+from rackwright.remote.meaning import QUIET, runs
 from rackwright.remote.script import source
 from rackwright.remote.site import PACKAGES, Site
 from rackwright.remote.timers import TIMERS
@@ -129,7 +129,8 @@ class Netboot:
             PROGRAM=source(_MIRROR),
             **values,
         )
-        Step(f"{name}:timer", self.host.after(copied), script, opts=self._options)
+        meaning = runs("keeps the copy of Debian's installer current")
+        Step(f"{name}:timer", self.host.after(copied), script, meaning=meaning, opts=self._options)
         return copied
 
     @cached_property
@@ -192,13 +193,12 @@ class Netboot:
         offered = self._register(name, machine, parent, files, settings, self._debian)
         # These write the same files again. The first replaces what an earlier release put on the bastion, and
         # the second follows the proxy, which the trigger of a running offer does not cover.
-        for purpose, watched in ("disk-check", ()), ("answers", [self._proxy]):
-            step, script = (
-                f"{self._name}:machine:{name}:{purpose}",
-                _offer_script(name, machine, files, watched),
-            )
-            offered = Step(step, self.host.after(offered), script, opts=ResourceOptions(parent=parent))
-        return offered
+        step, options = f"{self._name}:machine:{name}", ResourceOptions(parent=parent)
+        script = _offer_script(name, machine, files, ())
+        checked = Step(f"{step}:disk-check", self.host.after(offered), script, opts=options)
+        script = _offer_script(name, machine, files, [self._proxy])
+        meaning = runs("writes the installer's answers for {}", name)
+        return Step(f"{step}:answers", self.host.after(checked), script, meaning=meaning, opts=options)
 
     def offer_script(self, name: str, machine: BareMachine, parent: Resource, script: Input[str]) -> Resource:
         """Serve a machine its address, and this iPXE script in place of the Debian installer."""

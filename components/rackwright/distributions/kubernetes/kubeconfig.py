@@ -27,10 +27,10 @@ def repointed(kubeconfig: Input[str], address: Input[str], port: int, name: str 
 
 def expires_within(kubeconfig: str, period: timedelta) -> bool:
     """Return whether a client certificate in the kubeconfig ends within this period, or has ended."""
-    users = [entry["user"] for entry in yaml.safe_load(kubeconfig).get("users", [])]
-    certificates = [
-        x509.load_pem_x509_certificate(base64.b64decode(user["client-certificate-data"]))
-        for user in users
-        if "client-certificate-data" in user
-    ]
-    return any(each.not_valid_after_utc < datetime.now(UTC) + period for each in certificates)
+    for entry in yaml.safe_load(kubeconfig).get("users", []):
+        match entry:
+            case {"user": {"client-certificate-data": str(encoded)}}:
+                certificate = x509.load_pem_x509_certificate(base64.b64decode(encoded))
+                if certificate.not_valid_after_utc < datetime.now(UTC) + period:
+                    return True
+    return False

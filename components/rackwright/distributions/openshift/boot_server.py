@@ -14,7 +14,7 @@ from rackwright.model.outputs import gather
 from rackwright.model.traffic import tcp
 from rackwright.nodes.group import Group
 from rackwright.remote import Cleanup, Host, Script, Step
-from rackwright.remote.meaning import QUIET
+from rackwright.remote.meaning import QUIET, runs
 from rackwright.remote.site import PACKAGES
 
 PORT = 8080
@@ -56,10 +56,10 @@ class BootServer:
             return []
         script = Script.packaged(PACKAGES, "distributions/openshift/scripts/mirror.sh", ARTIFACTS=artifacts)
         live = Script.packaged("distributions/openshift/scripts/live.sh", CONFIG=boot_files.live_config())
-        name = f"{self._cluster.name}:coreos"
+        name, meaning = f"{self._cluster.name}:coreos", runs("serves the check of the install disk")
         return [
             Step(name, self.host, script, opts=self._options),
-            Step(f"{name}:live", self.host, live, opts=self._options),
+            Step(f"{name}:live", self.host, live, meaning=meaning, opts=self._options),
         ]
 
     def files(self, group: Group, machine: Machine, host_key: Input[str] | None = None) -> list[Input[str]]:
