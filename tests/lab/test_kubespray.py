@@ -243,13 +243,14 @@ def test_a_job_that_fails_or_ignores_its_limit_stops_the_step_and_its_token_goes
 
 
 def test_a_dead_control_node_is_swapped_for_a_new_one(stack, cloud):
+    """The same run finishes the replacement of bob."""
     lab("host", "kill", "spray-beta")
     kubesprays.set_status("node", "spray-beta", {"conditions": [{"type": "Ready", "status": "Unknown"}]})
     stack.edit({"control_plane.nodes": ["alpha", "control-1", "gamma"]})
     stack.up()
     seen = runs("spray-alpha") + runs("spray-control-1")
     removals = [each for each in seen if each["playbook"] == "remove-node"]
-    assert [(each["node"], each["reset"]) for each in removals] == [("spray-beta", False)]
+    assert {each["node"]: each["reset"] for each in removals} == {"spray-beta": False, "spray-bob": True}
     assert sorted(server_ids(cloud, "spray-")) == ["alpha", "bastion", "bob", "control-1", "gamma"]
 
 
