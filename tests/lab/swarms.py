@@ -49,4 +49,4 @@ def running(host, name):
 
 def fetches_ten_mb(host, container, server):
     fetch = f"timeout 10 wget -qO- http://{server}:8080/big | wc -c"
-    return eventually(lambda: on_host(host, f"docker exec {container} sh -c '{fetch}'") == TEN_MB, 60)
+    return eventually(lambda: on_host(host, f"docker exec {container} sh -c '{fetch}'") == TEN_MB)

@@ -152,6 +152,22 @@ def test_every_host_reboots_at_once(stack, shop):
     assert_whole(stack, shop)
 
 
+def test_a_container_starts_once_the_managers_are_back_unless_it_was_stopped(stack, shop):
+    on_host("tide-work-2", "docker stop right")
+    for node in MANAGERS:
+        on_host(f"tide-{node}", "systemctl stop docker.socket docker")
+    on_host("tide-work-1", "systemctl restart docker")
+    eventually(lambda: on_host("tide-work-1", "docker inspect -f '{{.State.Error}}' left"))
+    for node in MANAGERS:
+        on_host(f"tide-{node}", "systemctl start --no-block docker")
+    state = "docker inspect -f '{{.State.Status}}'"
+    eventually(lambda: on_host("tide-work-1", f"{state} left") == "running", 180)
+    assert on_host("tide-work-2", f"systemctl start rackwright-containers; {state} right") == "exited"
+    eventually(lambda: on_host("tide-work-2", "docker start right"))
+    shop.resume()
+    assert_whole(stack, shop)
+
+
 def test_all_managers_are_lost_and_restored(stack, shop, cloud):
     swarm = swarms.swarm_id("tide-control-1")
     on_host("tide-control-1", "echo late | docker config create late -")

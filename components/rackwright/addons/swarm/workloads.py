@@ -22,6 +22,7 @@ from rackwright.model.outputs import gather, now_or_later
 from rackwright.remote import Script, Step
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.remote.meaning import Meaning, destroys, runs
+from rackwright.remote.timers import TIMERS
 from rackwright.services.dns.names import ZoneName
 from rackwright.state.history import digest
 from rackwright.worker_pool import WorkerPool
@@ -118,6 +119,8 @@ class Workloads(ComponentResource):
         for key, each in self._declared.items():
             if each.image:
                 self._run(key, places[key].network, *leases[key], written[each.host])
+        for node in sorted({each.host for each in self._declared.values() if each.image}):
+            self._keep_running(node)
         for key, stack in settings.stacks.items():
             self._deploy(key, stack, list(written.values()))
         if dns:
@@ -228,6 +231,13 @@ class Workloads(ComponentResource):
             meaning=_CONTAINER.about(key),
             opts=self._after(removal, written, swarm.networks[network], member.settled),
         )
+
+    def _keep_running(self, node: str) -> None:
+        """Declare the step that has a node start its containers after a boot without the swarm's managers."""
+        script = Script.packaged(TIMERS, "addons/swarm/scripts/keep-running.sh")
+        meaning = runs("has {} start its containers again after an outage", node)
+        host = self._members[node].host
+        Step(f"{self._name}:keep-running:{node}", host, script, meaning=meaning, opts=self._after())
 
     def _deploy(self, key: str, stack: ComposeStack, written: Sequence[Resource]) -> None:
         """Declare the steps that deploy and remove a stack. The steps in `written` write the hosts files."""
