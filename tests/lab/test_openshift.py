@@ -14,6 +14,7 @@ from cryptography import x509
 
 from rackwright_lab.addresses import SERVICES
 from rackwright_lab.build import debian, openshift
+from rackwright_lab.site import pki
 from tests.lab import openshifts, released, zones
 from tests.lab.harness import (
     OPERATORS,
@@ -270,6 +271,19 @@ def test_certificates_are_served_and_renewed_and_the_kubeconfig_still_works(stac
     on_host("shift-bastion", "rackwright-certbot-cluster --force-renewal")
     eventually(lambda: served_certificate() != api)
     assert of_ingress() != apps
+
+
+def test_someone_elses_certificate_is_found_before_anything_changes(stack):
+    def patch(**change):
+        place = {"path": "/spec/servingCerts/namedCertificates/0"}
+        stack.kubectl("patch", "apiserver", "cluster", "--type=json", "-p", json.dumps([place | change]))
+
+    patch(op="add", value={"names": ["other.example.org"], "servingCertificate": {"name": "theirs"}})
+    before = get(stack, "proxy", "cluster")
+    with stack.edited({"cluster_certificates.ca_certificates": Path(pki.PRIVATE.certificate).read_text()}):
+        assert "certificates that Rackwright did not make: theirs" in stack.up(fails=True)
+    assert get(stack, "proxy", "cluster") == before
+    patch(op="remove")
 
 
 def test_a_worker_is_added_days_later_and_the_bootstrap_node_goes(stack, cloud):
