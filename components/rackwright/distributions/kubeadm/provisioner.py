@@ -26,8 +26,9 @@ from rackwright.remote.controller_step import ControllerDeleteStep, ControllerSt
 from rackwright.remote.meaning import Meaning, announce_risks
 from rackwright.state.history import digest
 from rackwright.state.previous import LOCAL_COMMAND, previous_state
+from rackwright_controller.kubernetes.names import CONTROL_LABEL
 
-_CONTROL_TAINT = Taint(key="node-role.kubernetes.io/control-plane", effect="NoSchedule")
+_CONTROL_TAINT = Taint(key=CONTROL_LABEL, effect="NoSchedule")
 
 
 def _kubeconfig_triggers(first_version: str, version: str, renewal: str | None) -> list[Any]:

@@ -11,16 +11,13 @@ import pulumi
 
 from rackwright.distributions.base import Cluster
 from rackwright.state.previous import gets_new_default
+from rackwright_controller.kubernetes.names import CONTROL_LABEL
 
 _RENEWAL_TIME = (
     "Mon *-*-1..7 {{ '%02d' | format(3 + groups['kube_control_plane'].index(inventory_hostname)) }}:00:00"
 )
 """The first Monday of a month, an hour apart. By default all control nodes restart etcd at the same time."""
-_CONTROL_TAINT = {
-    "key": "node-role.kubernetes.io/control-plane",
-    "operator": "Exists",
-    "effect": "NoSchedule",
-}
+_CONTROL_TAINT = {"key": CONTROL_LABEL, "operator": "Exists", "effect": "NoSchedule"}
 
 
 def _is_on(value: Any) -> bool:
