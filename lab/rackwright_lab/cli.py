@@ -7,21 +7,28 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import yaml
 
-from rackwright_lab import access, control, lifecycle, preflight, rehearsal, salts
+from rackwright_lab import access, control, lifecycle, preflight, rehearsal, salts, systems
 from rackwright_lab.build import openshift
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 from rackwright_lab.paths import LOGS
 from rackwright_lab.profiles import PROFILES
-from rackwright_lab.requirements import Requirements
+from rackwright_lab.requirements import Requirements, release_in
 from rackwright_lab.site import pki
 
 
-def _start(openstack: bool, cloud: str | None) -> None:
-    lifecycle.start(Requirements(openstack, profile=cloud))
+def _release(text: str) -> str:
+    if release := release_in(text):
+        return release
+    raise argparse.ArgumentTypeError(f"{text!r} is not a supported release of Kubernetes, such as 1.36.8")
+
+
+def _start(openstack: bool, cloud: str | None, images: list[str], kubernetes: list[str]) -> None:
+    lifecycle.start(Requirements(openstack, profile=cloud).plus(images, kubernetes))
 
 
 def _status() -> None:
@@ -48,10 +55,12 @@ def _enter(name: str, command: list[str]) -> None:
     os.execvp("nsenter", access.on_host(name, command or ["bash", "--login"]))
 
 
-def _add(name: str, public_key: Path) -> None:
+def _add(name: str, public_key: Path, image: str) -> None:
     from rackwright_lab import metal
 
-    print(yaml.safe_dump({name: metal.add(name, public_key)}, width=200), end="")
+    if systems.of_image(image) not in control.call("catalogue").systems:
+        lifecycle.start(Requirements(openstack=False, images=(image,)))
+    print(yaml.safe_dump({name: metal.add(name, public_key, image)}, width=200), end="")
 
 
 def _zone(domain: str, service: str) -> None:
@@ -82,6 +91,17 @@ def parser() -> argparse.ArgumentParser:
         added.add_argument("--stack", default="dev")
     for added in up, start:
         added.add_argument("--cloud", choices=PROFILES, help="the kind of OpenStack cloud to be")
+        repeatable: dict[str, Any] = {"action": "append", "default": []}
+        added.add_argument(
+            "--image",
+            dest="images",
+            metavar="NAME",
+            help="also offer this image, such as debian-13",
+            **repeatable,
+        )
+        added.add_argument(
+            "--kubernetes", type=_release, metavar="VERSION", help="also offer this release", **repeatable
+        )
     command(commands, "stop", lifecycle.stop, "end the lab and all that is in it").add_argument(
         "--purge", action="store_true", help="also delete what the lab has built"
     )
@@ -112,6 +132,8 @@ def parser() -> argparse.ArgumentParser:
     ):
         added.add_argument("name")
     add.add_argument("public_key", type=Path, help="file with the key that may log in")
+    images = [f"debian-{version}" for version in systems.SYSTEMS]
+    add.add_argument("--image", choices=images, default=images[0], help="the system that it boots")
     enter.add_argument("command", nargs="*")
     return whole
 

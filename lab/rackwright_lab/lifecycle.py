@@ -13,12 +13,10 @@ import psutil
 
 from rackwright_lab import control, preflight, salts, toolchain
 from rackwright_lab.build import debian, openshift, openstack
-from rackwright_lab.build.images import images
-from rackwright_lab.build.repositories import repositories
-from rackwright_lab.build.salt import salt_repository
+from rackwright_lab.build.catalogue import Catalogue
 from rackwright_lab.errors import LabError
 from rackwright_lab.hosts import cgroups
-from rackwright_lab.paths import CACHE, CONTROL_SOCKET, HOME, LOGS, RUN
+from rackwright_lab.paths import CACHE, CONTROL_SOCKET, HOME, LOGS, OWN_DOWNLOADS, RUN
 from rackwright_lab.progress import say, working
 from rackwright_lab.requirements import Requirements
 from rackwright_lab.site import daemons
@@ -72,7 +70,8 @@ def _exclusively() -> Iterator[None]:
 
 def _build(requirements: Requirements) -> None:
     """Build, in parallel, whatever the lab needs and the cache lacks."""
-    needed = [*toolchain.to_build(), images, repositories, salt_repository, debian.ignition]
+    offered: Catalogue = control.call("catalogue") if process() else Catalogue()
+    needed = [*toolchain.to_build(), *offered.plus(requirements).artifacts(), debian.ignition]
     if requirements.openstack:
         needed.append(openstack.environment)
     if requirements.openshift:
@@ -84,7 +83,7 @@ def _build(requirements: Requirements) -> None:
 def _launch() -> None:
     """Create the lab's folder and start its first process in new namespaces."""
     RUN.mkdir(mode=0o700)
-    for folder in LOGS, RUN / "state", RUN / "tmp":
+    for folder in LOGS, OWN_DOWNLOADS, RUN / "state", RUN / "tmp":
         folder.mkdir()
     toolchain.install()
     cgroups.create()

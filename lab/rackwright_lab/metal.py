@@ -8,7 +8,7 @@ import yaml
 from rackwright_lab import control
 
 
-def add(name: str, public_key: Path) -> dict[str, str]:
+def add(name: str, public_key: Path, image: str = "") -> dict[str, str]:
     """Boot a host that accepts `public_key` for root and debian, and return its inventory entry."""
     key = asyncssh.generate_private_key("ssh-ed25519")
     host_key = key.export_public_key().decode().strip()
@@ -19,6 +19,6 @@ def add(name: str, public_key: Path) -> dict[str, str]:
     }
     user_data = "#cloud-config\n" + yaml.safe_dump(config)
     return {
-        "address": control.call("add_host", name=name, user_data=user_data.encode()),
+        "address": control.call("add_host", name=name, user_data=user_data.encode(), image=image),
         "host_key": host_key,
     }

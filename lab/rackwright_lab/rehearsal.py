@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,9 +33,14 @@ def _config_file(stack: str) -> Path:
     return Path.cwd() / f"Pulumi.{stack}.yaml"
 
 
-def up(stack: str, cloud: str | None = None) -> None:
-    """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack."""
-    needed = replace(requirements.of_stack(_config_file(stack)), profile=cloud)
+def up(
+    stack: str, cloud: str | None = None, images: Sequence[str] = (), kubernetes: Sequence[str] = ()
+) -> None:
+    """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack.
+
+    `images` and `kubernetes` add what only the program's code names.
+    """
+    needed = replace(requirements.of_stack(_config_file(stack)), profile=cloud).plus(images, kubernetes)
     if needed.openshift:
         say("OpenShift's installer, its operators and CoreOS are stand-ins here, so no pod will run")
     lifecycle.start(needed)

@@ -1,8 +1,8 @@
 """Reads from a stack's config what the stack expects to exist, so that the lab can create it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from ipaddress import IPv4Network
 from pathlib import Path
 
@@ -22,6 +22,8 @@ class Requirements:
     projects: tuple[str, ...] = ()
     flavors: tuple[str, ...] = ("m1.small", "m1.medium", "m1.large")
     images: tuple[str, ...] = ("debian-12",)
+    kubernetes: tuple[str, ...] = ()
+    """Releases of Kubernetes, such as 1.36.8."""
     zones: tuple[str, ...] = ()
     """Availability zones."""
     external_network: str | None = None
@@ -34,6 +36,10 @@ class Requirements:
     profile: str | None = None
     """The name of the cloud's profile. None accepts the one that is running, or else starts the default."""
 
+    def plus(self, images: Iterable[str], kubernetes: Iterable[str]) -> "Requirements":
+        """Return these requirements with further images and releases of Kubernetes."""
+        return replace(self, images=(*self.images, *images), kubernetes=(*self.kubernetes, *kubernetes))
+
 
 def _normalised_key(key: object) -> str:
     """Return a config key in lower case, without its namespace, underscores and hyphens."""
@@ -43,12 +49,17 @@ def _normalised_key(key: object) -> str:
 def _leaves(value: object, key: str = "") -> Iterator[tuple[str, str]]:
     """Yield each non-empty scalar of a config, at any depth, with the normalised key that holds it.
 
-    A DNS zone also yields its domain under the key "zone at SERVICE".
+    A DNS zone also yields its domain under the key "zone at SERVICE", and a section with a version yields it
+    under "version of SECTION". Each key that holds a mapping is itself yielded under "section".
     """
     if isinstance(value, dict):
         items = {_normalised_key(name): item for name, item in value.items()}
         for name, item in items.items():
             yield from _leaves(item, name)
+            if isinstance(item, dict):
+                yield "section", name
+            if name == "version" and item:
+                yield f"version of {key}", str(item).strip()
             if name in ACCOUNTS and "domain" in items:
                 yield f"zone at {name}", str(items["domain"]).strip()
     elif isinstance(value, list):
@@ -64,6 +75,30 @@ def _cidrs(values: list[str]) -> Iterator[IPv4Network]:
             yield IPv4Network(value, strict=False)
         except ValueError:
             continue  # the stack's own validation reports an invalid CIDR
+
+
+def release_in(text: str) -> str | None:
+    """Return the release of Kubernetes that a text names, or None unless Rackwright would accept it."""
+    # The library takes a while to import, and most of the lab's commands do not need it.
+    from pydantic import TypeAdapter, ValidationError
+
+    from rackwright.distributions.kubernetes.versions import Version
+
+    try:
+        return TypeAdapter[str](Version).validate_python(text)
+    except ValidationError:
+        return None
+
+
+def _releases(found: Mapping[str, list[str]]) -> tuple[str, ...]:
+    """Return the releases that a kubeadm stack installs. Its own validation reports one that is not valid."""
+    named = found["version of kubeadm"] or [*found["controlplane"], *found["kubelet"]]
+    is_kubeadm = [each.lower() for each in found["program"]] in ([], ["kubernetes"])
+    if not named and is_kubeadm and {"controlplane", "clusterapi"}.intersection(found["section"]):
+        from rackwright.distributions.kubernetes.versions import DEFAULT_VERSION
+
+        return (DEFAULT_VERSION,)
+    return tuple(filter(None, map(release_in, named)))
 
 
 def _read(file: Path) -> list[tuple[str, str]]:
@@ -88,6 +123,7 @@ def of_stack(config_file: Path) -> Requirements:
         clouds=(*found["cloud"], *found["cloudname"]),
         flavors=(*Requirements.flavors, *found["size"], *found["flavor"]),
         images=(*Requirements.images, *found["image"]),
+        kubernetes=_releases(found),
         zones=(*found["zones"], *found["zone"], *found["availabilityzone"]),
         external_network=next(iter(found["externalnetwork"]), None),
         operator_cidrs=tuple(_cidrs(found["allowfrom"])),

@@ -5,10 +5,9 @@ Only the slow scenario tests need them.
 
 from pathlib import Path
 
-from rackwright_lab.build import debian
+from rackwright_lab.build import debian, packaging
 from rackwright_lab.build.cache import artifact
 from rackwright_lab.build.debian import FILES
-from rackwright_lab.build.repositories import repositories
 from rackwright_lab.process import run
 
 IMAGE = "images/debian-12.qcow2"
@@ -19,7 +18,13 @@ def installer(target: Path) -> None:
     debian.inside(debian.toolbox.path, FILES / "installer.sh", debian.SUITE, shared=target)
 
 
-@artifact("guest-image", "building a cloud image", debian.host_image, repositories, FILES / "guest-image.sh")
+@artifact(
+    "guest-image",
+    "building a cloud image",
+    debian.host_image,
+    packaging.signing_key,
+    FILES / "guest-image.sh",
+)
 def guest_image(target: Path) -> None:
     """Build a qcow2 image of the hosts' system with a kernel and a boot loader. This needs qemu-img."""
     raw, root = target / "disk.raw", target / "root"
@@ -30,7 +35,7 @@ def guest_image(target: Path) -> None:
     )
     run("mount", "--options=loop", raw, root)
     try:
-        debian.inside(root, FILES / "guest-image.sh", debian.SUITE, shared=repositories.path)
+        debian.inside(root, FILES / "guest-image.sh", debian.SUITE, shared=packaging.signing_key.path)
         head = (root / "head").read_bytes()
     finally:
         run("umount", root)

@@ -32,6 +32,11 @@ Pulumi's Terraform bridge does not compile against those of `PULUMI_VERSION`. Th
 other modules.
 """
 
+COMPILER_FLAGS = ("-gcflags=all=-N -l -dwarf=false", "-gcflags=std=-dwarf=false")
+"""Without optimisation the compiler needs about half the time. The standard library keeps it, because it is
+small, and programs spend much of their time in it.
+"""
+
 _PULUMI = PACKAGE / "go/pulumi"
 _CLUSTER = PACKAGE / "go/cluster"
 _OPENSHIFT = PACKAGE / "go/openshift"
@@ -42,7 +47,8 @@ _FLANNEL = "github.com/flannel-io/flannel"
 _compiler = threading.Lock()
 
 
-def _go(module: Path, *arguments: str | Path) -> str:
+def go(module: Path, *arguments: str | Path) -> str:
+    """Run the Go tool in a module's folder, with the lab's toolchain and caches, and return its output."""
     environment = {
         **os.environ,
         "CGO_ENABLED": "0",
@@ -61,26 +67,25 @@ def _go(module: Path, *arguments: str | Path) -> str:
 
 
 @contextmanager
-def _module(source: Path, target: Path) -> Iterator[Path]:
+def copy_of_module(source: Path, target: Path) -> Iterator[Path]:
     """Yield a temporary copy of a Go module, which the build may modify."""
     with tempfile.TemporaryDirectory(dir=target) as folder:
         yield Path(shutil.copytree(source, Path(folder) / "module"))
 
 
-def _compile(module: Path, package: str, output: Path, *variables: str) -> None:
+def compile_program(module: Path, package: str, output: Path, *variables: str) -> None:
     """Compile a package to `output`. Each of `variables` is a NAME=VALUE for the linker's -X."""
     link = " ".join(["-s -w", *(f"-X {variable}" for variable in variables)])
-    _go(module, "list", "-deps", package)  # download the dependencies before waiting for the lock
+    go(module, "list", "-deps", package)  # download the dependencies before waiting for the lock
     with _compiler:
-        # Without optimisation the compiler needs about half the time.
-        _go(module, "build", "-gcflags=all=-N -l -dwarf=false", f"-ldflags={link}", "-o", output, package)
+        go(module, "build", *COMPILER_FLAGS, f"-ldflags={link}", "-o", output, package)
 
 
 @artifact("pulumi", "compiling the Pulumi CLI", _PULUMI / "go.mod", conda.go, conda.language_host)
 def pulumi_cli(target: Path) -> None:
-    with _module(_PULUMI, target) as module:
+    with copy_of_module(_PULUMI, target) as module:
         stamp = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{PULUMI_VERSION}"
-        _compile(module, "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", target / "pulumi", stamp)
+        compile_program(module, "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", target / "pulumi", stamp)
     for program in (conda.language_host.path / "bin").glob("pulumi-language-python*"):
         shutil.copy(program, target)
 
@@ -89,27 +94,27 @@ def pulumi_cli(target: Path) -> None:
     "plugin-openstack", "compiling the openstack plugin", _PULUMI, version("pulumi-openstack"), conda.go
 )
 def openstack_plugin(target: Path) -> None:
-    with _module(_PULUMI, target) as module:
+    with copy_of_module(_PULUMI, target) as module:
         for part in "pkg", "sdk":
             name = f"github.com/pulumi/pulumi/{part}/v3"
-            _go(module, "mod", "edit", f"-replace={name}={name}@v{BRIDGE_PULUMI_VERSION}")
+            go(module, "mod", "edit", f"-replace={name}={name}@v{BRIDGE_PULUMI_VERSION}")
         stamp = f"main.version={version('pulumi-openstack')}"
-        _compile(module, "./openstack", target / "pulumi-resource-openstack", stamp)
+        compile_program(module, "./openstack", target / "pulumi-resource-openstack", stamp)
 
 
 @artifact("cluster-programs", "compiling CoreDNS, flannel and the cloud controller", _CLUSTER, conda.go)
 def cluster_programs(target: Path) -> None:
-    with _module(_CLUSTER, target) as module:
+    with copy_of_module(_CLUSTER, target) as module:
         # Two of flannel's backends are left out: one needs a C compiler, the other a cloud's whole SDK.
-        source = json.loads(_go(module, "mod", "download", "-json", _FLANNEL))["Dir"]
+        source = json.loads(go(module, "mod", "download", "-json", _FLANNEL))["Dir"]
         flannel = Path(shutil.copytree(source, module.parent / "flannel", copy_function=shutil.copyfile))
         for backend in "udp", "tencentvpc":
             for file in (flannel / "pkg/backend" / backend).glob("*.go"):
                 file.write_text(f"package {backend}\n")
-        _go(module, "mod", "edit", f"-replace={_FLANNEL}={flannel}")
-        _compile(module, "./coredns", target / "coredns")
-        _compile(module, _FLANNEL, target / "flanneld")
-        _compile(module, "./cloud-controller", target / "cloud-controller")
+        go(module, "mod", "edit", f"-replace={_FLANNEL}={flannel}")
+        compile_program(module, "./coredns", target / "coredns")
+        compile_program(module, _FLANNEL, target / "flanneld")
+        compile_program(module, "./cloud-controller", target / "cloud-controller")
 
 
 @artifact(
@@ -117,12 +122,12 @@ def cluster_programs(target: Path) -> None:
 )
 def openshift_kinds(target: Path) -> None:
     """Collect OpenShift's CustomResourceDefinitions from Go modules into kinds.json."""
-    with _module(_OPENSHIFT, target) as module:
-        _compile(module, ".", module / "kinds")
+    with copy_of_module(_OPENSHIFT, target) as module:
+        compile_program(module, ".", module / "kinds")
         found = json.loads(run(module / "kinds"))
         folders = [
             each
-            for each in _go(module, "list", "-deps", "-f={{.Dir}}", ".").split()
+            for each in go(module, "list", "-deps", "-f={{.Dir}}", ".").split()
             if "crd-manifests" in each
         ]
     for folder, kind in itertools.product(folders, _OPENSHIFT_KINDS):

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from rackwright_lab.build import debian
+from rackwright_lab.build import debian, packaging
 from rackwright_lab.build.cache import artifact
 from rackwright_lab.build.debian import FILES
-from rackwright_lab.build.packaging import package
+from rackwright_lab.build.packaging import package, publish, write
 from rackwright_lab.build.pypi import uv
 
 VERSION = "3008.4"
@@ -38,40 +38,40 @@ echo 'user: salt' >/etc/salt/master
 """
 
 
-def _write(file: Path, text: str, mode: int = 0o755) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(text)
-    file.chmod(mode)
+def _add_daemon(tree: Path, name: str, setup: str) -> None:
+    """Make a package install a service and start it, as the real ones do."""
+    write(tree / f"lib/systemd/system/{name}.service", _UNIT.format(name=name), 0o644)
+    start = f"systemctl daemon-reload\nsystemctl enable --now --no-block {name}\n"
+    write(tree / "DEBIAN/postinst", f"#!/bin/sh -e\n{setup}{start}")
 
 
-def _add_daemon(tree: Path, setup: str) -> None:
-    """As with the real packages, installing one starts it."""
-    _write(tree / f"lib/systemd/system/{tree.name}.service", _UNIT.format(name=tree.name), 0o644)
-    start = f"systemctl daemon-reload\nsystemctl enable --now --no-block {tree.name}\n"
-    _write(tree / "DEBIAN/postinst", f"#!/bin/sh -e\n{setup}{start}")
-
-
-@artifact("salt", "packaging Salt", debian.toolbox, Path(__file__), FILES / "salt-repository.sh")
-def salt_repository(target: Path) -> None:
-    trees = target / "trees"
-    for name, commands in _COMMANDS.items():
-        depends = "python3, openssl" if name == "salt-common" else f"salt-common (= {VERSION})"
-        package(trees, name, VERSION, {}, depends)
-        # It is empty, so an install that is not held to one major version fails.
-        package(trees / "next", name, _NEXT_MAJOR, {})
-        for command, function in commands.items():
-            program = f"import salt.scripts\nif __name__ == '__main__':\n    salt.scripts.{function}()\n"
-            _write(trees / name / "usr/bin" / command, f"#!/{_HOME}/bin/python3\n{program}")
-    _add_daemon(trees / "salt-master", _MASTER_SETUP)
-    _add_daemon(trees / "salt-minion", "mkdir -p /etc/salt/minion.d\ntouch /etc/salt/minion\n")
-
-    home = trees / "salt-common" / _HOME
-    _write(home / "pyvenv.cfg", "home = /usr/bin\n", 0o644)
+def _add_environment(tree: Path) -> None:
+    """Install Salt and its libraries into a package, as a virtual environment."""
+    home = tree / _HOME
+    write(home / "pyvenv.cfg", "home = /usr/bin\n", 0o644)
     (home / "bin").mkdir()
-    (home / "bin/python3").symlink_to("/usr/bin/python3")
+    (home / "bin/python3").symlink_to(f"/usr/bin/python{_PYTHON}")
     uv(
         *("pip", "install", f"salt=={VERSION}", "--link-mode=copy"),
         *(f"--python-version={_PYTHON}", "--python-platform=x86_64-manylinux_2_36"),
         f"--target={home}/lib/python{_PYTHON}/site-packages",
     )
-    debian.inside(debian.toolbox.path, FILES / "salt-repository.sh", shared=target)
+    debian.inside(debian.toolbox.path, FILES / "salt-compile.sh", shared=tree)
+
+
+@artifact("salt", "packaging Salt", Path(__file__), FILES / "salt-compile.sh", *packaging.RECIPE)
+def salt_repository(target: Path) -> None:
+    """Lay out Salt's repository as packages.broadcom.com has it."""
+    root, trees = target / "artifactory/saltproject-deb", {}
+    for name, commands in _COMMANDS.items():
+        depends = f"python{_PYTHON}, openssl" if name == "salt-common" else f"salt-common (= {VERSION})"
+        trees[name] = package(root, name, VERSION, depends=depends)
+        # It is empty, so an install that is not held to one major version fails.
+        package(root, name, _NEXT_MAJOR)
+        for command, function in commands.items():
+            program = f"import salt.scripts\nif __name__ == '__main__':\n    salt.scripts.{function}()\n"
+            write(trees[name] / "usr/bin" / command, f"#!/{_HOME}/bin/python3\n{program}")
+    _add_daemon(trees["salt-master"], "salt-master", _MASTER_SETUP)
+    _add_daemon(trees["salt-minion"], "salt-minion", "mkdir -p /etc/salt/minion.d\ntouch /etc/salt/minion\n")
+    _add_environment(trees["salt-common"])
+    publish(root, target / "artifactory/api/security/keypair/SaltProjectKey/public", "main", "stable")

@@ -14,7 +14,7 @@ from typing import Any
 import openstack
 import yaml
 
-from rackwright_lab import addresses
+from rackwright_lab import addresses, systems
 from rackwright_lab.cloud import services
 from rackwright_lab.paths import CLOUDS_YAML
 from rackwright_lab.profiles import Profile
@@ -112,7 +112,7 @@ class Administrator:
             self._cloud.compute.create_flavor(name=name, vcpus=2, ram=4096, disk=self._profile.flavor_disk_gb)
 
     def add_images(self, names: Iterable[str]) -> None:
-        """Add placeholder images. Every server boots the same Debian system, whatever its image."""
+        """Add placeholder images. The property `os_version` says which Debian a server of each boots."""
         for name in set(names) - {image.name for image in self._cloud.image.images()}:
             self._cloud.image.create_image(
                 name,
@@ -122,6 +122,7 @@ class Administrator:
                 visibility="public",
                 allow_duplicates=True,
                 validate_checksum=False,
+                meta={"os_version": systems.of_image(name).version},
             )
 
     def add_zones(self, names: Iterable[str]) -> None:

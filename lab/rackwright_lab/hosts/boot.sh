@@ -46,6 +46,7 @@ fake /proc/sys/kernel/keys/root_maxbytes 25000000
 
 mount -t sysfs -o ro sysfs root/sys
 cgroups=root/sys/fs/cgroup
+kernel_arguments=()
 if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then
   mount -t cgroup2 cgroup2 $cgroups
 else
@@ -60,6 +61,9 @@ else
       *) mount -t cgroup -o "$kinds" cgroup "$cgroups/$name" ;;
     esac
   done </proc/self/cgroup
+  # A real Debian host has cgroup v2, so a stack must not need settings for v1 here. Scripts look for this file.
+  touch $cgroups/cgroup.controllers
+  kernel_arguments=(systemd.unified_cgroup_hierarchy=0 SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1)
 fi
 
 cd root
@@ -70,4 +74,4 @@ umount --lazy /mnt
 [[ ! -e /usr/lib/ignition/user.ign ]] || bash /usr/lib/ignition/ignite.sh >>/var/log/ignition.log 2>&1
 mount --make-rshared /
 exec env -i container=rackwright-lab \
-  setpriv --bounding-set -sys_module,-sys_rawio,-sys_time,-syslog,-mac_admin /lib/systemd/systemd
+  setpriv --bounding-set -sys_module,-sys_rawio,-sys_time,-syslog,-mac_admin /lib/systemd/systemd "${kernel_arguments[@]}"

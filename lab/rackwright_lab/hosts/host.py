@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import psutil
 
 from rackwright_lab.addresses import SERVICES
-from rackwright_lab.build.debian import host_image
+from rackwright_lab.build.debian import host_images
 from rackwright_lab.errors import LabError
 from rackwright_lab.hosts import cgroups, personalise
 from rackwright_lab.hosts.disks import Disks
@@ -21,6 +21,7 @@ from rackwright_lab.network.model import Port
 from rackwright_lab.network.namespace import Namespace
 from rackwright_lab.paths import PACKAGE, RUN
 from rackwright_lab.site import daemons
+from rackwright_lab.systems import DEBIAN_12, System
 
 _POWER_OFF = signal.SIGRTMIN + 4
 """The signal that makes systemd power off."""
@@ -44,6 +45,7 @@ class Blueprint:
     """Maps each device path to the id of its volume."""
     resolvers: tuple[str, ...] = (SERVICES,)
     """The DNS servers that the host is given at its first boot."""
+    system: System = DEBIAN_12
 
 
 class Host:
@@ -60,7 +62,9 @@ class Host:
         self._folder.mkdir(parents=True)
         self.disks = Disks(self._folder, blueprint.disk_gb, blueprint.volumes)
         metadata = {"instance-id": blueprint.id, **blueprint.metadata}
-        personalise.write(self.disks.root / "upper", metadata, blueprint.user_data, blueprint.resolvers)
+        personalise.write(
+            self.disks.root / "upper", blueprint.system, metadata, blueprint.user_data, blueprint.resolvers
+        )
 
     @property
     def running(self) -> bool:
@@ -81,11 +85,12 @@ class Host:
             for number, port in enumerate(self.ports):
                 self._fabric.plug(port, self._namespace, f"eth{number}", default_route=number == 0)
             self._groups = cgroups.create_for_host(self.blueprint.id)
+            image = host_images[self.blueprint.system].path
             self._process = daemons.start(
                 "hosts",
                 *("sh", "-ec", _JOIN_GROUPS, "join", *self._groups, "--", *self._namespace.enter),
                 *("unshare", "--mount", "--pid", "--uts", "--ipc", "--cgroup", "--fork", "--kill-child"),
-                *("bash", PACKAGE / "hosts/boot.sh", host_image.path, self._folder),
+                *("bash", PACKAGE / "hosts/boot.sh", image, self._folder),
             )
             threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
 

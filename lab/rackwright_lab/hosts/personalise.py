@@ -1,19 +1,22 @@
-"""Writes the files that a new host has on top of the shared Debian image."""
+"""Writes the files that a new host has on top of its shared Debian image."""
 
 import json
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rackwright_lab.build.debian import SUITE, host_image, ignition
-from rackwright_lab.build.repositories import repositories
+from rackwright_lab.build.debian import host_images, ignition
+from rackwright_lab.build.packaging import PUBLIC_KEY
 from rackwright_lab.paths import PACKAGE
 from rackwright_lab.site import pki
+from rackwright_lab.systems import System
 
 _BUNDLE = "etc/ssl/certs/ca-certificates.crt"
 
 
-def write(root: Path, metadata: Mapping[str, object], user_data: bytes, resolvers: Sequence[str]) -> None:
+def write(
+    root: Path, system: System, metadata: Mapping[str, object], user_data: bytes, resolvers: Sequence[str]
+) -> None:
     """Write a host's user data and metadata under `root`, with its resolvers, apt source and CA.
 
     User data that is a JSON object is taken for an Ignition config, and the host then gets Ignition too.
@@ -30,10 +33,10 @@ def write(root: Path, metadata: Mapping[str, object], user_data: bytes, resolver
         "etc/resolv.conf": "".join(f"nameserver {each}\n" for each in resolvers).encode(),
         "etc/hosts": b"127.0.0.1 localhost\n",
         "etc/hostname": b"localhost\n",
-        "etc/apt/sources.list": f"deb http://deb.debian.org/debian {SUITE} main\n".encode(),
-        "etc/apt/trusted.gpg.d/lab.asc": (repositories.path / "debian/key.asc").read_bytes(),
+        "etc/apt/sources.list": f"deb http://deb.debian.org/debian {system.suite} main\n".encode(),
+        "etc/apt/trusted.gpg.d/lab.asc": PUBLIC_KEY.read_bytes(),
         "usr/local/share/ca-certificates/lab.crt": ca_certificate,
-        _BUNDLE: (host_image.path / _BUNDLE).read_bytes() + ca_certificate,
+        _BUNDLE: (host_images[system].path / _BUNDLE).read_bytes() + ca_certificate,
     }
     if user_data.lstrip().startswith(b"{"):
         files["usr/lib/ignition/user.ign"] = user_data

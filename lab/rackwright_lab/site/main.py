@@ -6,7 +6,8 @@ from collections import defaultdict
 from ipaddress import IPv4Address, IPv4Interface, IPv4Network, ip_address
 from typing import Any
 
-from rackwright_lab import addresses, control
+from rackwright_lab import addresses, control, systems
+from rackwright_lab.build.catalogue import Catalogue
 from rackwright_lab.cloud import control_plane
 from rackwright_lab.cloud.administrator import Administrator
 from rackwright_lab.cloud.agent import Agent
@@ -19,7 +20,7 @@ from rackwright_lab.network.model import Port
 from rackwright_lab.network.namespace import ip
 from rackwright_lab.profiles import DEFAULT, PROFILES
 from rackwright_lab.requirements import Requirements
-from rackwright_lab.site import services
+from rackwright_lab.site import mirror, services
 
 METAL_DISK_GB = 20
 
@@ -38,12 +39,15 @@ class Site:
         free = iter(list(addresses.METAL.network.hosts())[9:199])
         self._metal_addresses = defaultdict[str, IPv4Address](lambda: next(free))
         self._administrator: Administrator | None = None
+        self.catalogue = Catalogue()
         self._providing = threading.Lock()
         self.fleet = Fleet(self._fabric)
 
     def provide(self, requirements: Requirements) -> None:
         """Create whatever `requirements` lists and the lab lacks, starting OpenStack on first use."""
         with self._providing:
+            self.catalogue = self.catalogue.plus(requirements)
+            mirror.serve(self.catalogue.artifacts())
             self._operate_from(requirements.operator_cidrs)
             for service, domain in requirements.dns_zones:
                 zones.add(service, domain)
@@ -73,15 +77,19 @@ class Site:
             ip(f"address replace {self._operator}/32 dev lo")
             self._fabric.reroute(self._operator)
 
-    def create_server(self, server_id: str, port_ids: list[str], **blueprint: Any) -> None:
-        """Boot the host for a Nova server."""
+    def create_server(
+        self, server_id: str, port_ids: list[str], os_version: str | None, **blueprint: Any
+    ) -> None:
+        """Boot the host for a Nova server. `os_version` is that property of its image."""
+        if os_version in systems.SYSTEMS and systems.SYSTEMS[os_version] in self.catalogue.systems:
+            blueprint["system"] = systems.SYSTEMS[os_version]
         if not PROFILES[self._profile].resolves_by_default:
             # Neutron then offers its own dnsmasq, which forwards nothing. The gateway stands in for that.
             first = self._agent.port(port_ids[0])
             blueprint["resolvers"] = first.resolvers or (first.gateway,)
         self.fleet.create(Blueprint(server_id, ports=lambda: map(self._agent.port, port_ids), **blueprint))
 
-    def add_host(self, name: str, user_data: bytes) -> str:
+    def add_host(self, name: str, user_data: bytes, image: str = "") -> str:
         """Boot a host outside OpenStack and return its address. A name always gets the same address."""
         if any(host["name"] == name for host in self.fleet.describe()):
             raise LabError(f"There is a host named {name} already.")
@@ -94,8 +102,11 @@ class Site:
             gateway=str(addresses.METAL.ip),
         )
         metadata = {"local-hostname": name}
+        system = systems.of_image(image)
         self.fleet.create(
-            Blueprint(str(uuid.uuid4()), name, metadata, user_data, METAL_DISK_GB, lambda: [port])
+            Blueprint(
+                str(uuid.uuid4()), name, metadata, user_data, METAL_DISK_GB, lambda: [port], system=system
+            )
         )
         return str(address)
 
@@ -106,6 +117,7 @@ def main() -> None:
     control.serve(
         {
             "provide": site.provide,
+            "catalogue": lambda: site.catalogue,
             "create_server": site.create_server,
             "delete_server": fleet.delete,
             "add_host": site.add_host,

@@ -3,28 +3,29 @@
 import re
 import ssl
 import threading
+from collections.abc import Iterable
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 from rackwright_lab.addresses import PRIVATE_MIRROR, SERVICES
-from rackwright_lab.build.boot_media import IMAGE, guest_image, installer
-from rackwright_lab.build.images import MANIFEST_TYPE, images
+from rackwright_lab.build.boot_media import guest_image, installer
+from rackwright_lab.build.cache import Artifact
 from rackwright_lab.build.openshift import release
-from rackwright_lab.build.repositories import repositories
-from rackwright_lab.build.salt import salt_repository
-from rackwright_lab.paths import LOGS
+from rackwright_lab.build.registry import MANIFEST_TYPE
+from rackwright_lab.paths import LOGS, OWN_DOWNLOADS
 from rackwright_lab.site import pki
 
 _REGISTRY = re.compile(r"/v2/(?P<image>[\w/-]+)/(manifests|blobs)/(?P<reference>\w[\w.:-]*)")
-_FOLDERS = {
-    "/openshift/": release,
-    "/artifactory/": salt_repository,
-    "/installer-amd64/": installer,
-    f"/{IMAGE}": guest_image,
-    "": repositories,
-}
-"""Maps a part of a URL's path to the artifact that serves it. The first match wins."""
+_WHEN_BUILT = (release, installer, guest_image)
+"""The artifacts that are served from the moment that someone has built them."""
+_folders: list[Path] = []
+"""The folders in which a request is looked up. The first that has the file answers."""
+
+
+def serve(artifacts: Iterable[Artifact]) -> None:
+    """Serve these artifacts from now on. They have to be built already."""
+    _folders[:] = [OWN_DOWNLOADS, *(each.path for each in (*artifacts, *_WHEN_BUILT))]
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -34,13 +35,15 @@ class _Handler(SimpleHTTPRequestHandler):
     _blob: Path | None = None
 
     def translate_path(self, path: str) -> str:
-        self._blob = None
-        self.directory = str(next(each for part, each in _FOLDERS.items() if part in path).path)
-        if not (asked := _REGISTRY.match(path)):
-            return super().translate_path(path)
-        folder = "blobs" if asked["reference"].startswith("sha256:") else f"tags/{asked['image']}"
-        self._blob = (images.path / folder / asked["reference"]).resolve()
-        return str(self._blob)
+        if asked := _REGISTRY.match(path):
+            folder = "blobs" if asked["reference"].startswith("sha256:") else f"tags/{asked['image']}"
+            path = f"/{folder}/{asked['reference']}"
+        self.directory = "/"
+        relative = super().translate_path(path).lstrip("/")
+        places = (folder / relative for folder in _folders)
+        file = next((place for place in places if place.exists()), OWN_DOWNLOADS / relative)
+        self._blob = file.resolve() if asked else None
+        return str(file)
 
     def guess_type(self, path: Any) -> str:
         return MANIFEST_TYPE if "/manifests/" in self.path else "application/octet-stream"

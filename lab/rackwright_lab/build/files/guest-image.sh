@@ -1,5 +1,5 @@
 #!/bin/bash
-# guest-image.sh SUITE: makes the hosts' image boot as a guest. /mnt holds the lab's repositories.
+# guest-image.sh SUITE: makes the hosts' image boot as a guest. /mnt holds the key of the lab's repositories.
 set -euo pipefail
 printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
 chmod +x /usr/sbin/policy-rc.d
@@ -9,7 +9,7 @@ apt-get clean
 rm -rf /usr/sbin/policy-rc.d /var/lib/apt/lists/*
 
 echo "deb http://deb.debian.org/debian $1 main" >/etc/apt/sources.list
-cp /mnt/debian/key.asc /etc/apt/trusted.gpg.d/lab.asc
+cp /mnt/public.asc /etc/apt/trusted.gpg.d/lab.asc
 umount /etc/resolv.conf
 echo 'nameserver 198.51.100.1' >/etc/resolv.conf
 # NoCloud alone, so that nothing asks a metadata address.
