@@ -4,7 +4,7 @@ BIN := .venv/bin
 TWO_FILES_AT_ONCE := --numprocesses=2 --dist=loadgroup
 SCRIPTS = .ci/run lab/rackwright_lab/hosts/files/usr/local/sbin/runc $(shell find benchmarks components lab tests -name '*.sh')
 
-.PHONY: up down test test-all lint unit lab-test lab-test-all scenarios bench reference
+.PHONY: up down test test-all lint unit lab-test lab-test-all scenarios matrix bench reference
 
 up down: .venv/installed
 	$(BIN)/rackwright-lab $@ --stack '$(STACK)'
@@ -33,6 +33,9 @@ lab-test-all: .venv/installed
 scenarios: .venv/installed
 	$(BIN)/pytest -v --durations=10 $(TWO_FILES_AT_ONCE) -m 'scenario and not alone' tests/lab
 	$(BIN)/pytest -v --durations=10 -m 'scenario and alone' tests/lab
+
+matrix: .venv/installed
+	$(BIN)/pytest -v tests/lab/matrix
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY:%=--only=%)

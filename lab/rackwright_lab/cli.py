@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from rackwright_lab import access, control, lifecycle, preflight, rehearsal, salts, systems
-from rackwright_lab.build import openshift
+from rackwright_lab.build import kubespray, openshift
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 from rackwright_lab.paths import LOGS
@@ -113,6 +113,12 @@ def parser() -> argparse.ArgumentParser:
         "openshift",
         lambda: print(yaml.safe_dump(openshift.settings(), sort_keys=False), end=""),
         "build a stand-in for an OpenShift release, and print the config that reaches it",
+    )
+    command(
+        commands,
+        "kubespray",
+        lambda: print(kubespray.VARIABLES.read_text(), end=""),
+        "print the variables that Kubespray needs in the lab",
     )
     zone = command(commands, "zone", _zone, "add a DNS zone, and print the config that reaches it")
     zone.add_argument("domain")

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from rackwright_lab import control, preflight, salts, toolchain
-from rackwright_lab.build import debian, openshift, openstack
+from rackwright_lab.build import debian, kubespray, openshift, openstack
 from rackwright_lab.build.catalogue import Catalogue
 from rackwright_lab.errors import LabError
 from rackwright_lab.hosts import cgroups
@@ -76,6 +76,8 @@ def _build(requirements: Requirements) -> None:
         needed.append(openstack.environment)
     if requirements.openshift:
         needed.append(openshift.release)
+    if requirements.kubespray:
+        kubespray.fetch(requirements.kubespray)
     with ThreadPoolExecutor(len(needed)) as pool:
         list(pool.map(lambda artifact: artifact.get(), needed))
 
@@ -83,8 +85,10 @@ def _build(requirements: Requirements) -> None:
 def _launch() -> None:
     """Create the lab's folder and start its first process in new namespaces."""
     RUN.mkdir(mode=0o700)
-    for folder in LOGS, OWN_DOWNLOADS, RUN / "state", RUN / "tmp":
-        folder.mkdir()
+    for folder in LOGS, OWN_DOWNLOADS, RUN / "state", RUN / "tmp/cache":
+        folder.mkdir(parents=True)
+    kubespray.CHECKOUTS.mkdir(exist_ok=True)
+    (RUN / "tmp/cache" / kubespray.CHECKOUTS.name).symlink_to(kubespray.CHECKOUTS)
     toolchain.install()
     cgroups.create()
     environment = {

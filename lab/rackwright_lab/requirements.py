@@ -11,6 +11,17 @@ import yaml
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 
+_NEWEST_OF_KUBESPRAY = "1.35.4"
+"""The release of Kubernetes that the default revision of Kubespray installs unless it is given one."""
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """A revision of a git repository."""
+
+    repository: str
+    revision: str
+
 
 @dataclass(frozen=True)
 class Requirements:
@@ -33,6 +44,8 @@ class Requirements:
     """Pairs of a DNS service and a domain."""
     openshift: bool = False
     """Whether to serve a release of OpenShift."""
+    kubespray: Checkout | None = None
+    """The Kubespray to fetch, and to serve the downloads of."""
     profile: str | None = None
     """The name of the cloud's profile. None accepts the one that is running, or else starts the default."""
 
@@ -49,8 +62,8 @@ def _normalised_key(key: object) -> str:
 def _leaves(value: object, key: str = "") -> Iterator[tuple[str, str]]:
     """Yield each non-empty scalar of a config, at any depth, with the normalised key that holds it.
 
-    A DNS zone also yields its domain under the key "zone at SERVICE", and a section with a version yields it
-    under "version of SECTION". Each key that holds a mapping is itself yielded under "section".
+    A DNS zone also yields its domain under the key "zone at SERVICE". A version, repository or revision is
+    also yielded under a key such as "version of SECTION", and each key that holds a mapping under "section".
     """
     if isinstance(value, dict):
         items = {_normalised_key(name): item for name, item in value.items()}
@@ -58,8 +71,8 @@ def _leaves(value: object, key: str = "") -> Iterator[tuple[str, str]]:
             yield from _leaves(item, name)
             if isinstance(item, dict):
                 yield "section", name
-            if name == "version" and item:
-                yield f"version of {key}", str(item).strip()
+            if name in ("version", "repository", "revision") and item:
+                yield f"{name} of {key}", str(item).strip()
             if name in ACCOUNTS and "domain" in items:
                 yield f"zone at {name}", str(items["domain"]).strip()
     elif isinstance(value, list):
@@ -90,15 +103,38 @@ def release_in(text: str) -> str | None:
         return None
 
 
+def _program(found: Mapping[str, list[str]]) -> str:
+    return next(iter(found["program"]), "kubernetes").lower()
+
+
 def _releases(found: Mapping[str, list[str]]) -> tuple[str, ...]:
-    """Return the releases that a kubeadm stack installs. Its own validation reports one that is not valid."""
-    named = found["version of kubeadm"] or [*found["controlplane"], *found["kubelet"]]
-    is_kubeadm = [each.lower() for each in found["program"]] in ([], ["kubernetes"])
-    if not named and is_kubeadm and {"controlplane", "clusterapi"}.intersection(found["section"]):
+    """Return the releases that a stack installs. Its own validation reports one that is not valid."""
+    named = [*found["version of kubeadm"], *found["version of kubespray"]]
+    named = named or [*found["controlplane"], *found["kubelet"]]
+    if named:
+        return tuple(filter(None, map(release_in, named)))
+    if _program(found) == "kubespray":
+        return (_NEWEST_OF_KUBESPRAY,)
+    if _program(found) == "kubernetes" and {"controlplane", "clusterapi"}.intersection(found["section"]):
         from rackwright.distributions.kubernetes.versions import DEFAULT_VERSION
 
         return (DEFAULT_VERSION,)
-    return tuple(filter(None, map(release_in, named)))
+    return ()
+
+
+def kubespray_checkout(repository: str | None = None, revision: str | None = None) -> Checkout:
+    """Return the checkout that a cluster with these settings runs, which may leave either at its default."""
+    from rackwright.distributions.kubespray.settings import DEFAULT_REVISION, KubespraySettings
+
+    return Checkout(repository or KubespraySettings().repository, revision or DEFAULT_REVISION)
+
+
+def _kubespray(found: Mapping[str, list[str]]) -> Checkout | None:
+    if _program(found) != "kubespray":
+        return None
+    return kubespray_checkout(
+        *(next(iter(found[f"{key} of kubespray"]), None) for key in ("repository", "revision"))
+    )
 
 
 def _read(file: Path) -> list[tuple[str, str]]:
@@ -119,7 +155,8 @@ def of_stack(config_file: Path) -> Requirements:
         found[key].append(value)
     return Requirements(
         openstack=not found["hostkey"] or bool(found["image"]),
-        openshift="openshift" in found["program"],
+        openshift=_program(found) == "openshift",
+        kubespray=_kubespray(found),
         clouds=(*found["cloud"], *found["cloudname"]),
         flavors=(*Requirements.flavors, *found["size"], *found["flavor"]),
         images=(*Requirements.images, *found["image"]),

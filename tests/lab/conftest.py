@@ -118,9 +118,9 @@ def new_host(site, key):
 
     made = []
 
-    def make(name):
+    def make(name, image="debian-12"):
         made.append(name)
-        return yaml.safe_load(lab("host", "add", name, f"{key}.pub"))[name]
+        return yaml.safe_load(lab("host", "add", name, f"{key}.pub", "--image", image))[name]
 
     yield make
     if not os.environ.get("KEEP_LAB"):

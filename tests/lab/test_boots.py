@@ -8,6 +8,7 @@ import yaml
 
 from rackwright_lab import paths
 from rackwright_lab.build import boot_media
+from rackwright_lab.systems import DEBIAN_12
 from tests.lab import hypervisors
 from tests.lab.harness import OPERATORS, ROOT, eventually, lab, on_host, run
 from tests.unit.test_examples import blocks
@@ -23,7 +24,7 @@ def _media():
     """Before this process enters the lab, from which it cannot download."""
     run("dpkg", "--status", *INSTALL.split()[2:])
     boot_media.installer.get()
-    boot_media.guest_image.get()
+    boot_media.guest_images[DEBIAN_12].get()
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +36,9 @@ def metal(new_host, key):
 
 
 def test_a_cloud_image_becomes_a_node(metal, new_stack, key):
-    file = boot_media.guest_image.path / boot_media.IMAGE
+    file = boot_media.guest_images[DEBIAN_12].path / boot_media.image_file(DEBIAN_12)
     image = {
-        "url": f"http://deb.debian.org/{boot_media.IMAGE}",
+        "url": f"http://deb.debian.org/{boot_media.image_file(DEBIAN_12)}",
         "checksum": hashlib.sha256(file.read_bytes()).hexdigest(),
     }
     stack = new_stack("guest", "router")

@@ -84,8 +84,6 @@ def test_a_jump_is_refused_at_preview(stack, version, cause):
 def test_an_upgrade_takes_a_snapshot_then_the_control_plane_then_the_pool(stack, shop, majority, hosts, key):
     vault = hosts["vault"] | {"user": "debian", "private_key": {"file": str(key)}, "folder": "backups"}
     stack.edit({"kubeadm.version": VERSION, "control_plane.backup": {"password": "hush", "host": vault}})
-    # That check runs `pause -v`, which the lab's image of pause does not know.
-    stack.edit({"kubeadm.ignore_preflight_errors": "CreateJob"})
     said = stack.up()
     turns = [
         said.index(text) for text in ("taking a snapshot", *(f"updating {n}" for n in CONTROL + GENERAL))

@@ -54,6 +54,12 @@ class Artifact:
         return self.path
 
 
+def sha256(file: Path) -> str:
+    """Return a file's SHA-256 checksum, in hexadecimal."""
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
 def _fingerprint(item: object) -> bytes:
     if isinstance(item, Artifact):
         return item.digest.encode()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from rackwright_lab import systems
-from rackwright_lab.build import conda, images, kubernetes, repositories
+from rackwright_lab.build import conda, images, kubernetes, kubespray, repositories
 from rackwright_lab.build.cache import Artifact
 from rackwright_lab.build.salt import salt_repository
 from rackwright_lab.requirements import Requirements
@@ -18,20 +18,27 @@ class Catalogue:
 
     releases: frozenset[str] = frozenset(conda.releases)
     systems: frozenset[System] = frozenset([DEBIAN_12])
+    has_kubespray: bool = False
 
     def plus(self, requirements: Requirements) -> "Catalogue":
         """Return this catalogue with what those requirements add."""
-        needed = map(systems.of_image, requirements.images)
-        return Catalogue(self.releases.union(requirements.kubernetes), self.systems.union(needed))
+        return Catalogue(
+            self.releases.union(requirements.kubernetes),
+            self.systems.union(map(systems.of_image, requirements.images)),
+            self.has_kubespray or requirements.kubespray is not None,
+        )
 
     def _by_minor(self) -> Iterable[Iterable[str]]:
         return (releases for _, releases in groupby(sorted(self.releases), kubernetes.minor_of))
 
     def artifacts(self) -> list[Artifact]:
         """Return the artifacts to serve. A lab that has more than the defaults also has containerd 2."""
+        is_default = self == Catalogue()
+        for_kubespray = [kubespray.downloads, *map(kubespray.of_kubernetes, self.releases)]
         return [
-            repositories.docker if self == Catalogue() else repositories.current_docker,
-            *(repositories.of_debian(system) for system in self.systems),
+            repositories.docker if is_default else repositories.current_docker,
+            *(repositories.of_debian(system, full=not is_default) for system in self.systems),
+            *(for_kubespray if self.has_kubespray else []),
             *(repositories.of_kubernetes(*releases) for releases in self._by_minor()),
             *(images.of_kubernetes(release) for release in sorted(self.releases)),
             images.common,

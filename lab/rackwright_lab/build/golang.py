@@ -73,12 +73,13 @@ def copy_of_module(source: Path, target: Path) -> Iterator[Path]:
         yield Path(shutil.copytree(source, Path(folder) / "module"))
 
 
-def compile_program(module: Path, package: str, output: Path, *variables: str) -> None:
-    """Compile a package to `output`. Each of `variables` is a NAME=VALUE for the linker's -X."""
+def compile_program(module: Path, package: str, output: Path, *variables: str, tests: bool = False) -> None:
+    """Compile a package, or its tests, to `output`. Each of `variables` is a NAME=VALUE for the linker."""
+    command = ["test", "-c", "-vet=off"] if tests else ["build"]
     link = " ".join(["-s -w", *(f"-X {variable}" for variable in variables)])
     go(module, "list", "-deps", package)  # download the dependencies before waiting for the lock
     with _compiler:
-        go(module, "build", *COMPILER_FLAGS, f"-ldflags={link}", "-o", output, package)
+        go(module, *command, *COMPILER_FLAGS, f"-ldflags={link}", "-o", output, package)
 
 
 @artifact("pulumi", "compiling the Pulumi CLI", _PULUMI / "go.mod", conda.go, conda.language_host)

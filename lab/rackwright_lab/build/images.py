@@ -12,6 +12,13 @@ from rackwright_lab.process import run
 FLANNEL_TAG = "v0.28.11"
 _CONTROLLER = "openstack-cloud-controller-manager"
 _CONTROLLER_TAGS = [f"v1.{minor}.0" for minor in range(31, 37)]
+_ETCD = debian.toolbox.path / "opt/etcd/usr/bin"
+DEBIANS_ETCD = {
+    "opt/bin/etcd": _ETCD / "etcd",
+    "usr/local/bin/etcd": FILES / "etcd.sh",
+    **{f"usr/local/bin/{name}": _ETCD / name for name in ("etcdctl", "etcdutl")},
+}
+"""The files of an image with Debian's etcd 3.5."""
 _RECIPE = (Path(__file__), golang.cluster_programs, *registry.RECIPE)
 
 
@@ -39,9 +46,7 @@ def _etcd_files(version: str, tag: str) -> dict[str, Path]:
     if kubernetes.minor_of(version) > kubernetes.minor_of(conda.KUBERNETES_VERSION):
         compiled = kubernetes.etcd(tag.partition("-")[0]).get()
         return {f"usr/local/bin/{program.name}": program for program in sorted(compiled.iterdir())}
-    etcd = debian.toolbox.path / "opt/etcd/usr/bin"
-    tools = {f"usr/local/bin/{name}": etcd / name for name in ("etcdctl", "etcdutl")}
-    return {"opt/bin/etcd": etcd / "etcd", "usr/local/bin/etcd": FILES / "etcd.sh", **tools}
+    return DEBIANS_ETCD
 
 
 @cache

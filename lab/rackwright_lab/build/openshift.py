@@ -1,6 +1,5 @@
 """A release of OpenShift as a mirror has it: the real `oc`, and stand-ins for the installer and CoreOS."""
 
-import hashlib
 import io
 import os
 import tarfile
@@ -8,17 +7,12 @@ from pathlib import Path
 
 from rackwright_lab.addresses import SERVICES
 from rackwright_lab.build import conda, debian, golang
-from rackwright_lab.build.cache import artifact
+from rackwright_lab.build.cache import artifact, sha256
 
 VERSION = conda.OPENSHIFT_VERSION
 URL = f"http://{SERVICES}/openshift"
 COREOS = ("kernel", "initramfs", "rootfs")
 _INSTALLER = b'#!/bin/sh\nexec python -m rackwright_lab.openshift.installer "$@"\n'
-
-
-def sha256(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def _pack(file: Path, name: str, content: bytes) -> str:

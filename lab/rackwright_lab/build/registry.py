@@ -1,13 +1,12 @@
 """Writing container images as the files of a registry."""
 
-import hashlib
 import json
 import tarfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rackwright_lab.build import debian
-from rackwright_lab.build.cache import artifact
+from rackwright_lab.build.cache import artifact, sha256
 from rackwright_lab.build.debian import FILES
 
 MANIFEST_TYPE = "application/vnd.oci.image.manifest.v1+json"
@@ -31,9 +30,7 @@ class Registry:
         self._base = self._layer({".": base.path})
 
     def _store(self, file: Path, kind: str) -> dict[str, object]:
-        with file.open("rb") as content:
-            digest = "sha256:" + hashlib.file_digest(content, "sha256").hexdigest()
-        size = file.stat().st_size
+        digest, size = f"sha256:{sha256(file)}", file.stat().st_size
         file.rename(self._root / "blobs" / digest)
         return {"mediaType": kind, "digest": digest, "size": size}
 

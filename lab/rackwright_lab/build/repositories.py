@@ -22,8 +22,25 @@ PACKAGES = sorted(
         *os.environ.get("RACKWRIGHT_LAB_PACKAGES", "").split(),
     }
 )
+_FOR_KUBESPRAY = (
+    *("apt-transport-https", "bash-completion", "ebtables", "gnupg", "ipset", "python3-apt", "rsync"),
+    *("unzip", "xfsprogs"),
+)
+_FURTHER_PACKAGES = {
+    DEBIAN_12: (*_FOR_KUBESPRAY, "mergerfs", "software-properties-common"),
+    DEBIAN_13: (
+        *_FOR_KUBESPRAY,
+        "createrepo-c",
+        "dnf",
+        "docker-cli",
+        "rpm",
+        "rust-coreutils",
+        "sudo-rs",
+        "tini",
+    ),
+}
+"""The packages for Kubespray, and those with which a host can stand in for CentOS or Ubuntu."""
 _RECIPE = (Path(__file__), *packaging.RECIPE)
-_CNI_PLUGINS = ("bridge", "host-local", "loopback", "portmap")
 
 
 def _add_earlier_python(root: Path) -> None:
@@ -34,16 +51,20 @@ def _add_earlier_python(root: Path) -> None:
 
 
 @cache
-def of_debian(system: System) -> Artifact:
-    """Return the artifact with Debian's own packages for that system, as deb.debian.org has them."""
-    image = debian.host_images[system]
+def of_debian(system: System, *, full: bool) -> Artifact:
+    """Return the artifact with Debian's own packages for that system, as deb.debian.org has them.
+
+    Unless it is `full`, it has only what the default catalogue's stacks install.
+    """
+    name = f"apt-{system.suite}-full" if full else f"apt-{system.suite}"
+    packages = [*PACKAGES, *_FURTHER_PACKAGES[system]] if full else PACKAGES
 
     @artifact(
-        f"apt-{system.suite}", f"fetching packages for Debian {system.version}", image, PACKAGES, *_RECIPE
+        name, f"fetching packages for Debian {system.version}", debian.host_images[system], packages, *_RECIPE
     )
     def repository(target: Path) -> None:
         root = target / "debian"
-        debian.download(system, PACKAGES, root / "pool" / system.suite)
+        debian.download(system, packages, root / "pool" / system.suite)
         if system != DEBIAN_12:
             _add_earlier_python(root)
         publish(root, root / "key.asc", "main", system.suite)
@@ -120,7 +141,7 @@ def of_kubernetes(*releases: str) -> Artifact:
         root = target / f"core:/stable:/v1.{kubernetes.minor_of(releases[0])}/deb"
         for release in releases:
             _add_kubernetes(root, release)
-        plugins = {f"opt/cni/bin/{name}": conda.cni.path / "lib/cni" / name for name in _CNI_PLUGINS}
+        plugins = {f"opt/cni/bin/{name}": conda.cni.path / "lib/cni" / name for name in conda.CNI_PLUGINS}
         package(root, "kubernetes-cni", "1.3.0-1.1", plugins)
         publish(root, root / "Release.key")
 

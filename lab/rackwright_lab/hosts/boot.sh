@@ -41,6 +41,8 @@ fake /proc/sys/kernel/panic 10
 fake /proc/sys/kernel/panic_on_oops 1
 fake /proc/sys/kernel/keys/root_maxkeys 1000000
 fake /proc/sys/kernel/keys/root_maxbytes 25000000
+# Kubespray would raise this.
+fake /proc/sys/fs/inotify/max_user_instances 8192
 # kubeadm reads the kernel's configuration.
 [[ ! -e /boot/config-$(uname -r) ]] || cp "/boot/config-$(uname -r)" root/boot/
 

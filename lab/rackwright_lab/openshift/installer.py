@@ -14,6 +14,7 @@ import yaml
 from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 
 from rackwright_lab.build import openshift
+from rackwright_lab.build.cache import sha256
 from rackwright_lab.openshift import assets
 
 _FIELDS = {
@@ -152,7 +153,7 @@ def _stream() -> dict[str, Any]:
     """Return the CoreOS stream metadata, which points at the lab's placeholder PXE files."""
     folder = openshift.release.path / "openshift/coreos"
     pxe = {
-        name: {"location": f"{openshift.URL}/coreos/{name}", "sha256": openshift.sha256(folder / name)}
+        name: {"location": f"{openshift.URL}/coreos/{name}", "sha256": sha256(folder / name)}
         for name in openshift.COREOS
     }
     return {"architectures": {"x86_64": {"artifacts": {"metal": {"formats": {"pxe": pxe}}}}}}

@@ -18,7 +18,7 @@ printf '%s\n' 'datasource_list: [NoCloud]' 'locale: false' 'apt: {preserve_sourc
 echo '/dev/vda1 / ext4 defaults 0 0' >/etc/fstab
 
 mkdir -p /boot/grub
-printf '%s\n' 'linux /vmlinuz root=/dev/vda1 rw console=ttyS0' 'initrd /initrd.img' boot >/boot/grub/grub.cfg
+printf '%s\n' 'linux /vmlinuz root=/dev/vda1 rw console=ttyS0 net.ifnames=0' 'initrd /initrd.img' boot >/boot/grub/grub.cfg
 
 # The megabyte before the file system: GRUB, and a partition table.
 grub-mkimage -O i386-pc -p '(hd0,msdos1)/boot/grub' biosdisk part_msdos ext2 linux normal -o /core

@@ -1,0 +1,3 @@
+#!/bin/bash
+# Installs the packages in /mnt.
+dpkg --install /mnt/*.deb
