@@ -46,4 +46,4 @@ def _guest_image(system: System) -> Artifact:
 
 
 guest_images = {system: _guest_image(system) for system in SYSTEMS.values()}
-"""For each system, a qcow2 image of the hosts' with a kernel and a boot loader. Building one needs qemu-img."""
+"""Each system as a qcow2 image, with a kernel and a boot loader. Building one needs qemu-img."""

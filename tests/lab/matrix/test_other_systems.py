@@ -1,7 +1,7 @@
 """Debian 13 hosts that stand in for other systems. Each test takes their cluster as the last left it.
 
-`centos` has the real dnf and rpm, and no apt. It shows nothing about SELinux or the real packages. `ubuntu` has
-sudo-rs and the Rust coreutils, in Debian's releases of them.
+`centos` has the real dnf and rpm, and no apt. It shows nothing about SELinux or the real packages. `ubuntu`
+has sudo-rs and the Rust coreutils, in Debian's releases of them.
 """
 
 from pathlib import Path
@@ -67,7 +67,7 @@ def stack(new_stack, new_host, key, rpms):
 
 
 def test_create(stack):
-    """Stand-ins: a control node with sudo-rs and the Rust coreutils, and a worker with dnf, form a cluster."""
+    """Stand-ins: a node with sudo-rs and the Rust coreutils, and one with dnf, form a cluster."""
     stack.up()
     assert stack.ready_nodes() == NODES
     assert on_host("centos", "rpm -q --qf '%{VERSION}' kubelet") == FIRST
