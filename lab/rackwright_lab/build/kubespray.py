@@ -24,7 +24,7 @@ VARIABLES = FILES / "kubespray.yaml"
 CHECKOUTS = CACHE / "downloads/rackwright"
 """The folder that is the library's own cache for commands in the lab. It outlives the lab."""
 _OWN_CLONE = "RACKWRIGHT_LAB_KUBESPRAY"
-_NODE_TOOLS = PACKAGE / "go/node-tools"
+_CRICTL = PACKAGE / "go/crictl"
 _FETCH = "import sys; from rackwright_ansible import direct; direct.fetched(*sys.argv[1:])"
 
 
@@ -47,10 +47,9 @@ def fetch(checkout: Checkout) -> None:
         ) from None
 
 
-@artifact("node-tools", "compiling crictl and flannel's CNI plugin", _NODE_TOOLS, conda.go)
-def node_tools(target: Path) -> None:
-    with golang.copy_of_module(_NODE_TOOLS, target) as module:
-        golang.compile_program(module, "github.com/flannel-io/cni-plugin", target / "flannel")
+@artifact("crictl", "compiling crictl", _CRICTL, conda.go)
+def crictl(target: Path) -> None:
+    with golang.copy_of_module(_CRICTL, target) as module:
         golang.compile_program(module, "sigs.k8s.io/cri-tools/cmd/crictl", target / "crictl")
 
 
@@ -89,7 +88,7 @@ def _add_releases(target: Path, versions: Mapping[str, str]) -> None:
     )
     _add_archive(
         released("kubernetes-sigs/cri-tools", "crictl", "crictl-v{}-linux-amd64.tar.gz"),
-        {"crictl": node_tools.path / "crictl"},
+        {"crictl": crictl.path / "crictl"},
     )
     _add_archive(
         released("containerd/nerdctl", "nerdctl", "nerdctl-{}-linux-amd64.tar.gz"),
@@ -108,7 +107,7 @@ def _add_releases(target: Path, versions: Mapping[str, str]) -> None:
 @artifact(
     "kubespray",
     "laying out Kubespray's downloads",
-    *(node_tools, conda.cni, debian.toolbox, VARIABLES, FILES / "nerdctl.sh", Path(__file__)),
+    *(crictl, conda.cni, debian.toolbox, VARIABLES, FILES / "flannel.sh", FILES / "nerdctl.sh", Path(__file__)),
     *registry.RECIPE,
 )
 def downloads(target: Path) -> None:
@@ -119,7 +118,7 @@ def downloads(target: Path) -> None:
     added.add(f"coreos/etcd:v{versions['etcd_version']}", files=images.DEBIANS_ETCD)
     added.add(
         f"flannel-io/flannel-cni-plugin:v{versions['flannel_cni_version']}",
-        files={"flannel": node_tools.path / "flannel"},
+        files={"flannel": FILES / "flannel.sh"},
     )
 
 
