@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from rackwright_lab import lifecycle
+from rackwright_lab import lifecycle, requirements
 from rackwright_lab.requirements import Requirements
-from tests.lab.harness import ROOT, VERSION, copy_of_checkout, lab, run
+from tests.lab.harness import ROOT, copy_of_checkout, lab, run
 from tests.unit.configs import edited
 from tests.unit.test_examples import blocks
 
@@ -18,8 +18,6 @@ IN_THE_LAB, ON_OPENSTACK = (
     each.replace("sudo ", "").splitlines() for each in blocks(ROOT / "README.md", "sh")
 )
 SMALLER = {
-    "rackwright:openstack.image": "debian-12",
-    "rackwright:kubeadm": {"version": VERSION},
     "rackwright:control_plane": {"size": "m1.large"},
     "rackwright:pools": {"general": {"size": "m1.large", "count": 1}},
 }
@@ -38,7 +36,8 @@ def ready_nodes(*options):
 
 
 def test_a_cluster_on_an_openstack_of_ones_own(checkout):
-    lifecycle.start(Requirements(clouds=("mycloud",)))
+    example = requirements.of_stack(ROOT / "stacks/examples/kubernetes.yaml")
+    lifecycle.start(Requirements(clouds=("mycloud",)).plus(example.images, example.kubernetes))
     shell = "exec", "--", "env", "PULUMI_SKIP_CONFIRMATIONS=true", "bash", "-ec"
     choose, copy, *rest = ON_OPENSTACK
     lab(*shell, copy, cwd=checkout)
