@@ -36,10 +36,9 @@ enable_nodelocaldns: false
 kube_proxy_mode: iptables
 kubelet_fail_cgroup_v1: false
 kubeadm_ignore_preflight_errors: [SystemVerification]
-# It also has to start runc through the lab's wrapper.
+# It also has to start runc through the lab's wrapper, and may be unable to raise limits as cri-base.json does.
 runc_bin_dir: /usr/bin
 containerd_runc_runtime:
   name: runc
   type: io.containerd.runc.v2
-  base_runtime_spec: cri-base.json
   options: {SystemdCgroup: "true", BinaryName: /usr/local/sbin/runc}
