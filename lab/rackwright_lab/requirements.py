@@ -11,9 +11,6 @@ import yaml
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 
-_NEWEST_OF_KUBESPRAY = "1.35.4"
-"""The release of Kubernetes that the default revision of Kubespray installs unless it is given one."""
-
 
 @dataclass(frozen=True)
 class Checkout:
@@ -114,7 +111,10 @@ def _releases(found: Mapping[str, list[str]]) -> tuple[str, ...]:
     if named:
         return tuple(filter(None, map(release_in, named)))
     if _program(found) == "kubespray":
-        return (_NEWEST_OF_KUBESPRAY,)
+        from rackwright.distributions.kubespray.releases import newest_version
+        from rackwright.distributions.kubespray.settings import DEFAULT_REVISION
+
+        return (newest_version(DEFAULT_REVISION),)
     if _program(found) == "kubernetes" and {"controlplane", "clusterapi"}.intersection(found["section"]):
         from rackwright.distributions.kubernetes.versions import DEFAULT_VERSION
 

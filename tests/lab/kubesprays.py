@@ -70,7 +70,7 @@ def api(folder):
     downloads = Flask(__name__)
     downloads.get("/kubectl")(lambda: send_file(conda.kubernetes.path / "bin/kubectl"))
     with ExitStack() as running:
-        running.enter_context(_running(folder, debian.toolbox.path / "opt/etcd/usr/bin/etcd", etcd))
+        running.enter_context(_running(folder, debian.ETCD / "etcd", etcd))
         running.enter_context(_running(folder, conda.kubernetes.path / "bin/kube-apiserver", server))
         url = running.enter_context(stores.serve(downloads))
         eventually(lambda: kubectl("get", "--raw=/readyz"))

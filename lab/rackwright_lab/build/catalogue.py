@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from rackwright_lab import systems
-from rackwright_lab.build import conda, images, kubernetes, kubespray, repositories
+from rackwright_lab.build import cloud_controllers, conda, images, kubernetes, kubespray, repositories
 from rackwright_lab.build.cache import Artifact
 from rackwright_lab.build.salt import salt_repository
 from rackwright_lab.requirements import Requirements
@@ -35,7 +35,9 @@ class Catalogue:
         """Return the artifacts to serve. A lab that has more than the defaults also has containerd 2."""
         is_default = self == Catalogue()
         for_kubespray = [kubespray.downloads, *map(kubespray.of_kubernetes, self.releases)]
+        real_controllers = cloud_controllers.from_path()
         return [
+            *([real_controllers] if real_controllers else []),  # before the stand-in, which they hide
             repositories.docker if is_default else repositories.current_docker,
             *(repositories.of_debian(system, full=not is_default) for system in self.systems),
             *(for_kubespray if self.has_kubespray else []),

@@ -155,6 +155,10 @@ def toolbox(target: Path) -> None:
     inside(target, FILES / "toolbox.sh", _plain_mirror(), SUITE, *TOOL_PACKAGES)
 
 
+ETCD = toolbox.path / "opt/etcd/usr/bin"
+"""The folder with the programs of Debian's etcd 3.5."""
+
+
 def tool(name: str) -> list[str | Path]:
     """Return the command that runs a toolbox program on this machine, with the toolbox's libraries."""
     root = toolbox.path

@@ -9,6 +9,7 @@ from rackwright_lab.process import run
 from rackwright_lab.systems import DEBIAN_12
 
 VERSION = "1.36.8"
+"""The release of the tests. `make matrix` fails unless the cluster under test runs the same one."""
 _IN_IMAGES = ("bind9-dnsutils", "netcat-openbsd")
 """The packages whose programs the tests call in their pods, besides those that a host has."""
 

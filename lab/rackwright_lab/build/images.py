@@ -10,16 +10,19 @@ from rackwright_lab.build.registry import Registry
 from rackwright_lab.process import run
 
 FLANNEL_TAG = "v0.28.11"
-_CONTROLLER = "openstack-cloud-controller-manager"
-_CONTROLLER_TAGS = [f"v1.{minor}.0" for minor in range(31, 37)]
-_ETCD = debian.toolbox.path / "opt/etcd/usr/bin"
+CONTROLLER = "openstack-cloud-controller-manager"
 DEBIANS_ETCD = {
-    "opt/bin/etcd": _ETCD / "etcd",
+    "opt/bin/etcd": debian.ETCD / "etcd",
     "usr/local/bin/etcd": FILES / "etcd.sh",
-    **{f"usr/local/bin/{name}": _ETCD / name for name in ("etcdctl", "etcdutl")},
+    **{f"usr/local/bin/{name}": debian.ETCD / name for name in ("etcdctl", "etcdutl")},
 }
 """The files of an image with Debian's etcd 3.5."""
 _RECIPE = (Path(__file__), golang.cluster_programs, *registry.RECIPE)
+
+
+def provider_references(name: str) -> list[str]:
+    """Return NAME:TAG for each release of one of the images of Kubernetes' provider for OpenStack."""
+    return [f"provider-os/{name}:v1.{minor}.0" for minor in range(31, 37)]
 
 
 @artifact("images", "assembling container images", *_RECIPE)
@@ -28,8 +31,7 @@ def common(target: Path) -> None:
     images, compiled = Registry(target), golang.cluster_programs.path
     images.add(f"flannel-io/flannel:{FLANNEL_TAG}", files={"opt/bin/flanneld": compiled / "flanneld"})
     images.add(
-        *(f"provider-os/{_CONTROLLER}:{tag}" for tag in _CONTROLLER_TAGS),
-        files={f"usr/bin/{_CONTROLLER}": compiled / "cloud-controller"},
+        *provider_references(CONTROLLER), files={f"usr/bin/{CONTROLLER}": compiled / "cloud-controller"}
     )
     images.add("busybox:1")
 

@@ -77,10 +77,10 @@ def _add_releases(target: Path, versions: Mapping[str, str]) -> None:
         version = versions[f"{name}_version"]
         return target / repository / f"releases/download/v{version}" / pattern.format(version)
 
-    etcd = debian.toolbox.path / "opt/etcd/usr/bin"
+    folder = f"etcd-v{versions['etcd_version']}-linux-amd64"
     _add_archive(
         released("etcd-io/etcd", "etcd", "etcd-v{}-linux-amd64.tar.gz"),
-        {f"etcd-v{versions['etcd_version']}-linux-amd64/{each.name}": each for each in etcd.iterdir()},
+        {f"{folder}/{each.name}": each for each in debian.ETCD.iterdir()},
     )
     _add_archive(
         released("containernetworking/plugins", "cni", "cni-plugins-linux-amd64-v{}.tgz"),
@@ -107,7 +107,15 @@ def _add_releases(target: Path, versions: Mapping[str, str]) -> None:
 @artifact(
     "kubespray",
     "laying out Kubespray's downloads",
-    *(crictl, conda.cni, debian.toolbox, VARIABLES, FILES / "flannel.sh", FILES / "nerdctl.sh", Path(__file__)),
+    *(
+        crictl,
+        conda.cni,
+        debian.toolbox,
+        VARIABLES,
+        FILES / "flannel.sh",
+        FILES / "nerdctl.sh",
+        Path(__file__),
+    ),
     *registry.RECIPE,
 )
 def downloads(target: Path) -> None:

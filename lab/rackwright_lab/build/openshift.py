@@ -46,7 +46,7 @@ def release(target: Path) -> None:
     )
     for name in "kube-apiserver", "kube-controller-manager":
         (payload / name).symlink_to(conda.kubernetes.path / "bin" / name)
-    (payload / "etcd").symlink_to(debian.toolbox.path / "opt/etcd/usr/bin/etcd")
+    (payload / "etcd").symlink_to(debian.ETCD / "etcd")
     (payload / "kinds.json").symlink_to(golang.openshift_kinds.path / "kinds.json")
     for name in COREOS:
         (coreos / name).write_bytes(os.urandom(2**20))

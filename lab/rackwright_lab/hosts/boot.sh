@@ -68,6 +68,9 @@ else
   kernel_arguments=(systemd.unified_cgroup_hierarchy=0 SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1)
 fi
 
+# The lab has no metadata service, and no host or pod may send anything to the address of one.
+ip rule add to 169.254.169.254 prohibit
+
 cd root
 pivot_root . mnt
 cd /

@@ -1,7 +1,9 @@
 """A host's root disk, its /dev, and the volumes that are attached to it."""
 
+import json
 import os
 import stat
+from collections.abc import Mapping
 from pathlib import Path
 
 from rackwright_lab.build.debian import tool
@@ -43,6 +45,12 @@ class Disks:
         for device, volume_id in volumes.items():
             if device != ROOT_DEVICE:
                 self.attach(volume_id, device)
+
+    def add_config_drive(self, metadata: Mapping[str, str]) -> None:
+        """Give the host a config drive with that metadata. It is a folder in the place of the device."""
+        folder = self.dev / "disk/by-label/config-2/openstack/latest"
+        folder.mkdir(parents=True)
+        (folder / "meta_data.json").write_text(json.dumps(metadata))
 
     def _link(self, volume_id: str) -> Path:
         return self.dev / f"disk/by-id/virtio-{volume_id[:20]}"

@@ -46,6 +46,8 @@ class Blueprint:
     resolvers: tuple[str, ...] = (SERVICES,)
     """The DNS servers that the host is given at its first boot."""
     system: System = DEBIAN_12
+    config_drive: Mapping[str, str] | None = None
+    """What Nova says about the server, for the Cinder driver."""
 
 
 class Host:
@@ -61,6 +63,8 @@ class Host:
         self._process: subprocess.Popen[bytes] | None = None
         self._folder.mkdir(parents=True)
         self.disks = Disks(self._folder, blueprint.disk_gb, blueprint.volumes)
+        if blueprint.config_drive:
+            self.disks.add_config_drive(blueprint.config_drive)
         metadata = {"instance-id": blueprint.id, **blueprint.metadata}
         personalise.write(
             self.disks.root / "upper", blueprint.system, metadata, blueprint.user_data, blueprint.resolvers

@@ -11,6 +11,12 @@ _OWN_CHECKSUMS = {"kubelet_checksums", "kubelet_binary_checksum"}
 """The variables with which a user teaches Kubespray another version."""
 
 
+def newest_version(revision: str) -> str:
+    """Return the version of Kubernetes that a known release installs unless it is given one."""
+    minor, patch = max(_NEWEST_PATCHES[revision].items())
+    return f"1.{minor}.{patch}"
+
+
 def checked_version(path: str, revision: str, version: str, variables: Collection[str]) -> str:
     """Return `version`, or refuse it if Kubespray's `revision` is known to lack it."""
     if revision not in _NEWEST_PATCHES or _OWN_CHECKSUMS.intersection(variables):

@@ -28,6 +28,7 @@ class Driver(fake.FakeDriver):
             server_id=instance.uuid,
             name=instance.display_name,
             metadata={"local-hostname": instance.hostname, "public-keys": instance.key_data or []},
+            config_drive={"uuid": instance.uuid, "availability_zone": instance.availability_zone},
             os_version=instance.system_metadata.get("image_os_version"),
             user_data=base64.b64decode(instance.user_data or ""),
             port_ids=[interface["id"] for interface in named["network_info"]],
