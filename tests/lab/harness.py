@@ -317,8 +317,7 @@ class Stack:
             if {"type": "Ready", "status": "True"}.items() <= node["status"]["conditions"][-1].items()
         )
 
-    def etcd_members(self, node):
-        pki = "/etc/kubernetes/pki/etcd"
+    def etcd_members(self, node, pki="/etc/kubernetes/pki/etcd"):
         access = f"--cacert={pki}/ca.crt", f"--cert={pki}/peer.crt", f"--key={pki}/peer.key"
         members = self.kubectl(
             "-n", "kube-system", "exec", f"etcd-{node}", "--", "etcdctl", *access, "member", "list"

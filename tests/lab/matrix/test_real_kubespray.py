@@ -44,7 +44,7 @@ def swap(stack, add_host, old, new, nodes):
     hosts = {f"existing_hosts.hosts.{old}": None, f"existing_hosts.hosts.{new}": add_host(new)}
     stack.edit(hosts | {"control_plane.nodes": nodes})
     stack.up()
-    assert stack.etcd_members(new) == nodes
+    assert stack.etcd_members(new, "/etc/kubernetes/ssl/etcd") == nodes
     assert sorted(stack.nodes()) == stack.ready_nodes() == [*nodes, "w1"]
 
 
