@@ -4,6 +4,8 @@ It tests the controller's decisions. Only the lab tests show that a real cluster
 """
 
 import json
+import math
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -24,6 +26,9 @@ class Node:
     """The path of a bound local volume."""
     pod: str | None = None
     """bare, managed, pinned (to this node) or guarded (by a disruption budget)."""
+    unmount_seconds: float | None = None
+    """How long the kubelet takes to unmount the pod's CSI volume after a drain. None means no such volume."""
+    drained_at: float = math.inf
     annotations: dict = field(default_factory=dict)
     unschedulable: bool = False
 
@@ -34,6 +39,10 @@ class Node:
     @property
     def address(self):
         return f"{self.name}.test"
+
+    @property
+    def has_mounted(self):
+        return self.unmount_seconds is not None and time.monotonic() < self.drained_at + self.unmount_seconds
 
     def json(self):
         labels = {
@@ -52,6 +61,7 @@ class Node:
             "status": {
                 "conditions": [{"type": "Ready", "status": "True" if self.is_alive else "Unknown"}],
                 "addresses": [{"type": "InternalIP", "address": self.address}],
+                "volumesInUse": [f"kubernetes.io/csi/disks^{self.name}"] if self.has_mounted else [],
             },
         }
 
@@ -76,6 +86,16 @@ class Node:
                 "local": {"path": self.volume},
                 "claimRef": {"namespace": "default", "name": f"of-{self.name}"},
                 "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}},
+            },
+            "status": {"phase": "Bound"},
+        }
+
+    def csi_volume_json(self):
+        return {
+            "metadata": {"name": f"disk-{self.name}"},
+            "spec": {
+                "csi": {"driver": "disks", "volumeHandle": self.name},
+                "claimRef": {"namespace": "default", "name": f"disk-{self.name}"},
             },
             "status": {"phase": "Bound"},
         }
@@ -158,11 +178,12 @@ class Simulation:
                 raise _error("cannot evict")
             if node.pod == "bare":
                 self.irreversible.append(f"evict on-{node.name}")
-            node.pod = None
+            node.pod, node.drained_at = None, time.monotonic()
         else:
             assert (verb, words[0]) == ("delete", "node")
             self.irreversible.append(f"delete {words[-1]}")
-            self.nodes.pop(words[-1], None)
+            if (node := self.nodes.pop(words[-1], None)) and node.has_mounted:
+                self.irreversible.append(f"tear off disk-{node.name}")
         return ""
 
     def _items(self, words):
@@ -171,7 +192,8 @@ class Simulation:
         return {
             "nodes": [node.json() for node in nodes],
             "pods": [node.pod_json() for node in nodes if node.pod],
-            "persistentvolumes": [node.volume_json() for node in nodes if node.volume],
+            "persistentvolumes": [node.volume_json() for node in nodes if node.volume]
+            + [node.csi_volume_json() for node in nodes if node.unmount_seconds is not None],
             "leases.coordination.k8s.io": [self.lease] if self.lease else [],
         }[words[0]]
 

@@ -12,7 +12,7 @@ from rackwright_controller.errors import Failure
 from rackwright_controller.guards import Guard, Objection, Refusal, refuse_on
 from rackwright_controller.handover import Handover
 from rackwright_controller.kubeadm.operations import Check, Leave
-from rackwright_controller.kubernetes import objects
+from rackwright_controller.kubernetes import objects, placement
 from rackwright_controller.kubernetes.cluster import KubernetesCluster
 from rackwright_controller.kubernetes.kubectl import KubectlOverSsh
 from rackwright_controller.kubernetes.lease import Lease
@@ -144,6 +144,39 @@ def test_a_refusal_names_the_loss_and_the_one_guard_to_force():
     _, refusal = small(is_alive=False, volume="/var/db").leave()
     assert "holds the data of these claims: default/of-w1" in refusal.cause
     assert refusal.advice.endswith("force: {w1: [volumes]}")
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_node_goes_only_once_it_has_unmounted_its_volumes(fault):
+    case = small(pod="managed", unmount_seconds=28)
+    truth, failure = case.leave()
+    assert (failure, truth.irreversible) == (None, ["delete w1"])
+    for at in range(1, truth.observations + 1):
+        assert "tear off disk-w1" not in case.leave(fault, at)[0].irreversible, at
+
+
+def test_a_volume_that_stays_mounted_keeps_its_node_in_service():
+    cluster, refusal = small(pod="managed", unmount_seconds=600).leave()
+    assert "still mounted after 30 seconds: default/disk-w1" in refusal.cause
+    assert refusal.advice.endswith("force: {w1: [drain]}")
+    assert (cluster.irreversible, cluster.nodes["w1"].unschedulable) == ([], False)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [{"persistentVolumeClaim": {"claimName": "disk-w1"}}, {"ephemeral": {"volumeClaimTemplate": {}}}],
+)
+@pytest.mark.parametrize(("phase", "awaited"), [("Running", []), ("Succeeded", ["default/disk-w1"])])
+def test_the_volume_of_a_pod_that_outlasts_a_drain_is_not_awaited(source, phase, awaited):
+    node = Node("w1", unmount_seconds=0)
+    pod = {
+        "metadata": {"name": "disk", "namespace": "default"},
+        "spec": {"volumes": [{"name": "w1", **source}]},
+        "status": {"phase": phase},
+    }
+    volumes = [objects.PersistentVolume.model_validate(node.csi_volume_json())]
+    pods = [objects.Pod.model_validate(pod)]
+    assert placement.left_mounted(objects.Node.model_validate(node.json()), volumes, pods) == awaited
 
 
 @pytest.mark.parametrize("names", ["w0, w1", "w1.ocp.example.org"])

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from rackwright_controller.cluster import Cluster, Machine, Presence
 from rackwright_controller.errors import CommandFailed, Failure
 from rackwright_controller.facts import Fact, Unknown, look, retry, wait_until
-from rackwright_controller.guards import Guard, LocalVolume, Member
+from rackwright_controller.guards import Guard, LocalVolume, Member, Objection, refuse_on
 from rackwright_controller.kubernetes import placement
 from rackwright_controller.kubernetes.kubectl import Kubectl
 from rackwright_controller.kubernetes.lease import Lease
@@ -176,7 +176,30 @@ class KubernetesCluster(Cluster):
             if staying := [pod.full_name for pod in self.pods_on(node) if pod.must_move]:
                 return staying
             raise
+        self._await_unmounts(node, seconds)
         return ()
+
+    def _await_unmounts(self, node: str, seconds: int) -> None:
+        """Wait until a drained node has unmounted its pods' volumes, and refuse if it has not in time.
+
+        The kubelet does that only after the pods have gone. A machine that is deleted sooner loses what it
+        has yet to write, and Kubernetes keeps the volumes from other nodes for six minutes.
+        """
+
+        def mounted() -> list[str]:
+            found = self.get_node(node)
+            if not found.status.volumes_in_use:
+                return []
+            volumes = self.kubectl.get_all(PersistentVolume, "persistentvolumes")
+            return placement.left_mounted(found, volumes, self.pods_on(node))
+
+        if wait_until(lambda: not mounted(), seconds, f"{node} to unmount its volumes"):
+            return
+        if claims := mounted():
+            cause = (
+                f"the volumes of these claims are still mounted after {seconds} seconds: {' '.join(claims)}"
+            )
+            refuse_on([Objection(node, Guard.DRAIN, cause, "See journalctl -u kubelet there")])
 
     def stranded_workloads(self, node: str) -> Sequence[str]:
         """Return the unscheduled pods that replace those which the last `drain` evicted."""

@@ -79,6 +79,8 @@ class Address(Fields):
 class NodeStatus(Fields):
     conditions: tuple[Condition, ...] = ()
     addresses: tuple[Address, ...] = ()
+    volumes_in_use: tuple[str, ...] = ()
+    """The attached volumes that the kubelet has mounted, or is about to mount."""
 
 
 class Node(Object):
@@ -142,7 +144,9 @@ class ClaimSource(Fields):
 
 
 class PodVolume(Fields):
+    name: str = ""
     persistent_volume_claim: ClaimSource | None = None
+    ephemeral: dict[str, Any] | None = None
 
 
 class PodSpec(Fields):
@@ -166,6 +170,10 @@ class Pod(Object):
         return next((each for each in self.metadata.owner_references if each.controller), None)
 
     @property
+    def has_ended(self) -> bool:
+        return self.status.phase in ("Succeeded", "Failed")
+
+    @property
     def must_move(self) -> bool:
         """Whether a drain must move the pod.
 
@@ -173,13 +181,18 @@ class Pod(Object):
         """
         is_tied = self.controller is not None and self.controller.kind in ("DaemonSet", "Node")
         is_static = "kubernetes.io/config.mirror" in self.metadata.annotations
-        return not is_tied and not is_static and self.status.phase not in ("Succeeded", "Failed")
+        return not is_tied and not is_static and not self.has_ended
 
     @property
     def claims(self) -> list[str]:
         """The persistent volume claims that the pod uses, each as `namespace/name`."""
         sources = [each.persistent_volume_claim for each in self.spec.volumes]
         return [f"{self.metadata.namespace}/{each.claim_name}" for each in sources if each]
+
+    @property
+    def ephemeral_claims(self) -> list[str]:
+        """The claims that Kubernetes creates and deletes with the pod, each as `namespace/name`."""
+        return [f"{self.full_name}-{each.name}" for each in self.spec.volumes if each.ephemeral]
 
 
 class Folder(Fields):
@@ -216,3 +229,9 @@ class PersistentVolume(Object):
         """The volume's claim as `namespace/name`, or an empty string if it has none."""
         claim = self.spec.claim_ref
         return f"{claim.namespace}/{claim.name}" if claim else ""
+
+    @property
+    def name_on_nodes(self) -> str | None:
+        """The name under which a node lists the volume in `volumesInUse`, if a CSI driver provides it."""
+        csi = self.spec.csi
+        return f"kubernetes.io/csi/{csi['driver']}^{csi['volumeHandle']}" if csi else None

@@ -76,6 +76,14 @@ def unmanaged(pods: Sequence[Pod]) -> list[str]:
     return [pod.full_name for pod in staying if pod.must_move and pod.controller is None]
 
 
+def left_mounted(node: Node, volumes: Sequence[PersistentVolume], pods: Sequence[Pod]) -> list[str]:
+    """Return the CSI volumes that a node still has mounted, although none of its `pods` uses them."""
+    running = [pod for pod in pods if not pod.has_ended]
+    used = {claim for pod in running for claim in (*pod.claims, *pod.ephemeral_claims)}
+    mounted = [volume for volume in volumes if volume.name_on_nodes in node.status.volumes_in_use]
+    return [volume.claim or volume.name for volume in mounted if volume.claim not in used]
+
+
 def _mentions_any(selector: NodeSelector, names: set[str]) -> bool:
     """Whether any `In` requirement of the selector lists one of these names."""
     terms = selector.node_selector_terms
