@@ -8,12 +8,13 @@ apt-get install --yes --no-install-recommends createrepo-c gnupg rpm
 gpg --batch --passphrase '' --quick-generate-key packager rsa2048 sign never
 cd "$(mktemp -d)"
 
-# pack REPOSITORY NAME VERSION [REQUIRED]: makes an RPM of the files in the folder NAME, if there is one.
+# pack REPOSITORY NAME VERSION [REQUIRED]: makes an RPM of the files in the folder NAME, if there is one. Each
+# provides the shell for its own script, because the host's RPM database knows of none.
 pack() {
   mkdir -p "$2" "$1"
   {
     printf '%s\n' "Name: $2" "Version: $3" 'Release: 1' "Summary: $2" 'License: none' 'AutoReqProv: no' \
-      "${4:+Requires: $4}" %description "$2" %install "cp -a $PWD/$2/. %{buildroot}" \
+      "${4:+Requires: $4}" 'Provides: /bin/sh' %description "$2" %install "cp -a $PWD/$2/. %{buildroot}" \
       %post 'systemctl daemon-reload' %files
     find "$2" ! -type d -printf '/%P\n'
   } >spec

@@ -4,6 +4,7 @@
 has sudo-rs and the Rust coreutils, in Debian's releases of them.
 """
 
+import os
 from pathlib import Path
 
 import pytest
@@ -58,12 +59,18 @@ def stack(new_stack, new_host, key, rpms):
             "name": "others",
             "existing_hosts": {"hosts": hosts, "ssh": {"user": "debian", "private_key": {"file": str(key)}}},
             "kubeadm": {"version": FIRST},
-            "control_plane": {"nodes": ["ubuntu"], "run_workloads": True, "allow_from": OPERATORS},
+            "control_plane": {
+                "nodes": ["ubuntu"],
+                "endpoint": {"kind": "external", "address": hosts["ubuntu"]["address"]},
+                "run_workloads": True,
+                "allow_from": OPERATORS,
+            },
             "pools": {"general": {"nodes": ["centos"]}},
         }
     )
     yield stack
-    stack.destroy()
+    if not os.environ.get("KEEP_LAB"):
+        stack.destroy()
 
 
 def test_create(stack):
