@@ -32,6 +32,11 @@ class Flow:
     """Where the traffic comes from. Each item is a role, `NODE_NETWORK` or an IPv4 CIDR."""
     targets: Sequence[str]
     """The roles whose machines receive the traffic."""
+    default_name: str | None = None
+    """If it is set, only new clusters allow the traffic, and they remember that under this name.
+
+    Upgrading the library then leaves the firewalls of running clusters as they are.
+    """
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pulumi
 from pulumi import Input, Resource
 
 from rackwright.clouds.base import Firewall, Peer, Rule
-from rackwright.clouds.needs import NODE_NETWORK
+from rackwright.clouds.needs import NODE_NETWORK, Flow
 from rackwright.cluster.endpoints.base import Endpoint, EndpointSpec
 from rackwright.cluster.endpoints.delegated import CloudBalancer, External, NoEndpoint
 from rackwright.cluster.endpoints.haproxy import BastionBalancer
@@ -18,6 +18,7 @@ from rackwright.model.traffic import BASTION, CONTROL, WORKERS
 from rackwright.nodes.bastion_host import route_through
 from rackwright.nodes.group import resolve_rules
 from rackwright.nodes.membership import MemberSettings
+from rackwright.state.previous import gets_new_default, previous_state
 
 
 class ClusterNetwork:
@@ -40,6 +41,7 @@ class ClusterNetwork:
         self.has_endpoint = bool(self.listeners)
         self.endpoint = self._declare_endpoint()
 
+        self._flows = self._allowed_flows()
         for role, firewall in self.firewalls.items():
             firewall.allow_ssh(self.route.peers, component, is_entry=False)
             users_rules = self._users_rules(spec.name, spec.settings) if role == CONTROL else []
@@ -97,6 +99,17 @@ class ClusterNetwork:
             case "external":
                 return External(endpoint)
 
+    def _allowed_flows(self) -> list[Flow]:
+        """Return the distribution's flows, without the defaults that this cluster was created without."""
+        spec = self._spec
+        is_new = not previous_state().steps(f"{spec.full_name}:")
+        names = {flow.default_name for flow in spec.needs.flows if flow.default_name}
+        has = {
+            name: gets_new_default(f"{spec.full_name}:{name}", spec.component, is_new=is_new)
+            for name in names
+        }
+        return [flow for flow in spec.needs.flows if not flow.default_name or has[flow.default_name]]
+
     def _distribution_rules(self, role: str) -> list[Rule]:
         """Return the firewall rules for the traffic that the distribution sends to nodes of this role."""
 
@@ -107,7 +120,7 @@ class ClusterNetwork:
 
         return [
             Rule(flow.traffic, peer)
-            for flow in self._spec.needs.flows
+            for flow in self._flows
             if role in flow.targets
             for source in flow.sources
             for peer in peers(source)

@@ -9,7 +9,6 @@ from rackwright.clouds.needs import (
     CNI_INTERFACES,
     FLANNEL_INTERFACES,
     MEMBERS,
-    NODE_NETWORK,
     Flow,
     Listener,
     Minimum,
@@ -23,7 +22,7 @@ from rackwright.distributions.kubeadm.configs import flags_of
 from rackwright.distributions.kubeadm.provisioner import KubeadmProvisioner
 from rackwright.distributions.kubeadm.settings import KubeadmArgs, KubeadmSettings
 from rackwright.distributions.kubernetes import foreign_node
-from rackwright.distributions.kubernetes.ports import API_PORT, NODE_PORTS
+from rackwright.distributions.kubernetes.ports import API_PORT, NODE_PORTS, node_port_flows
 from rackwright.model.traffic import CONTROL, Traffic, tcp, udp
 from rackwright.remote import Script
 
@@ -85,8 +84,7 @@ class Kubeadm(Distribution):
         ]
         if settings.cni.routed:
             flows.append(Flow(Traffic("any"), [settings.pod_cidr], MEMBERS))
-        if settings.cloud_controller:
-            flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in NODE_PORTS]
+        flows += node_port_flows(has_load_balancers=bool(settings.cloud_controller))
         return Needs(
             flows=flows,
             listeners=[Listener("api", API_PORT, API_PORT, health_path="/readyz")],

@@ -6,11 +6,11 @@ from typing import Unpack
 
 from pulumi import Input
 
-from rackwright.clouds.needs import MEMBERS, NODE_NETWORK, Flow, Listener, Minimum, Needs
+from rackwright.clouds.needs import MEMBERS, Flow, Listener, Minimum, Needs
 from rackwright.config import extras, parse
 from rackwright.distributions.base import Cluster, Distribution, Provisioner
 from rackwright.distributions.kubernetes import foreign_node
-from rackwright.distributions.kubernetes.ports import API_PORT, NODE_PORTS
+from rackwright.distributions.kubernetes.ports import API_PORT, NODE_PORTS, node_port_flows
 from rackwright.distributions.kubespray.network import pod_network
 from rackwright.distributions.kubespray.provisioner import KubesprayProvisioner
 from rackwright.distributions.kubespray.settings import KubesprayArgs, KubespraySettings
@@ -50,8 +50,7 @@ class Kubespray(Distribution):
         # because upgrading the library must delete no rule of a security group.
         if settings.routed is not False:
             flows.append(Flow(Traffic("any"), [settings.pod_cidr], MEMBERS))
-        if settings.cloud_controller:
-            flows += [Flow(traffic, [NODE_NETWORK], MEMBERS) for traffic in NODE_PORTS]
+        flows += node_port_flows(has_load_balancers=bool(settings.cloud_controller))
         return Needs(
             flows=flows,
             listeners=[Listener("api", API_PORT, API_PORT, health_path="/readyz")],
