@@ -40,12 +40,17 @@ def stack(add_host, new_stack, key):
     return stack
 
 
+def in_cluster(*nodes):
+    """Kubespray's nodes have the stack's name before their own."""
+    return [f"spray-{node}" for node in nodes]
+
+
 def swap(stack, add_host, old, new, nodes):
     hosts = {f"existing_hosts.hosts.{old}": None, f"existing_hosts.hosts.{new}": add_host(new)}
     stack.edit(hosts | {"control_plane.nodes": nodes})
     stack.up()
-    assert stack.etcd_members(new, "/etc/kubernetes/ssl/etcd") == nodes
-    assert sorted(stack.nodes()) == stack.ready_nodes() == [*nodes, "w1"]
+    assert stack.etcd_members(*in_cluster(new), pki="/etc/kubernetes/ssl/etcd") == in_cluster(*nodes)
+    assert sorted(stack.nodes()) == stack.ready_nodes() == in_cluster(*nodes, "w1")
 
 
 def assert_is_reset(host):
@@ -55,7 +60,7 @@ def assert_is_reset(host):
 def test_create(stack):
     """Kubespray builds three control nodes, and a second run has nothing to do."""
     stack.up()
-    assert stack.ready_nodes() == ["c1", "c2", "c3"]
+    assert stack.ready_nodes() == in_cluster("c1", "c2", "c3")
     assert stack.changes() == {}
 
 
@@ -63,13 +68,13 @@ def test_grow(stack, add_host):
     """Kubespray adds a worker, and one pod reaches another through a Service."""
     stack.edit({"existing_hosts.hosts.w1": add_host("w1"), "pools": {"general": {"nodes": ["w1"]}}})
     stack.up()
-    stack.check_service("w1", "c2")
+    stack.check_service(*in_cluster("w1", "c2"))
 
 
 def test_remove_a_dead_control_node(stack, add_host):
     """Kubespray removes the first control node, which is dead, and adds another."""
     lab("host", "kill", "c1")
-    eventually(lambda: "c1" not in stack.ready_nodes(), 180)
+    eventually(lambda: "spray-c1" not in stack.ready_nodes(), 180)
     swap(stack, add_host, "c1", "c4", ["c2", "c3", "c4"])
 
 
@@ -86,7 +91,7 @@ def test_upgrade(stack):
     assert {node["status"]["nodeInfo"]["kubeletVersion"] for node in stack.nodes().values()} == {
         f"v{VERSION}"
     }
-    assert stack.ready_nodes() == ["c3", "c4", "c5", "w1"]
+    assert stack.ready_nodes() == in_cluster("c3", "c4", "c5", "w1")
 
 
 def test_destroy(stack):
