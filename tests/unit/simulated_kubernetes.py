@@ -151,6 +151,8 @@ class Simulation:
             return " ".join(
                 node.address for node in self._all.values() if node.is_alive and node.address in arguments
             )
+        if function == "run_etcdctl":
+            return self._etcdctl(host, arguments)
         if function == "serves_api":
             arguments = "", "get", "--raw"
         stdin, *words = arguments

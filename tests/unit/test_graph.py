@@ -59,6 +59,11 @@ def test_the_rules_are_only_those_that_the_cluster_needs(graph):
         "tcp-10250-from-control",
         "udp-8472-from-control",
         "udp-8472-from-control-workers",
+        *(
+            f"{protocol}-30000-32767-from-{peer}"
+            for protocol in ("tcp", "udp")
+            for peer in ("control", "control-workers")
+        ),
     }
     assert rules(graph, "control-workers") == both
     assert rules(graph, "control") == both | {

@@ -2,39 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from urllib.parse import urlsplit
-
-from pydantic import BaseModel, Field
+from functools import partial
 
 from rackwright_controller.cluster import Machine
 from rackwright_controller.errors import Failure
-from rackwright_controller.facts import retry
+from rackwright_controller.kubernetes import etcd
 from rackwright_controller.kubernetes.cluster import KubernetesCluster
 from rackwright_controller.kubernetes.kubectl import KubectlOverSsh
 from rackwright_controller.kubernetes.names import MACHINE_LABEL
 from rackwright_controller.kubernetes.objects import Node
-from rackwright_controller.parsing import parse_json
 from rackwright_controller.step import Step
 
 
 def scripts(*names: str) -> list[str]:
     """Return the paths of these scripts of the kubeadm distribution."""
     return [f"distributions/kubeadm/scripts/{name}.sh" for name in names]
-
-
-class _EtcdMember(BaseModel):
-    id: int = Field(alias="ID")
-    name: str = ""
-    """Empty for a member that has never started."""
-    peer_urls: list[str] = Field(alias="peerURLs", min_length=1)
-
-    @property
-    def address(self) -> str:
-        return urlsplit(self.peer_urls[0]).hostname or ""
-
-
-class _EtcdMembers(BaseModel):
-    members: list[_EtcdMember] = Field(min_length=1)
 
 
 class KubeadmCluster(KubernetesCluster):
@@ -77,34 +59,18 @@ class KubeadmCluster(KubernetesCluster):
                 failure = latest
         raise failure
 
-    def _etcd_members(self) -> list[_EtcdMember]:
-        return parse_json(_EtcdMembers, self._etcdctl("member", "list", "-w", "json"), "etcd").members
-
     def voter_addresses(self, control: Sequence[Node]) -> Mapping[str, str]:
         """Return the address of each etcd member by name.
 
         A member without a name gets that of the control node at its address, or else the address itself.
         """
         names = {each.address: each.name for each in control}
-        return {
-            each.name or names.get(each.address, each.address): each.address for each in self._etcd_members()
-        }
+        members = etcd.members(self._etcdctl)
+        return {each.name or names.get(each.address, each.address): each.address for each in members}
 
     def drop_member(self, name: str, address: str) -> None:
         """Remove the etcd member with this name or address. etcd refuses if it would lose its quorum."""
-
-        def attempt() -> None:
-            for member in self._etcd_members():
-                if name in (member.name, member.address) or member.address == address:
-                    self._etcdctl("member", "remove", f"{member.id:x}", avoid=[name])
-
-        try:
-            retry(attempt, 120)
-        except Failure:
-            raise Failure(
-                f"etcd does not let {name} go",
-                "Bring the other control nodes back, so that it keeps its quorum",
-            ) from None
+        etcd.drop_member(partial(self._etcdctl, avoid=[name]), name, address)
 
     def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
         if machine.is_control:

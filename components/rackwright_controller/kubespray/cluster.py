@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from rackwright_controller.cluster import Machine, Presence
 from rackwright_controller.errors import Failure
 from rackwright_controller.facts import Unknown, look
 from rackwright_controller.guards import Guard
+from rackwright_controller.kubernetes import etcd
 from rackwright_controller.kubernetes.cluster import KubernetesCluster
 from rackwright_controller.kubernetes.kubectl import KubectlOverSsh
 from rackwright_controller.kubernetes.names import label_of_machine
 from rackwright_controller.kubespray.playbooks import Playbooks, is_member
 from rackwright_controller.step import Step
+
+_ETCD = ["distributions/kubespray/scripts/etcd.sh"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +77,13 @@ class KubesprayCluster(KubernetesCluster):
             return Presence.SUCCEEDED
         return super().presence(machine)
 
+    def drop_voters(self, nodes: Sequence[str]) -> None:
+        """Remove dead control nodes from etcd alone. Their own removal runs the guards, and does the rest."""
+        etcdctl = partial(self.kubectl.call, _ETCD, "run_etcdctl")
+        for node in nodes:
+            self.step.say(f"removing {node}, which does not answer, from etcd")
+            etcd.drop_member(etcdctl, self.node_name(node), self.get_node(node).address)
+
     def remove(self, machine: Machine, silent_voters: Sequence[str]) -> None:
         node, playbooks = machine.name, self._playbooks
         with playbooks.turn():
@@ -80,6 +91,7 @@ class KubesprayCluster(KubernetesCluster):
             members = [each for each, report in reports.items() if is_member(report)]
             if not members:
                 raise Failure("no other control node that Kubespray has set up answers", "Start them")
+            self.drop_voters(silent_voters)
             is_graceful = self.step.hosts.answers(node) and Guard.DRAIN not in self.step.forced(node)
             playbooks.remove(node, members, is_control=machine.is_control, is_graceful=is_graceful)
         playbooks.forget(node)

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from rackwright_controller.errors import Failure
-from rackwright_controller.kubespray.cluster import OnCluster
+from rackwright_controller.facts import retry
+from rackwright_controller.guards import departing_silent
+from rackwright_controller.kubespray.cluster import KubesprayCluster, OnCluster
 from rackwright_controller.kubespray.playbooks import Playbooks, Report, is_member
+from rackwright_controller.removal import CONNECT_SECONDS
 from rackwright_controller.step import Step
 
 _ONLY_LABELS = "--tags", "node-label,node-taint"
@@ -44,6 +47,8 @@ class Run(OnCluster):
     """The nodes that have not joined. Unless `is_edited`, only they are checked."""
     lost: list[str]
     """The nodes whose previous machine went away without being removed from the cluster."""
+    staying: list[str]
+    """The control nodes that are not about to be replaced."""
     is_edited: bool
     """Whether the group's config may differ from what was last applied, so that all nodes are checked."""
     is_control: bool
@@ -71,6 +76,8 @@ class Run(OnCluster):
                 if node in self.lost:
                     playbooks.remove(node, members, is_control=self.is_control, is_graceful=False)
             if self.is_control:
+                if work.new and members:
+                    self._drop_dead_voters(KubesprayCluster(step, self, playbooks))
                 self._on_control(playbooks, "upgrade-cluster.yml", work.behind, members)
                 self._on_control(playbooks, "cluster.yml", work.new, [*members, *work.new])
                 self._on_control(playbooks, "cluster.yml", work.mislabelled, members, *_ONLY_LABELS)
@@ -79,6 +86,11 @@ class Run(OnCluster):
                 # scale.yml gets the key for the cluster's certificates in a play on the first control node.
                 self._on_pool(playbooks, "scale.yml", work.new, members, also_on=members[:1])
                 self._on_pool(playbooks, "scale.yml", work.mislabelled, members, *_ONLY_LABELS)
+
+    def _drop_dead_voters(self, cluster: KubesprayCluster) -> None:
+        """Remove the dead control nodes that are to go from etcd, which takes no member while one is down."""
+        cluster.connect(CONNECT_SECONDS)
+        cluster.drop_voters(departing_silent(retry(cluster.voters, CONNECT_SECONDS), self.staying))
 
     def _on_control(
         self, playbooks: Playbooks, playbook: str, nodes: Sequence[str], control: Sequence[str], *options: str

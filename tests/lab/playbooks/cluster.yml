@@ -5,6 +5,14 @@
     - import_tasks: record.yml
     - {name: See whether this node has joined, stat: {path: /etc/kubernetes/admin.conf}, register: joined}
     - set_fact: {is_member: "{{ joined.stat.exists }}"}
+    - name: Refuse a new member while etcd has a dead one
+      when: not is_member
+      uri:
+        url: https://{{ lab_api }}/api/v1/nodes?labelSelector=etcd-member
+        headers: {Authorization: Bearer hush-admin}
+        validate_certs: false
+      register: voters
+      failed_when: voters.json['items'] | rejectattr('status.conditions.0.status', '==', 'True') | length > 0
     - import_tasks: register.yml
     - name: Refuse to found a second cluster
       assert: {that: "hostvars[groups.kube_control_plane[0]].is_member or not is_member"}
@@ -19,6 +27,7 @@
         contexts: [{name: own, context: {cluster: own, user: own}}]
         current-context: own
         END
+    - {name: Install etcdctl, copy: {src: etcdctl.sh, dest: /opt/bin/, mode: "0755"}}
     - name: Wait until the Ready control nodes are as many as the inventory's
       when: is_member
       run_once: true

@@ -14,7 +14,7 @@
     body:
       metadata:
         name: "{{ inventory_hostname }}"
-        labels: "{{ node_labels | combine({'node-role.kubernetes.io/control-plane': ''} if 'kube_control_plane' in group_names else {}) }}"
+        labels: "{{ node_labels | combine({'node-role.kubernetes.io/control-plane': '', 'etcd-member': ip.split('.')[-1]} if 'kube_control_plane' in group_names else {}) }}"
       status:
         addresses: [{type: InternalIP, address: "{{ ip }}"}]
         conditions: [{type: Ready, status: "True"}]

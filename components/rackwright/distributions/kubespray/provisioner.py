@@ -188,8 +188,13 @@ class KubesprayProvisioner(Provisioner):
         """
         return group.reachable(node) if group.role == CONTROL else [*self._control.hosts.values(), *own]
 
-    def _run_request(self, group: Group, machines: Sequence[Machine], **arguments: Any) -> Request:
-        """Return the request that runs whichever playbooks these machines need."""
+    def _run_request(
+        self, group: Group, machines: Sequence[Machine], node: str | None = None, **arguments: Any
+    ) -> Request:
+        """Return the request that runs whichever playbooks these machines need.
+
+        `node` is given if the request is for that node's join step.
+        """
 
         def lost(machine: Machine) -> Output[str]:
             """Return the node's name if its previous machine vanished without leaving the cluster, or else
@@ -206,6 +211,7 @@ class KubesprayProvisioner(Provisioner):
             is_control=group.role == CONTROL,
             is_founded=any(previous_state().steps(f"{self._cluster.name}:kubeconfig")),
             nodes=[machine.name for machine in machines],
+            staying=[host.name for host in self._control.reachable(node)],
             lost=gather([lost(machine) for machine in machines]).apply(
                 lambda names: list(filter(None, names))
             ),
@@ -282,7 +288,7 @@ class KubesprayProvisioner(Provisioner):
                 f"{machine.resource_name}:join",
                 machine.name,
                 self._hosts(group, [group.hosts[machine.name]], machine.name),
-                self._run_request(group, [machine], fresh=[machine.name], is_edited=False),
+                self._run_request(group, [machine], machine.name, fresh=[machine.name], is_edited=False),
                 triggers=[machine.id],
                 meaning=meanings.JOIN.about(machine.resource_name),
                 opts=ResourceOptions(parent=group.component, depends_on=[run, leaves[machine.name]]),
