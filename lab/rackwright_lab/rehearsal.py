@@ -43,6 +43,8 @@ def up(
     needed = replace(requirements.of_stack(_config_file(stack)), profile=cloud).plus(images, kubernetes)
     if needed.openshift:
         say("OpenShift's installer, its operators and CoreOS are stand-ins here, so no pod will run")
+    if needed.kubespray:
+        say("Kubespray's playbooks are its own, but flannel's CNI plugin is a stand-in here")
     lifecycle.start(needed)
     with salts.keeping_new_salt(_config_file(stack)):
         _pulumi_output("stack", "select", "--create", stack)

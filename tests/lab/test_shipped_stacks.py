@@ -15,7 +15,7 @@ EXPECTED = {
     "swarm": ["hello_web", "2/2"],
     "salt": ["web-1:\n    True", "web-2:\n    True"],
     "openshift": ["are stand-ins here", "control-3.ocp.openshift.test", "Available"],
-    "kubespray": ["kube-apiserver-spray-control-1", "kube-flannel", "coredns"],
+    "kubespray": ["is a stand-in here", "kube-apiserver-spray-control-1", "kube-flannel", "coredns"],
 }
 
 
