@@ -41,7 +41,8 @@ def run(*command, fails=False, env=None, both=False, **options):
         **options,
     )
     cause = done.stdout.rpartition("Diagnostics:")[2]
-    assert bool(done.returncode) == fails, f"{command}\n{cause[:6000]}\n{done.stderr[-6000:]}"
+    cause = cause if len(cause) < 8000 else f"{cause[:4000]}\n...\n{cause[-4000:]}"
+    assert bool(done.returncode) == fails, f"{command}\n{cause}\n{done.stderr[-6000:]}"
     return done.stdout + done.stderr if both or fails else done.stdout
 
 

@@ -167,6 +167,22 @@ def test_a_dropped_host_is_given_back_and_can_join_again(stack, config):
     assert stack.ready_nodes() == ["brain", "left", "right"]
 
 
+def test_a_new_host_reaches_the_one_that_the_same_edit_drops(stack, hosts, new_host):
+    spare = new_host("spare")
+    await_boot("spare")
+    reach = f"[[ $HOSTNAME != spare ]] || timeout 5 bash -c '</dev/tcp/{hosts['right']['address']}/10250'"
+    stack.edit(
+        {
+            "existing_hosts.hosts.spare": spare,
+            "pools.work.nodes": ["left", "spare"],
+            "pools.work.before_join": {"name": "reach", "script": reach},
+        }
+    )
+    stack.up()
+    assert sorted(stack.nodes()) == stack.ready_nodes() == ["brain", "left", "spare"]
+    assert stack.changes() == {}
+
+
 def test_destroy_gives_the_hosts_back(stack, hosts, rules_before):
     stack.destroy()
     assert {name: on_host(name, command) for name, command in SITE_RULES.items()} == rules_before

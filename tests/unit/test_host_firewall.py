@@ -1,5 +1,6 @@
 """The rules that a host's own firewall gets for pods."""
 
+import json
 import re
 
 import pytest
@@ -8,7 +9,7 @@ from rackwright import ConfigError
 from rackwright.kubeadm import Kubeadm
 from rackwright.kubespray import Kubespray
 from tests.unit.configs import EXISTING, OPENSTACK, edited
-from tests.unit.mocks import built
+from tests.unit.mocks import built, declare_stack
 
 
 def lines_with(cidr, step):
@@ -60,3 +61,27 @@ def test_security_groups_admit_no_service_cidr_and_pods_only_while_they_may_be_r
     assert admitted(OPENSTACK | {"kubeadm": cidrs}) == set()
     assert admitted(kubespray | {"kubespray": cidrs}) == {"10.1.0.0/16"}
     assert admitted(kubespray | {"kubespray": cidrs | {"routed": False}}) == set()
+
+
+def admissions(graph):
+    """The arguments of each step that opens departing hosts to new nodes, by the step's name."""
+    steps = {name: step for name, step in graph.items() if name.endswith(":arrivals")}
+    return {name: json.loads(step.inputs["stdin"])["arguments"] for name, step in steps.items()}
+
+
+def test_a_new_node_waits_until_the_hosts_that_any_group_drops_admit_it():
+    earlier = built(EXISTING)
+    assert admissions(earlier) == admissions(declare_stack(EXISTING, earlier)) == {}
+    spare = EXISTING["existing_hosts"]["hosts"]["left"] | {"address": "192.0.2.77"}
+    swapped = edited(
+        EXISTING, {"existing_hosts.hosts.spare": spare, "pools": {"other": {"nodes": ["spare"]}}}
+    )
+    graph = declare_stack(swapped, earlier)
+    assert admissions(graph) == {
+        "racks-other:arrivals": {"departing": ["left"], "ranges": ["192.0.2.77/32"]}
+    }
+    assert "racks-other:arrivals" in graph.waits_for("racks-spare:prepare")
+    later = declare_stack(swapped, graph)
+    assert (
+        later["racks-other:arrivals"].inputs["triggers"] == graph["racks-other:arrivals"].inputs["triggers"]
+    )

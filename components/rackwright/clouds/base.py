@@ -243,6 +243,10 @@ class Cloud(ComponentResource, ABC):
             if node.name in self._owners:
                 refuse(node.path, f"the node {node.name} is in {self._owners[node.name]} already. Rename one")
 
+    def has_node(self, name: str) -> bool:
+        """Whether a group that is declared so far has a node of this name."""
+        return name in self._owners
+
     def reserve(self, request: Request) -> list[Reservation]:
         """Check the request's names and the total number of nodes, and return a reservation for each node."""
         self.refuse_taken_names(request.name, request.nodes)

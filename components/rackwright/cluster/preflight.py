@@ -17,7 +17,7 @@ from rackwright.remote.meaning import QUIET
 from rackwright.services.backup import Backups
 from rackwright.state import node_records
 from rackwright.state.migrations import lasting_paths_of_0_2
-from rackwright.state.previous import LOCAL_COMMAND, previous_state
+from rackwright.state.previous import LOCAL_COMMAND, previous_state, run_counter
 
 Record = Mapping[str, Any]
 _SPARE_READERS = 3
@@ -62,7 +62,8 @@ class Preflights:
         if not records and not previous_state().has_step(name):
             return []
         check = {"machines": list(map(_machine_of, records))}
-        return self._declare(name, group, parent, check, self._triggers(name, bool(records)), records, after)
+        triggers = [run_counter(name, is_due=bool(records))]
+        return self._declare(name, group, parent, check, triggers, records, after)
 
     def before_restore(self, backups: Backups) -> Sequence[Resource]:
         """Declare the step that verifies the snapshot and saves the data of the surviving control nodes.
@@ -96,7 +97,7 @@ class Preflights:
                 lambda now: previous["stdout"].strip() if previous.get("triggers", [])[2:] == [now] else ""
             ),
         }
-        triggers = [*self._triggers(name, True), *backups.restore_triggers, attempt]
+        triggers = [run_counter(name, is_due=True), *backups.restore_triggers, attempt]
         steps = self._declare(name, cluster.path, cluster.component, {"restore": restore}, triggers, workers)
         for step in steps:
             backups.verified_by(step, step.stdout)
@@ -130,7 +131,7 @@ class Preflights:
                 "leaving_for_good": [each["name"] for each in known],
             }
         )
-        triggers = leaving.apply(lambda known: self._triggers(name, bool(known)))
+        triggers = leaving.apply(lambda known: [run_counter(name, is_due=bool(known))])
         after = staying.apply(lambda _: [*records().values(), *self._provisioner.placement_steps])
         self._declare(name, cluster.path, cluster.component, check, triggers, leaving, after)
 
@@ -144,13 +145,6 @@ class Preflights:
 
         handed = self._cloud.login.handover.add({f"{name}.off": derive(check, off)})
         return derive([self._cluster.handover, handed], lambda known: known[0])
-
-    @staticmethod
-    def _triggers(name: str, is_pending: bool) -> list[Any]:
-        """Return a run counter as the step's trigger. It rises only in a run that has something to check."""
-        previous = previous_state().outputs(LOCAL_COMMAND, name).get("triggers") or [0]
-        count = int(previous[0])
-        return [count + 1 if is_pending else count]
 
     def _declare(
         self,

@@ -125,6 +125,12 @@ def keep(
     return pulumi.Stash(name, input=value, opts=options)
 
 
+def run_counter(step: str, *, is_due: bool) -> int:
+    """Return a first trigger for a local step, which rises only in a run in which the step is due."""
+    previous = previous_state().outputs(LOCAL_COMMAND, step).get("triggers") or [0]
+    return int(previous[0]) + is_due
+
+
 def gets_new_default(name: str, parent: pulumi.Resource, *, is_new: bool) -> bool:
     """Return whether something was, or is now being, created with a default that older ones must not get.
 

@@ -9,6 +9,7 @@ from pulumi import Input, Resource, ResourceOptions
 
 from rackwright.clouds.base import Cloud, EndpointAddress, Firewall, Machine, Request, Reservation
 from rackwright.clouds.boot import BootData, CloudInit, Ipxe
+from rackwright.clouds.existing.arrivals import admit_new_nodes
 from rackwright.clouds.existing.firewall import HostFirewall, guard
 from rackwright.clouds.existing.server import ServerReservation
 from rackwright.clouds.existing.settings import (
@@ -43,6 +44,7 @@ class InventoryCloud(Cloud):
         """The inventory hosts that nodes have claimed so far, by name."""
         self._firewall_members: set[str] = set()
         self._member_ranges: list[Input[str]] = []
+        self._arrival_steps: dict[str, list[Resource]] = {}
         self.register_outputs({})
 
     @property
@@ -83,8 +85,15 @@ class InventoryCloud(Cloud):
         )
 
     def guard(self, host: Host, request: Request, *first: Script) -> Host:
-        """Install the host firewall on a node, after running the scripts in `first`."""
-        return guard(self, host, request, first, self._member_ranges)
+        """Install the host firewall on a node, after running the scripts in `first`.
+
+        The host that it returns also waits until departing hosts admit the group's new nodes.
+        """
+        if request.name not in self._arrival_steps:
+            self._arrival_steps[request.name] = admit_new_nodes(self, request, self._ranges)
+        return guard(self, host, request, first, self._member_ranges).after(
+            *self._arrival_steps[request.name]
+        )
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
         """Return a host firewall for the machines named in `members`.

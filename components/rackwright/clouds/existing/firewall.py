@@ -72,6 +72,7 @@ def share_script(share: str, text: Input[str], inventory: Sequence[Input[str]] =
     return Script.packaged(
         PACKAGES,
         RANGES,
+        "clouds/existing/scripts/grace.sh",
         "clouds/existing/scripts/firewall.sh",
         settings=text,
         SHARE=share,

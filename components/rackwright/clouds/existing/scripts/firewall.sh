@@ -34,12 +34,7 @@ if [[ -f $share && -f $inventory ]]; then
     FILENAME == ARGV[1] { host[$1] } $1 != "allow" { next }
     FILENAME == "-" { for (i = 4; i <= NF; i++) kept[$2, $3, $i]; next }
     { for (i = 4; i <= NF; i++) if ($i in host && !(($2, $3, $i) in kept)) print $1, $2, $3, $i }' "$inventory" - "$share")
-  if [[ $departing ]]; then
-    grace=/run/rackwright-firewall.d/$SHARE-$(date +%s)
-    put "$grace" "$departing"
-    systemd-run --unit "rackwright-firewall-${grace##*/}" --on-active 1h --timer-property RemainAfterElapse=no \
-      sh -c "rm -f $grace; systemctl reload rackwright-firewall"
-  fi
+  [[ -z $departing ]] || allow_for_an_hour "$SHARE" "$departing"
 fi
 put "$inventory" "$(printf '%s\n' "${INVENTORY[@]}")"
 put "$share" "$RULES"

@@ -1,0 +1,1 @@
+"""The operations on the firewalls of hosts that have no security groups."""
