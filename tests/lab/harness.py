@@ -30,14 +30,14 @@ OPERATORS = "198.51.100.0/24"
 _CLAIMABLE = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
 
 
-def run(*command, fails=False, env=None, both=False, **options):
+def run(*command, fails=False, env=None, both=False, timeout=1800, **options):
     """Returns stdout, and with `both` or `fails` stderr too."""
     done = subprocess.run(
         list(map(str, command)),
         capture_output=True,
         text=True,
         env=os.environ | (env or {}),
-        timeout=1800,
+        timeout=timeout,
         **options,
     )
     cause = done.stdout.rpartition("Diagnostics:")[2]

@@ -77,9 +77,7 @@ def test_a_new_node_waits_until_the_hosts_that_any_group_drops_admit_it():
         EXISTING, {"existing_hosts.hosts.spare": spare, "pools": {"other": {"nodes": ["spare"]}}}
     )
     graph = declare_stack(swapped, earlier)
-    assert admissions(graph) == {
-        "racks-other:arrivals": {"departing": ["left"], "ranges": ["192.0.2.77/32"]}
-    }
+    assert admissions(graph) == {"racks-other:arrivals": {"departing": ["left"], "ranges": ["192.0.2.77/32"]}}
     assert "racks-other:arrivals" in graph.waits_for("racks-spare:prepare")
     later = declare_stack(swapped, graph)
     assert (

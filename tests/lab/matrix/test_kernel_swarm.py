@@ -48,8 +48,8 @@ def boss(machines, new_stack, key):
             "program": "swarm",
             "name": "mesh",
             "existing_hosts": {"hosts": hosts, "ssh": {"user": "debian", "private_key": {"file": str(key)}}},
-            "swarm": {"networks": {"sealed": {"dynamic_subnet": "10.13.0.0/24", "encrypted": True}}},
-            "control_plane": published | {"nodes": ["boss"], "run_workloads": True},
+            "swarm": {"networks": {"sealed": {"subnet": "10.13.0.0/24", "encrypted": True}}},
+            "control_plane": published | {"nodes": ["boss"], "allow_from": OPERATORS, "run_workloads": True},
             "pools": {"work": published | {"nodes": ["hand"]}},
             "workloads": {"stacks": {"web": yaml.safe_dump(COMPOSE)}},
         }

@@ -11,6 +11,7 @@ from rackwright_lab.requirements import Requirements, kubespray_checkout
 from tests.lab.harness import OPERATORS, VERSION, await_boot, eventually, lab, on_host
 
 REQUIREMENTS = Requirements(images=("debian-13",), kubespray=kubespray_checkout())
+HOUR = 3600
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def in_cluster(*nodes):
 def swap(stack, add_host, old, new, nodes):
     hosts = {f"existing_hosts.hosts.{old}": None, f"existing_hosts.hosts.{new}": add_host(new)}
     stack.edit(hosts | {"control_plane.nodes": nodes})
-    stack.up()
+    stack.up(timeout=HOUR)
     assert stack.etcd_members(*in_cluster(new), pki="/etc/kubernetes/ssl/etcd") == in_cluster(*nodes)
     assert sorted(stack.nodes()) == stack.ready_nodes() == in_cluster(*nodes, "w1")
 
@@ -87,7 +88,7 @@ def test_swap_a_control_node(stack, add_host):
 def test_upgrade(stack):
     """Kubespray upgrades the cluster from 1.33.4 to 1.34.3."""
     stack.edit({"kubespray.version": VERSION})
-    stack.up()
+    stack.up(timeout=HOUR)
     assert {node["status"]["nodeInfo"]["kubeletVersion"] for node in stack.nodes().values()} == {
         f"v{VERSION}"
     }
