@@ -56,13 +56,17 @@ apt_update() {
 hold_packages() { within 300 apt-mark hold "$@"; }
 
 # install_packages PACKAGE...: Install these packages, even if they are held or this downgrades them.
+# The steps on a host take turns, because apt's own locks let one run's update corrupt another's package cache.
 install_packages() {
   [[ $FAMILY != flatcar ]] || fail "Flatcar takes no packages, and this needs $*" 'Use another image for this machine'
   say "installing $*"
   if [[ $FAMILY == debian ]]; then
-    within 300 apt_update
-    NEEDRESTART_SUSPEND=1 apt-get install -y -qq --no-install-recommends --allow-change-held-packages \
-      --allow-downgrades -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=300 -o Dpkg::Options::=--force-confold "$@"
+    {
+      flock 7
+      within 300 apt_update
+      NEEDRESTART_SUSPEND=1 apt-get install -y -qq --no-install-recommends --allow-change-held-packages \
+        --allow-downgrades -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=300 -o Dpkg::Options::=--force-confold "$@"
+    } 7</etc/apt
   else
     proxied dnf install -y -q --setopt=disable_excludes=rackwright-kubernetes "$@"
   fi || fail "cannot install $*" "Check that the package sources hold these versions. $SOURCES_ADVICE"
