@@ -87,7 +87,8 @@ def test_with_a_cidr_a_new_existing_host_changes_no_other_firewall():
     base = edited(EXISTING, {"existing_hosts.cidr": "192.0.2.0/24"})
     more = {"address": "192.0.2.99", "host_key": base["existing_hosts"]["hosts"]["left"]["host_key"]}
     changes, _ = edit({"existing_hosts.hosts.more": more, "pools.work.nodes": ["left", "more"]}, base)
-    assert {name for name in changes if not name.startswith("racks-more:")} == {"racks-work:arrivals"}
+    assert "racks-work:arrivals" in changes
+    assert {name.split(":")[0] for name in changes if name != "racks-work:arrivals"} == {"racks-more"}
 
 
 @pytest.mark.parametrize(
