@@ -28,6 +28,8 @@ _FREE_FORM = {
     "dns",
     "certbot",
     "minions",
+    "helm",
+    "manifests",
 }
 """The settings whose own keys are chosen by the user, so that `overlay` must match those keys exactly."""
 

@@ -11,7 +11,7 @@ from rackwright.config import Model, parse
 from rackwright.config.model import spelling
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.kubeadm import Kubeadm
-from stacks import cluster, config
+from stacks import addons, cluster, config
 from stacks.environment import checked
 from stacks.services import Services
 
@@ -25,7 +25,7 @@ class ClusterApiFiles(Model):
     """The path of the `machines.yaml` file."""
 
 
-class Kubernetes(cluster.WithKubernetes):
+class Kubernetes(addons.WithAddons):
     """The config of the `kubernetes` program."""
 
     cluster_api: ClusterApiFiles | None = None
@@ -48,7 +48,7 @@ def _with_files(settings: Mapping[str, Any]) -> Any:
 def run(settings: Mapping[str, Any]) -> None:
     stack = checked(Kubernetes, _with_files(settings))
     services = Services(stack)
-    control, _ = cluster.declare(stack, services, Kubeadm(**config.arguments(stack.kubeadm)))
-    cluster.declare_nfs(stack, control)
+    control, pools = cluster.declare(stack, services, Kubeadm(**config.arguments(stack.kubeadm)))
+    addons.declare(stack, services, control, pools)
     services.finish()
     pulumi.export("kubeconfig", control.kubeconfig)

@@ -15,14 +15,14 @@ from rackwright.distributions.kubespray.settings import KubespraySettings
 from rackwright.kubespray import Kubespray
 from rackwright.model.node_plan import Volume
 from rackwright.nodes.membership import MemberSettings
-from stacks import cluster, config
+from stacks import addons, cluster, config
 from stacks.environment import checked
 from stacks.services import Services
 
 G = TypeVar("G", bound=MemberSettings)
 
 
-class KubesprayStack(cluster.WithKubernetes):
+class KubesprayStack(addons.WithAddons):
     """The config of the `kubespray` program."""
 
     kubespray: KubespraySettings = KubespraySettings()
@@ -79,8 +79,8 @@ def run(settings: Mapping[str, Any]) -> None:
         pools = {name: _with_volume(pool) for name, pool in stack.pools.items()}
         stack = stack.model_copy(update={"control_plane": _with_volume(stack.control_plane), "pools": pools})
     services = Services(stack)
-    control, _ = cluster.declare(stack, services, Kubespray(**config.arguments(stack.kubespray)))
-    cluster.declare_nfs(stack, control)
+    control, workers = cluster.declare(stack, services, Kubespray(**config.arguments(stack.kubespray)))
+    addons.declare(stack, services, control, workers)
     services.finish()
     pulumi.export("kubeconfig", control.kubeconfig)
     pulumi.export("inventory", control.details["inventory"])

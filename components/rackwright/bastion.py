@@ -93,6 +93,7 @@ class Bastion(ComponentResource):
         super().__init__("rackwright:index:Bastion", name, None, opts)
         self.cloud = cloud
         self.allow_from: Sequence[Input[str]] = settings.allow_from
+        self.serves_an_api = False
         self._listeners: dict[int, str] = {}
 
         node = NodePlan(settings.node or name, settings, name)

@@ -1,9 +1,10 @@
 """Running a program on the operator's machine."""
 
+import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,11 +40,19 @@ class Outcome:
         )
 
 
-def run_process(command: Sequence[str], what: str, *, folder: Path, stdin: str, seconds: float) -> Outcome:
+def run_process(
+    command: Sequence[str],
+    what: str,
+    *,
+    folder: Path,
+    stdin: str,
+    seconds: float,
+    variables: Mapping[str, str] | None = None,
+) -> Outcome:
     """Run a command in `folder`, and wait up to `seconds` for it to end.
 
-    `what` names it in error messages. Its output goes to files, since a shared SSH connection would hold a
-    pipe open.
+    `what` names it in error messages, and `variables` are added to its environment. Its output goes to files,
+    since a shared SSH connection would hold a pipe open.
     """
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=folder) as stdout,
@@ -51,7 +60,13 @@ def run_process(command: Sequence[str], what: str, *, folder: Path, stdin: str, 
     ):
         try:
             ended = subprocess.run(
-                command, cwd=folder, input=stdin.encode(), stdout=stdout, stderr=stderr, timeout=seconds
+                command,
+                cwd=folder,
+                input=stdin.encode(),
+                stdout=stdout,
+                stderr=stderr,
+                timeout=seconds,
+                env={**os.environ, **variables} if variables else None,
             )
         except subprocess.TimeoutExpired:
             raise Failure(f"{what} has not ended after {seconds:.0f} seconds", "Check why it hangs") from None

@@ -35,6 +35,7 @@ def environment() -> dict[str, str]:
         "KUBECACHEDIR": str(RUN / "tmp/kubectl"),
         "OS_CLIENT_CONFIG_FILE": str(CLOUDS_YAML),
         "CURL_CA_BUNDLE": str(CA_BUNDLE),
+        "SSL_CERT_FILE": str(CA_BUNDLE),
         "OS_CLOUD": "lab",
         "PULUMI_HOME": str(toolchain.PULUMI_HOME),
         "PULUMI_BACKEND_URL": f"file://{RUN / 'state'}",

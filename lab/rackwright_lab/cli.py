@@ -27,8 +27,10 @@ def _release(text: str) -> str:
     raise argparse.ArgumentTypeError(f"{text!r} is not a supported release of Kubernetes, such as 1.36.8")
 
 
-def _start(openstack: bool, cloud: str | None, images: list[str], kubernetes: list[str]) -> None:
-    lifecycle.start(Requirements(openstack, profile=cloud).plus(images, kubernetes))
+def _start(
+    openstack: bool, cloud: str | None, images: list[str], kubernetes: list[str], addons: bool
+) -> None:
+    lifecycle.start(Requirements(openstack, profile=cloud, addons=addons).plus(images, kubernetes))
 
 
 def _status() -> None:
@@ -101,6 +103,9 @@ def parser() -> argparse.ArgumentParser:
         )
         added.add_argument(
             "--kubernetes", type=_release, metavar="VERSION", help="also offer this release", **repeatable
+        )
+        added.add_argument(
+            "--addons", action="store_true", help="also offer Helm, metrics-server and Traefik"
         )
     command(commands, "stop", lifecycle.stop, "end the lab and all that is in it").add_argument(
         "--purge", action="store_true", help="also delete what the lab has built"

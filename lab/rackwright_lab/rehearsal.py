@@ -34,13 +34,18 @@ def _config_file(stack: str) -> Path:
 
 
 def up(
-    stack: str, cloud: str | None = None, images: Sequence[str] = (), kubernetes: Sequence[str] = ()
+    stack: str,
+    cloud: str | None = None,
+    images: Sequence[str] = (),
+    kubernetes: Sequence[str] = (),
+    addons: bool = False,
 ) -> None:
     """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack.
 
-    `images` and `kubernetes` add what only the program's code names.
+    `images`, `kubernetes` and `addons` add what only the program's code names.
     """
     needed = replace(requirements.of_stack(_config_file(stack)), profile=cloud).plus(images, kubernetes)
+    needed = replace(needed, addons=addons or needed.addons)
     if needed.openshift:
         say("OpenShift's installer, its operators and CoreOS are stand-ins here, so no pod will run")
     if needed.kubespray:
@@ -72,6 +77,8 @@ def _explain_access(stack: str, outputs: dict[str, str]) -> None:
         access.KUBECONFIG.symlink_to(folder / "kubeconfig")
         _run_on_terminal("kubectl", "get", "nodes")
         hints.append(f"{lab} exec -- kubectl get pods --all-namespaces")
+    if "ingress_address" in outputs:
+        hints.append(f"{lab} exec -- curl https://NAME")
     if ssh_config:
         hints.append(f"{lab} exec -- ssh -F {folder / 'ssh_config'} NODE")
     hints += [f"{lab} exec -- pulumi preview", f"{lab} hosts"]

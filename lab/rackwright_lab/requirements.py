@@ -11,6 +11,8 @@ import yaml
 from rackwright_lab.dns.accounts import ACCOUNTS
 from rackwright_lab.errors import LabError
 
+_ADDONS = {"helm", "ingress", "manifests", "metricsserver"}
+
 
 @dataclass(frozen=True)
 class Checkout:
@@ -41,6 +43,8 @@ class Requirements:
     """Pairs of a DNS service and a domain."""
     openshift: bool = False
     """Whether to serve a release of OpenShift."""
+    addons: bool = False
+    """Whether to provide Helm, and what metrics-server and an ingress download."""
     kubespray: Checkout | None = None
     """The Kubespray to fetch, and to serve the downloads of."""
     profile: str | None = None
@@ -156,6 +160,7 @@ def of_stack(config_file: Path) -> Requirements:
     return Requirements(
         openstack=not found["hostkey"] or bool(found["image"]),
         openshift=_program(found) == "openshift",
+        addons=bool(found["metricsserver"] or _ADDONS.intersection(found["section"])),
         kubespray=_kubespray(found),
         clouds=(*found["cloud"], *found["cloudname"]),
         flavors=(*Requirements.flavors, *found["size"], *found["flavor"]),

@@ -68,9 +68,10 @@ def to_build() -> list[Artifact]:
 
 
 def install() -> None:
-    """Put kubectl, Pulumi and the plugins into the lab's folder, and report which are official."""
+    """Put kubectl, Helm, Pulumi and the plugins into the lab's folder, and report which are official."""
     BIN.mkdir()
     (BIN / "kubectl").symlink_to(conda.kubernetes.path / "bin/kubectl")
+    (BIN / "helm").symlink_to(conda.helm.path / "bin/helm")  # It works once a stack has asked for add-ons.
     cli = _official_cli()
     (BIN / "pulumi").symlink_to(cli or golang.pulumi_cli.path / "pulumi")
     say(f"pulumi: {f'official, {cli}' if cli else f'{golang.PULUMI_VERSION}, built from source'}")

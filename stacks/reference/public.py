@@ -36,6 +36,12 @@ PUBLIC: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "rackwright.kubeadm": {"Kubeadm": ()},
     "rackwright.kubespray": {"Kubespray": ()},
+    "rackwright.kubernetes": {
+        "Ingress": ("address", "namespace", "ca_certificate"),
+        "HelmRelease": (),
+        "Manifests": (),
+        "MetricsServer": (),
+    },
     "rackwright.openshift": {
         "OpenShift": (),
         "ClusterCertificates": ("ca_certificate",),

@@ -13,7 +13,9 @@ from tests.unit.test_examples import blocks_in
 
 pytestmark = [pytest.mark.long, pytest.mark.alone]
 
-IN_THE_LAB, ON_OPENSTACK = (ROOT / "docs/tutorial.md").read_text().split("## On your own OpenStack")
+IN_THE_LAB, ON_OPENSTACK, ON_HTTPS = re.split(
+    "## On your own OpenStack|## An app on HTTPS", (ROOT / "docs/tutorial.md").read_text()
+)
 
 
 def blocks(part, language):
@@ -52,4 +54,12 @@ def test_a_pod_runs_in_the_lab_and_the_checkout_stays_as_it_was(checkout):
         assert (checkout / "Pulumi.dev.yaml").read_bytes() == (ROOT / "Pulumi.dev.yaml").read_bytes()
     assert missing_output(IN_THE_LAB, said) == []
     assert re.findall(r"^(\S+) +Ready ", said, re.MULTILINE) == ["control-1", "general-1", "general-2"]
+    assert not lifecycle.process()
+
+
+def test_an_app_answers_on_https(checkout):
+    (checkout / ".venv").symlink_to(Path(sys.prefix))
+    lab("stop")
+    said = run("bash", "-ec", "".join(blocks(ON_HTTPS, "sh")), cwd=checkout)
+    assert missing_output(ON_HTTPS, said) == []
     assert not lifecycle.process()

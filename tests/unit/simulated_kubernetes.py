@@ -146,12 +146,15 @@ class Simulation:
         whole = answer()
         return whole[: len(whole) // 2] if self._fault == "cut" else ""
 
+    def run(self, host, program, *arguments):
+        return self.call(host, [], program, *arguments)
+
     def _answer(self, host, function, arguments):
         if function == "listening":
             return " ".join(
                 node.address for node in self._all.values() if node.is_alive and node.address in arguments
             )
-        if function == "run_etcdctl":
+        if function == "etcdctl.sh":
             return self._etcdctl(host, arguments)
         if function == "serves_api":
             arguments = "", "get", "--raw"

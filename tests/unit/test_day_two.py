@@ -80,7 +80,7 @@ def test_managers_roll_one_after_the_other():
 def test_an_upgrade_takes_the_control_plane_first_and_replaces_no_machine():
     changes, graph = edit({"kubeadm.version": "1.35.0", "pools.general.count": 3}, PINNED)
     control, pool = "prod-control:control:settings", "prod-control:general:settings"
-    assert replaced(changes) == [control, pool, "prod-control:kubeconfig"]
+    assert replaced(changes) == [control, pool, "prod-control:kubeconfig", "prod-control:network-policy"]
     assert control in graph.waits_for(pool) & graph.waits_for("prod-general-3:join")
 
 

@@ -252,7 +252,8 @@ def test_a_log_line_that_cannot_be_parsed_falls_back(text):
 @pytest.mark.parametrize("config", [each for each in EXAMPLES if each.id != "Pulumi.openshift.yaml"])
 def test_dropped_steps_of_0_2_read_like_those_that_store_their_meaning(config):
     """OpenShift without workers has no such step."""
-    steps = steps_of(built(config), "delete")
+    added_later = ":network-policy:removal", ":release:removal"
+    steps = [each for each in steps_of(built(config), "delete") if not each["urn"].endswith(added_later)]
     with_meanings = comment(*steps)
     environments = [each["oldState"]["inputs"].get("environment", {}) for each in steps]
     assert [each.pop(STORED_VARIABLE) for each in environments if STORED_VARIABLE in each]

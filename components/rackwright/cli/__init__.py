@@ -1,12 +1,15 @@
 """The `rackwright` command, and the arguments of its subcommands."""
 
 import argparse
+import signal
 import sys
 import tempfile
 from pathlib import Path
 
+from rackwright.cli.kubeconfig import hours, kubeconfig, user_name
 from rackwright.cli.review.comment import GITHUB_LIMIT, review
 from rackwright.cli.review.diagram import diagram
+from rackwright.cli.ssh import ssh
 from rackwright.cli.ssh_config import ssh_config
 from rackwright.cli.status.report import status
 from rackwright.clouds.installer import medium, usb
@@ -41,6 +44,8 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("--yes", action="store_true", help="overwrite it without asking")
     for name, action, purpose in (
         ("status", status, "show each node as it is declared and as it is; exit with 1 if one needs repair"),
+        ("ssh", ssh, "log in to a node, or run a command there"),
+        ("kubeconfig", kubeconfig, "print a kubeconfig for one person that expires"),
         ("ssh-config", ssh_config, "save the files with which ssh logs in to the stack's nodes"),
         ("diagram", diagram, "draw the stack's components in Mermaid"),
         (
@@ -62,6 +67,14 @@ def parser() -> argparse.ArgumentParser:
                 metavar="NODE",
                 help="your word that this node will not come back: print the edit that replaces it",
             )
+        if action is ssh:
+            command.add_argument("node", help="the node's name")
+            command.add_argument("command", nargs="*", help="what to run, after --; by default a shell")
+        if action is kubeconfig:
+            command.add_argument("--user", required=True, type=user_name, help="the name in the audit log")
+            command.add_argument("--role", default="view", help="a ClusterRole; by default view")
+            command.add_argument("--hours", type=hours, default=8, help="how long it is valid; by default 8")
+            command.add_argument("--control-plane", help="its name, if the stack has several clusters")
         if action is ssh_config:
             command.add_argument("folder", type=Path, help="where to put ssh_config, known_hosts and ssh_key")
         if action is review:
@@ -74,6 +87,9 @@ def parser() -> argparse.ArgumentParser:
 def main() -> None:
     """Run the subcommand. A config error or an OS error ends it with a message instead of a traceback."""
     arguments = vars(parser().parse_args())
+    # Unwind the stack on these, so that the temporary copies of keys are removed.
+    for ending in signal.SIGHUP, signal.SIGTERM:
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         arguments.pop("action")(**arguments)
     except (ConfigError, OSError) as error:

@@ -15,6 +15,7 @@ from rackwright.clouds.boot import BootData
 from rackwright.clouds.installer.netboot import Netboot
 from rackwright.clouds.needs import Listener, Minimum, PodNetwork
 from rackwright.clouds.offers import Offers
+from rackwright.clouds.shared_addresses import SharedAddresses
 from rackwright.config import refuse
 from rackwright.model.node_plan import MOST_NODES, NodePlan, too_many
 from rackwright.model.subnet import Subnet
@@ -53,6 +54,13 @@ class Firewall(ABC):
         these rules automatically. A firewall that closes the rules' ports to everyone else runs `checks` on
         its hosts first.
         """
+
+    def revoke_with(self, share: str, parent: Resource, outlived_by: Resource) -> None:
+        """Have a set of rules removed when `parent` leaves the program, unless `outlived_by` leaves too.
+
+        A firewall whose rules are resources of their own needs nothing for that.
+        """
+        return
 
     @abstractmethod
     def allow_ssh(self, peers: Sequence["Peer"], parent: Resource, *, is_entry: bool) -> None:
@@ -131,6 +139,8 @@ class Request:
     """Whether the machines go on different hypervisors: `soft`, `hard` or `none`."""
     address_pairs: Sequence[Input[str]] = ()
     """Addresses or CIDRs that the machines may use in addition to their own addresses."""
+    shared_addresses: SharedAddresses | None = None
+    """Further such addresses, which are known only once the whole program has been declared."""
     inner_ranges: Sequence[str] = ()
     """The CIDRs of the containers and services on the machines."""
     pod_network: PodNetwork | None = None

@@ -53,6 +53,8 @@ class Listener:
     """The path of an HTTPS health check. Without one, a backend is healthy if it accepts a connection."""
     dns_names: Sequence[str] = ()
     """The DNS names that must point at the endpoint for this listener."""
+    is_graceful: bool = False
+    """Whether a backend that fails its health check may finish its connections."""
 
 
 @dataclass(frozen=True, kw_only=True)

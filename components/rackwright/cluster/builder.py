@@ -30,6 +30,7 @@ class ClusterBuilder:
         self._spec, self.cloud = spec, spec.cloud
         self._builders: dict[str, GroupBuilder] = {}
         self._pools: list[Group] = []
+        self._web_servers: dict[str, str] = {}
         self._followers: list[Callable[[Group], None]] = []
 
         self.network = ClusterNetwork(spec)
@@ -65,6 +66,21 @@ class ClusterBuilder:
         self._followers.append(follower)
         for group in self.groups[CONTROL], *self._pools:
             follower(group)
+
+    def claim_web_ports(self, pool: Group, name: str) -> None:
+        """Reserve a pool's ports 80 and 443 for the component `name`, whose resources share that name."""
+        if not any(each is pool for each in self._pools):
+            refuse(f"{name}.pool", f"{pool.name} is not a pool of {self._spec.name}. Give one that is")
+        if (owner := self._web_servers.setdefault(pool.name, name)) != name:
+            refuse(
+                f"{name}.pool", f"{owner} has the ports 80 and 443 of {pool.name} already. Use another pool"
+            )
+        self.cloud.refuse_taken_names(name, [])
+
+    @property
+    def workers_joined(self) -> list[Resource]:
+        """The resources after which the pools that have been declared so far are ready."""
+        return [step for pool in self._pools for step in pool.joined.values()]
 
     @property
     def hosts(self) -> list[Host]:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pulumi import Input, Resource
 
 from rackwright.clouds.base import Firewall, Request
+from rackwright.clouds.shared_addresses import SharedAddresses
 from rackwright.cluster.network import ClusterNetwork
 from rackwright.cluster.preflight import Preflights
 from rackwright.cluster.spec import ClusterSpec
 from rackwright.config import refuse
 from rackwright.distributions.base import Provisioner
 from rackwright.model.node_plan import NodePlan, plan_nodes
-from rackwright.model.traffic import CONTROL
+from rackwright.model.traffic import CONTROL, WORKERS
 from rackwright.nodes.group import Group, prepare
 from rackwright.nodes.membership import MemberSettings
 from rackwright.nodes.roll import Roll
@@ -46,6 +47,7 @@ class GroupBuilder:
 
         needs = spec.needs
         address_pairs: list[Input[str]] = [*needs.address_pairs, *network.endpoint.address_pairs(role)]
+        self._shared_addresses = SharedAddresses()
         request = Request(
             name=name,
             parent=component,
@@ -54,6 +56,7 @@ class GroupBuilder:
             via=network.route.jump,
             anti_affinity=settings.anti_affinity,
             address_pairs=address_pairs,
+            shared_addresses=self._shared_addresses if role == WORKERS else None,
             inner_ranges=needs.inner_ranges,
             pod_network=needs.pod_network,
             closed=needs.closed,
@@ -86,11 +89,21 @@ class GroupBuilder:
                     machine, cloud.site, scripts, self._component, settings.before_join, direct
                 )
         if backups:
+            collecting, additions = provisioner.backup_scripts, provisioner.backup_additions
             hosts = {
-                each.name: backups.install(hosts[each.name], provisioner.backup_scripts) for each in machines
+                name: backups.install(host, collecting, additions=additions) for name, host in hosts.items()
             }
         self._network.route.behind.extend(hosts.values())
-        return Group(self._name, role, self._component, settings, machines, hosts, pending)
+        return Group(
+            self._name,
+            role,
+            self._component,
+            settings,
+            machines,
+            hosts,
+            pending,
+            shared_addresses=self._shared_addresses,
+        )
 
     def record(self, group: Group, provisioner: Provisioner) -> list[Resource]:
         """Save a record of each node. Call it after the join steps are declared."""

@@ -9,9 +9,8 @@ from pulumi import Input, Resource
 from rackwright.clouds.base import Firewall, Peer, Rule
 from rackwright.clouds.needs import NODE_NETWORK, Flow
 from rackwright.cluster.endpoints.base import Endpoint, EndpointSpec
-from rackwright.cluster.endpoints.delegated import CloudBalancer, External, NoEndpoint
-from rackwright.cluster.endpoints.haproxy import BastionBalancer
-from rackwright.cluster.endpoints.keepalived import FloatingAddress
+from rackwright.cluster.endpoints.delegated import NoEndpoint
+from rackwright.cluster.endpoints.kinds import declare_endpoint
 from rackwright.cluster.spec import ClusterSpec
 from rackwright.model.node_plan import plan_nodes
 from rackwright.model.traffic import BASTION, CONTROL, WORKERS
@@ -88,16 +87,7 @@ class ClusterNetwork:
                     f"{spec.name}.{unused} is not used: the cluster serves no API.", spec.component
                 )
             return NoEndpoint(endpoint)
-        match spec.endpoint.kind:
-            case "bastion":
-                assert spec.bastion is not None
-                return BastionBalancer(endpoint, spec.bastion)
-            case "floating-ip":
-                return FloatingAddress(endpoint)
-            case "octavia":
-                return CloudBalancer(endpoint)
-            case "external":
-                return External(endpoint)
+        return declare_endpoint(endpoint, spec.bastion)
 
     def _allowed_flows(self) -> list[Flow]:
         """Return the distribution's flows, without the defaults that this cluster was created without."""

@@ -107,6 +107,11 @@ Word = Annotated[T, BeforeValidator(as_word)]
 """A keyword, such as a `Literal`, in which case does not matter and `_` is the same as `-`."""
 
 
+def unless_off(value: Any) -> Any:
+    """Turn `false`, in any spelling, into None."""
+    return None if as_word(value) is False else value
+
+
 def _switched(value: Any) -> Any:
     word = as_word(value)
     return ({} if word else None) if isinstance(word, bool) else value
@@ -172,6 +177,7 @@ NodeName = Annotated[Text, AfterValidator(_node_name)]
 """The name of a node. That of an existing host may be its fully qualified name."""
 Domain = Annotated[Text, matching(DOMAIN, "Give a DNS name or an IPv4 address", _plain_domain)]
 User = Annotated[Text, matching(r"\w[\w.@-]*", "Give a login name, such as debian")]
+Image = Annotated[Text, matching(r"\w[\w./:@-]*", "Give an image's name")]
 Url = Annotated[Text, AfterValidator(_url)]
 Schedule = Annotated[
     Text,

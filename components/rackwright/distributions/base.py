@@ -16,7 +16,9 @@ from rackwright.clouds.base import EndpointAddress, Firewall, Machine
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.clouds.needs import Listener, Needs
 from rackwright.clouds.offers import Offers
+from rackwright.distributions.kubernetes.admin import Admin
 from rackwright.distributions.kubernetes.client import Client
+from rackwright.distributions.kubernetes.security import SecuritySettings
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.bastion_host import BastionHost
 from rackwright.nodes.group import Group
@@ -72,6 +74,16 @@ class Cluster:
     withdraw: Callable[[Group, Resource], Sequence[Resource]] = lambda group, after: ()
     """Takes a group out of the endpoint once the given resource is done. Returns the resources that do so."""
 
+    def admin(self, control: Group) -> Admin:
+        """Return the way to work on Kubernetes through these control nodes, once they have joined."""
+        return Admin(
+            control_plane=self.component,
+            path=self.path,
+            hosts=list(control.hosts.values()),
+            ready=list(control.joined.values()),
+            restores=self.backups.restore_triggers if self.backups else (),
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class BootstrapResult:
@@ -103,6 +115,13 @@ class Provisioner(ABC):
     Without any, the `backup` setting is refused. services/backup/scripts/program.sh lists the functions that
     they must define.
     """
+    backup_additions: Sequence[str] = ()
+    """The names of what a backup must hold, but which an earlier release's scripts left out.
+
+    A change installs the backup program again.
+    """
+    security: SecuritySettings | None = None
+    """The cluster's security settings, if it is Kubernetes and its nodes have kubeadm's admin.conf."""
     probe_scripts: Sequence[str] = ()
     """The paths of the library's scripts that define `probe`, which `rackwright status` runs on each node.
 

@@ -21,6 +21,8 @@ class BastionHost(Protocol):
     """The bastion's machine with its host, followed by the standby if there is one."""
     shared: EndpointAddress | None
     """The address that the bastion and its standby share, or None without a standby."""
+    serves_an_api: bool
+    """Whether a cluster's endpoint has set keepalived up to hold `shared`."""
     firewall: Firewall
     route: SshRoute
     allow_from: Sequence[Input[str]]

@@ -8,6 +8,7 @@ import pulumi
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine, Peer, Rule
+from rackwright.clouds.shared_addresses import SharedAddresses
 from rackwright.config import refuse
 from rackwright.model.outputs import derive, gather
 from rackwright.model.traffic import FirewallRule
@@ -34,6 +35,8 @@ class Group:
     """The nodes that this run replaces, in that order. Their hosts wait for the other nodes' `joined`."""
     joined: dict[str, Resource] = field(default_factory=dict)
     """By node name, the resource after which the node is a healthy member. The distribution fills this in."""
+    shared_addresses: SharedAddresses = field(default_factory=SharedAddresses)
+    """The virtual IP addresses that later components give a pool's machines."""
 
     @property
     def due(self) -> Sequence[str]:

@@ -8,6 +8,7 @@ from rackwright_controller.errors import Failure
 from rackwright_controller.facts import Unknown, look, retry, wait_until
 from rackwright_controller.guards import Guard, guard_unmanaged, refuse_on, unforced
 from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
+from rackwright_controller.kubeadm.security import Security, put_files, remove_other_files
 from rackwright_controller.library import HOST_LIBRARY
 from rackwright_controller.maintenance import update_and_reboot
 from rackwright_controller.removal import Downtime, back_in_service_on_failure, drain, take_down
@@ -73,16 +74,19 @@ class Converge(OnCluster):
     await_ready: bool
     ready_seconds: int
     drain_seconds: int
+    security: Security = field(default_factory=Security)
+    files: dict[str, str] = field(default_factory=dict)
+    """The files that the programs of a control node read."""
 
     def run(self, step: Step) -> None:
         if not self.nodes or self.is_unchanged:
             return
         if self.is_control:
-            self._prepare_upgrade(step)
+            self._prepare_control_plane(step)
         in_parallel(self.max_unavailable, lambda node: _Update(self, step, node).run(), self.nodes)
 
-    def _prepare_upgrade(self, step: Step) -> None:
-        """Check that the version change is allowed, and take a snapshot before an upgrade begins."""
+    def _prepare_control_plane(self, step: Step) -> None:
+        """Check that the version and the hardening are safe, and take a snapshot before an upgrade begins."""
         cluster = self.cluster(step)
         has_begun = any(step.hosts.succeeds(node, _LIBRARY, "has_begun") for node in self.nodes)
         try:
@@ -95,6 +99,8 @@ class Converge(OnCluster):
             raise
         live = cluster.kubectl.call(scripts("applied"), "cluster_version").strip()
         check_upgrade(live, self.version)
+        if self.security.is_hardened:
+            self.security.check_pods(cluster)
         if live != self.version and not has_begun:
             step.say(f"taking a snapshot before the upgrade from {live}")
             step.hosts.call(cluster.kubectl.api_node, _LIBRARY, "save_before_upgrade", self.backup_program)
@@ -127,6 +133,8 @@ class _Update:
         self._call("note_applied", " ".join(f"{aspect}=begun" for aspect in pending))
         self._change(pending)
         self._put_in_service()
+        if "kubelet" in pending:
+            operation.security.certify(self._cluster, self._node, operation.ready_seconds)
         self._call("note_applied", operation.wanted)
 
     def _check_settings(self, pending: Collection[str]) -> None:
@@ -174,6 +182,9 @@ class _Update:
 
     def _change(self, pending: Collection[str]) -> None:
         operation = self._operation
+        if "cluster" in pending:
+            # An upgrade takes its flags from the cluster, which has the new ones once the first node is done.
+            operation.security.put_missing_files(self._step, self._node, operation.files)
         if "version" in pending:
             role, ignored = str(operation.is_control).lower(), ",".join(operation.ignored_errors)
             self._call("upgrade_kubeadm", operation.repository, operation.version, role, ignored)
@@ -182,6 +193,7 @@ class _Update:
             self._change_control_plane(pending)
         if "kubelet" in pending:
             self._call("apply_kubelet", operation.kubelet_flags)
+            operation.security.restrict_files(self._step, self._node)
         if "version" in pending:
             self._call("install_kubernetes", operation.repository, operation.version, "kubelet", "kubectl")
         if "updates" in pending:
@@ -197,6 +209,7 @@ class _Update:
             self._call("write_config", self._node, self._operation.documents)
         if "cluster" in pending:
             self._apply_cluster()
+            self._operation.security.keep_approving(self._step, self._node)
         if "kubelet" in pending:
             self._call("phase", "upload-config", "kubelet")
         if "proxy" in pending:
@@ -207,6 +220,7 @@ class _Update:
     def _apply_cluster(self) -> None:
         """Restart the control plane with the new settings, and roll them back if it stays down."""
         self._call("keep_manifests")
+        put_files(self._step, self._node, self._operation.files)
         try:
             self._call("apply_cluster", str(min(self._operation.ready_seconds, _ROLLBACK_SECONDS)))
         except Failure as failure:
@@ -216,6 +230,7 @@ class _Update:
             raise Failure(
                 f"{failure.cause}. It runs with its earlier settings again", failure.advice
             ) from None
+        remove_other_files(self._step, self._node, self._operation.files)
 
     def _put_in_service(self) -> None:
         """Wait until the node is back, and uncordon it.

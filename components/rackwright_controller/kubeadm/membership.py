@@ -1,12 +1,15 @@
 """Bootstrapping a kubeadm cluster, and joining nodes to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rackwright_controller.cluster import Machine
 from rackwright_controller.errors import CommandFailed, Failure
 from rackwright_controller.facts import look, retry, wait_until
 from rackwright_controller.guards import departing_silent
+from rackwright_controller.kubeadm import key_file
 from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
+from rackwright_controller.kubeadm.encryption import read_keys, write_keys
+from rackwright_controller.kubeadm.security import Security, put_files
 from rackwright_controller.kubernetes.labels import LabelsAndTaints
 from rackwright_controller.kubernetes.names import MACHINE_LABEL
 from rackwright_controller.parsing import parse_json
@@ -44,10 +47,15 @@ class Found(OnCluster):
     version: str
     snapshot: str = ""
     backup_program: str = ""
+    security: Security = field(default_factory=Security)
+    files: dict[str, str] = field(default_factory=dict)
+    """The files that the programs of a control node read."""
 
     def run(self, step: Step) -> None:
         first, library = self.control_nodes[0], scripts("api", "member", "restore")
         members = [node for node in self.control_nodes if is_joined(step, node)]
+        if not members:
+            self._prepare(step, first)
         if not self.snapshot:
             if not members:
                 step.say(f"running kubeadm init on {first}")
@@ -64,6 +72,15 @@ class Found(OnCluster):
         source, place = (self.backup_program, self.snapshot), (first, self.address, self.etcd_folder)
         step.hosts.call(first, library, "restore", self.config, self.applied, *source, *place, self.version)
         step.hosts.call(first, library, "end_restore")
+
+    def _prepare(self, step: Step, node: str) -> None:
+        """Write the first node's files. A snapshot brings its own keys, unless its Secrets are plain text."""
+        put_files(step, node, self.files)
+        if self.security.is_hardened:
+            self.security.restrict_files(step, node)
+        if self.security.has_key_file:
+            starts_encrypted = self.security.encrypts and not self.snapshot
+            write_keys(step, node, [key_file.new_key() if starts_encrypted else key_file.NO_KEY])
 
 
 @dataclass(frozen=True)
@@ -90,6 +107,9 @@ class Join(OnCluster):
     wanted: LabelsAndTaints
     await_ready: bool
     timeout_seconds: int
+    security: Security = field(default_factory=Security)
+    files: dict[str, str] = field(default_factory=dict)
+    """The files that the programs of a control node read."""
 
     def run(self, step: Step) -> None:
         node, cluster = self.machine.name, self.cluster(step)
@@ -97,6 +117,7 @@ class Join(OnCluster):
         cluster.connect(60, last=node)
         if not is_member:
             step.say(f"joining {node}")
+            self._prepare(step, cluster)
             self._join(step, cluster)
         self.wanted.apply(cluster.kubectl, node)
         if self.await_ready:
@@ -108,6 +129,18 @@ class Join(OnCluster):
                 "it has joined, but does not serve the API",
                 "See the logs of its etcd and its API server in /var/log/containers",
             )
+        if self.machine.is_control and self.security.has_serving_certificates:
+            self.security.keep_approving(step, node)
+        self.security.certify(cluster, node, self.timeout_seconds)
+
+    def _prepare(self, step: Step, cluster: KubeadmCluster) -> None:
+        """Write the node's files. A control node gets the encryption keys of the one that invites it."""
+        node = self.machine.name
+        put_files(step, node, self.files)
+        if self.security.is_hardened:
+            self.security.restrict_files(step, node)
+        if self.machine.is_control and self.security.has_key_file:
+            write_keys(step, node, read_keys(step, cluster.kubectl.api_node))
 
     def _join(self, step: Step, cluster: KubeadmCluster) -> None:
         """Join the node, and try once more if kubeadm fails. It gives the API and etcd little time."""

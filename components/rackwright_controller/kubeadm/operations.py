@@ -7,7 +7,9 @@ from typing import Any
 from rackwright_controller.cluster import Machine
 from rackwright_controller.kubeadm.cluster import OnCluster
 from rackwright_controller.kubeadm.converge import Converge
+from rackwright_controller.kubeadm.encryption import Encrypt
 from rackwright_controller.kubeadm.membership import Found, Join
+from rackwright_controller.kubeadm.policy import Policy
 from rackwright_controller.parsing import parse_json
 from rackwright_controller.preflight import Preflight
 from rackwright_controller.removal import remove
@@ -96,9 +98,11 @@ class Kubeconfig(OnCluster):
 OPERATIONS: dict[str, type[Operation]] = {
     "addons": Addons,
     "converge": Converge,
+    "encrypt": Encrypt,
     "found": Found,
     "join": Join,
     "kubeconfig": Kubeconfig,
     "leave": Leave,
+    "policy": Policy,
     "preflight": Check,
 }

@@ -8,11 +8,12 @@ from rackwright_controller.cluster import Cluster, Machine, Presence
 from rackwright_controller.errors import CommandFailed, Failure
 from rackwright_controller.facts import Fact, Unknown, look, retry, wait_until
 from rackwright_controller.guards import Guard, LocalVolume, Member, Objection, refuse_on
-from rackwright_controller.kubernetes import placement
+from rackwright_controller.kubernetes import ingress, placement
 from rackwright_controller.kubernetes.kubectl import Kubectl
 from rackwright_controller.kubernetes.lease import Lease
 from rackwright_controller.kubernetes.names import (
     DOWN_ANNOTATION,
+    DRAINING_LABEL,
     MACHINE_LABEL,
     POOL_LABEL,
     label_of_machine,
@@ -153,6 +154,8 @@ class KubernetesCluster(Cluster):
 
     def put_back(self, node: str) -> None:
         found = self.get_node(node)
+        if DRAINING_LABEL in found.metadata.labels:
+            self.kubectl.patch("node", found.name, {"metadata": {"labels": {DRAINING_LABEL: None}}})
         if before := found.metadata.annotations.get(DOWN_ANNOTATION):
             spec = {} if before == "cordoned" else {"unschedulable": None}
             self.kubectl.patch(
@@ -162,9 +165,9 @@ class KubernetesCluster(Cluster):
     def drain(self, node: str, seconds: int) -> Sequence[str]:
         everywhere = self.kubectl.get_all(Pod, "pods", "--all-namespaces")
         self._earlier_pods = {pod.metadata.uid for pod in everywhere}
-        self._evicted = [
-            pod for pod in everywhere if pod.spec.node_name == self.node_name(node) and pod.must_move
-        ]
+        its_pods = [pod for pod in everywhere if pod.spec.node_name == self.node_name(node)]
+        self._evicted = [pod for pod in its_pods if pod.must_move]
+        ingress.hand_over(self.kubectl, self.node_name(node), its_pods, seconds)
         flags = ["--ignore-daemonsets", "--delete-emptydir-data", "--skip-wait-for-delete-timeout=30"]
         if Guard.UNMANAGED_PODS in self.step.forced(node):
             flags.append("--force")

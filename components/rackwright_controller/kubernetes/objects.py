@@ -161,9 +161,19 @@ class Phase(Fields):
     phase: str
 
 
+class PodStatus(Phase):
+    conditions: tuple[Condition, ...] = ()
+
+
 class Pod(Object):
     spec: PodSpec
-    status: Phase
+    status: PodStatus
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether the pod is Ready, and is not being deleted."""
+        is_ready = any((each.type, each.status) == ("Ready", "True") for each in self.status.conditions)
+        return is_ready and not self.metadata.deletion_timestamp
 
     @property
     def controller(self) -> Owner | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rackwright_controller.kubernetes.bindings import BindGroups
 from rackwright_controller.kubernetes.kubectl import Kubectl, KubectlOverSsh
 from rackwright_controller.kubernetes.labels import LabelsAndTaints
 from rackwright_controller.kubernetes.objects import Node
@@ -34,4 +35,4 @@ class Relabel:
         relabel(KubectlOverSsh(step, self.control_plane, self.control_nodes), self.nodes, self.wanted)
 
 
-OPERATIONS: dict[str, type[Operation]] = {"relabel": Relabel, "teardown": Teardown}
+OPERATIONS: dict[str, type[Operation]] = {"bind": BindGroups, "relabel": Relabel, "teardown": Teardown}

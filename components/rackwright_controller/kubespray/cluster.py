@@ -16,8 +16,6 @@ from rackwright_controller.kubernetes.names import label_of_machine
 from rackwright_controller.kubespray.playbooks import Playbooks, is_member
 from rackwright_controller.step import Step
 
-_ETCD = ["distributions/kubespray/scripts/etcd.sh"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class OnCluster:
@@ -79,7 +77,7 @@ class KubesprayCluster(KubernetesCluster):
 
     def drop_voters(self, nodes: Sequence[str]) -> None:
         """Remove dead control nodes from etcd alone. Their own removal runs the guards, and does the rest."""
-        etcdctl = partial(self.kubectl.call, _ETCD, "run_etcdctl")
+        etcdctl = partial(self.step.hosts.run, self.kubectl.api_node, "etcdctl.sh")
         for node in nodes:
             self.step.say(f"removing {node}, which does not answer, from etcd")
             etcd.drop_member(etcdctl, self.node_name(node), self.get_node(node).address)

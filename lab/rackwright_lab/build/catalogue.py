@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from rackwright_lab import systems
-from rackwright_lab.build import cloud_controllers, conda, images, kubernetes, kubespray, repositories
+from rackwright_lab.build import addons, cloud_controllers, conda, images, kubernetes, kubespray, repositories
 from rackwright_lab.build.cache import Artifact
 from rackwright_lab.build.salt import salt_repository
 from rackwright_lab.requirements import Requirements
@@ -19,6 +19,7 @@ class Catalogue:
     releases: frozenset[str] = frozenset(conda.releases)
     systems: frozenset[System] = frozenset([DEBIAN_12])
     has_kubespray: bool = False
+    has_addons: bool = False
 
     def plus(self, requirements: Requirements) -> "Catalogue":
         """Return this catalogue with what those requirements add."""
@@ -26,6 +27,7 @@ class Catalogue:
             self.releases.union(requirements.kubernetes),
             self.systems.union(map(systems.of_image, requirements.images)),
             self.has_kubespray or requirements.kubespray is not None,
+            self.has_addons or requirements.addons,
         )
 
     def _by_minor(self) -> Iterable[Iterable[str]]:
@@ -33,7 +35,7 @@ class Catalogue:
 
     def artifacts(self) -> list[Artifact]:
         """Return the artifacts to serve. A lab that has more than the defaults also has containerd 2."""
-        is_default = self == Catalogue()
+        is_default = self == Catalogue(has_addons=self.has_addons)
         for_kubespray = [kubespray.downloads, *map(kubespray.of_kubernetes, self.releases)]
         real_controllers = cloud_controllers.from_path()
         return [
@@ -44,5 +46,7 @@ class Catalogue:
             *(repositories.of_kubernetes(*releases) for releases in self._by_minor()),
             *(images.of_kubernetes(release) for release in sorted(self.releases)),
             images.common,
+            addons.kube_router,
+            *([addons.images, addons.gateway_api] if self.has_addons else []),
             salt_repository,
         ]

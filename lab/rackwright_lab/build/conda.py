@@ -44,5 +44,7 @@ cni = _environment("cni", "the CNI plugins", "cni-plugins=1.3.0")
 CNI_PLUGINS = ("bridge", "host-local", "loopback", "portmap")
 """The plugins of `cni` that hosts get."""
 github = _environment("github", "GitHub's tools", "actionlint=1.7", "gh=2")
+helm = _environment("helm", "Helm", "kubernetes-helm=4.2")
+traefik = _environment("traefik", "Traefik", "traefik=3.7")
 OPENSHIFT_VERSION = "4.20.2"
 oc = _environment("oc", "OpenShift's client", f"openshift-cli={OPENSHIFT_VERSION}")

@@ -1,7 +1,7 @@
 """Certificates for OpenShift's routes and API, which the bastion keeps renewed."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 from pulumi import ComponentResource, Output, ResourceOptions
 
@@ -19,7 +19,7 @@ from rackwright.remote import Script
 from rackwright.remote.maintenance import host_library
 from rackwright.remote.meaning import QUIET
 from rackwright.remote.script import source
-from rackwright.services.certificates.settings import IssuerArgs, IssuerSettings
+from rackwright.services.certificates.settings import DELIVERY, IssuerArgs, IssuerSettings
 from rackwright.state.history import digest
 
 _UNIT = "rackwright-openshift-certificates"
@@ -66,10 +66,6 @@ class ClusterCertificates(ComponentResource):
         super().__init__("rackwright:openshift:ClusterCertificates", name, None, opts)
         client, domain, cluster = provisioner.client(), provisioner.settings.domain, provisioner.cluster
         (bastion,) = client.hosts
-        issuer: dict[str, Any] = {
-            key: getattr(settings, key)
-            for key in settings.model_fields_set & set(IssuerSettings.model_fields)
-        }
         bot = CertBot(
             name,
             host=bastion,
@@ -77,16 +73,16 @@ class ClusterCertificates(ComponentResource):
             certificates={"openshift-api": [f"api.{domain}"], "openshift-apps": [f"*.apps.{domain}"]},
             reload=[_UNIT],
             opts=ResourceOptions(parent=self),
-            **issuer,
+            **settings.issuer_arguments(),
         )
         self.ca_certificate = bot.ca_certificate
         roots = [each for each in (bot.ca_certificate, settings.ca_certificates) if each is not None]
         trusted = Output.concat(*roots, *cluster.site.ca_certificates) if roots else ""
-        script = Script.packaged("addons/openshift/scripts/uncertify.sh", UNIT=_UNIT)
+        script = Script.packaged(DELIVERY, "addons/openshift/scripts/uncertify.sh", UNIT=_UNIT)
         options = ResourceOptions(parent=self, deleted_with=cluster.component, depends_on=[bot])
         removal = client.on_delete(f"{name}:cluster:removal", name, script, options, meaning=QUIET)
         script = Script.packaged(
-            *(APPLY, "addons/openshift/scripts/certify.sh"),
+            *(APPLY, DELIVERY, "addons/openshift/scripts/certify.sh"),
             MANIFEST=source("distributions/openshift/manifests/certificates.yaml"),
             LIBRARY=host_library(),
             PROGRAM=source("addons/openshift/scripts/deliver.sh"),

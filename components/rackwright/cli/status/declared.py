@@ -3,7 +3,7 @@
 import json
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rackwright.cli.status.settings import Setting, asked_replace, of_group
@@ -42,6 +42,8 @@ class Declared:
     backups: Mapping[str, Backup]
     """The last and the requested restore of each cluster that has backups, by the cluster's name."""
     config: Setting
+    kubeconfigs: Mapping[str, str] = field(default_factory=dict)
+    """The administrator's kubeconfig of each Kubernetes cluster, by the name of its control plane."""
 
 
 def _pulumi(stack: str | None, *arguments: str) -> Any:
@@ -105,6 +107,11 @@ def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[s
             for cluster, each in _with_suffix(records, ":restored").items()
         },
         config=config,
+        kubeconfigs={
+            name: each["kubeconfig"]
+            for (kind, name), each in outputs.items()
+            if kind == "rackwright:index:ControlPlane" and each.get("kubeconfig")
+        },
     )
 
 

@@ -14,8 +14,8 @@ from rackwright.clouds.existing import firewall_risks
 from rackwright.clouds.needs import PodNetwork
 from rackwright.model.outputs import derive
 from rackwright.model.traffic import Traffic
-from rackwright.remote import Host, Script, Step
-from rackwright.remote.meaning import Meaning, runs
+from rackwright.remote import Host, OnDeleteStep, Script, Step
+from rackwright.remote.meaning import QUIET, Meaning, runs
 from rackwright.remote.script import source
 from rackwright.remote.site import PACKAGES, RANGES
 from rackwright.state.migrations import pod_firewall_lines_of_0_2
@@ -128,6 +128,14 @@ class HostFirewall(Firewall):
             )
             for host in self.hosts
         ]
+
+    def revoke_with(self, share: str, parent: Resource, outlived_by: Resource) -> None:
+        if self.hosts:
+            names = [host.name for host in self.hosts]
+            script = Script.packaged("clouds/existing/scripts/revoke.sh", NODES=names, SHARE=f"share-{share}")
+            options = ResourceOptions(parent=parent, deleted_with=outlived_by)
+            name = f"{self._cloud}-{self.name}:firewall:{share}:removal"
+            OnDeleteStep(name, self.name, self.hosts, script, meaning=QUIET, opts=options)
 
     def allow_ssh(self, peers: Sequence[Peer], parent: Resource, *, is_entry: bool) -> None:
         """Restrict SSH to `peers`, but only on the machine that is logged in to from outside.

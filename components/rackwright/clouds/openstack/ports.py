@@ -1,6 +1,7 @@
 """Declares a server's Neutron ports."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pulumi import Input, Output
 from pulumi_openstack import networking
@@ -12,7 +13,7 @@ from rackwright.clouds.openstack.project import Project
 from rackwright.clouds.openstack.security_group import SecurityGroup
 from rackwright.clouds.openstack.settings import ServerOptions
 from rackwright.config import refuse
-from rackwright.model.outputs import derive
+from rackwright.model.outputs import derive, once_declared
 
 
 def _extra_networks(network: NodeNetwork, asked: Sequence[Attachment]) -> dict[str, Attachment]:
@@ -27,6 +28,23 @@ def _extra_networks(network: NodeNetwork, asked: Sequence[Attachment]) -> dict[s
         if key not in (network.primary.network_id, network.primary.subnet_id):
             named.setdefault(key if isinstance(key, str) else f"output.{position + 1}", each)
     return named
+
+
+def _address_pairs(project: Project, network: NodeNetwork, request: Request) -> Any:
+    """Return the allowed address pairs of a machine's first port."""
+
+    def pairs(addresses: Sequence[Input[str]]) -> list[dict[str, Input[str]]]:
+        if addresses and network.primary.foreign and not project.settings.address_pairs_allowed:
+            refuse(
+                f"{project.name}.network",
+                "it belongs to another project, so Neutron's default policy refuses the allowed address "
+                "pairs that a floating-ip endpoint and a routed CNI need. Choose another endpoint (octavia, "
+                "bastion or external) or CNI, or set address_pairs_allowed if your site permits them",
+            )
+        return [{"ip_address": address} for address in addresses]
+
+    known, later = pairs(request.address_pairs), request.shared_addresses
+    return once_declared(lambda: known + pairs(later.read())) if later else known
 
 
 def declare_ports(
@@ -46,28 +64,21 @@ def declare_ports(
         refuse(
             f"{project.name}.network", "it has port security off, so no security group could guard a machine"
         )
-    if request.address_pairs and network.primary.foreign and not project.settings.address_pairs_allowed:
-        refuse(
-            f"{project.name}.network",
-            "it belongs to another project, so Neutron's default policy refuses the allowed address pairs "
-            "that a floating-ip endpoint and a routed CNI need. Choose another endpoint (octavia, bastion "
-            "or external) or CNI, or set address_pairs_allowed if your site permits them",
-        )
 
-    def port(resource_name: str, where: Attachment, pairs: Sequence[Input[str]]) -> networking.Port:
+    def port(resource_name: str, where: Attachment, pairs: Any) -> networking.Port:
         return networking.Port(
             resource_name,
             **project.name_and_tags(name, options.tags),
             network_id=where.network_id,
             fixed_ips=[{"subnet_id": where.subnet_id}] if where.subnet_id else None,
             security_group_ids=derive(groups, lambda ids: sorted(set(ids))) if where.port_security else None,
-            allowed_address_pairs=[{"ip_address": address} for address in pairs],
+            allowed_address_pairs=pairs,
             opts=project.options(request.parent, ignore_changes=["networkId", "fixedIps"]),
         )
 
     return [
-        port(f"{name}:port", network.primary, request.address_pairs),
-        *(port(f"{name}:port:{key}", where, ()) for key, where in _extra_networks(network, asked).items()),
+        port(f"{name}:port", network.primary, _address_pairs(project, network, request)),
+        *(port(f"{name}:port:{key}", where, []) for key, where in _extra_networks(network, asked).items()),
     ]
 
 

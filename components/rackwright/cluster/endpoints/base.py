@@ -12,7 +12,7 @@ from rackwright.clouds.base import Cloud, EndpointAddress, Firewall, Peer, Rule
 from rackwright.clouds.needs import Listener
 from rackwright.config import Model
 from rackwright.config.types import Deferred, Domain, Line, Port, Word, is_address
-from rackwright.model.traffic import tcp
+from rackwright.model.traffic import CONTROL, tcp
 from rackwright.nodes.group import Group
 
 
@@ -62,7 +62,7 @@ class EndpointSettings(Model):
 
 @dataclass(frozen=True, kw_only=True)
 class EndpointSpec:
-    """What an `Endpoint` is built from. `name` and `parent` are those of the control plane."""
+    """What an `Endpoint` is built from. `name` and `parent` are those of the component that it serves."""
 
     name: str
     parent: Resource
@@ -72,6 +72,10 @@ class EndpointSpec:
     allow_from: Sequence[Input[str]]
     firewalls: Mapping[str, Firewall]
     """The cluster's firewalls, by role."""
+    holders: str = CONTROL
+    """The role of the nodes between which a floating IP moves."""
+    outlived_by: Resource | None = None
+    """The control plane, if the endpoint is an add-on's, and so must clean up when it is removed."""
 
     def clients(self, listener: Listener) -> list[Peer]:
         """Return who may connect to a listener: the cluster's nodes and, if it is public, `allow_from`."""

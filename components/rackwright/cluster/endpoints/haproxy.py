@@ -12,6 +12,7 @@ from rackwright.clouds.base import EndpointAddress, Peer, Rule
 from rackwright.clouds.needs import Listener
 from rackwright.cluster.endpoints.base import Endpoint, EndpointSpec
 from rackwright.cluster.endpoints.keepalived import share_address
+from rackwright.config import refuse
 from rackwright.model.traffic import WORKERS, tcp
 from rackwright.nodes.bastion_host import BastionHost
 from rackwright.nodes.group import Group
@@ -25,11 +26,12 @@ _SHARES = "cluster/endpoints/scripts/haproxy-shares.sh"
 def _listen_header(listener: Listener) -> str:
     """Return the start of a listener's `listen` section, which the groups' `server` lines follow."""
     check = " check-ssl verify none" if listener.health_path else ""
+    when_down = "" if listener.is_graceful else " on-marked-down shutdown-sessions"
     lines = [
         f"listen port-{listener.port}",
         f"bind :{listener.port}",
         *([f"option httpchk GET {listener.health_path}"] if listener.health_path else []),
-        f"default-server check{check} inter 1s fall 3 rise 1 on-marked-down shutdown-sessions",
+        f"default-server check{check} inter 1s fall 3 rise 1{when_down}",
     ]
     return "\n  ".join(lines)
 
@@ -52,9 +54,20 @@ class BastionBalancer(Endpoint):
             rules.append(Rule(tcp(spec.listeners[0].port), bastion.firewall))
         advice = "Choose another endpoint.port, or use that service as an external endpoint"
         opened = bastion.open_ports(spec.name, rules, spec.parent, advice)
+        if spec.outlived_by:
+            bastion.firewall.revoke_with(spec.name, spec.parent, spec.outlived_by)
         self._hosts = [host for _, host in bastion.machines]
         self.address = EndpointAddress(bastion.private_address, bastion.address, opened)
-        if shared := bastion.shared:
+        if (shared := bastion.shared) and spec.outlived_by:
+            # The control plane's endpoint has the bastions' only keepalived.
+            if not bastion.serves_an_api:
+                refuse(
+                    f"{spec.name}.endpoint",
+                    "with a standby, the control plane's endpoint must be bastion too",
+                )
+            self.address = EndpointAddress(shared.internal, shared.public, [*opened, *shared.ready])
+        elif shared:
+            bastion.serves_an_api = True
             name, port = f"keepalived:{spec.name}", spec.listeners[0].port
             holding = share_address(name, spec.parent, shared.internal, bastion.machines, port)
             self.address = EndpointAddress(
@@ -91,7 +104,9 @@ class BastionBalancer(Endpoint):
         )
         name, options = self._name(group), ResourceOptions(parent=group.component)
         if group.role == WORKERS:
-            unless_all_goes = options.merge(ResourceOptions(deleted_with=self._spec.parent))
+            unless_all_goes = options.merge(
+                ResourceOptions(deleted_with=self._spec.outlived_by or self._spec.parent)
+            )
             OnDeleteStep(
                 f"{name}:removal",
                 group.name,

@@ -20,7 +20,7 @@ _NEWEST_CONTROLLER = 36
 """The highest minor release of the OpenStack controllers that is chosen by default."""
 
 
-def _manifest(name: str, **values: str) -> str:
+def packaged_manifest(name: str, **values: str) -> str:
     """Return a packaged manifest, with `values` substituted for its `$name` placeholders."""
     return Template(source(f"distributions/kubeadm/manifests/{name}.yaml")).safe_substitute(values)
 
@@ -37,7 +37,7 @@ def flannel(pod_cidr: str) -> list[str]:
         "net-conf.json": json.dumps({"Network": pod_cidr, "Backend": {"Type": "vxlan"}}),
         "write-cni.sh": source("distributions/kubeadm/manifests/write-cni.sh"),
     }
-    return [_object("ConfigMap", "flannel", data=files), _manifest("flannel")]
+    return [_object("ConfigMap", "flannel", data=files), packaged_manifest("flannel")]
 
 
 def cloud_conf(api: Mapping[str, str], overrides: Mapping[str, Mapping[str, str]]) -> str:
@@ -122,9 +122,9 @@ def _openstack(
             "Secret", "cloud-config", stringData={"cloud.conf": conf, "ca.crt": api["ca_certificates"]}
         )
         values = {"cluster": cluster.name, "tag": f"v{_tag(controller, kubernetes)}"}
-        parts = [secret, _manifest("cloud-controller", **values)]
+        parts = [secret, packaged_manifest("cloud-controller", **values)]
         if controller.cinder:
-            cinder = _manifest("cinder", **values)
+            cinder = packaged_manifest("cinder", **values)
             parts.append(_without_topology(cinder) if TOPOLOGY in derived else cinder)
         return "---\n".join(parts)
 

@@ -4,6 +4,7 @@ The settings are divided into parts, such as `kubelet` and `proxy`. Each node re
 reached for each part; see scripts/applied.sh.
 """
 
+import itertools
 import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -26,10 +27,20 @@ _SETTINGS_BY_PART = {
     "kubelet": ("kubelet_configuration", "kubelet_args"),
 }
 """The settings that make up each part."""
+_SECURITY_BY_PART = {
+    "cluster": (
+        *("secrets_encryption", "audit_log", "oidc", "hardening"),
+        *("kubelet_serving_certificates", "control_plane_files"),
+    ),
+    "kubelet": ("hardening", "kubelet_serving_certificates"),
+}
+"""The settings that follow those in a part's hash, but only while one of them is on."""
 _TOKENS = {"certificates": "renew_certificates", "updates": "updates", "version": "version"}
 """The parts that follow one setting, each with that setting."""
 _LENGTH = 8
 """How many characters of a part's hash belong to each of its settings."""
+_OFF = "0" * _LENGTH
+"""The characters of a setting that is off."""
 _WORKER_PARTS = ("version", "kubelet", "updates")
 """The parts that apply to workers. All parts apply to control nodes."""
 
@@ -48,8 +59,13 @@ def _changed_settings(before: str, after: str) -> dict[str, list[str]]:
     changed = {part: [_TOKENS[part]] for part in _TOKENS if part in new and new[part] != old.get(part)}
     for part in _SETTINGS_BY_PART.keys() & new.keys():
         was, now = (textwrap.wrap(hashes.get(part, ""), _LENGTH) for hashes in (old, new))
-        names = *_SETTINGS_BY_PART[part], "dns_name"
-        if differing := [name for name, one, other in zip(names, was, now, strict=False) if one != other]:
+        names = (
+            *_SETTINGS_BY_PART[part],
+            *(["dns_name"] if part == "cluster" else []),
+            *_SECURITY_BY_PART.get(part, ()),
+        )
+        pairs = itertools.zip_longest(was, now, fillvalue=_OFF) if was else ()
+        if differing := [name for name, (one, other) in zip(names, pairs, strict=False) if one != other]:
             changed[part] = differing
     return changed
 
@@ -75,7 +91,10 @@ def risks(step: str, group: Group, wanted: str) -> Iterator[Risk]:
 class ConfigHashes:
     """The hashes of one cluster's settings. The part `version` holds the version itself."""
 
-    def __init__(self, settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> None:
+    def __init__(
+        self, settings: KubeadmSettings, cluster: Cluster, version: Input[str], security: Mapping[str, Any]
+    ) -> None:
+        """`security` is the result of `Security.tracked`."""
         path = f"{cluster.path}.distribution"
         parts: dict[str, dict[str, Any]] = {
             part: {f"{path}.{name}": settings.chosen(name) for name in names}
@@ -86,6 +105,10 @@ class ConfigHashes:
             part: Output.concat(*(digest(value, _LENGTH) for value in values.values()))
             for part, values in parts.items()
         }
+        for part, names in _SECURITY_BY_PART.items():
+            if any(security[name] for name in names):
+                added = (digest(security[name], _LENGTH) if security[name] else _OFF for name in names)
+                wanted[part] = Output.concat(wanted[part], *added)
         # An unset value is left out, so that removing one of these settings does nothing.
         tokens = {"updates": settings.updates, "certificates": settings.renew_certificates}
         wanted |= {name: digest(token, _LENGTH) for name, token in tokens.items() if token} | {

@@ -10,6 +10,8 @@ from pulumi import Input, Output
 from rackwright.clouds.base import Machine
 from rackwright.config.documents import merge, without_nulls
 from rackwright.distributions.base import Cluster
+from rackwright.distributions.kubeadm.flags import listed_flags, with_listed_flags
+from rackwright.distributions.kubeadm.security import Security
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.model.outputs import derive, gather, now_or_later
 from rackwright.nodes.membership import Taint
@@ -29,43 +31,14 @@ def machine_label(machine: Machine) -> Output[str]:
     return derive(machine.id, label_of_machine)
 
 
-def _flags(flags: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Turn a mapping of flags into the list of names and values that v1beta4 takes."""
-    return [
-        {"name": name.lstrip("-"), "value": str(value).lower() if isinstance(value, int | float) else value}
-        for name, value in flags.items()
-    ]
-
-
-def flags_of(section: Any) -> Mapping[str, Any]:
-    """Return by name the `extraArgs` of a section such as `apiServer`, as far as they are known yet."""
-    flags = _with_listed_flags(section).get("extraArgs") if isinstance(section, Mapping) else None
-    known = [each for each in flags if isinstance(each, Mapping)] if isinstance(flags, list) else []
-    return {each["name"]: each.get("value") for each in known if isinstance(each.get("name"), str)}
-
-
-def _with_listed_flags(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the config with each `extraArgs` mapping turned into a list.
-
-    Users often write it as a mapping, which was its form before v1beta4.
-    """
-    converted: dict[str, Any] = {}
-    for key, value in config.items():
-        if not isinstance(value, Mapping):
-            converted[key] = value
-        elif key == "extraArgs":
-            converted[key] = _flags(value)
-        else:
-            converted[key] = _with_listed_flags(value)
-    return converted
-
-
 class Configs:
     """The kubeadm configuration of one cluster, with the user's settings merged in."""
 
-    def __init__(self, settings: KubeadmSettings, cluster: Cluster, version: Input[str]) -> None:
-        self._settings, self._cluster = settings, cluster
-        self._user_config = _with_listed_flags(without_nulls(settings.cluster_configuration))
+    def __init__(
+        self, settings: KubeadmSettings, cluster: Cluster, version: Input[str], security: Security
+    ) -> None:
+        self._settings, self._cluster, self._security = settings, cluster, security
+        self._user_config = with_listed_flags(without_nulls(settings.cluster_configuration))
         self._head = {
             "apiVersion": _KUBEADM,
             "kind": "ClusterConfiguration",
@@ -94,7 +67,7 @@ class Configs:
             "name": machine.name,
             "criSocket": SOCKET,
             "taints": [taint.model_dump() for taint in taints],
-            "kubeletExtraArgs": _flags(flags | self._settings.kubelet_args),
+            "kubeletExtraArgs": listed_flags(flags | self._settings.kubelet_args),
             "ignorePreflightErrors": list(self._settings.ignore_preflight_errors),
         }
 
@@ -163,10 +136,11 @@ class Configs:
             "apiVersion": "kubelet.config.k8s.io/v1beta1",
             "kind": "KubeletConfiguration",
             "failSwapOn": False,
+            **self._security.kubelet_configuration(),
         }
         proxy = {"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
         return [
-            merge(cluster, self._user_config) | self._head,
+            merge(merge(cluster, self._security.cluster_configuration()), self._user_config) | self._head,
             merge(kubelet, without_nulls(settings.kubelet_configuration)),
             merge(proxy, without_nulls(settings.kube_proxy_configuration)),
         ]

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import pulumi
+
 from rackwright.config.errors import report_if_new
 from rackwright.distributions.base import Cluster
 from rackwright.distributions.kubeadm import containerd
-from rackwright.distributions.kubeadm.configs import SOCKET, flags_of
+from rackwright.distributions.kubeadm.configs import SOCKET
+from rackwright.distributions.kubeadm.flags import flags_of
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.distributions.kubernetes.ports import API_PORT
 from rackwright.state.previous import previous_state
@@ -41,6 +44,8 @@ def _kubelet(settings: KubeadmSettings) -> Iterator[tuple[str, str]]:
     if settings.cloud_controller:
         flags |= {"cloud-provider": ("external", "cloud_controller is on")}
         flags |= {"provider-id": (None, "each node has its own")}
+    if settings.has_serving_certificates:
+        fields |= {"serverTLSBootstrap": (True, "kubelet_serving_certificates is on")}
     yield from _differing("kubelet_configuration", settings.kubelet_configuration, fields)
     yield from _differing("kubelet_args", settings.kubelet_args, flags)
 
@@ -88,3 +93,9 @@ def refuse_conflicts(settings: KubeadmSettings, cluster: Cluster) -> None:
     is_new = not previous_state().has_step(f"{cluster.name}:found")
     for setting, message in *_kubelet(settings), *_control_plane(settings), *_containerd(settings, cluster):
         report_if_new(is_new, f"{cluster.path}.distribution.{setting}", message)
+    if settings.kubelet_configuration.get("serverTLSBootstrap") and not settings.has_serving_certificates:
+        pulumi.log.warn(
+            f"{cluster.path}.distribution.kubelet_configuration.serverTLSBootstrap: kubectl logs, backups "
+            "and the removal of control nodes fail until someone approves each kubelet's request. "
+            "Set kubelet_serving_certificates to true instead, unless you run an approver of your own."
+        )

@@ -18,7 +18,7 @@ from rackwright.clouds.needs import (
 from rackwright.config import parse
 from rackwright.config.types import subnets_in
 from rackwright.distributions.base import Cluster, Distribution, Provisioner
-from rackwright.distributions.kubeadm.configs import flags_of
+from rackwright.distributions.kubeadm.flags import flags_of
 from rackwright.distributions.kubeadm.provisioner import KubeadmProvisioner
 from rackwright.distributions.kubeadm.settings import KubeadmArgs, KubeadmSettings
 from rackwright.distributions.kubernetes import foreign_node

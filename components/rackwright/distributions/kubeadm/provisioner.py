@@ -3,20 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pulumi import Output, Resource, ResourceOptions
+from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine
 from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
-from rackwright.distributions.kubeadm import addons, preparation
+from rackwright.distributions.kubeadm import addons, preparation, security_steps
 from rackwright.distributions.kubeadm.config_hashes import ConfigHashes, risks
 from rackwright.distributions.kubeadm.configs import Configs, to_yaml
 from rackwright.distributions.kubeadm.conflicts import refuse_conflicts
+from rackwright.distributions.kubeadm.safeguards import Safeguards
+from rackwright.distributions.kubeadm.security import Security
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.distributions.kubeadm.versions import Versions
 from rackwright.distributions.kubernetes.client import Client
 from rackwright.distributions.kubernetes.kubeconfig import repointed
 from rackwright.distributions.kubernetes.labels import keep_labels, labels_and_taints
+from rackwright.distributions.kubernetes.role_bindings import bind_groups
 from rackwright.model.outputs import gather
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.group import Group
@@ -24,6 +27,7 @@ from rackwright.nodes.membership import Taint
 from rackwright.remote import Host, Script
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.remote.meaning import Meaning, announce_risks
+from rackwright.state import node_records
 from rackwright.state.history import digest
 from rackwright.state.previous import LOCAL_COMMAND, previous_state
 from rackwright_controller.kubernetes.names import CONTROL_LABEL
@@ -52,8 +56,12 @@ class KubeadmProvisioner(Provisioner):
         refuse_conflicts(settings, cluster)
         self._versions = Versions(settings, cluster)
         self._version = self._versions.wanted
-        self._configs = Configs(settings, cluster, self._version)
-        self._config_hashes = ConfigHashes(settings, cluster, self._version)
+        self._safeguards = Safeguards(settings, cluster)
+        self._security = Security(settings, cluster, self._safeguards)
+        self.security = settings
+        self.backup_additions = ["encryption keys"] if self._safeguards.has_key_file else []
+        self._configs = Configs(settings, cluster, self._version, self._security)
+        self._config_hashes = ConfigHashes(settings, cluster, self._version, self._security.tracked())
         self._backup = cluster.backups.program if cluster.backups else ""
 
     def preparation(self, role: str) -> list[Script]:
@@ -85,12 +93,15 @@ class KubeadmProvisioner(Provisioner):
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
         settings, control = self._settings, groups[CONTROL]
         self._control = control
-        bootstrapped = self._bootstrap(after)
+        # A new cluster must not forget that it has keys. One that runs must not remember an edit that failed.
+        remembered = self._safeguards.remember() if self._safeguards.is_new else []
+        bootstrapped = self._bootstrap([*after, *remembered])
         # A node must not be newer than the control plane, so the control plane is upgraded before any join.
         converged = self._converge(control, control.reachable(), [bootstrapped])
         self._versions.note_reached(converged)
         self._addons_step = self._addons(converged)
         joins = self._add_nodes(control)
+        self._secure(remembered or self._safeguards.remember(converged))
         self._teardown(joins)
         renewals: Output[list[Any]] = gather(
             [self._versions.first, self._version, settings.renew_certificates]
@@ -136,6 +147,38 @@ class KubeadmProvisioner(Provisioner):
         )
         return Client(self._control_hosts, script, list(self._control.joined.values()))
 
+    def _secure(self, after: list[Resource]) -> None:
+        """Declare the security settings' steps that work through the API. Call it after the joins."""
+        settings, name, admin = self._settings, self._cluster.name, self._cluster.admin(self._control)
+        if self._safeguards.has_key_file:
+            security_steps.encrypt_secrets(admin, name, settings, self._safeguards, after)
+        if self._safeguards.enforces_policy:
+            security_steps.enforce_network_policy(admin, name, settings, self._version)
+        bind_groups(admin, name, settings.oidc)
+
+    def _security_arguments(
+        self, group: Group, machines: Sequence[Machine], later: Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """Return a request's arguments that set these nodes up for the security settings.
+
+        The request does not wait for the machines of the nodes in `later`, which are about to be replaced.
+        """
+
+        def addresses(machine: Machine) -> list[Input[str]]:
+            if machine.name not in later:
+                return [machine.address, machine.public_address]
+            record = node_records.previous().get(machine.resource_name)
+            return [record["address"]] if record else []
+
+        named = machines if self._settings.has_serving_certificates else ()
+        return {
+            "security": {
+                **self._security.request(),
+                "addresses": {each.name: addresses(each) for each in named},
+            },
+            "files": self._security.files if group.role == CONTROL else {},
+        }
+
     def _bootstrap(self, after: Sequence[Resource]) -> Resource:
         """Declare the step that bootstraps the cluster on the first control node.
 
@@ -153,6 +196,7 @@ class KubeadmProvisioner(Provisioner):
             address=first.address,
             etcd_folder=self._configs.etcd_folder,
             version=self._version,
+            **self._security_arguments(control, []),
         )
         triggers = backups.restore_triggers if backups else []
         return self._cluster_step(
@@ -195,6 +239,7 @@ class KubeadmProvisioner(Provisioner):
             await_ready=settings.cni.kind != "none",
             ready_seconds=settings.ready_timeout_seconds,
             drain_seconds=settings.drain_timeout_seconds,
+            **self._security_arguments(group, group.machines, group.pending if control else ()),
         )
         options = ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True)
         meaning = Meaning(
@@ -299,6 +344,7 @@ class KubeadmProvisioner(Provisioner):
             wanted=labels_and_taints(group, self._taints(group)),
             await_ready=self._settings.cni.kind != "none",
             timeout_seconds=self._settings.ready_timeout_seconds,
+            **self._security_arguments(group, [machine]),
         )
         return ControllerStep(
             f"{machine.resource_name}:join",

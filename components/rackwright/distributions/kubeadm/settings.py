@@ -3,13 +3,12 @@
 import ipaddress
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypedDict
+from typing import Annotated, Any, Literal, Self
 
 from pulumi import Input
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rackwright.config import Model
-from rackwright.config.documents import load_yaml
 from rackwright.config.types import (
     Cidr,
     Deferred,
@@ -26,9 +25,12 @@ from rackwright.config.types import (
     as_word,
     matching,
     overlap,
+    unless_off,
 )
 from rackwright.distributions.kubeadm import schemas
 from rackwright.distributions.kubeadm.containerd import ContainerdConfig
+from rackwright.distributions.kubernetes.manifest import Manifest
+from rackwright.distributions.kubernetes.security import SecurityArgs, SecuritySettings
 from rackwright.distributions.kubernetes.versions import Release, Version, minor
 from rackwright.model.traffic import InterfacePattern, TrafficSettings
 
@@ -49,15 +51,8 @@ _KINDS = {
 _Flag = Annotated[
     Text, matching(r"[a-z][\w-]*", "Give a flag's name, such as max-pods", lambda v: v.lstrip("-"))
 ]
+_FileName = Annotated[Text, matching(r"\w[\w.-]{0,99}", "Give a name without a folder, such as webhook.yaml")]
 _Section = Annotated[Text, matching(r'[A-Za-z]+( "[\w-]+")?', "Give a section, such as LoadBalancer")]
-
-
-def _objects(text: str) -> str:
-    """Return the text, after checking that it is YAML for one or more Kubernetes objects."""
-    documents = load_yaml(text)
-    if not documents or not all(isinstance(each, dict) and "kind" in each for each in documents):
-        raise ValueError("Give Kubernetes objects as YAML, or {file: path}")
-    return text
 
 
 class Cni(Model):
@@ -67,7 +62,7 @@ class Cni(Model):
     """Which CNI to install: `flannel`, your own `manifests`, or `none`. With `none`, no step waits for nodes
     to become ready. Giving `manifests` selects that kind.
     """
-    manifests: Many[Deferred[Annotated[Document, AfterValidator(_objects)]]] = ()
+    manifests: Many[Deferred[Manifest]] = ()
     """The manifests of your own CNI, each as YAML text or `{file: path}`."""
     traffic: Many[TrafficSettings] = ()
     """The traffic that your own CNI sends between nodes. By default all traffic between nodes is allowed."""
@@ -110,7 +105,7 @@ class CloudController(Model):
         return {} if as_word(data) is True else data
 
 
-class KubeadmSettings(Model):
+class KubeadmSettings(SecuritySettings):
     """The settings of `Kubeadm`."""
 
     version: Deferred[Version] | None = None
@@ -167,6 +162,12 @@ class KubeadmSettings(Model):
     """Set this to a value that you have not used before to renew the control plane's certificates and the
     `kubeconfig` output.
     """
+    rotate_encryption_key: Line | None = None
+    """Set this to a value that you have not used before to encrypt all Secrets with a new key."""
+    control_plane_files: Keyed[_FileName, Deferred[Document]] = Field(default_factory=dict)
+    """Files for the control plane's programs, by name, each as text or `{file: path}`. They are put in
+    `/etc/kubernetes/rackwright/files`. A change restarts the programs that read the file.
+    """
     delete_volumes_on_destroy: bool = False
     """Whether `pulumi destroy` deletes the persistent volume claims. Each volume then follows its reclaim
     policy.
@@ -175,7 +176,7 @@ class KubeadmSettings(Model):
     @field_validator("cloud_controller", mode="before")
     @classmethod
     def _false_is_none(cls, value: Any) -> Any:
-        return None if as_word(value) is False else value
+        return unless_off(value)
 
     @field_validator("pod_cidr")
     @classmethod
@@ -222,8 +223,14 @@ class KubeadmSettings(Model):
             raise ValueError(f"pod_cidr {self.pod_cidr} overlaps service_cidr {self.service_cidr}. Move one")
         return self
 
+    @model_validator(mode="after")
+    def _policy_needs_flannel(self) -> Self:
+        if self.network_policy is not None and self.cni.kind != "flannel":
+            raise ValueError("Leave out network_policy: with a CNI of your own, that enforces it or not")
+        return self
 
-class KubeadmArgs(TypedDict, total=False):
+
+class KubeadmArgs(SecurityArgs, total=False):
     """The keyword arguments of `Kubeadm`. `KubeadmSettings` describes them."""
 
     version: Input[str]
@@ -246,4 +253,6 @@ class KubeadmArgs(TypedDict, total=False):
     drain_timeout_seconds: int
     updates: str
     renew_certificates: str
+    rotate_encryption_key: str
+    control_plane_files: Mapping[str, Input[str] | Path]
     delete_volumes_on_destroy: bool

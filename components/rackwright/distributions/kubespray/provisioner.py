@@ -14,6 +14,7 @@ from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
 from rackwright.distributions.kubernetes.client import Client
 from rackwright.distributions.kubernetes.kubeconfig import expires_within, repointed
+from rackwright.distributions.kubernetes.role_bindings import bind_groups
 from rackwright.distributions.kubespray.job import Job, labels_and_taints, system
 from rackwright.distributions.kubespray.settings import KubespraySettings
 from rackwright.distributions.kubespray.variables import CA_ON_NODES
@@ -46,6 +47,7 @@ class KubesprayProvisioner(Provisioner):
 
     def __init__(self, settings: KubespraySettings, cluster: Cluster) -> None:
         self._settings, self._cluster, self._job = settings, cluster, Job(settings, cluster)
+        self.security = settings
         self._groups: list[Group] = []
         self._root_secret = RootSecret(f"{cluster.name}:seed", cluster.component)
 
@@ -133,6 +135,8 @@ class KubesprayProvisioner(Provisioner):
             )
         bootstrapped = self._add_nodes(control)
         self._job.keep_reached(bootstrapped)
+
+        bind_groups(cluster.admin(control), cluster.name, settings.oidc)
 
         client = self.client()
         reach = {"control_plane": cluster.path, "control_nodes": list(control.hosts)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypedDict
+from typing import Annotated, Any, Literal, Self
 
 import pulumi
 from pulumi import Input
@@ -25,6 +25,7 @@ from rackwright.config.types import (
     matching,
     overlap,
 )
+from rackwright.distributions.kubernetes.security import SecurityArgs, SecuritySettings
 from rackwright.distributions.kubernetes.versions import Version
 from rackwright.distributions.kubespray import variable_files
 from rackwright.model.traffic import InterfacePattern, TrafficSettings
@@ -90,7 +91,7 @@ class Octavia(Model):
     """
 
 
-class KubespraySettings(Model):
+class KubespraySettings(SecuritySettings):
     """The settings of `Kubespray`."""
 
     version: Deferred[Version] | None = None
@@ -192,7 +193,7 @@ class KubespraySettings(Model):
         return self
 
 
-class KubesprayArgs(TypedDict, total=False):
+class KubesprayArgs(SecurityArgs, total=False):
     """The keyword arguments of `Kubespray`. `KubespraySettings` describes them."""
 
     version: Input[str]

@@ -12,7 +12,7 @@ from rackwright.config.types import listed
 from rackwright.distributions.base import Cluster
 from rackwright.distributions.cloud_controller import CloudControllerSettings
 from rackwright.distributions.kubernetes.ports import API_PORT
-from rackwright.distributions.kubespray import new_defaults
+from rackwright.distributions.kubespray import new_defaults, security
 from rackwright.distributions.kubespray.settings import KubespraySettings
 from rackwright.model.outputs import now_or_later
 from rackwright.remote.site import has_api_path
@@ -210,6 +210,7 @@ def variables(settings: KubespraySettings, cluster: Cluster, version: Input[str]
         ]
     if settings.cloud_controller:
         defaults |= _cloud_variables(settings, cluster)
+    defaults |= security.variables(settings, cluster, is_new=_is_new(cluster))
     own = {
         name: value for name, value in settings.variables.items() if value is not None or name not in defaults
     }

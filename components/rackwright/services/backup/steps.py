@@ -71,11 +71,13 @@ class Backups:
         self._verification.append(step)
         self.snapshot = Output.unsecret(snapshot).apply(str.strip)
 
-    def install(self, host: Host, scripts: Sequence[str], folder: str = "") -> Host:
+    def install(
+        self, host: Host, scripts: Sequence[str], folder: str = "", additions: Sequence[str] = ()
+    ) -> Host:
         """Install the backup program and its timer on a host. Return the host, with that step to wait for.
 
         `scripts` define what to back up, with the functions that program.sh lists. They can read `folder` as
-        `SOURCE`.
+        `SOURCE`. A change of `additions` installs their present text.
         """
         name, settings = f"{self._name}:backup:{host.name}", self._settings
         options = ResourceOptions(parent=self._parent)
@@ -88,7 +90,7 @@ class Backups:
                 *scripts,
                 "services/backup/scripts/install.sh",
             ),
-            settings=self._digest,
+            settings=[self._digest, *additions] if additions else self._digest,
             UNIT=self._unit,
             SOURCE=folder,
             IS_RESTORING=bool(self.restore),

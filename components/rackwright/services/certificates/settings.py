@@ -22,6 +22,8 @@ from rackwright.services.backup import Backup
 from rackwright.services.dns import names
 
 PRIVATE = "private"
+DELIVERY = "services/certificates/scripts/delivery.sh"
+"""The script that sets a host up to hand its certificates to a cluster."""
 _DIRECTORIES = {
     "letsencrypt": "https://acme-v02.api.letsencrypt.org/directory",
     "staging": "https://acme-staging-v02.api.letsencrypt.org/directory",
@@ -53,7 +55,7 @@ def _known_directory(value: Any) -> Any:
     return _DIRECTORIES.get(as_word(value), value) if isinstance(value, str) else value
 
 
-_Domains = Annotated[
+Domains = Annotated[
     Many[Annotated[Text, AfterValidator(_subject)]], AfterValidator(lambda given: tuple(dict.fromkeys(given)))
 ]
 _Email = Annotated[Text, matching(r"[^\s@,-][^\s@,]*@[\w.-]+", "Give one email address")]
@@ -85,7 +87,7 @@ def for_lets_encrypt(domains: Sequence[str]) -> tuple[str, ...]:
 class Certificate(Model):
     """One certificate of a `CertBot`. A domain, or a list of them, is short for its `domains`."""
 
-    domains: Annotated[_Domains, Field(min_length=1, max_length=100)]
+    domains: Annotated[Domains, Field(min_length=1, max_length=100)]
     """The fully qualified names that the certificate is valid for, at most 100. A name may start with
     `*.`.
     """
@@ -127,6 +129,10 @@ class IssuerSettings(Model):
     automatically.
     """
 
+    def issuer_arguments(self) -> dict[str, Any]:
+        """Return those of these settings that are set, as keyword arguments for a `CertBot`."""
+        return {key: getattr(self, key) for key in self.model_fields_set & set(IssuerSettings.model_fields)}
+
     @model_validator(mode="after")
     def _can_choose_validity(self) -> Self:
         if self.chosen("validity_days") and self.directory != PRIVATE:
@@ -141,7 +147,7 @@ class CertBotSettings(IssuerSettings):
     """The certificates by name, instead of `domains`. On a Salt master, each must have the name of the minion
     that gets it.
     """
-    domains: _Domains = ()
+    domains: Domains = ()
     """The fully qualified names of a single certificate, which is named after the host. Give either this or
     `certificates`.
     """

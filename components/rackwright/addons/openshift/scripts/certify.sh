@@ -2,21 +2,6 @@
 # Sets the bastion up to deliver its certificates to the cluster, at once and after each renewal. It then
 # configures the ingress and the API to use them.
 
-# install_delivery UNIT PROGRAM FOLDER: runs on the bastion, and installs deliver.sh as a systemd service.
-# CertBot reloads only an active unit, so the service restarts until it has succeeded.
-install_delivery() {
-  put "/usr/local/sbin/$1" "#!/bin/bash"$'\n'"$2" 755
-  put "/etc/systemd/system/$1.service" "$(printf '%s\n' '[Unit]' "Description=Give the cluster its certificates" \
-    After=network.target '[Service]' Type=oneshot RemainAfterExit=yes Restart=on-failure RestartSec=60 \
-    "ExecStart=/usr/local/sbin/$1 $3" "ExecReload=/usr/local/sbin/$1 $3" '[Install]' WantedBy=multi-user.target)"
-  put "/etc/rackwright/release.d/15-$1" \
-    "systemctl disable --now $1; rm -f /usr/local/sbin/$1 /etc/systemd/system/$1.service /etc/rackwright/release.d/15-$1"
-  systemctl daemon-reload
-  systemctl enable "$1"
-  within 30 "/usr/local/sbin/$1" "$3" || fail 'the bastion cannot deliver its certificates' 'See the reason below'
-  systemctl restart "$1"
-}
-
 # Adds TRUSTED to the cluster's CA bundle. The console needs it to verify the certificate of the login route.
 trust() {
   { printf '%s\n' "$TRUSTED" && kube -n openshift-config get configmap user-ca-bundle --ignore-not-found -o 'jsonpath={.data.ca-bundle\.crt}'; } >ca-bundle.crt

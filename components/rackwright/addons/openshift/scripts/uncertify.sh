@@ -1,8 +1,6 @@
 #!/bin/bash
 # Returns the ingress and the API to the cluster's own certificates, because nothing will renew Rackwright's.
 
-stop_delivery() { [[ ! -e /etc/rackwright/release.d/15-$1 ]] || bash "/etc/rackwright/release.d/15-$1"; }
-
 # unset_ours NAMESPACE OBJECT JSONPATH PATCH: applies PATCH only if the field names Rackwright's certificate.
 unset_ours() {
   [[ $(kube -n "$1" get "$2" -o "jsonpath=$3") != rackwright-certificate ]] || kube -n "$1" patch "$2" --type merge -p "$4"

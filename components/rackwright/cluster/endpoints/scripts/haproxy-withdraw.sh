@@ -4,7 +4,10 @@
 drop_share() {
   exec 9>/run/rackwright-haproxy.lock
   flock -w 600 9
-  ! rm /etc/rackwright/haproxy.d/*/"10-$1" 2>/dev/null || load_shares
+  rm /etc/rackwright/haproxy.d/*/"10-$1" 2>/dev/null || return 0
+  # An ingress names both its ports and its servers, so its ports go too.
+  rm -f /etc/rackwright/haproxy.d/*/"00-$1"
+  if compgen -G '/etc/rackwright/haproxy.d/*/*' >/dev/null; then load_shares; else systemctl disable --now haproxy; fi
 }
 
 for bastion in "${BASTIONS[@]}"; do

@@ -64,6 +64,7 @@ write_config() {
 check_config() {
   write_config "$1" "$2"
   validate_config /var/lib/rackwright/converge.yaml
+  check_keys_are_read /var/lib/rackwright/converge.yaml /etc/kubernetes/rackwright/encryption.yaml
 }
 # phase NAME...: runs one phase of kubeadm init.
 phase() { logged "apply the settings ($*)" init phase "$@" --config /var/lib/rackwright/converge.yaml; }
@@ -110,15 +111,24 @@ check_flags() {
   fail "$1 does not take its new flags: ${said#Error: }" 'Correct extraArgs in cluster_configuration'
 }
 
-# Saves the static pods' manifests for roll_back_manifests, provided that the control plane is healthy.
+# Saves the static pods' manifests and files for roll_back_manifests, if the control plane is healthy.
 keep_manifests() {
   is_healthy 2>/dev/null || return 0
-  rm -rf /var/lib/rackwright/working-manifests
+  local folder
+  rm -rf /var/lib/rackwright/working-{manifests,files}
+  install -d -m 700 /var/lib/rackwright/working-files
+  for folder in /etc/kubernetes/rackwright/{security,files}; do
+    [[ ! -d $folder ]] || cp -a "$folder" /var/lib/rackwright/working-files/
+  done
   cp -a /etc/kubernetes/manifests /var/lib/rackwright/working-manifests
 }
 
 # roll_back_manifests SECONDS: restores the saved manifests, and waits for the control plane.
 roll_back_manifests() {
+  local folder
+  for folder in /var/lib/rackwright/working-files/*; do
+    [[ ! -d $folder ]] || cp -a "$folder" /etc/kubernetes/rackwright/
+  done
   cp -a /var/lib/rackwright/working-manifests/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml /etc/kubernetes/manifests/
   await_control_plane "$1"
 }
@@ -136,7 +146,7 @@ apply_cluster() {
   await_control_plane "$1"
   phase upload-config kubeadm
   phase addon coredns
-  rm -rf /var/lib/rackwright/working-manifests
+  rm -rf /var/lib/rackwright/working-{manifests,files}
 }
 
 # apply_proxy SECONDS: uploads kube-proxy's settings. If they have changed it restarts the pods, which read

@@ -8,13 +8,19 @@ is_collector() {
     ${BASH_REMATCH[1]} == "${BASH_REMATCH[2]}" ]]
 }
 
+# copy_encryption_keys FOLDER: saves the keys that Secrets are encrypted with, if there are any.
+copy_encryption_keys() { [[ ! -e /etc/kubernetes/rackwright/encryption.yaml ]] || cp /etc/kubernetes/rackwright/encryption.yaml "$1/"; }
+
 # collect FOLDER: saves the snapshot, keys and version, and prints a checksum that identifies the cluster.
 collect() {
   local data
   data=$(sed -n 's/^ *- --data-dir=//p' /etc/kubernetes/manifests/etcd.yaml)
+  copy_encryption_keys "$1"
   within 60 etcd_on "$(own_name)" snapshot save "$data/snapshot.db" >&2 ||
     fail 'etcd gives no snapshot' 'Check that the cluster has its quorum'
   mv "$data/snapshot.db" "$1/etcd.db"
+  [[ ! -e /etc/kubernetes/rackwright/encryption.yaml || $(</etc/kubernetes/rackwright/encryption.yaml) == "$(cat "$1/encryption.yaml")" ]] ||
+    fail 'the encryption keys changed during the snapshot, which may need either set' 'Take another'
   tar -C /etc/kubernetes/pki -cf "$1/keys.tar" {,front-proxy-,etcd/}ca.{crt,key} sa.{key,pub}
   sed -n 's/^ *image: .*:v//p' /etc/kubernetes/manifests/kube-apiserver.yaml >"$1/version"
   cksum </etc/kubernetes/pki/ca.crt | cut -d ' ' -f 1
@@ -31,6 +37,7 @@ collect_stopped() {
   fi
   data=$(sed -n 's/^ *- --data-dir=//p' /etc/kubernetes/manifests/etcd.yaml) || data=/var/lib/etcd
   [[ ! -e $data/member ]] || cp -a "$data/member" "$1/member"
+  copy_encryption_keys "$1"
   tar -C /etc/kubernetes/pki -cf "$1/keys.tar" {,front-proxy-,etcd/}ca.{crt,key} sa.{key,pub}
   kubeadm version -o short | sed 's/^v//' >"$1/version"
 }

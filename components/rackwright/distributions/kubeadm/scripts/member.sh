@@ -45,6 +45,12 @@ validate_config() {
       'Correct what it reports below, in cluster_configuration, kubelet_configuration or kube_proxy_configuration'
 }
 
+# check_keys_are_read CONFIG KEY_FILE: fails if there are encryption keys that a configuration leaves unread.
+check_keys_are_read() {
+  ! grep -qs secretbox "$2" || grep -qF /etc/kubernetes/rackwright/encryption.yaml "$1" ||
+    fail "the cluster's Secrets are encrypted, and these settings would make them unreadable" 'Set secrets_encryption to true'
+}
+
 # found CONFIG APPLIED: bootstraps a new cluster on this host.
 found() {
   printf '%s' "$1" >init.yaml

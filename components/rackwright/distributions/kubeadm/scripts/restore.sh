@@ -13,6 +13,8 @@ restore() {
     mkdir -p /etc/kubernetes/pki "$7"
     tar -C /etc/kubernetes/pki -xf $work/data/keys.tar
     printf '%s' "$1" >$work/config.yaml
+    check_keys_are_read $work/config.yaml $work/data/encryption.yaml
+    [[ ! -e $work/data/encryption.yaml ]] || install -D -m 600 $work/data/encryption.yaml /etc/kubernetes/rackwright/encryption.yaml
     image=$(kubeadm config images list --config $work/config.yaml | grep etcd:)
     [[ -e $work/data/etcd.db ]] || database=(/work/data/member/snap/db --skip-hash-check)
     # The revision is bumped, because clients that watch the API would trust their caches if it went back.

@@ -1,0 +1,1 @@
+"""Components that run on a cluster of `Kubeadm` or `Kubespray`."""

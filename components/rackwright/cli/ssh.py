@@ -1,0 +1,41 @@
+"""`rackwright ssh`: logs in to a node of a stack, with the keys in the stack's state."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from rackwright.cli.status import declared
+from rackwright.cli.status.declared import Target
+from rackwright.config import refuse
+from rackwright_controller.log import Log
+from rackwright_controller.ssh import Hosts
+
+
+@contextmanager
+def logins(targets: Sequence[Target], log: Log) -> Iterator[Hosts]:
+    """Yield the way to run commands on these nodes. Their keys are on disk until the `with` block ends."""
+    with (
+        tempfile.TemporaryDirectory(prefix="rackwright-ssh-") as folder,
+        closing(Hosts(Path(folder), [each.access for each in targets], log)) as hosts,
+    ):
+        yield hosts
+
+
+def ssh(stack: str | None, node: str, command: Sequence[str]) -> None:
+    """Open a shell on a node, or run a command there, and exit with the status of ssh."""
+    targets = declared.read(stack).targets
+    named = [each for each in targets if node in (each.node.name, f"{each.node.cloud}-{each.node.name}")]
+    if not named:
+        refuse(
+            node, f"the stack has no such node. Use one of: {', '.join(each.node.name for each in targets)}"
+        )
+    if len(named) > 1:
+        choices = " or ".join(f"{each.node.cloud}-{node}" for each in named)
+        refuse(node, f"several clouds have a node of this name. Write {choices}")
+    with logins(named, Log()) as hosts:
+        # ssh deletes the keys as soon as it has logged in, so that not even a killed session leaves them.
+        forget = "-o", "PermitLocalCommand=yes", "-o", "LocalCommand=rm -f ./*"
+        login = ["ssh", "-F", "ssh_config", *forget, "--", named[0].node.name, *command]
+        raise SystemExit(subprocess.run(login, cwd=hosts.folder).returncode)

@@ -1,0 +1,1 @@
+"""Installs and uninstalls add-ons with Helm."""
