@@ -1,5 +1,6 @@
 """`rackwright ssh`: logs in to a node of a stack, with the keys in the stack's state."""
 
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -36,6 +37,7 @@ def ssh(stack: str | None, node: str, command: Sequence[str]) -> None:
         refuse(node, f"several clouds have a node of this name. Write {choices}")
     with logins(named, Log()) as hosts:
         # ssh deletes the keys as soon as it has logged in, so that not even a killed session leaves them.
-        forget = "-o", "PermitLocalCommand=yes", "-o", "LocalCommand=rm -f ./*"
+        removal = shlex.join(["rm", "-r", "--", str(hosts.folder)]).replace("%", "%%")
+        forget = "-o", "PermitLocalCommand=yes", "-o", f"LocalCommand={removal}"
         login = ["ssh", "-F", "ssh_config", *forget, "--", named[0].node.name, *command]
         raise SystemExit(subprocess.run(login, cwd=hosts.folder).returncode)

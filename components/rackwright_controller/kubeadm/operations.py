@@ -10,6 +10,7 @@ from rackwright_controller.kubeadm.converge import Converge
 from rackwright_controller.kubeadm.encryption import Encrypt
 from rackwright_controller.kubeadm.membership import Found, Join
 from rackwright_controller.kubeadm.policy import Policy
+from rackwright_controller.kubeadm.security import RecordAddresses
 from rackwright_controller.parsing import parse_json
 from rackwright_controller.preflight import Preflight
 from rackwright_controller.removal import remove
@@ -97,6 +98,7 @@ class Kubeconfig(OnCluster):
 
 OPERATIONS: dict[str, type[Operation]] = {
     "addons": Addons,
+    "addresses": RecordAddresses,
     "converge": Converge,
     "encrypt": Encrypt,
     "found": Found,

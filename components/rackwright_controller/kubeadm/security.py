@@ -1,18 +1,41 @@
 """Sets a node up for the security settings, when it joins and when they change."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rackwright_controller.errors import Failure
 from rackwright_controller.facts import retry, wait_until
 from rackwright_controller.kubeadm import key_file
-from rackwright_controller.kubeadm.cluster import KubeadmCluster, scripts
+from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
 from rackwright_controller.library import HOST_LIBRARY
 from rackwright_controller.step import Step
 
 _LIBRARY = [*HOST_LIBRARY, "remote/scripts/timers.sh", *scripts("api", "security", "approver")]
 _ADDRESSES_LABEL = "node-restriction.kubernetes.io/rackwright-addresses"
 """The label in which approver.sh finds the addresses that a node's certificate may have."""
+
+
+def _label(addresses: Sequence[str]) -> dict[str, str]:
+    return {_ADDRESSES_LABEL: "_".join(dict.fromkeys(addresses))}
+
+
+def _record_addresses(cluster: KubeadmCluster, node: str, addresses: Sequence[str]) -> None:
+    retry(lambda: cluster.kubectl.patch("node", node, {"metadata": {"labels": _label(addresses)}}), 60)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordAddresses(OnCluster):
+    """Keeps the addresses that nodes may claim up to date, also after a restore has lost the label."""
+
+    addresses: dict[str, list[str]]
+
+    def run(self, step: Step) -> None:
+        cluster = self.cluster(step)
+        cluster.connect(60)
+        for node in cluster.nodes():
+            wanted = self.addresses.get(node.name)
+            if wanted and not _label(wanted).items() <= node.metadata.labels.items():
+                _record_addresses(cluster, node.name, wanted)
 
 
 def put_files(step: Step, node: str, files: Mapping[str, str]) -> None:
@@ -64,8 +87,7 @@ class Security:
         step, kubectl, addresses = cluster.step, cluster.kubectl, self.addresses.get(node)
         if not addresses:
             return
-        labels = {_ADDRESSES_LABEL: "_".join(dict.fromkeys(addresses))}
-        retry(lambda: kubectl.patch("node", node, {"metadata": {"labels": labels}}), 60)
+        _record_addresses(cluster, node, addresses)
 
         def is_certified() -> bool:
             kubectl.call(scripts("approver"), "approve_own_nodes")

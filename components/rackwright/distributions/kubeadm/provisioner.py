@@ -328,6 +328,8 @@ class KubeadmProvisioner(Provisioner):
         labelled = keep_labels(
             self._cluster.name, group, self._taints(group), self._control_hosts, request, [self._addons_step]
         )
+        if self._settings.has_serving_certificates:
+            security_steps.record_addresses(self._cluster.admin(self._control), self._cluster.name, group)
         self.placement_steps = [*self.placement_steps, labelled]
         return joins
 

@@ -1,4 +1,4 @@
-"""The steps that encrypt a kubeadm cluster's Secrets, and that enforce NetworkPolicy beside flannel."""
+"""The steps for those of a kubeadm cluster's security settings that work through its API."""
 
 from pulumi import Input, Resource, ResourceOptions
 
@@ -6,7 +6,8 @@ from rackwright.distributions.kubeadm.addons import packaged_manifest
 from rackwright.distributions.kubeadm.safeguards import Safeguards
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.distributions.kubernetes.admin import Admin
-from rackwright.remote.meaning import Meaning, runs
+from rackwright.nodes.group import Group
+from rackwright.remote.meaning import QUIET, Meaning, runs
 from rackwright.state.history import digest, plain_digest
 
 
@@ -48,3 +49,11 @@ def enforce_network_policy(
         Meaning(create="enforces NetworkPolicy", again="updates the NetworkPolicy controller"),
         options.merge(ResourceOptions(depends_on=[removal])),
     )
+
+
+def record_addresses(admin: Admin, cluster: str, group: Group) -> None:
+    """Declare the step that records which addresses a group's kubelets may get certificates for."""
+    addresses = {each.name: [each.address, each.public_address] for each in group.machines}
+    options = ResourceOptions(parent=group.component, depends_on=list(group.joined.values()))
+    request = admin.request("kubeadm.addresses", addresses=addresses)
+    admin.step(f"{cluster}:{group.name}:addresses", request, digest(addresses), QUIET, options)
