@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from rackwright_lab import systems
-from rackwright_lab.build import cloud_controllers, conda, images, kubernetes, kubespray, repositories
+from rackwright_lab.build import (
+    cloud_controllers,
+    conda,
+    images,
+    kubernetes,
+    kubespray,
+    real_etcd,
+    repositories,
+)
 from rackwright_lab.build.cache import Artifact
 from rackwright_lab.build.salt import salt_repository
 from rackwright_lab.requirements import Requirements
@@ -36,8 +44,11 @@ class Catalogue:
         is_default = self == Catalogue()
         for_kubespray = [kubespray.downloads, *map(kubespray.of_kubernetes, self.releases)]
         real_controllers = cloud_controllers.from_path()
+        needs_real_etcd = real_etcd.NEEDED_FOR_MINOR in map(kubernetes.minor_of, self.releases)
         return [
-            *([real_controllers] if real_controllers else []),  # before the stand-in, which they hide
+            # These two come before the stand-ins, which they hide.
+            *([real_etcd.image] if needs_real_etcd else []),
+            *([real_controllers] if real_controllers else []),
             repositories.docker if is_default else repositories.current_docker,
             *(repositories.of_debian(system, full=not is_default) for system in self.systems),
             *(for_kubespray if self.has_kubespray else []),

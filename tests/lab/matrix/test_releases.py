@@ -54,7 +54,7 @@ def replaced(cloud, stack, earlier):
 def test_create(stack, version):
     """Kubernetes {version}: a cluster comes up, and one pod reaches another through a Service."""
     said = stack.up()
-    assert "warning" not in said
+    assert [line for line in said.splitlines() if "warning: " in line and "from $PATH" not in line] == []
     assert stack.ready_nodes() == NODES
     for node in stack.nodes().values():
         runs = node["status"]["nodeInfo"]
