@@ -67,9 +67,8 @@ def test_the_routing_mesh(boss):
 
 def test_an_encrypted_overlay(boss):
     """A real kernel: 10 MB reach another node through a virtual IP, encrypted with IPsec."""
-    fetch = (
-        f"docker run --rm --network sealed {swarms.IMAGE} wget -T 60 -qO- http://web_page:8080/big | wc -c"
-    )
+    download = "timeout 60 wget -qO- http://web_page:8080/big"
+    fetch = f"docker run --rm --init --network sealed {swarms.IMAGE} {download} | wc -c"
     boss.run(f"docker run --detach --init --network sealed {swarms.IMAGE} sleep 3600")
     eventually(lambda: boss.run(fetch) == swarms.TEN_MB, 300)
     carried = re.findall(r"(\d+)\(bytes\), \d+\(packets\)", boss.run("ip -s xfrm state"))

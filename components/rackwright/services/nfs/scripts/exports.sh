@@ -5,11 +5,13 @@
 lock_exports() { exec 9>/run/rackwright-nfs.lock && flock -w 600 9; }
 
 write_exports() {
-  local home=/etc/rackwright/nfs folder clients
+  local home=/etc/rackwright/nfs folder clients flusher=
   # Stop if the path or the clients cannot be read, since an empty list would shut every node out.
   folder=$(cat $home/path) || return
   clients=$(find $home/clients -type f -exec cat {} + | sort -u | paste -sd ,) || return
-  echo "NFS_CORE_PARAM { Protocols = 4; Enable_NLM = false; Enable_RQUOTA = false; Enable_UDP = false; }
+  # Ganesha 6 stops if it lacks CAP_SYS_RESOURCE, as in a container, unless it has this. Ganesha 4 has no such key.
+  ! grep -qs allow_set_io_flusher_fail /usr/bin/ganesha.nfsd || flusher=' Allow_Set_Io_Flusher_Fail = true;'
+  echo "NFS_CORE_PARAM { Protocols = 4; Enable_NLM = false; Enable_RQUOTA = false; Enable_UDP = false;$flusher }
 NFSV4 { Only_Numeric_Owners = true; }
 EXPORT {
   Export_Id = 1; Path = \"$folder\"; Pseudo = \"$folder\"; Protocols = 4; SecType = sys;
