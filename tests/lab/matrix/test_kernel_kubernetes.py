@@ -74,6 +74,8 @@ def stack(hosts, new_stack, key):
 
 def test_cgroup_v2(stack, guest):
     """A real kernel: a worker on cgroup v2 joins, and its pod reaches one on another node."""
+    # A lab host's root is an overlay, which Ganesha cannot export. This other folder is on ext4.
+    on_host("gate", "mkdir /srv/nfs && mount --bind /var/lib/docker /srv/nfs")
     stack.up()
     assert guest.run("stat --file-system --format=%T /sys/fs/cgroup") == "cgroup2fs"
     assert stack.ready_nodes() == ["brain", "real"]

@@ -9,7 +9,7 @@ write_exports() {
   # Stop if the path or the clients cannot be read, since an empty list would shut every node out.
   folder=$(cat $home/path) || return
   clients=$(find $home/clients -type f -exec cat {} + | sort -u | paste -sd ,) || return
-  # Ganesha 6 stops if it lacks CAP_SYS_RESOURCE, as in a container, unless it has this. Ganesha 4 has no such key.
+  # Ganesha 6 stops if it lacks CAP_SYS_RESOURCE, as in a container, unless it has this key. Ganesha 4 lacks it.
   ! grep -qs allow_set_io_flusher_fail /usr/bin/ganesha.nfsd || flusher=' Allow_Set_Io_Flusher_Fail = true;'
   echo "NFS_CORE_PARAM { Protocols = 4; Enable_NLM = false; Enable_RQUOTA = false; Enable_UDP = false;$flusher }
 NFSV4 { Only_Numeric_Owners = true; }

@@ -37,7 +37,7 @@ since=$(date +%s)
 systemctl restart rackwright-nfs
 # Ganesha listens even if it has refused the export, so its log is checked instead of its port.
 has_started() { journalctl -u rackwright-nfs --since "@$since" -o cat >journal && grep -q 'NFS SERVER INITIALIZED' journal; }
-if ! within 60 has_started || grep -q 'Could not create export' journal; then
+if ! within 60 has_started || grep -qE 'Could not create export|Lookup failed on path' journal; then
   grep -E 'CRIT|MAJ|FATAL' journal | tail -n 10
   fail "Ganesha does not export $FOLDER" 'Put it on a local file system, such as ext4 or XFS'
 fi
