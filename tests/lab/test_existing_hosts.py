@@ -17,31 +17,12 @@ from tests.lab.harness import (
     lab,
     on_host,
 )
+from tests.lab.site_firewalls import FIREWALLD, IPTABLES, NFTABLES
 
 pytestmark = [pytest.mark.long, pytest.mark.heavy]
 
 MIRROR = f"https://{addresses.PRIVATE_MIRROR}"
-INSTALL = "apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends"
-# Each lets in SSH and the site's own service on port 9000, and nothing else.
-SITE_FIREWALLS = {
-    "gate": "true",
-    "brain": f"""{INSTALL} nftables
-        echo 'flush ruleset
-            table inet site {{
-                chain in {{ type filter hook input priority 0; policy drop
-                    iif lo accept; ct state established,related accept; tcp dport {{ 22, 9000 }} accept; }}
-                chain through {{ type filter hook forward priority 0; policy drop; }}
-            }}' >/etc/nftables.conf
-        systemctl enable --now nftables""",
-    "left": f"""{INSTALL} iptables
-        iptables -A INPUT -i lo -j ACCEPT
-        iptables -A INPUT -m conntrack --ctstate ESTABLISHED,RELATED -j ACCEPT
-        for port in 22 9000; do iptables -A INPUT -p tcp --dport $port -j ACCEPT; done
-        iptables -A INPUT -j REJECT; iptables -A FORWARD -j REJECT""",
-    "right": f"""{INSTALL} firewalld
-        sed -i s/^IPv6_rpfilter=.*/IPv6_rpfilter=no/ /etc/firewalld/firewalld.conf
-        firewall-offline-cmd --add-port 9000/tcp; systemctl restart firewalld""",
-}
+SITE_FIREWALLS = {"gate": "true", "brain": NFTABLES, "left": IPTABLES, "right": FIREWALLD}
 SITE_SERVICES = "for port in 9000 9001; do systemd-run python3 -m http.server $port; done"
 SITE_RULES = {
     "brain": "nft list table inet site",

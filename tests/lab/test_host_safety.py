@@ -19,10 +19,10 @@ from tests.lab.harness import (
     on_host,
     run,
 )
+from tests.lab.site_firewalls import FIREWALLD, NFTABLES
 
 pytestmark = pytest.mark.long
 
-INSTALL = "apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends"
 API, ETCD, KUBELET, SITE_BLOCKS, SITE_ALLOWS = PORTS = 6443, 2379, 10250, 9001, 9000
 LISTEN = """systemd-run -u listeners python3 -c '
 import signal, socket
@@ -93,17 +93,6 @@ def test_a_node_of_another_cluster_is_refused_and_stays_as_it_was(new_stack, for
     assert on_host("theirs", EVERYTHING) == before
 
 
-NFTABLES = f"""{INSTALL} nftables
-    echo 'flush ruleset
-        table inet site {{
-            chain in {{ type filter hook input priority 0; policy drop
-                iif lo accept; ct state established,related accept; tcp dport {{ 22, 9000 }} accept; }}
-            chain through {{ type filter hook forward priority 0; policy drop; }}
-        }}' >/etc/nftables.conf
-    systemctl enable --now nftables"""
-FIREWALLD = f"""{INSTALL} firewalld
-    sed -i s/^IPv6_rpfilter=.*/IPv6_rpfilter=no/ /etc/firewalld/firewalld.conf
-    firewall-offline-cmd --add-port 9000/tcp; systemctl restart firewalld"""
 # By host: the site's firewall, the distribution, its settings, and the interface that the pod is behind.
 CLUSTERS = {
     "flannel": (NFTABLES, "kubeadm", {}, "cni0"),

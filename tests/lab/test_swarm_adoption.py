@@ -4,11 +4,11 @@ import pytest
 
 from tests.lab import swarms
 from tests.lab.harness import OPERATORS, await_boot, eventually, inventory, lab, on_host
+from tests.lab.site_firewalls import INSTALL
 from tests.lab.swarms import IMAGE, SERVE
 
 pytestmark = pytest.mark.long
 
-INSTALL = "apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends"
 BY_HAND = f"""
 docker network create -d overlay --attachable --subnet 10.12.0.0/24 --ip-range 10.12.0.128/25 site
 docker node update --label-add owner=site hand

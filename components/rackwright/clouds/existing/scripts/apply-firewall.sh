@@ -15,7 +15,9 @@ rules=$(cat /dev/null /etc/rackwright/firewall.d/* /run/rackwright-firewall.d/*)
 firewalld_record=/etc/rackwright/firewalld-entries
 ssh_port=$(</etc/rackwright/ssh-port)
 # An accept in one table does not prevent a drop in another. So each connection that Rackwright allows gets
-# this bit in its mark, and each of the site's chains gets one rule that accepts connections with the bit.
+# this bit in its mark, and each of the site's chains gets a rule that accepts connections with the bit.
+# Cilium and Calico exempt their tunnels from connection tracking, so such a packet carries the bit itself, and
+# loses it again before it is unpacked.
 bit=0x200000
 
 nft_rules() {
@@ -25,7 +27,11 @@ nft_rules() {
     [[ $protocol != any ]] || match=
     [[ $ports == - ]] || match+=" th dport $ports"
     case $verb in
-      allow) echo "fib daddr type local ip saddr { ${ranges// /, } } $match ct mark set ct mark or $bit accept" ;;
+      allow)
+        match="fib daddr type local ip saddr { ${ranges// /, } } $match"
+        [[ $protocol == tcp ]] || echo "$match ct state untracked meta mark set meta mark or $bit accept"
+        echo "$match ct mark set ct mark or $bit accept"
+        ;;
       pods) echo "iifname \"${ranges#* }\" ip saddr ${ranges% *} ct mark set ct mark or $bit accept" ;;
       route) echo "ip saddr $ranges ip daddr $ranges fib daddr type != local ct mark set ct mark or $bit accept" ;;
       guard) echo "fib daddr type local $match drop" ;;
@@ -62,33 +68,42 @@ own_table() {
     echo "tcp dport $ssh_port accept"
   fi
   nft_rules guard
-  printf '%s\n' '}' '}'
+  printf '%s\n' '}' 'chain unmark { type filter hook input priority 1000;' \
+    "ct state untracked meta mark set meta mark and $((0xffffffff ^ bit))" '}' '}'
 }
 
 # Prints the nft commands that make the site's chains accept marked connections. It skips the chains that
 # iptables and firewalld own, which are changed through those programs.
 pass_nftables() {
-  local family table chain handle
+  local family table chain handle mark
   while read -r family table chain; do
     for handle in $(nft -a list chain "$family" "$table" "$chain" | awk '/comment "rackwright"/ { print $NF }'); do
       echo "delete rule $family $table $chain handle $handle"
     done
-    [[ -z $rules ]] || echo "insert rule $family $table $chain ct mark and $bit != 0 accept comment rackwright"
+    [[ $rules ]] || continue
+    for mark in 'ct mark' 'ct state untracked meta mark'; do
+      echo "insert rule $family $table $chain $mark and $bit != 0 accept comment rackwright"
+    done
   done < <(nft list chains | awk '
     $1 == "table" { family = $2; table = $3 } $1 == "chain" { chain = $2 }
     /type filter hook (input|forward)/ && family ~ /^(ip|inet)$/ && chain !~ /^(INPUT|FORWARD)$/ &&
-      table !~ /^(firewalld|kube-proxy|calico|flannel.*)$/ { print family, table, chain }')
+      table !~ /^(rackwright|firewalld|kube-proxy|calico|flannel.*)$/ { print family, table, chain }')
+}
+
+# pass_chain CHAIN MATCH...: has an iptables chain that drops packets accept those with the bit.
+pass_chain() {
+  local rule=("$@" --mark "$bit/$bit" -j ACCEPT)
+  if [[ -z $rules ]]; then
+    iptables -w -D "${rule[@]}" 2>/dev/null || true
+  elif [[ $(iptables -w -S "$1" | grep -v KUBE-) =~ DROP|REJECT ]]; then
+    iptables -w -C "${rule[@]}" 2>/dev/null || iptables -w -I "${rule[@]}"
+  fi
 }
 
 pass_iptables() {
-  local chain rule=(-m connmark --mark "$bit/$bit" -j ACCEPT)
-  for chain in INPUT FORWARD; do
-    if [[ -z $rules ]]; then
-      iptables -w -D $chain "${rule[@]}" 2>/dev/null || true
-    elif [[ $(iptables -w -S $chain | grep -v KUBE-) =~ DROP|REJECT ]]; then
-      iptables -w -C $chain "${rule[@]}" 2>/dev/null || iptables -w -I $chain "${rule[@]}"
-    fi
-  done
+  pass_chain INPUT -m connmark
+  pass_chain INPUT -m conntrack --ctstate UNTRACKED -m mark
+  pass_chain FORWARD -m connmark
 }
 
 # Prints the firewalld entries that the rules need, each as "ZONE KIND=VALUE".
