@@ -43,11 +43,16 @@ def tags_of(version: str) -> dict[str, str]:
     return dict(line.partition("/")[2].split(":") for line in listed.split())
 
 
+def compiled_etcd(tag: str) -> dict[str, Path]:
+    """Return the files of an image with the release of etcd that this tag names."""
+    compiled = kubernetes.etcd(tag.partition("-")[0]).get()
+    return {f"usr/local/bin/{program.name}": program for program in sorted(compiled.iterdir())}
+
+
 def _etcd_files(version: str, tag: str) -> dict[str, Path]:
     """Return the files of etcd's image. Up to Kubernetes 1.34 that is Debian's etcd 3.5, whatever the tag."""
     if kubernetes.minor_of(version) > kubernetes.minor_of(conda.KUBERNETES_VERSION):
-        compiled = kubernetes.etcd(tag.partition("-")[0]).get()
-        return {f"usr/local/bin/{program.name}": program for program in sorted(compiled.iterdir())}
+        return compiled_etcd(tag)
     return DEBIANS_ETCD
 
 

@@ -12,9 +12,8 @@ NEEDED_FOR_MINOR = kubernetes.minor_of(conda.KUBERNETES_VERSION) + 1
 def image(target: Path) -> None:
     """Put the real etcd 3.6 in the place of Debian's 3.5.16.
 
-    That release still stores a member which joined as a learner as one, and 3.6 does not start on such data.
+    3.6 does not start on the data of a cluster of 3.5.16. The likely cause is that this release keeps storing
+    a member which joined as a learner as one.
     """
     tag = images.tags_of(conda.KUBERNETES_VERSION)["etcd"]
-    compiled = kubernetes.etcd(tag.partition("-")[0]).get()
-    files = {f"usr/local/bin/{program.name}": program for program in sorted(compiled.iterdir())}
-    registry.Registry(target).add(f"etcd:{tag}", files=files)
+    registry.Registry(target).add(f"etcd:{tag}", files=images.compiled_etcd(tag))

@@ -62,7 +62,7 @@ install_packages() {
   say "installing $*"
   if [[ $FAMILY == debian ]]; then
     {
-      flock 7
+      flock -w 1800 7 || fail 'another step has been installing packages for half an hour' 'See what apt-get waits for'
       within 300 apt_update
       NEEDRESTART_SUSPEND=1 apt-get install -y -qq --no-install-recommends --allow-change-held-packages \
         --allow-downgrades -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=300 -o Dpkg::Options::=--force-confold "$@"
