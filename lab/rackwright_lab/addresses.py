@@ -26,7 +26,7 @@ PRIVATE_MIRROR = "mirror.lab.test"
 PUBLIC_NAMES = (
     *("deb.debian.org", "download.docker.com", "ghcr.io", "pkgs.k8s.io", "registry.k8s.io"),
     *("packages.broadcom.com", "acme.lab.test", "releases.lab.test"),
-    *("github.com", "registry-1.docker.io"),
+    *("github.com", "quay.io", "registry-1.docker.io"),
 )
 """Public host names that resolve to the lab's own services, under a CA that every host trusts."""
 

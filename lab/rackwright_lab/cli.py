@@ -28,9 +28,11 @@ def _release(text: str) -> str:
 
 
 def _start(
-    openstack: bool, cloud: str | None, images: list[str], kubernetes: list[str], addons: bool
+    openstack: bool, cloud: str | None, images: list[str], kubernetes: list[str], addons: bool, cilium: bool
 ) -> None:
-    lifecycle.start(Requirements(openstack, profile=cloud, addons=addons).plus(images, kubernetes))
+    lifecycle.start(
+        Requirements(openstack, profile=cloud, addons=addons, cilium=cilium).plus(images, kubernetes)
+    )
 
 
 def _status() -> None:
@@ -107,6 +109,7 @@ def parser() -> argparse.ArgumentParser:
         added.add_argument(
             "--addons", action="store_true", help="also offer Helm, metrics-server and Traefik"
         )
+        added.add_argument("--cilium", action="store_true", help="also offer Helm and Cilium")
     command(commands, "stop", lifecycle.stop, "end the lab and all that is in it").add_argument(
         "--purge", action="store_true", help="also delete what the lab has built"
     )

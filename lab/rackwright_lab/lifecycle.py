@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from rackwright_lab import control, preflight, salts, toolchain
-from rackwright_lab.build import conda, debian, kubespray, openshift, openstack
+from rackwright_lab.build import cilium, conda, debian, kubespray, openshift, openstack
 from rackwright_lab.build.catalogue import Catalogue
 from rackwright_lab.errors import LabError
 from rackwright_lab.hosts import cgroups
@@ -76,6 +76,8 @@ def _build(requirements: Requirements) -> None:
         needed.append(openstack.environment)
     if requirements.addons:
         needed.append(conda.helm)
+    if requirements.cilium:
+        needed.append(cilium.images)
     if requirements.openshift:
         needed.append(openshift.release)
     if requirements.kubespray:

@@ -39,13 +39,14 @@ def up(
     images: Sequence[str] = (),
     kubernetes: Sequence[str] = (),
     addons: bool = False,
+    cilium: bool = False,
 ) -> None:
     """Start the lab with what the stack's config names, run `pulumi up`, and print how to reach the stack.
 
-    `images`, `kubernetes` and `addons` add what only the program's code names.
+    `images`, `kubernetes`, `addons` and `cilium` add what only the program's code names.
     """
     needed = replace(requirements.of_stack(_config_file(stack)), profile=cloud).plus(images, kubernetes)
-    needed = replace(needed, addons=addons or needed.addons)
+    needed = replace(needed, addons=addons or needed.addons, cilium=cilium or needed.cilium)
     if needed.openshift:
         say("OpenShift's installer, its operators and CoreOS are stand-ins here, so no pod will run")
     if needed.kubespray:

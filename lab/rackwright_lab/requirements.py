@@ -45,6 +45,8 @@ class Requirements:
     """Whether to serve a release of OpenShift."""
     addons: bool = False
     """Whether to provide Helm, and what metrics-server and an ingress download."""
+    cilium: bool = False
+    """Whether to provide Helm, and Cilium's chart and images."""
     kubespray: Checkout | None = None
     """The Kubespray to fetch, and to serve the downloads of."""
     profile: str | None = None
@@ -161,6 +163,7 @@ def of_stack(config_file: Path) -> Requirements:
         openstack=not found["hostkey"] or bool(found["image"]),
         openshift=_program(found) == "openshift",
         addons=bool(found["metricsserver"] or _ADDONS.intersection(found["section"])),
+        cilium="cilium" in map(str.lower, (*found["cni"], *found["kind"])),
         kubespray=_kubespray(found),
         clouds=(*found["cloud"], *found["cloudname"]),
         flavors=(*Requirements.flavors, *found["size"], *found["flavor"]),

@@ -55,6 +55,12 @@ def copy_of_checkout(folder):
     return shutil.copytree(ROOT, folder / "copy", ignore=shutil.ignore_patterns(".venv", ".git", ".*cache"))
 
 
+def shipped_config(name):
+    """The config of one of the project's stacks, without the keys' namespace."""
+    stored = yaml.safe_load((ROOT / f"Pulumi.{name}.yaml").read_text())["config"]
+    return {key.partition(":")[2]: value for key, value in stored.items()}
+
+
 def run_inline(program, folder, *arguments):
     """Runs one of the programs that use the Automation API, with its stacks in this folder."""
     file, backend = Path(__file__).parent / f"programs/{program}.py", f"PULUMI_BACKEND_URL=file://{folder}"
@@ -344,6 +350,12 @@ class Stack:
         self.create({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": name}, "spec": spec})
         owner = "--for=jsonpath={.metadata.ownerReferences[0].kind}=ReplicaSet"
         self.kubectl("wait", owner, f"pod/{name}", "--timeout=120s")
+
+    def deny_ingress(self, name):
+        """Creates the NetworkPolicy deny-NAME, which lets nothing reach a pod of `start_pod`."""
+        spec = {"podSelector": {"matchLabels": {"run": name}}, "policyTypes": ["Ingress"]}
+        head = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy"}
+        self.create(head | {"metadata": {"name": f"deny-{name}"}, "spec": spec})
 
     def stop_pod(self, name):
         """Deletes what `start_pod` made, wherever it runs by now."""

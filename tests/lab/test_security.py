@@ -26,12 +26,6 @@ pytestmark = [pytest.mark.scenario, pytest.mark.heavy]
 CONTROL = ["control-1", "control-2", "control-3"]
 KEYS = "/etc/kubernetes/rackwright/encryption.yaml"
 SECRET = "/api/v1/namespaces/default/secrets/ledger"
-DENY_ALL = {
-    "apiVersion": "networking.k8s.io/v1",
-    "kind": "NetworkPolicy",
-    "metadata": {"name": "deny-all"},
-    "spec": {"podSelector": {"matchLabels": {"run": "web"}}, "policyTypes": ["Ingress"]},
-}
 SCHEDULER_FILE = "/etc/kubernetes/rackwright/files/scheduler.yaml"
 SCHEDULER = """
 apiVersion: kubescheduler.config.k8s.io/v1
@@ -159,7 +153,7 @@ def test_network_policy_is_enforced_until_it_is_turned_off(stack):
         "-c",
         "timeout 3 wget -qO- http://web.default.svc.cluster.local/big | wc -c",
     )
-    stack.create(DENY_ALL)
+    stack.deny_ingress("web")
     eventually(lambda: stack.kubectl(*fetch).strip() == "0", 60)
     stack.edit({"kubeadm.network_policy": False})
     stack.up("--skip-preview")

@@ -6,13 +6,12 @@ import subprocess
 import time
 
 import pytest
-import yaml
 
 from rackwright_lab import control
 from rackwright_lab.paths import CA_BUNDLE, RUN
 from rackwright_lab.requirements import Requirements
 from tests.lab import charts
-from tests.lab.harness import LAB, ROOT, connects, eventually, lab, on_host, run, server_ids
+from tests.lab.harness import LAB, connects, eventually, lab, on_host, run, server_ids, shipped_config
 from tests.lab.watching import Watch
 
 pytestmark = [pytest.mark.scenario, pytest.mark.heavy]
@@ -36,8 +35,7 @@ def _addons():
 def stack(new_stack):
     control.call("provide", requirements=Requirements(dns_zones=(("rfc2136", "web.test"),)))
     stack = new_stack("web")
-    shipped = yaml.safe_load((ROOT / "Pulumi.web.yaml").read_text())["config"]
-    stack.configure({key.partition(":")[2]: value for key, value in shipped.items()})
+    stack.configure(shipped_config("web"))
     stack.up()
     return stack
 

@@ -119,6 +119,9 @@ def test_the_users_own_flags_win_over_a_default_and_over_the_hardening():
         ({"oidc": OIDC | {"prefix": "sys"}}, "one of Kubernetes' own users"),
         ({"audit_log": {"policy": {"rules": [{"level": "all"}]}}}, "Give each rule one of these"),
         ({"control_plane_files": {"/etc/passwd": "x"}}, "Give a name without a folder"),
+        ({"cni": {"values": {"debug": True}}}, "or add kind: cilium"),
+        ({"audit_log": {"policy": {"kind": "policy", "rules": [{"level": "None"}]}}}, "its kind as Policy"),
+        ({"cni": {"manifests": "kind:"}}, "Give Kubernetes objects"),
         ({"cni": "none", "network_policy": True}, "Leave out network_policy"),
         ({"secrets_encryption": False, "rotate_encryption_key": "a"}, "there is no key to rotate"),
         (

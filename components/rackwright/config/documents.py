@@ -1,5 +1,6 @@
 """Loads YAML strictly, and merges mappings."""
 
+import json
 from collections.abc import Mapping
 from itertools import chain
 from typing import Any, ClassVar, NamedTuple, NoReturn
@@ -112,3 +113,8 @@ def without_nulls(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [without_nulls(item) for item in value if item is not None]
     return value
+
+
+def as_json_data(document: Any) -> Any:
+    """Return a document with text in the place of what JSON lacks. YAML reads 2027-01-31 as a date."""
+    return json.loads(json.dumps(document, default=str))

@@ -177,6 +177,7 @@ NodeName = Annotated[Text, AfterValidator(_node_name)]
 """The name of a node. That of an existing host may be its fully qualified name."""
 Domain = Annotated[Text, matching(DOMAIN, "Give a DNS name or an IPv4 address", _plain_domain)]
 User = Annotated[Text, matching(r"\w[\w.@-]*", "Give a login name, such as debian")]
+ChartVersion = Annotated[Text, matching(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?", "Give one version, such as 1.2.3")]
 Image = Annotated[Text, matching(r"\w[\w./:@-]*", "Give an image's name")]
 Url = Annotated[Text, AfterValidator(_url)]
 Schedule = Annotated[

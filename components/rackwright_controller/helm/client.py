@@ -29,6 +29,8 @@ class Release:
     release: str
     namespace: str
     timeout_seconds: int
+    waits: bool = True
+    """Whether an install or upgrade waits until the release is ready, and is rolled back if it is not."""
 
     @contextmanager
     def helm(self, step: Step) -> Iterator["Helm"]:
@@ -99,12 +101,13 @@ class Helm:
             self.run("rollback", name, *self._waiting)
 
     def upgrade(self, chart: str, *options: str, values: str = "{}") -> None:
-        """Install or upgrade the release, and wait until it is ready. If it is not, Helm rolls it back."""
+        """Install or upgrade the release."""
         release = self._release
-        flags = "--install", "--create-namespace", "--rollback-on-failure", "--reset-values", "--values=-"
+        flags = "--install", "--create-namespace", "--reset-values", "--values=-"
+        waiting = ["--rollback-on-failure", *self._waiting] if release.waits else []
         label = f"--labels={_OWNER_LABEL}={release.owner}"
         try:
-            self.run("upgrade", *flags, *self._waiting, label, *options, release.release, chart, stdin=values)
+            self.run("upgrade", *flags, *waiting, label, *options, release.release, chart, stdin=values)
         except CommandFailed as failed:
             raise Failure(failed.cause, "Correct the add-on, or raise its timeout_seconds") from None
 

@@ -40,7 +40,7 @@ def objects_in(text: str, source: str) -> Objects:
         documents = [each for each in yaml.load_all(text, _Loader) if each is not None]
     except yaml.YAMLError:
         documents = []
-    if not documents or not all(isinstance(each, dict) and "kind" in each for each in documents):
+    if not documents or not all(isinstance(each, dict) and each.get("kind") for each in documents):
         raise Failure(f"{source} holds something other than Kubernetes objects", "Give a manifest")
     return [
         item for each in documents for item in (each.get("items") or [] if each["kind"] == "List" else [each])

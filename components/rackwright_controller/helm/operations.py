@@ -16,11 +16,11 @@ class Chart(Release):
     """Installs or upgrades a chart from a repository, a registry or a folder of the project."""
 
     chart: str
-    repository: str
     version: str
-    username: str
-    password: str
     values: dict[str, Any]
+    repository: str = ""
+    username: str = ""
+    password: str = ""
 
     def run(self, step: Step) -> None:
         with self.helm(step) as helm:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rackwright_lab.addresses import PRIVATE_MIRROR, SERVICES
-from rackwright_lab.build import e2e
+from rackwright_lab.build import cilium, e2e
 from rackwright_lab.build.boot_media import guest_images, installer
 from rackwright_lab.build.cache import Artifact
 from rackwright_lab.build.openshift import release
@@ -18,7 +18,7 @@ from rackwright_lab.paths import LOGS, OWN_DOWNLOADS
 from rackwright_lab.site import pki
 
 _REGISTRY = re.compile(r"/v2/(?P<image>[\w/-]+)/(manifests|blobs)/(?P<reference>\w[\w.:-]*)")
-_WHEN_BUILT = (release, installer, *guest_images.values(), e2e.images)
+_WHEN_BUILT = (release, installer, *guest_images.values(), e2e.images, cilium.images)
 """The artifacts that are served from the moment that someone has built them."""
 _folders: list[Path] = []
 """The folders in which a request is looked up. The first that has the file answers."""

@@ -1,7 +1,6 @@
 """The `HelmRelease` component."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypedDict, Unpack
@@ -11,7 +10,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from rackwright.addons.kubernetes.release import TIMEOUT_SECONDS, Release, security_of
 from rackwright.config import Model, parse
-from rackwright.config.types import Deferred, Line, Name, Positive, Text, Url, YamlMapping, matching
+from rackwright.config.documents import as_json_data
+from rackwright.config.types import ChartVersion, Deferred, Line, Name, Positive, Url, YamlMapping
 from rackwright.control_plane import ControlPlane
 from rackwright.model.node_plan import checked_name
 from rackwright.model.outputs import derive
@@ -24,9 +24,7 @@ class HelmReleaseSettings(Model):
     """The chart's name in `repository`, an `oci://` reference without a tag, or the path of a folder."""
     repository: Url | None = None
     """The URL of the chart's repository."""
-    version: (
-        Annotated[Text, matching(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?", "Give one version, such as 1.2.3")] | None
-    ) = None
+    version: ChartVersion | None = None
     """The chart's version. It is required, unless the chart is in a folder."""
     values: YamlMapping = Field(default_factory=dict)
     """The chart's values, as a mapping or `{file: path}`. They may be secrets."""
@@ -113,8 +111,7 @@ class HelmRelease(ComponentResource):
             timeout_seconds=settings.timeout_seconds,
             opts=opts,
         )
-        # YAML reads 2027-01-31 as a date, which Helm takes as text.
-        values = derive(settings.values, lambda known: json.loads(json.dumps(known, default=str)))
+        values = derive(settings.values, as_json_data)
         source = (
             _checksums(settings.folder)
             if settings.folder

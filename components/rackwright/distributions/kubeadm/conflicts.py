@@ -61,10 +61,10 @@ def _control_plane(settings: KubeadmSettings) -> Iterator[tuple[str, str]]:
         },
         "controllerManager": {"cluster-cidr": pods, **services},
     }
-    if settings.cni.kind == "flannel":
+    if settings.cni.is_ours:
         needed["controllerManager"]["allocate-node-cidrs"] = (
             True,
-            "flannel takes each node's subnet from there",
+            f"{settings.cni.kind} takes each node's subnet from there",
         )
     for program, flags in needed.items():
         given = flags_of(settings.cluster_configuration.get(program))

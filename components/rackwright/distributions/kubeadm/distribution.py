@@ -43,9 +43,8 @@ class Kubeadm(Distribution):
     def _pod_traffic(self) -> list[Traffic]:
         """Return the traffic that the CNI sends between nodes."""
         cni = self.settings.cni
-        if cni.kind == "flannel":
-            return [udp(8472)]
-        return [traffic for each in cni.traffic for traffic in each.traffic] or [Traffic("any")]
+        named = [traffic for each in cni.traffic for traffic in each.traffic]
+        return [udp(8472), *named] if cni.is_ours else named or [Traffic("any")]
 
     def _pod_network(self) -> PodNetwork:
         cni = self.settings.cni
@@ -69,7 +68,7 @@ class Kubeadm(Distribution):
         settings = self.settings
         flags = flags_of(settings.cluster_configuration.get("controllerManager"))
         prefix = str(flags.get("node-cidr-mask-size") or flags.get("node-cidr-mask-size-ipv4") or 24)
-        if settings.cni.kind != "flannel" or not prefix.isdecimal():
+        if not settings.cni.is_ours or not prefix.isdecimal():
             return None
         return subnets_in(settings.pod_cidr, int(prefix))
 

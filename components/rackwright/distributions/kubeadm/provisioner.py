@@ -8,7 +8,7 @@ from pulumi import Input, Output, Resource, ResourceOptions
 from rackwright.clouds.base import Machine
 from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
-from rackwright.distributions.kubeadm import addons, preparation, security_steps
+from rackwright.distributions.kubeadm import addons, cilium, preparation, security_steps
 from rackwright.distributions.kubeadm.config_hashes import ConfigHashes, risks
 from rackwright.distributions.kubeadm.configs import Configs, to_yaml
 from rackwright.distributions.kubeadm.conflicts import refuse_conflicts
@@ -99,7 +99,10 @@ class KubeadmProvisioner(Provisioner):
         # A node must not be newer than the control plane, so the control plane is upgraded before any join.
         converged = self._converge(control, control.reachable(), [bootstrapped])
         self._versions.note_reached(converged)
-        self._addons_step = self._addons(converged)
+        has_cilium = settings.cni.kind == "cilium"
+        self._addons_step = self._addons(
+            cilium.install(settings, self._cluster, control, converged) if has_cilium else converged
+        )
         joins = self._add_nodes(control)
         self._secure(remembered or self._safeguards.remember(converged))
         self._teardown(joins)
@@ -123,7 +126,7 @@ class KubeadmProvisioner(Provisioner):
             "service_cidr": settings.service_cidr,
             "service_domain": settings.service_domain,
             "cluster_configuration.etcd.local.dataDir": self._configs.etcd_folder,
-            "cni": "flannel" if settings.cni.kind == "flannel" else "your own",
+            "cni": settings.cni.kind if settings.cni.is_ours else "your own",
             "cloud_controller": "on" if settings.cloud_controller else "off",
         }
         return BootstrapResult(

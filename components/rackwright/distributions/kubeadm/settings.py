@@ -10,6 +10,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rackwright.config import Model
 from rackwright.config.types import (
+    ChartVersion,
     Cidr,
     Deferred,
     Document,
@@ -51,6 +52,7 @@ _KINDS = {
 _Flag = Annotated[
     Text, matching(r"[a-z][\w-]*", "Give a flag's name, such as max-pods", lambda v: v.lstrip("-"))
 ]
+_CILIUM_CHART = "oci://quay.io/cilium/charts/cilium"
 _FileName = Annotated[Text, matching(r"\w[\w.-]{0,99}", "Give a name without a folder, such as webhook.yaml")]
 _Section = Annotated[Text, matching(r'[A-Za-z]+( "[\w-]+")?', "Give a section, such as LoadBalancer")]
 
@@ -58,14 +60,22 @@ _Section = Annotated[Text, matching(r'[A-Za-z]+( "[\w-]+")?', "Give a section, s
 class Cni(Model):
     """The cluster's network plugin. A bare word is short for `kind`."""
 
-    kind: Word[Literal["flannel", "manifests", "none"]] = "flannel"
-    """Which CNI to install: `flannel`, your own `manifests`, or `none`. With `none`, no step waits for nodes
-    to become ready. Giving `manifests` selects that kind.
+    kind: Word[Literal["flannel", "cilium", "manifests", "none"]] = "flannel"
+    """Which CNI to install: `flannel`, `cilium`, your own `manifests`, or `none`. With `none`, no step waits
+    for nodes to become ready. Giving `manifests` selects that kind.
     """
+    version: ChartVersion | None = None
+    """Cilium's version. A cluster keeps the default that it was created with, which is now 1.20.5."""
+    chart: Annotated[Text, matching(r"oci://[\w.:/-]+", "Give oci://REGISTRY/PATH")] = _CILIUM_CHART
+    """Where this machine's `helm` gets Cilium's chart."""
+    values: YamlMapping = Field(default_factory=dict)
+    """Values for Cilium's chart, which win over Rackwright's, as a mapping or `{file: path}`."""
     manifests: Many[Deferred[Manifest]] = ()
     """The manifests of your own CNI, each as YAML text or `{file: path}`."""
     traffic: Many[TrafficSettings] = ()
-    """The traffic that your own CNI sends between nodes. By default all traffic between nodes is allowed."""
+    """The traffic that your own CNI sends between nodes, which by default is all. For Cilium, the traffic
+    that your `values` add to its VXLAN.
+    """
     routed: bool = False
     """Whether your own CNI sends packets between nodes with a pod's address, without encapsulation."""
     interfaces: Many[InterfacePattern] = ()
@@ -79,12 +89,19 @@ class Cni(Model):
             return {"kind": data}
         return {"kind": "manifests", **data} if isinstance(data, Mapping) and "manifests" in data else data
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether Rackwright configures this CNI. Both such kinds use VXLAN and each node's `podCIDR`."""
+        return self.kind in ("flannel", "cilium")
+
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
         if (self.kind == "manifests") != bool(self.manifests):
-            raise ValueError("Give manifests, or a kind of flannel or none")
+            raise ValueError("Give manifests, or a kind of flannel, cilium or none")
         if self.kind == "flannel" and (self.traffic or self.routed or self.interfaces):
             raise ValueError("Leave out traffic, routed and interfaces: they are for a CNI of your own")
+        if self.kind != "cilium" and self.chosen("version", "chart", "values"):
+            raise ValueError("Leave out version, chart and values, or add kind: cilium")
         return self
 
 
@@ -121,7 +138,9 @@ class KubeadmSettings(SecuritySettings):
     api_names: Many[Deferred[Domain]] = ()
     """Additional DNS names and addresses for the API server's certificate."""
     cni: Cni = Cni()
-    """The network plugin, which is flannel by default. A cluster cannot switch to or from flannel."""
+    """The network plugin, which is flannel by default. A cluster cannot switch to or from flannel or
+    Cilium.
+    """
     cloud_controller: CloudController | None = None
     """Installs the OpenStack cloud controller. Give `true` or its settings. It cannot be turned on or off
     once the cluster exists.
@@ -226,7 +245,7 @@ class KubeadmSettings(SecuritySettings):
     @model_validator(mode="after")
     def _policy_needs_flannel(self) -> Self:
         if self.network_policy is not None and self.cni.kind != "flannel":
-            raise ValueError("Leave out network_policy: with a CNI of your own, that enforces it or not")
+            raise ValueError("Leave out network_policy: any CNI but flannel decides that by itself")
         return self
 
 

@@ -11,7 +11,7 @@ from rackwright.config.types import Document
 def _objects(text: str) -> str:
     """Return the text, after checking that it is YAML for one or more Kubernetes objects."""
     documents = load_yaml(text, as_text=True)
-    if not documents or not all(isinstance(each, dict) and "kind" in each for each in documents):
+    if not documents or not all(isinstance(each, dict) and each.get("kind") for each in documents):
         raise ValueError("Give Kubernetes objects as YAML, or {file: path}")
     return text
 

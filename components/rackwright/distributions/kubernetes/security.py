@@ -67,7 +67,9 @@ _DEFAULT_AUDIT_POLICY = {
 
 def _audit_policy(policy: dict[str, Any]) -> dict[str, Any]:
     rules = policy.get("rules")
-    if not (isinstance(rules, list) and rules) or policy.get("kind", "Policy") != "Policy":
+    if policy.get("kind", "Policy") != "Policy":
+        raise ValueError("Write its kind as Policy")
+    if not (isinstance(rules, list) and rules):
         raise ValueError("Give an audit Policy with at least one item in rules")
     if not all(isinstance(rule, Mapping) and rule.get("level") in _AUDIT_LEVELS for rule in rules):
         raise ValueError(f"Give each rule one of these as its level: {', '.join(_AUDIT_LEVELS)}")

@@ -16,16 +16,18 @@ reset_node() {
   rm -f /etc/kubernetes/admin.conf
   ! command -v kubeadm || kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock || return
   systemctl disable --now kubelet
-  rm -f /etc/cni/net.d/10-rackwright.conflist /var/lib/rackwright/kubeadm{,.yaml} /etc/{sysctl,modules-load}.d/*rackwright*
+  rm -f /etc/cni/net.d/{10-rackwright,05-cilium}.conflist /var/lib/rackwright/kubeadm{,.yaml} /etc/{sysctl,modules-load}.d/*rackwright*
   rm -f /etc/{apt/sources.list.d,apt/keyrings,yum.repos.d}/rackwright-{kubernetes,containerd}.*
   ! command -v apt-mark || apt-mark unhold kubeadm kubelet kubectl
-  ip link delete cni0
-  ip link delete flannel.1
+  rm -rf /etc/sysctl.d/99-zzz-override_cilium.conf /sys/fs/bpf/{cilium,tc/globals/cilium_*}
+  ! mountpoint -q /run/cilium/cgroupv2 || umount /run/cilium/cgroupv2
+  local link
+  for link in cni0 flannel.1 cilium_host cilium_vxlan; do ip link delete $link; done
   command -v iptables-save || return 0
   # Save the rules before filtering them. A truncated listing would replace the host's whole firewall.
   local listed
   listed=$(iptables-save) || return
-  grep -v -e KUBE- -e FLANNEL- -e CNI- <<<"$listed" | iptables-restore
+  grep -v -e KUBE- -e FLANNEL- -e CNI- -e CILIUM_ <<<"$listed" | iptables-restore
 }
 on_release 40-kubeadm reset_node
 
