@@ -14,9 +14,12 @@ mkdir -p /var/lib/rackwright /var/log/rackwright
 reset_node() {
   # Without admin.conf, kubeadm does not contact the API, which may be going away too.
   rm -f /etc/kubernetes/admin.conf
+  # Cilium's plugin hangs once its agent has been stopped. Any plugin lets a pod's network namespace be deleted.
+  [[ ! -e /etc/cni/net.d/05-cilium.conflist ]] ||
+    echo '{"cniVersion": "0.3.1", "name": "reset", "plugins": [{"type": "loopback"}]}' >/etc/cni/net.d/00-rackwright.conflist
   ! command -v kubeadm || kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock || return
   systemctl disable --now kubelet
-  rm -f /etc/cni/net.d/{10-rackwright,05-cilium}.conflist /var/lib/rackwright/kubeadm{,.yaml} /etc/{sysctl,modules-load}.d/*rackwright*
+  rm -f /etc/cni/net.d/{{00,10}-rackwright,05-cilium}.conflist /var/lib/rackwright/kubeadm{,.yaml} /etc/{sysctl,modules-load}.d/*rackwright*
   rm -f /etc/{apt/sources.list.d,apt/keyrings,yum.repos.d}/rackwright-{kubernetes,containerd}.*
   ! command -v apt-mark || apt-mark unhold kubeadm kubelet kubectl
   rm -rf /etc/sysctl.d/99-zzz-override_cilium.conf /sys/fs/bpf/{cilium,tc/globals/cilium_*}
