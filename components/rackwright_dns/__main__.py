@@ -28,14 +28,6 @@ _FOR_PULUMI = {
 }
 
 
-def _masked(text: str, zones: list[Mapping[str, Any]]) -> str:
-    """Return the text with the zones' credentials hidden."""
-    for zone in zones:
-        for secret in zone["secrets"].values():
-            text = text.replace(secret, "[secret]")
-    return text
-
-
 def _for_pulumi(action: str, zone: Mapping[str, Any]) -> None:
     """Run an action for a Pulumi command, and print as JSON the state that Pulumi is to store."""
     wanted = json.loads(os.environ["RACKWRIGHT_DNS"])
@@ -45,7 +37,7 @@ def _for_pulumi(action: str, zone: Mapping[str, Any]) -> None:
     except DnsError as error:
         subject = f"{wanted['name']} {wanted['type']}" if "name" in wanted else zone["domain"]
         sys.exit(
-            f"Step {action} failed on {subject}: {_masked(str(error), [zone]).rstrip('.')}.\n"
+            f"Step {action} failed on {subject}: {resources.masked(str(error), [zone]).rstrip('.')}.\n"
             f"What to do: {error.advice}. Then run pulumi up again."
         )
 
@@ -57,7 +49,7 @@ def _on_host(action: str, job: Mapping[str, Any]) -> None:
     try:
         {"update": dynamic.update, "publish": challenge.publish, "withdraw": challenge.withdraw}[action](job)
     except DnsError as error:
-        cause = _masked(str(error), job.get("zones") or [job["zone"]]).rstrip(".")
+        cause = resources.masked(str(error), job.get("zones") or [job["zone"]]).rstrip(".")
         sys.exit(f"rackwright-cause: {cause}\nrackwright-advice: {error.advice}")
 
 

@@ -19,6 +19,14 @@ from rackwright_dns.edits import refuse_clash, settle
 State = Mapping[str, Any]
 
 
+def masked(text: str, zones: list[Mapping[str, Any]]) -> str:
+    """Return the text with the zones' credentials hidden."""
+    for zone in zones:
+        for secret in zone["secrets"].values():
+            text = text.replace(secret, "[secret]")
+    return text
+
+
 def _digest(value: str) -> str:
     """Return the digest that represents a value in Pulumi's state, since the value may be a secret."""
     return hashlib.sha256(value.encode()).hexdigest()[:24]

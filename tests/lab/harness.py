@@ -267,6 +267,16 @@ class Stack:
         """`lost` are the nodes that the operator gives up."""
         return self.rackwright("status", *(f"--lost={node}" for node in lost), **options)
 
+    def drift(self):
+        """The differences that `status` names, sorted. If there are any, it must exit with 3."""
+        done = subprocess.run(
+            self._command("rackwright", "status", "--json"), cwd=self.folder, capture_output=True
+        )
+        assert done.stdout, done.stderr.decode()
+        report = json.loads(done.stdout)
+        assert (done.returncode, report["unchecked"]) == (3 if report["drift"] else 0, []), report
+        return sorted(f"{each['subject']}: {each['text']}" for each in report["drift"])
+
     def repair(self, *lost):
         """Makes the edits that `status` prints, runs one `up`, and returns those edits.
 

@@ -6,7 +6,17 @@ import pytest
 
 from rackwright_lab.dns.accounts import ACCOUNTS, CLOUDFLARE_GLOBAL_KEY
 from tests.lab.harness import await_boot, eventually, on_host
-from tests.lab.zones import ACME, SERVICES, add_by_hand, api, delegation, new_zone, served, ttl
+from tests.lab.zones import (
+    ACME,
+    SERVICES,
+    add_by_hand,
+    api,
+    delegation,
+    delete_by_hand,
+    new_zone,
+    served,
+    ttl,
+)
 
 every_service = pytest.mark.parametrize("service", SERVICES)
 AWKWARD = 'say "hi"; $(touch /tmp/x) \\ back'
@@ -84,6 +94,15 @@ class TestNewRecords:
         awkward, long = r'"say \"hi\"; $(touch /tmp/x) \\ back"', f'"{LONG[:255]}" "{LONG[255:]}"'
         answers(service, "@", "TXT", '"not ours"', awkward, long)
         assert ttl(f"any.apps.{service}.test", "A") == [600]
+
+    def test_a_deleted_record_is_named_and_put_back(self, stack, sections):
+        assert stack.drift() == []
+        for section in sections.values():
+            delete_by_hand(section, "mail", "A")
+        assert [each.partition(":")[0] for each in stack.drift()] == [f"mail.{s}.test A" for s in SERVICES]
+        stack.rackwright("repair", "--yes")
+        for service in SERVICES:
+            answers(service, "mail", "A", "192.0.2.25")
 
     def test_another_spelling_and_order_change_nothing(self, stack, sections):
         respelt = [

@@ -38,6 +38,18 @@ def row(said, node):
     return next(line for line in said.splitlines() if line.startswith(f"{node} "))
 
 
+def test_an_untouched_swarm_has_no_drift_and_its_firewall_is_put_back(stack):
+    assert stack.drift() == []
+    on_host("aide", "nft delete table inet rackwright")
+    on_host("boss", "nft insert rule inet rackwright guard accept")
+    assert stack.drift() == [
+        "aide: the firewall's nftables table has been deleted",
+        "boss: the firewall's nftables table has been edited",
+    ]
+    stack.rackwright("repair", "--yes")
+    assert "drop" in on_host("aide", "nft list table inet rackwright")
+
+
 def test_a_swarm_that_is_well_shows_its_versions_and_certificates(stack):
     said = stack.status()
     version = on_host("aide", "docker version -f '{{.Server.Version}}'")

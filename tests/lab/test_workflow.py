@@ -55,7 +55,7 @@ def github(comments):
 
 
 def test_actionlint_finds_nothing(tools):
-    assert run("actionlint", FILE, env=tools, both=True) == ""
+    assert run("actionlint", *FILE.parent.iterdir(), env=tools, both=True) == ""
 
 
 def test_secrets_and_the_runner_are_for_our_own_branches_alone():

@@ -48,3 +48,7 @@ def api(section):
 
 def add_by_hand(section, name, kind, value):
     settle(api(section), f"{name}.{section['domain']}".removeprefix("@."), kind, [value], 300, value.__eq__)
+
+
+def delete_by_hand(section, name, kind):
+    settle(api(section), f"{name}.{section['domain']}", kind, [], 300, lambda value: True)

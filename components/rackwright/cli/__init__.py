@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from rackwright.cli.kubeconfig import hours, kubeconfig, user_name
+from rackwright.cli.repair import repair
 from rackwright.cli.review.comment import GITHUB_LIMIT, review
 from rackwright.cli.review.diagram import diagram
 from rackwright.cli.ssh import ssh
@@ -43,7 +44,8 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("target", type=Path, help="an image file, or a whole device")
     command.add_argument("--yes", action="store_true", help="overwrite it without asking")
     for name, action, purpose in (
-        ("status", status, "show each node as it is declared and as it is; exit with 1 if one needs repair"),
+        ("status", status, "compare the stack with what is live; exit with 1 for a sick node, 3 for drift"),
+        ("repair", repair, "put back what has drifted; exit with 3 if any drift is left"),
         ("ssh", ssh, "log in to a node, or run a command there"),
         ("kubeconfig", kubeconfig, "print a kubeconfig for one person that expires"),
         ("ssh-config", ssh_config, "save the files with which ssh logs in to the stack's nodes"),
@@ -67,6 +69,9 @@ def parser() -> argparse.ArgumentParser:
                 metavar="NODE",
                 help="your word that this node will not come back: print the edit that replaces it",
             )
+            command.add_argument("--json", action="store_true", help="print the report as JSON")
+        if action is repair:
+            command.add_argument("--yes", action="store_true", help="do not ask first")
         if action is ssh:
             command.add_argument("node", help="the node's name")
             command.add_argument("command", nargs="*", help="what to run, after --; by default a shell")

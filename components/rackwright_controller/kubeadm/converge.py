@@ -135,6 +135,7 @@ class _Update:
         self._put_in_service()
         if "kubelet" in pending:
             operation.security.certify(self._cluster, self._node, operation.ready_seconds)
+        self._call("note_files", *pending)
         self._call("note_applied", operation.wanted)
 
     def _check_settings(self, pending: Collection[str]) -> None:

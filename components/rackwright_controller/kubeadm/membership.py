@@ -12,6 +12,7 @@ from rackwright_controller.kubeadm.encryption import read_keys, write_keys
 from rackwright_controller.kubeadm.security import Security, put_files
 from rackwright_controller.kubernetes.labels import LabelsAndTaints
 from rackwright_controller.kubernetes.names import MACHINE_LABEL
+from rackwright_controller.library import HOST_LIBRARY
 from rackwright_controller.parsing import parse_json
 from rackwright_controller.step import Step
 
@@ -119,6 +120,7 @@ class Join(OnCluster):
             step.say(f"joining {node}")
             self._prepare(step, cluster)
             self._join(step, cluster)
+        step.hosts.call(node, [*HOST_LIBRARY, *scripts("applied")], "note_files", "cluster", "kubelet")
         self.wanted.apply(cluster.kubectl, node)
         if self.await_ready:
             self._await_pods(step, cluster)

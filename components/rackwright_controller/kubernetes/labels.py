@@ -21,6 +21,10 @@ def _taint(text: str) -> Taint:
     return Taint(key=key, value=value, effect=effect)
 
 
+def _without_time(taint: Taint) -> Taint:
+    return Taint(key=taint.key, value=taint.value, effect=taint.effect)
+
+
 @dataclass(frozen=True, kw_only=True)
 class LabelsAndTaints:
     """The labels and taints that the config declares for a node."""
@@ -34,9 +38,18 @@ class LabelsAndTaints:
         labels = " ".join(f"{key}={value}" for key, value in sorted(self.labels.items()))
         return {_LABELS_ANNOTATION: labels, _TAINTS_ANNOTATION: " ".join(sorted(self.taints))}
 
+    def lacking_on(self, node: Node) -> list[str]:
+        """Return the labels and taints that a node does not have, each in a few words."""
+        labels = sorted(self.labels.items() - node.metadata.labels.items())
+        taints = [text for text in self.taints if _taint(text) not in map(_without_time, node.spec.taints)]
+        return [
+            *(f"the label {key}={value}" for key, value in labels),
+            *(f"the taint {each}" for each in taints),
+        ]
+
     def are_on(self, node: Node) -> bool:
-        """Whether the node's annotations record that exactly these labels and taints were applied."""
-        return self._annotations.items() <= node.metadata.annotations.items()
+        """Whether the node has these labels and taints, and its annotations record no others."""
+        return self._annotations.items() <= node.metadata.annotations.items() and not self.lacking_on(node)
 
     def patch(self, node: Node, lasting: Mapping[str, str]) -> dict[str, Any]:
         """Return the merge patch that applies these to a node, and removes those that left the config.

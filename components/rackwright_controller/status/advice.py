@@ -111,7 +111,7 @@ def _has_quorum(control: Sequence[Finding]) -> bool:
 
 
 def _note_host(advice: Advice, finding: Finding, now: datetime) -> None:
-    """Add notes on a host's SSH errors, failed units, full disks and expiring certificates.
+    """Add notes on a host's SSH errors, failed units and expiring certificates.
 
     Certificates that have expired or cannot be read also mark the stack as unhealthy.
     """
@@ -126,8 +126,6 @@ def _note_host(advice: Advice, finding: Finding, now: datetime) -> None:
             advice.notes.append(f"{name}: cannot read its {what}: {fact.reason}")
     if not isinstance(seen.failed_units, Unknown):
         advice.notes += [f"{name}: {unit} has failed. See its journal." for unit in seen.failed_units]
-    if not isinstance(seen.full_disks, Unknown):
-        advice.notes += [f"{name}: the disk at {path} is nearly full." for path in seen.full_disks]
     if isinstance(seen.expiries, Unknown):
         advice.is_healthy = False
     elif seen.expiries and (first := min(seen.expiries)).when < now + _EXPIRY_WARNING:

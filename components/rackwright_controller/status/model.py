@@ -1,11 +1,12 @@
 """The data of `rackwright status`: what the stack declares of each node, and what a probe has seen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from rackwright_controller.facts import Unknown
+from rackwright_controller.status.replies import Replies
 
 CONTROL, WORKERS = "control", "workers"
 NOT_ASKED = Unknown("it was not asked")
@@ -94,3 +95,5 @@ class Observation:
     expiries: Sequence[Expiry] | Unknown = NOT_ASKED
     view: ClusterView | Unknown = NOT_ASKED
     """The cluster as this node's API shows it. Only a control node can report one."""
+    replies: Replies = field(default_factory=lambda: Replies(""), compare=False)
+    """All that the host has answered, also to the commands that the caller has added to the probe's."""

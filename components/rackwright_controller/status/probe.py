@@ -2,7 +2,8 @@
 
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from rackwright_controller.errors import Failure
@@ -25,9 +26,14 @@ PROBES: dict[str, Callable[[Node], HostProbe]] = {
 """Makes a node's built-in probe, by the kind that the node's record in the state names."""
 
 
-def observe(name: str, access: Access, probe: HostProbe) -> Observation:
-    """Log in to a node once, and return what the probe finds, or why there was no login."""
-    log, commands = Log(), probe.commands()
+def observe(
+    name: str, access: Access, probe: HostProbe, more: Mapping[str, str] | None = None
+) -> Observation:
+    """Log in to a node once, and return what the probe finds, or why there was no login.
+
+    `more` holds further commands to run, by name.
+    """
+    log, commands = Log(), {**probe.commands(), **(more or {})}
     seconds = probe.seconds * (len(commands) + 1)
     with tempfile.TemporaryDirectory() as folder:
         hosts = Hosts(Path(folder), [access], log)
@@ -39,7 +45,8 @@ def observe(name: str, access: Access, probe: HostProbe) -> Observation:
             return _without_login(name, hosts.folder, [failure.cause, *log.tail()])
         finally:
             hosts.close()
-    return probe.read(Replies(output))
+    replies = Replies(output)
+    return replace(probe.read(replies), replies=replies)
 
 
 def _without_login(name: str, folder: Path, errors: list[str]) -> Observation:

@@ -69,6 +69,7 @@ class Cloudflare(Service):
         self.app.post("/zones")(self._create_zone)
         self.app.delete("/zones/<zone_id>")(self._delete_zone)
         self.app.get(records)(self._list_records)
+        self.app.get(f"{records}/<record_id>")(self._get_record)
         self.app.post(records)(self._store)
         self.app.route(f"{records}/<record_id>", methods=["PUT", "PATCH"])(self._store)
         self.app.delete(f"{records}/<record_id>")(self._delete_record)
@@ -117,6 +118,9 @@ class Cloudflare(Service):
         name, kind = request.args.get("name.exact"), request.args.get("type")
         every = self._zone(zone_id).records.values()
         return _page([r for r in every if name in (None, r["name"]) and kind in (None, r["type"])])
+
+    def _get_record(self, zone_id: str, record_id: str) -> Document:
+        return _done(self._zone(zone_id, record_id).records[record_id])
 
     def _store(self, zone_id: str, record_id: str | None = None) -> Document:
         """Validate a record, then create (POST), replace (PUT) or edit (PATCH) it."""

@@ -38,6 +38,8 @@ def _call(method: str, record: Properties, record_id: str = "") -> Any:
         )
     except requests.RequestException as error:
         raise Failure(f"failed to make http request: {error}") from None
+    if method == "GET" and reply.status_code == 404:
+        return None
     if not reply.ok:
         raise Failure(f"failed to make http request: {reply.status_code} {reply.text}")
     return reply.json()["result"]
@@ -55,6 +57,11 @@ class DnsRecord(ResourceType):
     async def update(self, state: Properties, inputs: Properties) -> Properties:
         await asyncio.to_thread(_call, "PUT", inputs, state["id"])
         return {}
+
+    async def read(self, state: Properties) -> Properties | None:
+        live = await asyncio.to_thread(_call, "GET", {"zoneId": state["zoneId"]}, state["id"])
+        names = state.keys() & {"content", "data", "priority", "ttl"}
+        return live and {name: live[name] for name in names if live[name] != state[name]}
 
     async def delete(self, state: Properties) -> None:
         await asyncio.to_thread(_call, "DELETE", {"zoneId": state["zoneId"]}, state["id"])

@@ -70,6 +70,10 @@ class ResourceType:
         """Update the resource in place, and return its outputs."""
         raise NotImplementedError
 
+    async def read(self, state: Properties) -> Properties | None:
+        """Return the properties that differ from the stored ones, or None if the resource is gone."""
+        return {}
+
     async def delete(self, state: Properties) -> None:
         pass
 
@@ -200,6 +204,11 @@ class _Provider(provider_pb2_grpc.ResourceProviderServicer):
         return provider_pb2.UpdateResponse(properties=properties)
 
     async def Read(self, request: Any, context: Any) -> Any:
+        kind = await self._kind(request, context)
+        changed = await kind.read(_plain(request.properties) | {"id": request.id})
+        if changed is None:
+            return provider_pb2.ReadResponse()
+        request.properties.update(changed)
         return provider_pb2.ReadResponse(id=request.id, properties=request.properties, inputs=request.inputs)
 
     async def Delete(self, request: Any, context: Any) -> Any:

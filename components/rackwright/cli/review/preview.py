@@ -116,17 +116,17 @@ class Preview:
     """The risks that the program has found, by the type token and name of their resource."""
 
     @classmethod
-    def run(cls, stack: str | None, *, with_meanings: bool = False) -> Self:
+    def run(cls, stack: str | None, *, with_meanings: bool = False, options: Sequence[str] = ()) -> Self:
         """Preview a stack of the project in the current folder. None means the selected stack.
 
         Checkpoints are turned off, because Pulumi would write one for each resource and a preview needs none.
-        `with_meanings` makes the program's steps log their meanings.
+        `with_meanings` makes the program's steps log their meanings. `options` are further ones for Pulumi.
         """
         variables = {"PULUMI_SKIP_CHECKPOINTS": "true", REVIEW_VARIABLE: "1" if with_meanings else ""}
         command = ["pulumi", "preview", "--json", "--show-sames", "--non-interactive", "--color=never"]
         try:
             done = subprocess.run(
-                [*command, *([f"--stack={stack}"] if stack else [])],
+                [*command, *options, *([f"--stack={stack}"] if stack else [])],
                 env=os.environ | variables,
                 capture_output=True,
                 encoding="utf-8",

@@ -33,6 +33,21 @@ class Target:
 
 
 @dataclass(frozen=True)
+class Stored:
+    """A resource in the state, with its secrets revealed."""
+
+    urn: str
+    type: str
+    id: str
+    inputs: Mapping[str, Any]
+    outputs: Mapping[str, Any]
+
+    @property
+    def name(self) -> str:
+        return self.urn.split("::", 3)[3]
+
+
+@dataclass(frozen=True)
 class Declared:
     """What a stack's state and config say about its nodes and clusters."""
 
@@ -44,6 +59,11 @@ class Declared:
     config: Setting
     kubeconfigs: Mapping[str, str] = field(default_factory=dict)
     """The administrator's kubeconfig of each Kubernetes cluster, by the name of its control plane."""
+    resources: Sequence[Stored] = ()
+
+    def of_type(self, token: str) -> list[Stored]:
+        """Return the resources that have this type token."""
+        return [each for each in self.resources if each.type == token]
 
 
 def _pulumi(stack: str | None, *arguments: str) -> Any:
@@ -71,7 +91,7 @@ def read(stack: str | None) -> Declared:
     """Read a stack through the Pulumi CLI."""
     resources = _pulumi(stack, "stack", "export", "--show-secrets")["deployment"].get("resources") or []
     declared = parse(resources, _pulumi(stack, "config", "--json", "--show-secrets"))
-    if not declared.targets:
+    if not declared.targets and not declared.of_type("rackwright:index:DnsZone"):
         refuse(stack or "this stack", "it has no node in service. Run pulumi up")
     return declared
 
@@ -82,11 +102,8 @@ def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[s
         "",
         {key.partition(":")[2]: each.get("objectValue", each.get("value")) for key, each in listed.items()},
     )
-    outputs = {
-        (each["type"], each["urn"].split("::", 3)[3]): _revealed(each.get("outputs") or {})
-        for each in resources
-        if not each.get("delete")
-    }
+    stored = [_stored(each) for each in resources if not each.get("delete")]
+    outputs = {(each.type, each.name): each.outputs for each in stored}
     records = {name: each.get("input") for (kind, name), each in outputs.items() if kind == STASH}
     servers = {
         each.get("id"): each.get("outputs")
@@ -112,7 +129,13 @@ def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[s
             for (kind, name), each in outputs.items()
             if kind == "rackwright:index:ControlPlane" and each.get("kubeconfig")
         },
+        resources=stored,
     )
+
+
+def _stored(resource: Mapping[str, Any]) -> Stored:
+    inputs, outputs = (_revealed(resource.get(side) or {}) for side in ("inputs", "outputs"))
+    return Stored(resource["urn"], resource["type"], resource.get("id", ""), inputs, outputs)
 
 
 def _with_suffix(records: Mapping[str, Any], suffix: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from rackwright.cli.status.declared import CUSTOM, Target
+from rackwright.cli.status.drift.compare import commands_for
 from rackwright.remote.script import source
 from rackwright_controller.facts import Unknown
 from rackwright_controller.status.custom import CustomProbe
@@ -32,7 +33,7 @@ def probe_for(target: Target) -> HostProbe:
 
 
 def _look_at_one(target: Target) -> Observation:
-    seen = observe(target.node.name, target.access, probe_for(target))
+    seen = observe(target.node.name, target.access, probe_for(target), commands_for(target.node))
     return seen if seen.login == "works" else replace(seen, power=_power(target))
 
 

@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from rackwright.cli.status import declared
+from rackwright.cli.status import as_json, backups, declared
+from rackwright.cli.status.drift.compare import compare
+from rackwright.cli.status.drift.model import Difference, Result, Unchecked
 from rackwright.cli.status.live import look_at
 from rackwright.cli.status.repairs import Repairs, loss
 from rackwright.config import refuse
 from rackwright_controller.facts import Unknown
 from rackwright_controller.status.advice import Advice, Finding, advise
 
+DRIFT = 3
+"""The exit code for a stack whose nodes are well, but in which something has drifted."""
 _HEADS = ("NODE", "GROUP", "ADDRESS", "DECLARED", "LIVE", "STATE", "CERTIFICATES")
 
 
-def status(stack: str | None, lost: Sequence[str] = ()) -> None:
-    """Print the state of every node, and exit with 1 if one needs repair.
+def status(stack: str | None, lost: Sequence[str] = (), json: bool = False) -> None:
+    """Print the state of every node, and what has drifted. Exit with 1 for a sick node, else 3 for drift.
 
     `lost` names the nodes that, according to the operator, will not come back.
     """
@@ -25,9 +29,34 @@ def status(stack: str | None, lost: Sequence[str] = ()) -> None:
             refuse("--lost", f"got {name!r}, which is none of these: {', '.join(names)}")
         if names.count(name) > 1:
             refuse("--lost", f"several clouds of this stack have a node {name}. Make its edit yourself")
-    advice = advise(look_at(stated.targets), stated.backups, lost, datetime.now(UTC))
-    print(render(advice, stated, stack))
-    raise SystemExit(0 if advice.is_healthy else 1)
+    seen, now = look_at(stated.targets), datetime.now(UTC)
+    advice, results, latest = (
+        advise(seen, stated.backups, lost, now),
+        compare(stated, seen),
+        backups.latest(seen),
+    )
+    if json:
+        print(as_json.render(advice, results, latest))
+    else:
+        advice.notes += backups.notes(latest, now)
+        print("\n\n".join(filter(None, (render(advice, stated, stack), render_drift(results)))))
+    has_drifted = any(isinstance(each, Difference) for each in results)
+    raise SystemExit(1 if not advice.is_healthy else DRIFT if has_drifted else 0)
+
+
+def render_drift(results: Sequence[Result]) -> str:
+    """Return the differences, by whether `rackwright repair` undoes them, and what could not be compared."""
+    differences = [each for each in results if isinstance(each, Difference)]
+    lists = {
+        "Drift that rackwright repair puts back:": [
+            f"{e.subject}: {e.text}" for e in differences if e.remedy
+        ],
+        "Drift that is for you to decide on:": [
+            f"{e.subject}: {e.text}" for e in differences if not e.remedy
+        ],
+        "Not compared:": [f"{e.subject} ({e.kind}): {e.reason}" for e in results if isinstance(e, Unchecked)],
+    }
+    return "\n\n".join("\n  ".join([head, *lines]) for head, lines in lists.items() if lines)
 
 
 def render(advice: Advice, stated: declared.Declared, stack: str | None) -> str:
@@ -35,7 +64,7 @@ def render(advice: Advice, stated: declared.Declared, stack: str | None) -> str:
     repairs = Repairs(stated.config, stack)
     edits = [f"  {line}" for edit in advice.edits for line in repairs.lines(edit)]
     blocks = [
-        _table([_HEADS, *(_row(each, stated) for each in advice.findings)]),
+        _table([_HEADS, *(_row(each, stated) for each in advice.findings)]) if advice.findings else [],
         advice.notes,
         _steps(advice),
         _how_to_give_up(advice),

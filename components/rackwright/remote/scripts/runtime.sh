@@ -76,8 +76,9 @@ strict() {
 # Succeed if the step's output reports a full disk, or if its own folder has had no room for that report.
 is_out_of_space() { grep -qs 'No space left on device' raw || ! { printf '%8192s' '' >probe; } 2>/dev/null; }
 
-# A local step keeps no log. On a host, host.sh overrides this function.
+# A local step keeps no log and no record of files. On a host, host.sh overrides these functions.
 keep_log() { :; }
+forget_removed() { :; }
 
 # Run a step's scripts, each in a subshell in a temporary folder, and then print the result or the error.
 # The arguments are the subject, the step's name, whether the result is secret, and the text of each script.
@@ -102,6 +103,7 @@ run_step() {
   masked <raw >log
   keep_log "$rw_step" log
   if ((rw_status == 0)); then
+    forget_removed "$rw_step"
     if $rw_secret_result; then cat result; else masked <result; fi
     return
   fi

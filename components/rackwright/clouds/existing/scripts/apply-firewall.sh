@@ -146,3 +146,5 @@ export LC_ALL=C
 { own_table && pass_nftables; } | nft -f -
 ! command -v iptables >/dev/null || pass_iptables
 ! systemctl is-active -q firewalld || pass_firewalld
+# `rackwright status` compares the table with this.
+[[ -z $rules ]] || nft list table inet rackwright | sha256sum >/run/rackwright-firewall.sum

@@ -28,6 +28,7 @@ defaults
 $shares_text" >/etc/haproxy/haproxy.cfg.next
   haproxy -c -f /etc/haproxy/haproxy.cfg.next
   mv /etc/haproxy/haproxy.cfg{.next,}
+  rm -f /var/lib/rackwright/written/etc/haproxy/haproxy.cfg # Only a Step can record it again.
   systemctl enable haproxy
   earlier=$(pidof haproxy || true)
   systemctl reload-or-restart haproxy

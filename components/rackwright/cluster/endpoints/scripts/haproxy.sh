@@ -28,3 +28,4 @@ for index in "${!PORTS[@]}"; do
 done
 
 load_shares
+note_written /etc/haproxy/haproxy.cfg

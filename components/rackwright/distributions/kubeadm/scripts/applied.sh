@@ -190,3 +190,18 @@ renew_certificates() {
   done
   await_control_plane "$1"
 }
+
+# note_files PART...: records the files that hold these parts of the settings. It needs host.sh.
+note_files() {
+  local part file files
+  for part; do
+    case $part in
+      cluster) files=(/etc/kubernetes/manifests/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml /etc/kubernetes/rackwright/{security,files}/*) ;;
+      kubelet) files=(/var/lib/kubelet/{config.yaml,kubeadm-flags.env}) ;;
+      version) note_files cluster kubelet && continue ;;
+      *) continue ;;
+    esac
+    for file in "${files[@]}"; do [[ ! -e $file ]] || note_written "$file" "kubeadm $part"; done
+    forget_removed "kubeadm $part" || true
+  done
+}

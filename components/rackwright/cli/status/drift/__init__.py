@@ -1,0 +1,1 @@
+"""Compares what a stack declares with what is live."""
