@@ -55,7 +55,7 @@ def config(hosts, key):
             "site": {
                 "proxy": f"http://{addresses.SERVICES}:{addresses.PROXY_PORT}",
                 "ca_certificates": {"file": str(pki.PRIVATE.certificate)},
-                "registry_mirrors": {"registry.k8s.io": MIRROR, "ghcr.io": MIRROR},
+                "registry_mirrors": dict.fromkeys(["registry.k8s.io", "ghcr.io", "docker.io"], MIRROR),
                 "os_repositories": {"site.list": f"deb {MIRROR}/debian bookworm main"},
                 "only_these_repositories": True,
             },

@@ -36,7 +36,28 @@ def with_settings(config, **settings):
 def test_a_new_cluster_encrypts_and_enforces_and_stores_that_before_it_exists():
     graph = built(OPENSTACK)
     assert {"prod-control:encryption", "prod-control:network-policy"} <= graph.keys()
-    assert "prod-control:safeguards" in graph.waits_for("prod-control:found")
+    assert "prod-control:safeguards:first" in graph.waits_for("prod-control:found")
+
+
+def test_the_second_run_reverses_no_dependency_of_the_first():
+    """In a run with `--target`, Pulumi fails on such a pair."""
+    first = built(OPENSTACK)
+    second = declare_stack(OPENSTACK, first)
+    for name in first.keys() & second.keys():
+        assert [
+            each for each in second.waits_for(name) if each in first and name in first.waits_for(each)
+        ] == []
+
+
+def test_network_policy_stays_off_once_it_has_been_turned_off():
+    off = declare_stack(with_settings(OPENSTACK, network_policy=False), built(OPENSTACK))
+    assert "prod-control:network-policy" not in declare_stack(OPENSTACK, off)
+
+
+@pytest.mark.parametrize(("registry", "enforces"), [("registry.k8s.io", False), ("docker.io", True)])
+def test_a_site_with_mirrors_needs_no_route_to_docker_hub(registry, enforces):
+    site = {"registry_mirrors": {registry: "https://mirror.test"}}
+    assert ("prod-control:network-policy" in built(edited(OPENSTACK, {"openstack.site": site}))) == enforces
 
 
 @pytest.mark.parametrize("earlier", [BARE, with_settings(BARE, secrets_encryption=True, network_policy=True)])

@@ -93,9 +93,7 @@ class KubeadmProvisioner(Provisioner):
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
         settings, control = self._settings, groups[CONTROL]
         self._control = control
-        # A new cluster must not forget that it has keys. One that runs must not remember an edit that failed.
-        remembered = self._safeguards.remember() if self._safeguards.is_new else []
-        bootstrapped = self._bootstrap([*after, *remembered])
+        bootstrapped = self._bootstrap([*after, *self._safeguards.remember_first()])
         # A node must not be newer than the control plane, so the control plane is upgraded before any join.
         converged = self._converge(control, control.reachable(), [bootstrapped])
         self._versions.note_reached(converged)
@@ -104,7 +102,7 @@ class KubeadmProvisioner(Provisioner):
             cilium.install(settings, self._cluster, control, converged) if has_cilium else converged
         )
         joins = self._add_nodes(control)
-        self._secure(remembered or self._safeguards.remember(converged))
+        self._secure(self._safeguards.remember(converged))
         self._teardown(joins)
         renewals: Output[list[Any]] = gather(
             [self._versions.first, self._version, settings.renew_certificates]

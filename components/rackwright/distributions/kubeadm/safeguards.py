@@ -4,6 +4,7 @@ Both are on for a new cluster. A cluster that exists keeps what it has until its
 neither an upgrade of the library nor a deleted line changes them.
 """
 
+import pulumi
 from pulumi import Resource
 
 from rackwright.config import report
@@ -32,18 +33,29 @@ class Safeguards:
 
     def __init__(self, settings: KubeadmSettings, cluster: Cluster) -> None:
         self._name, self._parent = f"{cluster.name}:safeguards", cluster.component
-        self.is_new = not previous_state().has_step(f"{cluster.name}:found")
-        stored = previous_state().record(self._name) or {}
+        self._is_new = not previous_state().has_step(f"{cluster.name}:found")
+        self._first: dict[str, bool] = previous_state().record(f"{self._name}:first") or {}
+        stored = previous_state().record(self._name) or self._first
+        path = f"{cluster.path}.distribution"
         has_own_keys = "encryption-provider-config" in flags_of(
             settings.cluster_configuration.get("apiServer")
         )
-        is_implied = not has_own_keys and (self.is_new or bool(settings.hardening))
+        is_implied = not has_own_keys and (self._is_new or bool(settings.hardening))
         self.encrypts = _first_given(settings.secrets_encryption, is_implied or stored.get("encrypts"))
         self.has_key_file = self.encrypts or stored.get("has_key_file", False)
         self.enforces_policy = settings.cni.kind == "flannel" and _first_given(
-            settings.network_policy, self.is_new or stored.get("enforces_policy")
+            settings.network_policy, self._is_new or stored.get("enforces_policy")
         )
-        path = f"{cluster.path}.distribution"
+        # Such a site may have no route to Docker Hub, and its config must still build a cluster.
+        mirrors = cluster.site.registry_mirrors
+        is_default = self._is_new and self.enforces_policy and settings.network_policy is None
+        if is_default and mirrors and "docker.io" not in mirrors:
+            self.enforces_policy = False
+            pulumi.log.warn(
+                f"{path}.network_policy is off, because the site has no mirror of docker.io, where its image "
+                "is. Add one, or set it to true or false.",
+                cluster.component,
+            )
         if self.has_key_file and has_own_keys:
             report(
                 f"{path}.cluster_configuration.apiServer.extraArgs.encryption-provider-config",
@@ -54,11 +66,20 @@ class Safeguards:
                 f"{path}.rotate_encryption_key", "there is no key to rotate. Set secrets_encryption to true"
             )
 
-    def remember(self, *after: Resource) -> list[Resource]:
-        """Store the decisions once `after` is done, unless there is nothing to store."""
-        decisions = {
+    @property
+    def _decisions(self) -> dict[str, bool]:
+        return {
             "encrypts": self.encrypts,
             "has_key_file": self.has_key_file,
             "enforces_policy": self.enforces_policy,
         }
-        return [keep(self._name, decisions, self._parent, *after)] if any(decisions.values()) else []
+
+    def remember_first(self) -> list[Resource]:
+        """Store what a new cluster starts with. Its bootstrap waits for this, so that no key is forgotten."""
+        first = self._decisions if self._is_new else self._first
+        return [keep(f"{self._name}:first", first, self._parent)] if any(first.values()) else []
+
+    def remember(self, after: Resource) -> list[Resource]:
+        """Store the decisions once `after` has applied them, unless nothing has ever been on."""
+        is_needed = any(self._decisions.values()) or any(self._first.values())
+        return [keep(self._name, self._decisions, self._parent, after)] if is_needed else []
