@@ -83,4 +83,5 @@ def test_destroy_takes_cilium_off_the_hosts(stack):
     listing = "ip link; iptables-save; mount; ps -e; find /etc/cni/net.d /etc/sysctl.d /sys/fs/bpf"
     for name in CONTROL, WORKER:
         assert re.findall(r"(?i).*(?:cilium|lxc|containerd-shim).*", on_host(name, listing)) == []
-    assert on_host(BASTION, "find /etc /usr/local -name '*rackwright*'") == ""
+    # A CertBot leaves the files that it has delivered.
+    assert on_host(BASTION, "find /etc /usr/local -name '*rackwright*'") == "/etc/ssl/rackwright"
