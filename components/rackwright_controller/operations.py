@@ -8,7 +8,17 @@ from rackwright_controller.parsing import parse_json
 from rackwright_controller.request import Request
 from rackwright_controller.step import Operation
 
-_PACKAGES = ("backup", "firewall", "helm", "kubeadm", "kubernetes", "kubespray", "openshift", "swarm")
+_PACKAGES = (
+    "adoption",
+    "backup",
+    "firewall",
+    "helm",
+    "kubeadm",
+    "kubernetes",
+    "kubespray",
+    "openshift",
+    "swarm",
+)
 """The packages that have a module `operations` with a table `OPERATIONS`.
 
 Only the one that a request names is imported.

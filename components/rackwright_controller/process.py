@@ -55,8 +55,8 @@ def run_process(
     since a shared SSH connection would hold a pipe open.
     """
     with (
-        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=folder) as stdout,
-        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=folder) as stderr,
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout,
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr,
     ):
         try:
             ended = subprocess.run(

@@ -52,6 +52,25 @@ def _login_error(host: str, stderr: str) -> Unreachable:
     )
 
 
+def calling(scripts: Sequence[str], function: str, *arguments: str) -> str:
+    """Return the bash that loads these files of the `rackwright` package, and calls a function of them."""
+    lines = [
+        script("remote/scripts/runtime.sh"),
+        "strict",
+        "RW_WORK=$(mktemp -d)",
+        "trap 'rm -rf \"$RW_WORK\"' EXIT",
+        'cd "$RW_WORK" && touch secrets && exec 4>&2',
+        *map(script, scripts),
+        shlex.join([function, *arguments]),
+    ]
+    return "\n".join(lines)
+
+
+def as_program(text: str) -> str:
+    """Return the input for `AS_ROOT`: one compound command, so that a cut transfer runs nothing."""
+    return f"{{\n{_PATH}\n{text}\n}} </dev/null\n"
+
+
 class Hosts:
     """Runs commands as root on the hosts that a step can log in to.
 
@@ -104,17 +123,8 @@ class Hosts:
 
         `scripts` are the files to load first, as paths in the `rackwright` package.
         """
-        lines = [
-            script("remote/scripts/runtime.sh"),
-            "strict",
-            "RW_WORK=$(mktemp -d)",
-            "trap 'rm -rf \"$RW_WORK\"' EXIT",
-            'cd "$RW_WORK" && touch secrets && exec 4>&2',
-            *map(script, scripts),
-            shlex.join([function, *arguments]),
-        ]
         with reporting(f"running {function} on {host}"):
-            return self._bash(host, "\n".join(lines), function, seconds, patient)
+            return self._bash(host, calling(scripts, function, *arguments), function, seconds, patient)
 
     def succeeds(
         self, host: str, scripts: Sequence[str], function: str, *arguments: str, patient: bool = True
@@ -157,11 +167,9 @@ class Hosts:
         return self._attempt(host, text, what, seconds)
 
     def _attempt(self, host: str, text: str, what: str, seconds: float) -> str:
-        # The braces make it one compound command, so a transfer that is cut short runs nothing.
-        program = f"{{\n{_PATH}\n{text}\n}} </dev/null\n"
         command = ["ssh", "-F", "ssh_config", *_SHARING, host, AS_ROOT]
         what = f"{what} on {host}"
-        outcome = run_process(command, what, folder=self.folder, stdin=program, seconds=seconds)
+        outcome = run_process(command, what, folder=self.folder, stdin=as_program(text), seconds=seconds)
         if outcome.status == 0:
             return outcome.stdout
         self._log.keep(outcome.stderr)

@@ -14,7 +14,7 @@ spec:
   template:
     metadata: {{labels: {{app: shop}}}}
     spec:
-      nodeSelector: {{rackwright/pool: general}}
+      nodeSelector: {{SELECTOR}}
       terminationGracePeriodSeconds: 1
       affinity:
         podAntiAffinity:
@@ -56,10 +56,10 @@ spec:
 
 
 class Shop(Watch):
-    def __init__(self, stack, addresses):
+    def __init__(self, stack, addresses, selector="rackwright/pool: general"):
         super().__init__(lambda: answers(addresses, PORT))
         self._stack = stack
-        stack.kubectl("apply", "-f", "-", input=_OBJECTS)
+        stack.kubectl("apply", "-f", "-", input=_OBJECTS.replace("SELECTOR", selector))
         self._await_replicas()
 
     def _await_replicas(self):

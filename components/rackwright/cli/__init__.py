@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from rackwright.cli.adopt.command import adopt
 from rackwright.cli.kubeconfig import hours, kubeconfig, user_name
 from rackwright.cli.repair import repair
 from rackwright.cli.review.comment import GITHUB_LIMIT, review
@@ -43,6 +44,15 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("config", type=Path, help="a YAML file with hostname and public_keys")
     command.add_argument("target", type=Path, help="an image file, or a whole device")
     command.add_argument("--yes", action="store_true", help="overwrite it without asking")
+    purpose = "print the config of a stack for a running kubeadm cluster; exit with 1 if it cannot be adopted"
+    command = commands.add_parser("adopt", help=purpose, description=purpose)
+    command.set_defaults(action=adopt)
+    command.add_argument("destination", help="one control node as ssh takes it, such as admin@192.0.2.11")
+    command.add_argument("--name", default="adopted", help="the stack's setting name; by default adopted")
+    command.add_argument("--identity", "-i", type=Path, help="a private key; by default the SSH agent's")
+    command.add_argument(
+        "--option", "-o", action="append", default=[], help="an option for ssh, as for its -o"
+    )
     for name, action, purpose in (
         ("status", status, "compare the stack with what is live; exit with 1 for a sick node, 3 for drift"),
         ("repair", repair, "put back what has drifted; exit with 3 if any drift is left"),

@@ -153,6 +153,8 @@ class Request:
     """Metadata for the machines, on a cloud that supports it."""
     minimum: Minimum | None = None
     """The smallest machine that will do."""
+    is_adopted: bool = False
+    """Whether the machines are for a cluster that ran before the stack did."""
 
     @property
     def survey(self) -> Sequence[Script]:
@@ -213,6 +215,9 @@ class Cloud(ComponentResource, ABC):
 
     takes_full_names: ClassVar[bool] = False
     """Whether a node's name may have dots, as the fully qualified name of an existing host does."""
+
+    adopts: bool = False
+    """Whether the user allows a cluster that already runs on these machines to be taken over."""
 
     login: Login
     """The SSH key that steps log in with, and the public keys that machines accept."""

@@ -6,6 +6,7 @@ from pulumi import Resource
 
 from rackwright.clouds.needs import MEMBERS
 from rackwright.clouds.offers import Offers
+from rackwright.cluster import adoption
 from rackwright.cluster.dns_names import ClusterDns
 from rackwright.cluster.forcing import declare_force
 from rackwright.cluster.group_builder import GroupBuilder
@@ -33,6 +34,7 @@ class ClusterBuilder:
         self._web_servers: dict[str, str] = {}
         self._followers: list[Callable[[Group], None]] = []
 
+        self._adoption = adoption.decide(spec)
         self.network = ClusterNetwork(spec)
         self.dns = ClusterDns(spec, self.network, zone)
         self._backups = self._plan_backups()
@@ -105,6 +107,7 @@ class ClusterBuilder:
                 component=self._spec.component,
                 settings=settings,
                 firewalls=[self.network.firewalls[role]],
+                adoption=self._adoption,
                 backups=self._backups if role == CONTROL else None,
             )
         return by_role
@@ -118,6 +121,7 @@ class ClusterBuilder:
             component=component,
             settings=settings,
             firewalls=self.network.pool_firewalls(name, component, settings),
+            adoption=self._adoption,
             after=list(self._builders[self._spec.name].roll.records.values()),
         )
         return self._builders[name]
@@ -155,6 +159,7 @@ class ClusterBuilder:
             bastion=spec.bastion,
             firewalls=list(network.firewalls.values()),
             withdraw=network.endpoint.withdraw,
+            adoption=self._adoption,
         )
 
     def _declare_guards(self) -> Preflights:
@@ -170,6 +175,7 @@ class ClusterBuilder:
         endpoint = self.network.endpoint
         backends = [resource for group in self.groups.values() for resource in endpoint.serve(group)]
         after = [*endpoint.address.ready, *self.dns.add_control_plane(self.groups.values())]
+        after += self._adoption.recorded
         # In a roll, the endpoint already leads to the nodes that have not been replaced yet.
         if not self.groups[CONTROL].pending:
             after += backends

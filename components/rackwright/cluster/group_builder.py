@@ -10,12 +10,13 @@ from rackwright.cluster.network import ClusterNetwork
 from rackwright.cluster.preflight import Preflights
 from rackwright.cluster.spec import ClusterSpec
 from rackwright.config import refuse
-from rackwright.distributions.base import Provisioner
+from rackwright.distributions.base import Adoption, Provisioner
 from rackwright.model.node_plan import NodePlan, plan_nodes
 from rackwright.model.traffic import CONTROL, WORKERS
 from rackwright.nodes.group import Group, prepare
 from rackwright.nodes.membership import MemberSettings
 from rackwright.nodes.roll import Roll
+from rackwright.remote import Script
 from rackwright.services.backup import Backups
 from rackwright.state import node_records
 from rackwright.state.moves import refuse_second_cluster
@@ -37,6 +38,7 @@ class GroupBuilder:
         component: Resource,
         settings: MemberSettings,
         firewalls: Sequence[Firewall],
+        adoption: Adoption,
         backups: Backups | None = None,
         after: Sequence[Resource] = (),
     ) -> None:
@@ -60,10 +62,10 @@ class GroupBuilder:
             inner_ranges=needs.inner_ranges,
             pod_network=needs.pod_network,
             closed=needs.closed,
-            # A distribution may override the method under this, its older name.
-            preflight=spec.distribution.survey(role, spec.cloud.node_ranges()),
+            preflight=self._host_checks(adoption),
             metadata=needs.metadata.get(role, {}),
             minimum=needs.minimum.get(role),
+            is_adopted=adoption.is_adopted,
         )
         self.reservations = spec.cloud.reserve(request)
 
@@ -122,6 +124,14 @@ class GroupBuilder:
             )
             for machine in group.machines
         ]
+
+    def _host_checks(self, adoption: Adoption) -> list[Script]:
+        """Return the checks that an existing host must pass before it is claimed."""
+        distribution = self._spec.distribution
+        if adoption.takes_nodes:
+            return distribution.adoption_checks(self.role)
+        # A distribution may override the method under this, its older name.
+        return distribution.survey(self.role, self._spec.cloud.node_ranges())
 
     def _plan_nodes(self) -> list[NodePlan]:
         """Return the group's node plans, and refuse scheduling settings that do not apply to them."""

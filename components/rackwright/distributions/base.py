@@ -29,6 +29,20 @@ from rackwright.services.backup import Backups
 
 
 @dataclass(frozen=True, kw_only=True)
+class Adoption:
+    """How far a stack has got with taking over a cluster that others have built."""
+
+    is_adopted: bool = False
+    """Whether the cluster is adopted, in this run or in an earlier one."""
+    is_due: bool = False
+    """Whether this run takes it over."""
+    takes_nodes: bool = False
+    """Whether a host that already is a node of the cluster may enter the stack."""
+    recorded: Sequence[Resource] = ()
+    """The resources after which later runs know that the cluster is adopted."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cluster:
     """What a distribution is told about a cluster, after its addresses are reserved and before it boots."""
 
@@ -73,6 +87,8 @@ class Cluster:
     """The cluster's firewalls. As the peers of a rule, they represent all of its machines."""
     withdraw: Callable[[Group, Resource], Sequence[Resource]] = lambda group, after: ()
     """Takes a group out of the endpoint once the given resource is done. Returns the resources that do so."""
+    adoption: Adoption = Adoption()
+    """Whether the cluster ran before the stack did."""
 
     def admin(self, control: Group) -> Admin:
         """Return the way to work on Kubernetes through these control nodes, once they have joined."""
@@ -196,6 +212,13 @@ class Distribution(ABC):
         """Return the scripts that check an existing host. They run before anything on the host changes.
 
         `role` is the host's role in the cluster, and `node_ranges` holds the CIDRs of the cloud's nodes.
+        """
+        return []
+
+    def adoption_checks(self, role: str) -> list[Script]:
+        """Return what replaces `preflight_checks` for a host that may already be a node of the cluster.
+
+        With the default, which is none, the cloud's `adopt` has no effect on this distribution.
         """
         return []
 

@@ -8,6 +8,7 @@ BOOTSTRAP = Meaning(
     destructive=["again"],
 )
 TEARDOWN = destroys("ends the cluster")
+LETTING_GO = Meaning(delete="lets go of the cluster, which keeps running", risky=["delete"])
 KUBECONFIG = Meaning(again="renews the kubeconfig")
 
 JOIN = runs("joins {}")

@@ -14,7 +14,7 @@ from rackwright_controller.maintenance import update_and_reboot
 from rackwright_controller.removal import Downtime, back_in_service_on_failure, drain, take_down
 from rackwright_controller.step import Step, in_parallel
 
-_LIBRARY = [*HOST_LIBRARY, *scripts("api", "member", "etcd", "backup", "packages", "applied")]
+_LIBRARY = [*HOST_LIBRARY, *scripts("api", "member", "etcd", "backup", "packages", "applied", "adopted")]
 _CHANGES_NEEDING_DRAIN = {"version", "updates", "kubelet"}
 """The kinds of change for which a node is drained, and its kubelet restarted or the node rebooted."""
 _CHANGES_OF_CONFIG = {"cluster", "proxy", "kubelet"}
@@ -77,6 +77,8 @@ class Converge(OnCluster):
     security: Security = field(default_factory=Security)
     files: dict[str, str] = field(default_factory=dict)
     """The files that the programs of a control node read."""
+    adopted_addresses: dict[str, str] = field(default_factory=dict)
+    """The address of each node, if the cluster is an adopted one."""
 
     def run(self, step: Step) -> None:
         if not self.nodes or self.is_unchanged:
@@ -183,6 +185,8 @@ class _Update:
 
     def _change(self, pending: Collection[str]) -> None:
         operation = self._operation
+        if (address := operation.adopted_addresses.get(self._node)) and _CHANGES_NEEDING_DRAIN & set(pending):
+            self._call("use_packages", operation.repository, self._node, address, operation.kubelet_flags)
         if "cluster" in pending:
             # An upgrade takes its flags from the cluster, which has the new ones once the first node is done.
             operation.security.put_missing_files(self._step, self._node, operation.files)

@@ -6,12 +6,12 @@ from rackwright_controller.cluster import Machine
 from rackwright_controller.errors import CommandFailed, Failure
 from rackwright_controller.facts import look, retry, wait_until
 from rackwright_controller.guards import departing_silent
-from rackwright_controller.kubeadm import key_file
+from rackwright_controller.kubeadm import adopted, key_file
 from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
 from rackwright_controller.kubeadm.encryption import read_keys, write_keys
 from rackwright_controller.kubeadm.security import Security, put_files
 from rackwright_controller.kubernetes.labels import LabelsAndTaints
-from rackwright_controller.kubernetes.names import MACHINE_LABEL
+from rackwright_controller.kubernetes.names import MACHINE_LABEL, label_of_machine
 from rackwright_controller.library import HOST_LIBRARY
 from rackwright_controller.parsing import parse_json
 from rackwright_controller.step import Step
@@ -92,6 +92,8 @@ class _JoinCredentials:
     certificate: str
     shared_keys: str
     """The keys that all control nodes share, as a packed archive. Only a control node gets them."""
+    shared_files: str = ""
+    """The same for the files that `shared_files` names."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,17 +113,23 @@ class Join(OnCluster):
     security: Security = field(default_factory=Security)
     files: dict[str, str] = field(default_factory=dict)
     """The files that the programs of a control node read."""
+    is_adopted: bool = False
+    """Whether the cluster is an adopted one, so that the host may be its node already."""
 
     def run(self, step: Step) -> None:
         node, cluster = self.machine.name, self.cluster(step)
         is_member = is_joined(step, node)
         cluster.connect(60, last=node)
-        if not is_member:
+        if not is_member and self.is_adopted and adopted.awaits_adoption(step, node):
+            adopted.check_is_member(cluster, self.machine)
+            adopted.note_adopted(step, node, self.applied)
+        elif not is_member:
             step.say(f"joining {node}")
             self._prepare(step, cluster)
             self._join(step, cluster)
         step.hosts.call(node, [*HOST_LIBRARY, *scripts("applied")], "note_files", "cluster", "kubelet")
-        self.wanted.apply(cluster.kubectl, node)
+        identity = {MACHINE_LABEL: label_of_machine(self.machine.id)} if self.is_adopted else {}
+        self.wanted.apply(cluster.kubectl, node, identity)
         if self.await_ready:
             self._await_pods(step, cluster)
         if self.machine.is_control and not wait_until(
@@ -186,8 +194,9 @@ class Join(OnCluster):
         node, kubectl = self.machine.name, cluster.kubectl
         answer = kubectl.call(scripts("join"), "invite", node, str(self.machine.is_control).lower())
         credentials = parse_json(_JoinCredentials, answer, kubectl.api_node)
-        step.log.hide(credentials.token, credentials.shared_keys)
-        secrets = credentials.token, credentials.certificate, credentials.shared_keys
+        shared = credentials.shared_keys, credentials.shared_files
+        step.log.hide(credentials.token, *shared)
+        secrets = credentials.token, credentials.certificate, *shared
         step.hosts.call(
             node, scripts("member", "join"), "enrol", self.config, self.endpoint, *secrets, self.applied
         )

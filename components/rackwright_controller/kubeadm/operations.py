@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rackwright_controller.cluster import Machine
+from rackwright_controller.kubeadm import adopted
 from rackwright_controller.kubeadm.cluster import OnCluster
 from rackwright_controller.kubeadm.converge import Converge
 from rackwright_controller.kubeadm.encryption import Encrypt
@@ -48,8 +49,12 @@ class Leave(OnCluster):
     machine: Machine
     max_unavailable: int
     drain_seconds: int
+    is_adopted: bool = False
+    """Whether the cluster is an adopted one."""
 
     def run(self, step: Step) -> None:
+        if self.is_adopted and adopted.was_never_adopted(step, self.machine.name):
+            return
         cluster = self.cluster(step)
         remove(
             step,
@@ -58,6 +63,8 @@ class Leave(OnCluster):
             max_unavailable=self.max_unavailable,
             drain_seconds=self.drain_seconds,
         )
+        if self.is_adopted:
+            adopted.reset_on_release(step, self.machine)
 
 
 @dataclass(frozen=True, kw_only=True)

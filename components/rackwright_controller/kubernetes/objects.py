@@ -63,6 +63,7 @@ class Taint(Fields):
 class NodeSpec(Fields):
     unschedulable: bool = False
     taints: tuple[Taint, ...] = ()
+    pod_cidr: str = Field("", alias="podCIDR")
 
 
 class Condition(Fields):
@@ -76,7 +77,14 @@ class Address(Fields):
     address: str
 
 
+class NodeInfo(Fields):
+    operating_system: str = ""
+    container_runtime_version: str = ""
+    kubelet_version: str = ""
+
+
 class NodeStatus(Fields):
+    node_info: NodeInfo = NodeInfo()
     conditions: tuple[Condition, ...] = ()
     addresses: tuple[Address, ...] = ()
     volumes_in_use: tuple[str, ...] = ()

@@ -79,8 +79,13 @@ class Teardown:
     has_cloud_controller: bool
     delete_volumes: bool = False
     timeout_seconds: int = 0
+    is_adopted: bool = False
+    """Whether the cluster ran before the stack did. It then keeps running, with all that it has."""
 
     def run(self, step: Step) -> None:
+        if self.is_adopted:
+            step.note_remains(f"The adopted cluster of {self.control_plane} keeps running, with its data.")
+            return
         kubectl = KubectlOverSsh(step, self.control_plane, self.control_nodes)
         if isinstance(look(lambda: kubectl.connect(0)), Unknown):
             step.note_remains(

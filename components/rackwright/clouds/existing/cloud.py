@@ -24,6 +24,7 @@ from rackwright.model.outputs import now_or_later
 from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script
 from rackwright.remote.login import Login
 from rackwright.remote.meaning import Meaning, destroys
+from rackwright.state.previous import REMOTE_COMMAND, previous_state
 
 
 class InventoryCloud(Cloud):
@@ -139,9 +140,21 @@ class ExistingHosts(InventoryCloud):
     def __init__(
         self, name: str, *, opts: ResourceOptions | None = None, **arguments: Unpack[ExistingHostsArgs]
     ) -> None:
-        super().__init__(
-            "ExistingHosts", name, parse(ExistingHostsSettings, arguments, checked_name(name)), opts
-        )
+        settings = parse(ExistingHostsSettings, arguments, checked_name(name))
+        super().__init__("ExistingHosts", name, settings, opts)
+        self.adopts, self._wants_firewall = settings.adopt, settings.firewall_adopted
+
+    def guard(self, host: Host, request: Request, *first: Script) -> Host:
+        """Install the host firewall on a node. An adopted cluster gets it only on request."""
+        has_firewall = previous_state().has(REMOTE_COMMAND, f"{self.name}-{host.name}:firewall")
+        if request.is_adopted and not (self._wants_firewall or has_firewall):
+            return host
+        if request.is_adopted and not self._wants_firewall:
+            refuse(
+                f"{self.name}.firewall_adopted",
+                f"{host.name} has the firewall already. Put this back to true",
+            )
+        return super().guard(host, request, *first)
 
 
 def _claim_script(node: str, owner: str, checks: Sequence[Script]) -> Script:
@@ -191,7 +204,9 @@ class _Claim(Reservation):
         )
         host = replace(host, id=claim.stdout).after(claim)
         script = Script.packaged("clouds/existing/scripts/release.sh", NODE=self.name, ID=host.id)
-        meaning = destroys("resets and gives back {}", name, is_machine=True)
+        ending = "gives back {}, and resets it unless the whole cluster is let go"
+        sentence = ending if self._request.is_adopted else "resets and gives back {}"
+        meaning = destroys(sentence, name, is_machine=True)
         release = OnDeleteStep(
             f"{name}:release", self.name, [host], script, triggers=[host.id], meaning=meaning, opts=options
         )

@@ -140,6 +140,13 @@ class InventorySettings(Model):
 class ExistingHostsSettings(InventorySettings):
     """The settings of an ExistingHosts cloud."""
 
+    adopt: bool = False
+    """Whether to take over the kubeadm cluster that runs on the hosts. See `rackwright adopt`."""
+    firewall_adopted: bool = False
+    """Whether the hosts of an adopted cluster get Rackwright's firewall, which all other hosts always have.
+    It cannot be turned off again.
+    """
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.ssh.public_keys:
@@ -149,10 +156,12 @@ class ExistingHostsSettings(InventorySettings):
 
 
 class ExistingHostsArgs(TypedDict, total=False):
-    """The keyword arguments of `ExistingHosts`. `InventorySettings` describes each of them."""
+    """The keyword arguments of `ExistingHosts`. `ExistingHostsSettings` describes each of them."""
 
     hosts: Mapping[str, InventoryEntry | Mapping[str, Any]]
     servers: Mapping[str, PhysicalServer | Mapping[str, Any]]
     cidr: str
     ssh: Ssh | Mapping[str, Any]
     site: Site | Mapping[str, Any]
+    adopt: bool
+    firewall_adopted: bool

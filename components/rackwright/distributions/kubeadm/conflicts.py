@@ -88,11 +88,15 @@ def _containerd(settings: KubeadmSettings, cluster: Cluster) -> Iterator[tuple[s
         yield "containerd_configuration", "its config_path turns site.registry_mirrors off. Leave it out"
 
 
+def is_new(cluster: Cluster) -> bool:
+    """Return whether this run is to bootstrap the cluster."""
+    return not cluster.adoption.is_adopted and not previous_state().has_step(f"{cluster.name}:found")
+
+
 def refuse_conflicts(settings: KubeadmSettings, cluster: Cluster) -> None:
     """Refuse each such setting for a new cluster, and warn about it for one that runs."""
-    is_new = not previous_state().has_step(f"{cluster.name}:found")
     for setting, message in *_kubelet(settings), *_control_plane(settings), *_containerd(settings, cluster):
-        report_if_new(is_new, f"{cluster.path}.distribution.{setting}", message)
+        report_if_new(is_new(cluster), f"{cluster.path}.distribution.{setting}", message)
     if settings.kubelet_configuration.get("serverTLSBootstrap") and not settings.has_serving_certificates:
         pulumi.log.warn(
             f"{cluster.path}.distribution.kubelet_configuration.serverTLSBootstrap: kubectl logs, backups "

@@ -100,6 +100,10 @@ class Kubeadm(Distribution):
         """Return the script that refuses an existing host which is a node of another cluster."""
         return [foreign_node.check(role)]
 
+    def adoption_checks(self, role: str) -> list[Script]:
+        """Return the script that accepts a running kubeadm node too."""
+        return [Script.packaged("distributions/kubeadm/scripts/adoptable.sh").then(foreign_node.check(role))]
+
     def plan(self, cluster: Cluster) -> Provisioner:
         """Return the provisioner that declares this cluster's steps."""
         return KubeadmProvisioner(self.settings, cluster)

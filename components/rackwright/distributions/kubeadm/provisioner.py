@@ -8,7 +8,7 @@ from pulumi import Input, Output, Resource, ResourceOptions
 from rackwright.clouds.base import Machine
 from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
-from rackwright.distributions.kubeadm import addons, cilium, preparation, security_steps
+from rackwright.distributions.kubeadm import addons, adoption, cilium, preparation, security_steps
 from rackwright.distributions.kubeadm.config_hashes import ConfigHashes, risks
 from rackwright.distributions.kubeadm.configs import Configs, to_yaml
 from rackwright.distributions.kubeadm.conflicts import refuse_conflicts
@@ -59,14 +59,17 @@ class KubeadmProvisioner(Provisioner):
         self._safeguards = Safeguards(settings, cluster)
         self._security = Security(settings, cluster, self._safeguards)
         self.security = settings
-        self.backup_additions = ["encryption keys"] if self._safeguards.has_key_file else []
+        additions = {"encryption keys": self._safeguards.has_key_file, "shared files": settings.shared_files}
+        self.backup_additions = [name for name, is_needed in additions.items() if is_needed]
+        self._is_adopted = cluster.adoption.is_adopted
+        adoption.refuse_misfits(settings, cluster, self._security.tracked())
         self._configs = Configs(settings, cluster, self._version, self._security)
         self._config_hashes = ConfigHashes(settings, cluster, self._version, self._security.tracked())
         self._backup = cluster.backups.program if cluster.backups else ""
 
     def preparation(self, role: str) -> list[Script]:
         return preparation.scripts(
-            self._settings, self._cluster.site, self._version, self._configs.images(), control=role == CONTROL
+            self._settings, self._cluster, self._version, self._configs.images(), control=role == CONTROL
         )
 
     @property
@@ -97,10 +100,7 @@ class KubeadmProvisioner(Provisioner):
         # A node must not be newer than the control plane, so the control plane is upgraded before any join.
         converged = self._converge(control, control.reachable(), [bootstrapped])
         self._versions.note_reached(converged)
-        has_cilium = settings.cni.kind == "cilium"
-        self._addons_step = self._addons(
-            cilium.install(settings, self._cluster, control, converged) if has_cilium else converged
-        )
+        self._addons_step = self._addons(self._before_addons(converged))
         joins = self._add_nodes(control)
         self._secure(self._safeguards.remember(converged))
         self._teardown(joins)
@@ -127,6 +127,8 @@ class KubeadmProvisioner(Provisioner):
             "cni": settings.cni.kind if settings.cni.is_ours else "your own",
             "cloud_controller": "on" if settings.cloud_controller else "off",
         }
+        if self._is_adopted:
+            del fixed["cni"]
         return BootstrapResult(
             resource=bootstrapped,
             fixed={f"{path}.{name}": value for name, value in fixed.items()},
@@ -147,6 +149,14 @@ class KubeadmProvisioner(Provisioner):
             CONTROL=list(self._control.hosts),
         )
         return Client(self._control_hosts, script, list(self._control.joined.values()))
+
+    def _before_addons(self, after: Resource) -> Resource:
+        """Declare the CNI's steps that apply no manifest, and return the last of them, or else `after`."""
+        if self._is_adopted:
+            after = adoption.retire_cni(self._settings, self._cluster, self._control, after)
+        if self._settings.cni.kind == "cilium":
+            after = cilium.install(self._settings, self._cluster, self._control, after)
+        return after
 
     def _secure(self, after: list[Resource]) -> None:
         """Declare the security settings' steps that work through the API. Call it after the joins."""
@@ -199,10 +209,27 @@ class KubeadmProvisioner(Provisioner):
             version=self._version,
             **self._security_arguments(control, []),
         )
+        meaning = meanings.BOOTSTRAP
+        if self._cluster.adoption.is_due:
+            request, meaning = self._adoption_request(), Meaning(create="takes the running cluster over")
         triggers = backups.restore_triggers if backups else []
         return self._cluster_step(
-            "found", control.reachable(), request, after, triggers=triggers, meaning=meanings.BOOTSTRAP
+            "found", control.reachable(), request, after, triggers=triggers, meaning=meaning
         )
+
+    def _adoption_request(self) -> Request:
+        return self._request(
+            "adoption.adopt",
+            machines=[describe_machine(self._control, each) for each in self._control.machines],
+            endpoint=self._configs.endpoint,
+            settings=adoption.declared_settings(self._settings),
+            documents=to_yaml(self._configs.shared()),
+            applied=self._config_hashes.wanted[True],
+        )
+
+    def _if_adopted(self, **arguments: Any) -> dict[str, Any]:
+        """Return these arguments of a request for an adopted cluster, and none for any other."""
+        return arguments if self._is_adopted else {}
 
     def _converge(self, group: Group, hosts: Sequence[Host], after: Sequence[Resource]) -> Resource:
         """Declare the step that brings a group's running nodes to the configured version and settings.
@@ -241,6 +268,7 @@ class KubeadmProvisioner(Provisioner):
             ready_seconds=settings.ready_timeout_seconds,
             drain_seconds=settings.drain_timeout_seconds,
             **self._security_arguments(group, group.machines, group.pending if control else ()),
+            **self._if_adopted(adopted_addresses={each.name: each.address for each in group.machines}),
         )
         options = ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True)
         meaning = Meaning(
@@ -295,6 +323,7 @@ class KubeadmProvisioner(Provisioner):
             has_cloud_controller=settings.cloud_controller is not None,
             delete_volumes=settings.delete_volumes_on_destroy,
             timeout_seconds=settings.drain_timeout_seconds,
+            **self._if_adopted(is_adopted=True),
         )
         options = ResourceOptions(parent=cluster.component, depends_on=after)
         ControllerDeleteStep(
@@ -302,7 +331,7 @@ class KubeadmProvisioner(Provisioner):
             cluster.path,
             self._control_hosts,
             request,
-            meaning=meanings.TEARDOWN,
+            meaning=meanings.LETTING_GO if self._is_adopted else meanings.TEARDOWN,
             opts=options,
         )
 
@@ -348,6 +377,7 @@ class KubeadmProvisioner(Provisioner):
             await_ready=self._settings.cni.kind != "none",
             timeout_seconds=self._settings.ready_timeout_seconds,
             **self._security_arguments(group, [machine]),
+            **self._if_adopted(is_adopted=True),
         )
         return ControllerStep(
             f"{machine.resource_name}:join",
@@ -366,6 +396,7 @@ class KubeadmProvisioner(Provisioner):
             machine=describe_machine(group, machine),
             max_unavailable=group.settings.max_unavailable,
             drain_seconds=self._settings.drain_timeout_seconds,
+            **self._if_adopted(is_adopted=True),
         )
         options = ResourceOptions(
             parent=group.component,
@@ -375,7 +406,8 @@ class KubeadmProvisioner(Provisioner):
         name = f"{machine.resource_name}:leave"
         # A control node's leave step is created before the other control nodes are replaced, so it cannot
         # wait for their hosts. It finds them in the handover.
-        hosts = [group.hosts[machine.name]] if group.role == CONTROL else self._control_hosts
+        own = [group.hosts[machine.name]]
+        hosts = own if group.role == CONTROL else [*self._control_hosts, *(own if self._is_adopted else ())]
         meaning = meanings.LEAVE.about(machine.resource_name)
         return ControllerDeleteStep(
             name, machine.name, hosts, request, triggers=[machine.id], meaning=meaning, opts=options

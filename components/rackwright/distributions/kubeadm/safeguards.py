@@ -9,6 +9,7 @@ from pulumi import Resource
 
 from rackwright.config import report
 from rackwright.distributions.base import Cluster
+from rackwright.distributions.kubeadm.conflicts import is_new
 from rackwright.distributions.kubeadm.flags import flags_of
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.state.previous import keep, previous_state
@@ -16,6 +17,20 @@ from rackwright.state.previous import keep, previous_state
 
 def _first_given(*choices: bool | None) -> bool:
     return next((each for each in choices if each is not None), False)
+
+
+def _enforces_by_default(settings: KubeadmSettings, cluster: Cluster) -> bool:
+    """Return whether a new cluster gets the policy controller, and warn if its site keeps it from that."""
+    mirrors = cluster.site.registry_mirrors
+    # Such a site may have no route to Docker Hub, and its config must still build a cluster.
+    lacks_image = bool(mirrors) and "docker.io" not in mirrors
+    if lacks_image and settings.network_policy is None:
+        pulumi.log.warn(
+            f"{cluster.path}.distribution.network_policy is off, because the site has no mirror of "
+            "docker.io, where its image is. Add one, or set it to true or false.",
+            cluster.component,
+        )
+    return not lacks_image
 
 
 class Safeguards:
@@ -33,7 +48,7 @@ class Safeguards:
 
     def __init__(self, settings: KubeadmSettings, cluster: Cluster) -> None:
         self._name, self._parent = f"{cluster.name}:safeguards", cluster.component
-        self._is_new = not previous_state().has_step(f"{cluster.name}:found")
+        self._is_new = is_new(cluster)
         self._first: dict[str, bool] = previous_state().record(f"{self._name}:first") or {}
         stored = previous_state().record(self._name) or self._first
         path = f"{cluster.path}.distribution"
@@ -44,18 +59,9 @@ class Safeguards:
         self.encrypts = _first_given(settings.secrets_encryption, is_implied or stored.get("encrypts"))
         self.has_key_file = self.encrypts or stored.get("has_key_file", False)
         self.enforces_policy = settings.cni.kind == "flannel" and _first_given(
-            settings.network_policy, self._is_new or stored.get("enforces_policy")
+            settings.network_policy,
+            _enforces_by_default(settings, cluster) if self._is_new else stored.get("enforces_policy"),
         )
-        # Such a site may have no route to Docker Hub, and its config must still build a cluster.
-        mirrors = cluster.site.registry_mirrors
-        is_default = self._is_new and self.enforces_policy and settings.network_policy is None
-        if is_default and mirrors and "docker.io" not in mirrors:
-            self.enforces_policy = False
-            pulumi.log.warn(
-                f"{path}.network_policy is off, because the site has no mirror of docker.io, where its image "
-                "is. Add one, or set it to true or false.",
-                cluster.component,
-            )
         if self.has_key_file and has_own_keys:
             report(
                 f"{path}.cluster_configuration.apiServer.extraArgs.encryption-provider-config",

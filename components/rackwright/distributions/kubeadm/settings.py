@@ -54,15 +54,18 @@ _Flag = Annotated[
 ]
 _CILIUM_CHART = "oci://quay.io/cilium/charts/cilium"
 _FileName = Annotated[Text, matching(r"\w[\w.-]{0,99}", "Give a name without a folder, such as webhook.yaml")]
+_Path = Annotated[
+    Line, matching(r"(/(?!\.\.?(/|$))[^/]+)+", "Give a file's full path, such as /etc/audit.yaml")
+]
 _Section = Annotated[Text, matching(r'[A-Za-z]+( "[\w-]+")?', "Give a section, such as LoadBalancer")]
 
 
 class Cni(Model):
     """The cluster's network plugin. A bare word is short for `kind`."""
 
-    kind: Word[Literal["flannel", "cilium", "manifests", "none"]] = "flannel"
+    kind: Word[Literal["flannel", "cilium", "manifests", "existing", "none"]] = "flannel"
     """Which CNI to install: `flannel`, `cilium`, your own `manifests`, or `none`. With `none`, no step waits
-    for nodes to become ready. Giving `manifests` selects that kind.
+    for nodes to become ready. Giving `manifests` selects that kind. `existing` keeps an adopted cluster's.
     """
     version: ChartVersion | None = None
     """Cilium's version. A cluster keeps the default that it was created with, which is now 1.20.5."""
@@ -139,7 +142,7 @@ class KubeadmSettings(SecuritySettings):
     """Additional DNS names and addresses for the API server's certificate."""
     cni: Cni = Cni()
     """The network plugin, which is flannel by default. A cluster cannot switch to or from flannel or
-    Cilium.
+    Cilium, except once from `existing`.
     """
     cloud_controller: CloudController | None = None
     """Installs the OpenStack cloud controller. Give `true` or its settings. It cannot be turned on or off
@@ -186,6 +189,10 @@ class KubeadmSettings(SecuritySettings):
     control_plane_files: Keyed[_FileName, Deferred[Document]] = Field(default_factory=dict)
     """Files for the control plane's programs, by name, each as text or `{file: path}`. They are put in
     `/etc/kubernetes/rackwright/files`. A change restarts the programs that read the file.
+    """
+    shared_files: Many[_Path] = ()
+    """The paths of files that you keep on the control nodes yourself. A new control node gets them from a
+    running one, and backups include them.
     """
     delete_volumes_on_destroy: bool = False
     """Whether `pulumi destroy` deletes the persistent volume claims. Each volume then follows its reclaim
@@ -274,4 +281,5 @@ class KubeadmArgs(SecurityArgs, total=False):
     renew_certificates: str
     rotate_encryption_key: str
     control_plane_files: Mapping[str, Input[str] | Path]
+    shared_files: Sequence[str]
     delete_volumes_on_destroy: bool

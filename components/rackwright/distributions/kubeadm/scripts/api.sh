@@ -10,6 +10,13 @@ run_kubectl() { printf '%s' "$1" | kube "${@:2}"; }
 
 serves_api() { [[ -e /etc/kubernetes/admin.conf ]] && kube get --raw /readyz --request-timeout 5s >/dev/null; }
 
+# Prints an archive of the files that `shared_files` names. It is empty if there are none.
+pack_shared_files() {
+  { [[ ! -e /etc/rackwright/shared-files ]] || sed 's,^/,,' /etc/rackwright/shared-files; } |
+    tar -C / -cz --dereference --numeric-owner --verbatim-files-from -T - ||
+    fail "$HOSTNAME lacks a file of shared_files" 'Put it there, or take it out of that setting'
+}
+
 # listens ADDRESS PORT: succeeds if a TCP connection can be opened.
 # shellcheck disable=SC2016  # the inner shell expands it
 listens() { timeout 5 bash -c ': <"/dev/tcp/$1/$2"' - "$1" "$2" 2>/dev/null; }

@@ -22,6 +22,7 @@ collect() {
   [[ ! -e /etc/kubernetes/rackwright/encryption.yaml || $(</etc/kubernetes/rackwright/encryption.yaml) == "$(cat "$1/encryption.yaml")" ]] ||
     fail 'the encryption keys changed during the snapshot, which may need either set' 'Take another'
   tar -C /etc/kubernetes/pki -cf "$1/keys.tar" {,front-proxy-,etcd/}ca.{crt,key} sa.{key,pub}
+  pack_shared_files >"$1/shared-files.tar.gz"
   sed -n 's/^ *image: .*:v//p' /etc/kubernetes/manifests/kube-apiserver.yaml >"$1/version"
   cksum </etc/kubernetes/pki/ca.crt | cut -d ' ' -f 1
 }
@@ -39,6 +40,7 @@ collect_stopped() {
   [[ ! -e $data/member ]] || cp -a "$data/member" "$1/member"
   copy_encryption_keys "$1"
   tar -C /etc/kubernetes/pki -cf "$1/keys.tar" {,front-proxy-,etcd/}ca.{crt,key} sa.{key,pub}
+  pack_shared_files >"$1/shared-files.tar.gz"
   kubeadm version -o short | sed 's/^v//' >"$1/version"
 }
 

@@ -1,6 +1,10 @@
 #!/bin/bash
 # Configures containerd for the kubelet. On a control node, it also pulls the control plane's images early.
 config=/etc/containerd/config.toml
+# An adopted node keeps its own configuration until containerd_configuration changes.
+if [[ -e /var/lib/rackwright/adopted && ! -e /etc/rackwright/release.d/50-containerd ]]; then
+  [[ $(</var/lib/rackwright/adopted) != "$CONTAINERD_SETTINGS" ]] || exit 0
+fi
 if [[ ! -e /etc/rackwright/release.d/50-containerd && -e $config ]]; then cp -p $config $config.before-rackwright; fi
 # Runs when the host is released, and puts its original configuration back.
 restore_containerd() {

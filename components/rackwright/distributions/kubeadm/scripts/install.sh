@@ -1,10 +1,10 @@
 #!/bin/bash
 # Installs containerd and Kubernetes, and sets the kernel up for them.
-[[ ! -e /etc/kubernetes/kubelet.conf || $(membership) != none ]] ||
+[[ ! -e /etc/kubernetes/kubelet.conf || $(membership) != none || -e /var/lib/rackwright/adopted ]] ||
   fail 'it is a node of another Kubernetes cluster' \
     'Take it out of this config, which gives it back. Or take it out of that cluster, and run kubeadm reset on it'
 minor=${VERSION#*.} minor=${minor%.*}
-if ((minor >= 35)) && ! $ALLOWS_CGROUP_V1 && [[ $(membership) == none && ! -e /sys/fs/cgroup/cgroup.controllers ]]; then
+if ((minor >= 35)) && ! $ALLOWS_CGROUP_V1 && [[ ! -e /etc/kubernetes/kubelet.conf && ! -e /sys/fs/cgroup/cgroup.controllers ]]; then
   fail "it uses cgroup v1, which Kubernetes refuses from 1.35 on" \
     'Use a newer image, or boot it with systemd.unified_cgroup_hierarchy=1'
 fi
@@ -33,6 +33,8 @@ reset_node() {
   grep -v -e KUBE- -e FLANNEL- -e CNI- -e CILIUM_ <<<"$listed" | iptables-restore
 }
 on_release 40-kubeadm reset_node
+ensure_packages curl ca-certificates tar
+[[ ! -e /var/lib/rackwright/adopted ]] || exit 0
 
 put /etc/modules-load.d/rackwright.conf $'overlay\nbr_netfilter'
 if [[ ! -e /proc/sys/net/bridge ]]; then
@@ -42,8 +44,14 @@ fi
 put /etc/sysctl.d/90-rackwright.conf $'net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1'
 sysctl -q -p /etc/sysctl.d/90-rackwright.conf
 
+# With protectKernelDefaults, the kubelet refuses to start unless someone else has set these.
+if $PROTECTS_KERNEL; then
+  put /etc/sysctl.d/91-rackwright-kubelet.conf "$(printf '%s\n' vm.{overcommit_memory=1,panic_on_oom=0} \
+    kernel.{panic=10,panic_on_oops=1,keys.root_maxkeys=1000000,keys.root_maxbytes=25000000})"
+  sysctl -q -p /etc/sysctl.d/91-rackwright-kubelet.conf
+fi
+
 wanted=()
-ensure_packages curl ca-certificates tar
 kubernetes_source "$KUBERNETES_REPOSITORY" "$VERSION"
 if [[ $FAMILY == debian ]]; then
   exact=({kubeadm,kubelet,kubectl}"=$VERSION-*")

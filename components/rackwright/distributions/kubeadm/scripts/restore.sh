@@ -12,6 +12,7 @@ restore() {
     [[ $(<$work/data/version) == "$8" ]] || fail "the snapshot is of Kubernetes $(<$work/data/version)" 'Set version to that'
     mkdir -p /etc/kubernetes/pki "$7"
     tar -C /etc/kubernetes/pki -xf $work/data/keys.tar
+    [[ ! -e $work/data/shared-files.tar.gz ]] || tar -C / -xzf $work/data/shared-files.tar.gz --numeric-owner
     printf '%s' "$1" >$work/config.yaml
     check_keys_are_read $work/config.yaml $work/data/encryption.yaml
     [[ ! -e $work/data/encryption.yaml ]] || install -D -m 600 $work/data/encryption.yaml /etc/kubernetes/rackwright/encryption.yaml

@@ -26,7 +26,8 @@ put_missing() { [[ -e /etc/kubernetes/rackwright/$1 ]] || put_private "$@"; }
 remove_files_except() {
   local file
   for file in /etc/kubernetes/rackwright/{security,files}/*; do
-    [[ ! -e $file || " $* " == *" ${file#/etc/kubernetes/rackwright/} "* ]] || rm "$file"
+    [[ ! -e $file || " $* " == *" ${file#/etc/kubernetes/rackwright/} "* ]] ||
+      grep -qsxF "$file" /etc/rackwright/shared-files || rm "$file"
   done
 }
 

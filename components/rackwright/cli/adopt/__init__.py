@@ -1,0 +1,1 @@
+"""`rackwright adopt`: prints the config of a stack for a kubeadm cluster that already runs."""

@@ -1,0 +1,1 @@
+"""Reads a kubeadm cluster that others have built, and takes it over."""
