@@ -3,6 +3,7 @@
 import yaml
 
 from tests.lab.harness import lab, on_host
+from tests.lab.watching import Watch, serving_api
 
 _PROCESSES = "ctr -n k8s.io tasks list | sort; systemctl show --value --property=MainPID kubelet containerd"
 _FILES = (
@@ -40,3 +41,7 @@ def assert_is_reset(host):
 
 def versions(stack):
     return {node["status"]["nodeInfo"]["kubeletVersion"].removeprefix("v") for node in stack.nodes().values()}
+
+
+def watching_api(address):
+    return Watch(lambda: serving_api([address]), 0.5)

@@ -82,9 +82,11 @@ def test_a_config_that_differs_is_refused_and_destroy_then_resets_nothing(stack)
     assert adopting.processes(NODES) == before
 
 
-def test_up_takes_it_over_and_restarts_nothing(stack, shop):
+def test_up_takes_it_over_and_restarts_nothing(stack, shop, hosts):
     before = adopting.processes(NODES)
-    stack.up()
+    with adopting.watching_api(hosts["old-lb"]["address"]) as api:
+        stack.up()
+        api.assert_unbroken()
     assert adopting.processes(NODES) == before
     assert "rackwright" not in on_host("old-w1", "ls /etc/cni/net.d; nft list tables 2>/dev/null || true")
     stack.edit({"existing_hosts.adopt": None})

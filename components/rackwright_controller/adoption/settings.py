@@ -41,7 +41,7 @@ def _without_defaults(live: Mapping[str, Any], defaults: Mapping[str, Any]) -> D
         for key, value in live.items()
         if value != defaults.get(key) and key not in ("apiVersion", "kind")
     }
-    return {key: value for key, value in own.items() if value not in (None, "", [], {})}
+    return {key: value for key, value in own.items() if value not in (None, [], {})}
 
 
 def _in_standard_pki(value: Any, folder: str) -> Any:
@@ -114,7 +114,7 @@ def _kubelet_configuration(seen: Inspection) -> Document:
     """Return the kubelets' settings. Kubespray keeps them in a file, of which the cluster knows nothing."""
     is_kubeadms = seen.kubelet_flags.get("config") == "/var/lib/kubelet/config.yaml"
     live = seen.document("kubelet" if is_kubeadms else "kubelet_file")
-    shared = {key: value for key, value in live.items() if value != seen.address}
+    shared = {k: v for k, v in live.items() if v != seen.address and k != "containerRuntimeEndpoint"}
     return _without_defaults(shared, seen.defaults["KubeletConfiguration"] | {"clusterDNS": None})
 
 

@@ -11,7 +11,7 @@ from rackwright.distributions.base import Cluster
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.model.outputs import derive
 from rackwright.nodes.group import Group
-from rackwright.remote.controller_step import ControllerStep, Request
+from rackwright.remote.controller_step import ControllerStep
 from rackwright.remote.meaning import Meaning
 from rackwright.state.history import digest
 from rackwright.state.previous import keep, previous_state
@@ -52,8 +52,6 @@ def install(settings: KubeadmSettings, cluster: Cluster, control: Group, after: 
         )
     hosts, values = control.reachable(), derive(cni.values, as_json_data)
     arguments = {
-        "control_plane": cluster.path,
-        "control_nodes": list(control.hosts),
         "owner": cluster.path,
         "release": "cilium",
         "namespace": "kube-system",
@@ -68,7 +66,7 @@ def install(settings: KubeadmSettings, cluster: Cluster, control: Group, after: 
         name,
         cluster.path,
         hosts,
-        Request("helm.chart", arguments),
+        cluster.admin(control).request("helm.chart", **arguments),
         triggers=[digest([version, values])],
         meaning=Meaning(again="upgrades Cilium on all nodes", risky=["again"]),
         opts=ResourceOptions(parent=cluster.component, depends_on=[after]),

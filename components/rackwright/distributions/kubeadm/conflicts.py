@@ -10,9 +10,9 @@ from rackwright.distributions.base import Cluster
 from rackwright.distributions.kubeadm import containerd
 from rackwright.distributions.kubeadm.configs import SOCKET
 from rackwright.distributions.kubeadm.flags import flags_of
+from rackwright.distributions.kubeadm.safeguards import is_new
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.distributions.kubernetes.ports import API_PORT
-from rackwright.state.previous import previous_state
 
 _Needed = Mapping[str, tuple[Any, str]]
 """By key, the only value that works, and the reason. With the value None, the key must be left out."""
@@ -86,11 +86,6 @@ def _containerd(settings: KubeadmSettings, cluster: Cluster) -> Iterator[tuple[s
     folders = containerd.registry_of(config).get("config_path")
     if cluster.site.registry_mirrors and folders is not None and containerd.MIRRORS_FOLDER not in folders:
         yield "containerd_configuration", "its config_path turns site.registry_mirrors off. Leave it out"
-
-
-def is_new(cluster: Cluster) -> bool:
-    """Return whether this run is to bootstrap the cluster."""
-    return not cluster.adoption.is_adopted and not previous_state().has_step(f"{cluster.name}:found")
 
 
 def refuse_conflicts(settings: KubeadmSettings, cluster: Cluster) -> None:

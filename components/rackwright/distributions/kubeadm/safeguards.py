@@ -9,10 +9,14 @@ from pulumi import Resource
 
 from rackwright.config import report
 from rackwright.distributions.base import Cluster
-from rackwright.distributions.kubeadm.conflicts import is_new
 from rackwright.distributions.kubeadm.flags import flags_of
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.state.previous import keep, previous_state
+
+
+def is_new(cluster: Cluster) -> bool:
+    """Return whether this run is to bootstrap the cluster."""
+    return not cluster.adoption.is_adopted and not previous_state().has_step(f"{cluster.name}:found")
 
 
 def _first_given(*choices: bool | None) -> bool:
