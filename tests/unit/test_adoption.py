@@ -199,6 +199,12 @@ def test_adoption_adds_no_firewall_cni_or_safeguard_and_is_remembered():
     assert declare_stack(edited(ADOPTED, {"existing_hosts.adopt": None}), graph).changes_since(graph) == {}
 
 
+def test_a_run_that_was_refused_for_want_of_the_word_leaves_no_default_behind():
+    refused = declare_stack(edited(ADOPTED, {"existing_hosts.adopt": None, "kubeadm.cni": None}))
+    refused.outputs = {key: each for key, each in refused.outputs.items() if key[1].endswith(":first")}
+    assert "racks-control:encryption" not in declare_stack(ADOPTED, refused)
+
+
 def test_the_word_changes_nothing_for_a_cluster_that_the_stack_has_built():
     config = edited(EXISTING, {"existing_hosts.adopt": True})
     assert declare_stack(config, built(EXISTING)).changes_since(built(EXISTING)) == {}

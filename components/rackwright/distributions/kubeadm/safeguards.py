@@ -53,7 +53,9 @@ class Safeguards:
     def __init__(self, settings: KubeadmSettings, cluster: Cluster) -> None:
         self._name, self._parent = f"{cluster.name}:safeguards", cluster.component
         self._is_new = is_new(cluster)
-        self._first: dict[str, bool] = previous_state().record(f"{self._name}:first") or {}
+        # A run that took a cluster for a new one, and was then refused, may have left this record.
+        first = None if cluster.adoption.is_adopted else previous_state().record(f"{self._name}:first")
+        self._first: dict[str, bool] = first or {}
         stored = previous_state().record(self._name) or self._first
         path = f"{cluster.path}.distribution"
         has_own_keys = "encryption-provider-config" in flags_of(
