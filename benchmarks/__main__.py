@@ -8,9 +8,14 @@ from pathlib import Path
 
 os.environ.setdefault("RACKWRIGHT_LAB_INSTANCE", "-benchmark")
 
-from benchmarks import growth, previews, ready, rig
+from benchmarks import growth, previews, ready, rig, status
 
-PARTS = {"preview": previews.measure, "ready": ready.measure, "growth": growth.measure}
+PARTS = {
+    "preview": previews.measure,
+    "ready": ready.measure,
+    "growth": growth.measure,
+    "status": status.measure,
+}
 
 
 def main() -> None:

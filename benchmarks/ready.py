@@ -36,7 +36,7 @@ def _await(host: str, script: str, expected: str) -> None:
 
 
 @contextmanager
-def _fresh(names: Sequence[str], folder: Path) -> Iterator[Hosts]:
+def fresh_hosts(names: Sequence[str], folder: Path) -> Iterator[Hosts]:
     hosts: Hosts = {}
     try:
         for name in names:
@@ -116,7 +116,7 @@ def measure(folder: Path) -> Iterator[Figure]:
     for kind, managers in _CONTROL.items():
         seconds: dict[Way, list[float]] = {_ours: [], _script: [], _playbook: []}
         for way in [*seconds] * RUNS:
-            with _fresh([*managers, *_WORKERS], folder) as hosts:
+            with fresh_hosts([*managers, *_WORKERS], folder) as hosts:
                 seconds[way].append(way(kind, hosts, folder))
         ours, script, playbook = map(median, seconds.values())
         yield Figure(f"{kind}, {len(managers)}+{len(_WORKERS)} nodes, to Ready, s", ours)

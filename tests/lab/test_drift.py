@@ -85,6 +85,12 @@ def test_a_stopped_kubelet_is_named_as_the_cause_and_started(stack):
     eventually(stack.status)
 
 
+def test_a_full_disk_is_named_and_left(stack):
+    on_host("adrift-bastion", "fallocate -l $(($(df --output=avail / | tail -n 1) * 97 / 100))K /ballast")
+    assert "bastion: the disk at / is nearly full" in stack.rackwright("repair", "--yes", fails=True)
+    on_host("adrift-bastion", "rm /ballast")
+
+
 def test_a_node_of_someone_elses_is_named_and_left(stack):
     stack.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "stray"}})
     assert "it has the node stray" in stack.rackwright("repair", "--yes", fails=True)

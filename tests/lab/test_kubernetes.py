@@ -181,6 +181,7 @@ def test_a_second_up_changes_nothing_and_logs_in_nowhere(stack, admin):
     earlier = logins("ha-bastion")
     assert "out of date" not in stack.up("--expect-no-changes", "--refresh")
     assert logins("ha-bastion") == earlier
+    assert stack.drift() == []
 
 
 @pytest.mark.long

@@ -193,6 +193,10 @@ def test_the_install_goes_on_and_completes(stack, zone):
     )
 
 
+def test_an_untouched_cluster_has_no_drift(stack):
+    assert stack.drift() == []
+
+
 def test_the_balancer_leads_to_the_routers_and_not_to_the_bootstrap_node(stack):
     eventually(lambda: routers() == routers(443) == full("general-1", "general-2"), 30)
     assert not connects(address("api"), 22623)

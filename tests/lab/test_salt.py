@@ -151,7 +151,7 @@ def test_the_master_is_pinned_and_takes_no_strangers(stack):
 
 def test_an_unchanged_up_and_a_run_of_the_timer_issue_nothing(stack):
     before = pem("one")
-    assert stack.changes() == {}
+    assert (stack.changes(), stack.drift()) == ({}, [])
     on_host("salt", "systemctl start rackwright-certbot-fleet")
     assert pem("one") == before
     assert "00,12:00:00" in on_host("salt", "systemctl show rackwright-certbot-fleet.timer")

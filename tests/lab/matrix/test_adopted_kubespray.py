@@ -36,6 +36,7 @@ def hosts(new_host, new_stack, key):
         }
     )
     maker.up("--skip-preview")
+    assert maker.drift() == []
     maker.pulumi("stack", "rm", "--yes", "--force")
     maker.pulumi("stack", "init")
     for name in "k1", "k2":
