@@ -238,6 +238,17 @@ def test_our_cni_comes_after_the_old_one_is_retired_and_stays():
     assert "cannot be changed" in refusal(ADOPTED, switched)
 
 
+def test_the_firewall_admits_the_old_cni_until_it_is_retired():
+    guarded = edited(ADOPTED, {"existing_hosts.firewall_adopted": True})
+    flannel = edited(guarded, {"kubeadm.cni": "flannel"})
+    switched = declare_stack(flannel, built(guarded))
+    assert "allow any - 192.0.2.11/32" in switched["racks-left:firewall"].inputs["stdin"]
+    assert (
+        "allow any - 192.0.2.11/32"
+        not in declare_stack(flannel, switched)["racks-left:firewall"].inputs["stdin"]
+    )
+
+
 def test_the_control_node_that_is_the_endpoint_cannot_be_dropped():
     nodes = {"control_plane.nodes": ["brain", "left", "right"], "pools": None}
     earlier = edited(ADOPTED, nodes | {"control_plane.endpoint.address": "192.0.2.11"})

@@ -78,6 +78,12 @@ def declared_settings(settings: KubeadmSettings) -> Any:
     return derive(declared, as_json_data)
 
 
+def has_own_cni(cluster: str) -> bool:
+    """Return whether the cluster of this name is adopted, and its own CNI has not been retired."""
+    state = previous_state()
+    return bool(state.record(f"{cluster}:adopted")) and not state.has_step(f"{cluster}:cni")
+
+
 def retire_cni(settings: KubeadmSettings, cluster: Cluster, control: Group, after: Resource) -> Resource:
     """Declare the step that makes way for a CNI of Rackwright's, if the user has asked for one.
 

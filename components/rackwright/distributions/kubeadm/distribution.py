@@ -1,5 +1,6 @@
 """The Kubeadm distribution, and what it needs of a cloud."""
 
+import copy
 from collections.abc import Sequence
 from typing import Unpack
 
@@ -18,9 +19,10 @@ from rackwright.clouds.needs import (
 from rackwright.config import parse
 from rackwright.config.types import subnets_in
 from rackwright.distributions.base import Cluster, Distribution, Provisioner
+from rackwright.distributions.kubeadm import adoption
 from rackwright.distributions.kubeadm.flags import flags_of
 from rackwright.distributions.kubeadm.provisioner import KubeadmProvisioner
-from rackwright.distributions.kubeadm.settings import KubeadmArgs, KubeadmSettings
+from rackwright.distributions.kubeadm.settings import Cni, KubeadmArgs, KubeadmSettings
 from rackwright.distributions.kubernetes import foreign_node
 from rackwright.distributions.kubernetes.ports import API_PORT, NODE_PORTS, node_port_flows
 from rackwright.model.traffic import CONTROL, Traffic, tcp, udp
@@ -95,6 +97,14 @@ class Kubeadm(Distribution):
             minimum={CONTROL: self._smallest_control_node()},
             most_nodes=self._most_nodes(),
         )
+
+    def needs_of(self, cloud: str, cluster: str) -> Needs:
+        """Return `needs`, but admit any CNI's traffic until an adopted cluster's own has been retired."""
+        if not (self.settings.cni.is_ours and adoption.has_own_cni(cluster)):
+            return self.needs()
+        meanwhile = copy.copy(self)
+        meanwhile.settings = self.settings.model_copy(update={"cni": Cni(kind="existing", routed=True)})
+        return meanwhile.needs()
 
     def preflight_checks(self, role: str, node_ranges: Sequence[Input[str]]) -> list[Script]:
         """Return the script that refuses an existing host which is a node of another cluster."""

@@ -11,13 +11,14 @@ let_go() {
     cp -p /etc/rackwright/proxy.env $proxy && sed -i "s,/etc/rackwright/proxy.env,$proxy," $drop_in || return
     systemctl daemon-reload
   fi
-  rm -f /etc/rackwright/release.d/{20-approver,40-kubeadm,41-unpackaged,45-security,45-site,50-containerd}
+  rm -f /etc/rackwright/release.d/{20-approver,40-kubeadm,41-unpackaged,42-cni,45-security,45-site,50-containerd}
 }
 on_release 00-adopted let_go
 
 if $MAY_ADOPT && [[ -e /etc/kubernetes/kubelet.conf && $(membership) == none ]]; then
   put /var/lib/rackwright/adopted "$CONTAINERD_SETTINGS"
   on_release 41-unpackaged retire_unpackaged
+  on_release 42-cni set_other_cni_aside
   # Otherwise `updates` would upgrade Kubernetes behind kubeadm's back.
   for name in kubeadm kubelet kubectl; do [[ $FAMILY != debian ]] || ! installed $name || hold_packages $name; done
 fi
