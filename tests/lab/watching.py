@@ -64,7 +64,7 @@ class Watch:
     def assert_unbroken(self):
         self._assert_watching()
         faults, self.faults[:] = list(self.faults), []
-        assert faults == []
+        assert faults == [], f"The check has failed at these times: {faults}"
 
     def __enter__(self):
         eventually(self._check)
