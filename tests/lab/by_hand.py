@@ -47,7 +47,7 @@ listen api
   timeout server 1h
   option redispatch
   option httpchk GET /readyz
-  default-server check check-ssl verify none inter 1s fall 5 rise 1
+  default-server check check-ssl verify none inter 1s fall 5 rise 1 on-marked-down shutdown-sessions
 """
 
 

@@ -140,7 +140,7 @@ def test_it_shrinks_and_a_control_node_is_swapped(stack, shop, hosts):
     shop.assert_whole("old-c2", "old-c3", "old-c4", "old-w2", "old-w3")
 
 
-def test_it_is_restored_on_a_host_that_has_nothing_of_it(stack, shop):
+def test_it_is_restored_on_a_host_that_has_nothing_of_it(stack, shop, store):
     on_host("old-c2", "rackwright-backup-old-control now")
     stack.kubectl("delete", "configmap/ledger", "secret/till")
     on_host("old-c1", f"rm {by_hand.AUDIT_POLICY}")
@@ -158,7 +158,7 @@ def test_it_is_restored_on_a_host_that_has_nothing_of_it(stack, shop):
     shop.assert_whole("old-c1", "old-w2", "old-w3")
 
 
-def test_it_gets_our_cni_once_its_own_is_gone(stack, shop):
+def test_it_gets_our_cni_once_its_own_is_gone(stack, shop, store):
     stack.edit({"kubeadm.cni": "flannel"})
     assert "still runs a CNI of its own: kube-system/old-cni" in stack.up("--skip-preview", fails=True)
     stack.kubectl("-n", "kube-system", "delete", "daemonset", "old-cni", "--cascade=foreground")
