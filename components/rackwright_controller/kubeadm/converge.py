@@ -185,8 +185,8 @@ class _Update:
 
     def _change(self, pending: Collection[str]) -> None:
         operation = self._operation
-        if (address := operation.adopted_addresses.get(self._node)) and _CHANGES_NEEDING_DRAIN & set(pending):
-            self._call("use_packages", operation.repository, self._node, address, operation.kubelet_flags)
+        if _CHANGES_NEEDING_DRAIN & set(pending):
+            self._move_to_packages()
         if "cluster" in pending:
             # An upgrade takes its flags from the cluster, which has the new ones once the first node is done.
             operation.security.put_missing_files(self._step, self._node, operation.files)
@@ -208,6 +208,15 @@ class _Update:
         self._call("await_kubelet", self._timeout)
         if operation.is_control:
             self._call("await_control_plane", self._timeout)
+
+    def _move_to_packages(self) -> None:
+        """Give an adopted node Kubernetes' packages if it has plain programs, as one of Kubespray does."""
+        operation, node = self._operation, self._node
+        address = operation.adopted_addresses.get(node)
+        if address and self._step.hosts.succeeds(node, _LIBRARY, "needs_packages"):
+            self._call("use_packages", operation.repository, node, address, operation.kubelet_flags)
+            self._call("await_kubelet", self._timeout)
+            self._await_node()
 
     def _change_control_plane(self, pending: Collection[str]) -> None:
         if _CHANGES_OF_CONFIG & set(pending):
@@ -238,7 +247,11 @@ class _Update:
         remove_other_files(self._step, self._node, self._operation.files)
 
     def _put_in_service(self) -> None:
-        """Wait until the node is back, and uncordon it.
+        self._await_node()
+        retry(lambda: self._cluster.put_back(self._node), 60)
+
+    def _await_node(self) -> None:
+        """Wait until the node is back.
 
         It waits for a new heartbeat, since until then the node's status may date from before the update.
         """
@@ -259,4 +272,3 @@ class _Update:
 
         if not wait_until(is_back, self._operation.ready_seconds, f"{node} to be ready again"):
             raise Failure(f"{node} does not become ready", "See journalctl -u kubelet there")
-        retry(lambda: cluster.put_back(node), 60)

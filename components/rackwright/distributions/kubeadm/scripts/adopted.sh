@@ -19,7 +19,10 @@ reset_on_release() {
 }
 
 # Kubespray installs plain programs and a unit of its own, which would hide those of the packages.
-is_unpackaged() { [[ -e /usr/local/bin/kubelet || -e /etc/systemd/system/kubelet.service ]]; }
+needs_packages() {
+  [[ -e /var/lib/rackwright/moving-to-packages ]] ||
+    [[ -e /var/lib/rackwright/adopted && (-e /usr/local/bin/kubelet || -e /etc/systemd/system/kubelet.service) ]]
+}
 retire_unpackaged() {
   local file
   for file in /usr/local/bin/{kubeadm,kubectl,kubelet} /etc/systemd/system/kubelet.service; do
@@ -33,7 +36,6 @@ retire_unpackaged() {
 # version that it runs, with the cluster's settings for the kubelet. It needs packages.sh and applied.sh.
 use_packages() {
   local unfinished=/var/lib/rackwright/moving-to-packages
-  [[ -e /var/lib/rackwright/adopted ]] && is_unpackaged || [[ -e $unfinished ]] || return 0
   [[ -e $unfinished ]] || kubelet --version | sed 's/.* v//' >$unfinished
   install_kubernetes "$1" "$(<$unfinished)" kubeadm kubelet kubectl
   retire_unpackaged
