@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 
 from rackwright_controller.cluster import Machine
-from rackwright_controller.errors import Failure
+from rackwright_controller.errors import CommandFailed, Failure
 from rackwright_controller.kubernetes import etcd
 from rackwright_controller.kubernetes.cluster import KubernetesCluster
 from rackwright_controller.kubernetes.kubectl import KubectlOverSsh
 from rackwright_controller.kubernetes.names import MACHINE_LABEL
 from rackwright_controller.kubernetes.objects import Node
 from rackwright_controller.step import Step
+
+_ETCD_PKI = "/etc/kubernetes/pki/etcd", "/etc/kubernetes/ssl/etcd"
+"""Where an etcd pod has its certificates. The second is Kubespray's, until an adopted node is updated."""
 
 
 def scripts(*names: str) -> list[str]:
@@ -39,24 +42,30 @@ class KubeadmCluster(KubernetesCluster):
         addresses = [each.address for each in node.status.addresses]
         return bool(addresses) and machine.address not in addresses
 
-    def _etcdctl(self, *arguments: str, avoid: Sequence[str] = ()) -> str:
-        """Run etcdctl in the etcd pod of a control node that works."""
-        pki = "/etc/kubernetes/pki/etcd"
+    def _etcdctl_on(self, node: str, pki: str, arguments: Sequence[str]) -> str:
         login = (
             f"--cacert={pki}/ca.crt",
             f"--cert={pki}/healthcheck-client.crt",
             f"--key={pki}/healthcheck-client.key",
         )
+        return self.kubectl.run(
+            "exec", "-n", "kube-system", f"etcd-{node}", "--", "etcdctl", *login, *arguments
+        )
+
+    def _etcdctl(self, *arguments: str, avoid: Sequence[str] = ()) -> str:
+        """Run etcdctl in the etcd pod of a control node that works."""
         candidates = [each for each in self.nodes() if each.is_control and each.name not in avoid]
         candidates.sort(key=lambda each: (each.name != self.kubectl.api_node, not each.is_ready))
         failure = Failure("no other control node runs etcd", "Bring the other control nodes back")
         for node in candidates:
-            try:
-                return self.kubectl.run(
-                    "exec", "-n", "kube-system", f"etcd-{node.name}", "--", "etcdctl", *login, *arguments
-                )
-            except Failure as latest:
-                failure = latest
+            for pki in _ETCD_PKI:
+                try:
+                    return self._etcdctl_on(node.name, pki, arguments)
+                except Failure as latest:
+                    failure = latest
+                    lacks_folder = isinstance(latest, CommandFailed) and f"open {pki}/" in latest.stderr
+                    if not lacks_folder:
+                        break
         raise failure
 
     def voter_addresses(self, control: Sequence[Node]) -> Mapping[str, str]:
