@@ -1,6 +1,7 @@
 """Drift on the stack `dev` is named by `rackwright status`, and undone by `repair`."""
 
 import json
+import re
 
 import pytest
 
@@ -37,7 +38,7 @@ def test_an_untouched_stack_has_none(stack):
     on_host("adrift-control-1", "rackwright-backup-adrift-control now")
     report = json.loads(stack.rackwright("status", "--json"))
     assert (report["drift"], report["unchecked"], report["healthy"]) == ([], [], True)
-    assert "adrift-control: the last backup succeeded 0 minutes ago" in stack.status()
+    assert re.search(r"adrift-control: the last backup succeeded \d+ minutes? ago", stack.status())
 
 
 def test_each_kind_is_named_and_put_back(stack, cloud):

@@ -32,7 +32,8 @@ def latest(seen: Mapping[Node, Observation]) -> dict[str, datetime | Unknown | N
 def _in_words(age: timedelta) -> str:
     hours = age / timedelta(hours=1)
     if hours < 2:
-        return f"{hours * 60:.0f} minutes"
+        minutes = round(hours * 60)
+        return "1 minute" if minutes == 1 else f"{minutes} minutes"
     return f"{hours:.0f} hours" if hours < 48 else f"{age.days} days"
 
 
