@@ -7,6 +7,8 @@ drop_share() {
   rm /etc/rackwright/haproxy.d/*/"10-$1" 2>/dev/null || return 0
   # An ingress names both its ports and its servers, so its ports go too.
   rm -f /etc/rackwright/haproxy.d/*/"00-$1"
+  # The step that has written them may stay in the stack, and they must not count as drift.
+  rm -f /var/lib/rackwright/written/etc/rackwright/haproxy.d/*/{00,10}"-$1"
   if compgen -G '/etc/rackwright/haproxy.d/*/*' >/dev/null; then load_shares; else systemctl disable --now haproxy; fi
 }
 
