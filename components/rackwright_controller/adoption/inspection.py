@@ -1,7 +1,7 @@
 """What one control node says about its cluster. Nothing here changes the cluster."""
 
 import base64
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 import yaml
@@ -42,12 +42,13 @@ class Inspection:
     """The answers of `describe_cluster` in inspect.sh, parsed."""
 
     def __init__(self, ask: Ask) -> None:
-        self.ask: Callable[..., str] = ask
+        self.ask = ask
         lines = (line.partition(" :") for line in ask("describe_cluster").splitlines())
         self.texts: Mapping[str, str] = {
             name: base64.b64decode(data).decode(errors="replace") for name, found, data in lines if found
         }
         self.nodes = parse_json(Items[Node], self.texts["nodes"], "kubectl").items
+        self.control = [each for each in self.nodes if each.is_control]
         self.cluster, self.proxy = self.document("cluster"), self.document("proxy")
         if not self.cluster:
             raise Failure("the cluster has no ConfigMap kubeadm-config", "Rackwright manages only kubeadm's")

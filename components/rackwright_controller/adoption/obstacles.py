@@ -7,8 +7,7 @@ from urllib.parse import urlsplit
 from rackwright_controller.adoption.inspection import Inspection
 from rackwright_controller.adoption.settings import PKI
 from rackwright_controller.kubernetes.objects import Node
-
-_OLDEST_MINOR = 31
+from rackwright_controller.kubernetes.versions import OLDEST_MINOR
 
 
 def of_node(node: Node) -> str | None:
@@ -39,8 +38,8 @@ def _of_network(seen: Inspection) -> Iterator[str]:
 
 def of_cluster(seen: Inspection) -> Iterator[str]:
     """Yield each reason why the cluster cannot be adopted at all."""
-    if int(seen.version.split(".")[1]) < _OLDEST_MINOR:
-        yield f"it runs Kubernetes {seen.version}. Upgrade it to 1.{_OLDEST_MINOR} or later first"
+    if int(seen.version.split(".")[1]) < OLDEST_MINOR:
+        yield f"it runs Kubernetes {seen.version}. Upgrade it to 1.{OLDEST_MINOR} or later first"
     if "external" in seen.cluster.get("etcd", {}):
         yield "its etcd is external, and Rackwright can back up and change only one that kubeadm runs"
     if seen.cluster.get("certificatesDir", PKI).rstrip("/") not in (PKI, seen.texts["pki"]):
@@ -48,9 +47,8 @@ def of_cluster(seen: Inspection) -> Iterator[str]:
     elif f"{PKI}/ca.key" not in seen.texts["ca_keys"].splitlines():
         yield "its CA is external, so no certificate could be issued or renewed"
     yield from _of_network(seen)
-    control = [each for each in seen.nodes if each.is_control]
-    if len(control) not in (1, 3, 5):
-        yield f"it has {len(control)} control nodes. Bring that to 1, 3 or 5 first"
-    for node in control:
+    if len(seen.control) not in (1, 3, 5):
+        yield f"it has {len(seen.control)} control nodes. Bring that to 1, 3 or 5 first"
+    for node in seen.control:
         if reason := of_node(node):
             yield f"the control node {node.name} cannot be managed: {reason}"

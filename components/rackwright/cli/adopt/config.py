@@ -46,7 +46,8 @@ def stack_config(
     seen: Inspection, name: str, nodes: Sequence[Node], keys: Mapping[str, str], ssh: Document, port: int
 ) -> Document:
     """Return the config, whose keys lack the project's name. `keys` is the result of `host_keys`."""
-    control, (host, api_port) = [each for each in nodes if each.is_control], seen.endpoint
+    host, api_port = seen.endpoint
+    control, before_join = seen.control, _before_join(seen)
     own_port = {} if port == 22 else {"port": port}
     hosts = {
         each.name: {"address": each.address, **own_port, "host_key": keys.get(each.name)} for each in nodes
@@ -60,10 +61,10 @@ def stack_config(
             **({} if is_reserved else {"run_workloads": True}),
             "endpoint": {"kind": "external", "address": host, "port": api_port},
             "allow_from": [f"{seen.texts['client']}/32"],
-            **_before_join(seen),
+            **before_join,
         },
         "pools": {
-            pool: settings | _before_join(seen)
+            pool: settings | before_join
             for pool, settings in pools.pools([each for each in nodes if not each.is_control]).items()
         },
         "kubeadm": _kubeadm(seen),

@@ -14,7 +14,7 @@ _OF_ONE_NODE = {"address", "providerID", "registerWithTaints"}
 
 def _kubelets(seen: Inspection, nodes: Sequence[Node]) -> Iterator[str]:
     """Yield a note on each node whose kubelet has other settings or another version than this one's."""
-    own = next(each.name for each in seen.nodes if each.is_control and each.address == seen.address)
+    own = next(each.name for each in seen.control if each.address == seen.address)
     lines = seen.ask("kubelet_settings", own, *(each.name for each in nodes)).splitlines()
     settings: list[dict[str, Any]] = [json.loads(each).get("kubeletconfig", {}) for each in lines if each]
     for node, its in zip(nodes, settings[1:], strict=True):
@@ -31,14 +31,14 @@ def _kubelets(seen: Inspection, nodes: Sequence[Node]) -> Iterator[str]:
 
 
 def _control_plane(seen: Inspection) -> Iterator[str]:
-    control, (host, port) = [each for each in seen.nodes if each.is_control], seen.endpoint
-    if any(each.address == host for each in control):
+    host, port = seen.endpoint
+    if any(each.address == host for each in seen.control):
         yield f"The endpoint {host} is a control node's own address, so that node cannot be removed."
     else:
         yield f"The endpoint {host}:{port} stays yours. Point it at each control node that you add."
     if others := sorted(seen.static_pods.keys() - _KUBEADMS_PODS):
         yield f"A new control node would lack the static pods {', '.join(others)}. Add them with before_join."
-    if len({repr([labels_of(each), taints_of(each)]) for each in control}) > 1:
+    if len({repr([labels_of(each), taints_of(each)]) for each in seen.control}) > 1:
         yield "Labels and taints that only some control nodes have stay on them, outside this config."
     for name, section in (
         ("etcd", seen.cluster.get("etcd", {}).get("local")),

@@ -146,15 +146,14 @@ class ExistingHosts(InventoryCloud):
 
     def guard(self, host: Host, request: Request, *first: Script) -> Host:
         """Install the host firewall on a node. An adopted cluster gets it only on request."""
-        has_firewall = previous_state().has(REMOTE_COMMAND, f"{self.name}-{host.name}:firewall")
-        if request.is_adopted and not (self._wants_firewall or has_firewall):
-            return host
-        if request.is_adopted and not self._wants_firewall:
+        if self._wants_firewall or not request.is_adopted:
+            return super().guard(host, request, *first)
+        if previous_state().has(REMOTE_COMMAND, f"{self.name}-{host.name}:firewall"):
             refuse(
                 f"{self.name}.firewall_adopted",
                 f"{host.name} has the firewall already. Put this back to true",
             )
-        return super().guard(host, request, *first)
+        return host
 
 
 def _claim_script(node: str, owner: str, checks: Sequence[Script]) -> Script:

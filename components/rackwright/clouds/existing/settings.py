@@ -155,13 +155,18 @@ class ExistingHostsSettings(InventorySettings):
         return self
 
 
-class ExistingHostsArgs(TypedDict, total=False):
-    """The keyword arguments of `ExistingHosts`. `ExistingHostsSettings` describes each of them."""
+class InventoryArgs(TypedDict, total=False):
+    """The keyword arguments that ExistingHosts and Libvirt have in common. See `InventorySettings`."""
 
     hosts: Mapping[str, InventoryEntry | Mapping[str, Any]]
     servers: Mapping[str, PhysicalServer | Mapping[str, Any]]
     cidr: str
     ssh: Ssh | Mapping[str, Any]
     site: Site | Mapping[str, Any]
+
+
+class ExistingHostsArgs(InventoryArgs, total=False):
+    """The keyword arguments of `ExistingHosts`. `ExistingHostsSettings` describes each of them."""
+
     adopt: bool
     firewall_adopted: bool

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from rackwright.clouds.existing.settings import ExistingHostsArgs, InventorySettings
+from rackwright.clouds.existing.settings import InventoryArgs, InventorySettings
 from rackwright.config import Model
 from rackwright.config.types import (
     Address,
@@ -157,7 +157,7 @@ class LibvirtSettings(InventorySettings):
         return self
 
 
-class LibvirtArgs(ExistingHostsArgs, total=False):
+class LibvirtArgs(InventoryArgs, total=False):
     """The keyword arguments of `Libvirt`. `LibvirtSettings` describes each of them."""
 
     hypervisor: str

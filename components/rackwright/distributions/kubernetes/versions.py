@@ -7,10 +7,9 @@ from pydantic import AfterValidator
 
 from rackwright.config import refuse
 from rackwright.config.types import Text, matching
+from rackwright_controller.kubernetes.versions import OLDEST_MINOR
 
 DEFAULT_VERSION = "1.36.8"
-_OLDEST_MINOR = 31
-"""The first minor release whose kubeadm reads kubeadm.k8s.io/v1beta4."""
 # A preview does not ask the package repository, which only the nodes may reach. These catch a typo.
 _NEWEST_POSSIBLE = 38, date(2026, 12, 1)
 _SHORTEST_CYCLE = timedelta(days=100)
@@ -23,8 +22,8 @@ def minor(version: str) -> int:
 
 
 def _recent(version: str) -> str:
-    if minor(version) < _OLDEST_MINOR:
-        raise ValueError(f"Use 1.{_OLDEST_MINOR} or later, such as {DEFAULT_VERSION}")
+    if minor(version) < OLDEST_MINOR:
+        raise ValueError(f"Use 1.{OLDEST_MINOR} or later, such as {DEFAULT_VERSION}")
     known_minor, known_since = _NEWEST_POSSIBLE
     newest_possible = known_minor + max(date.today() - known_since, timedelta()) // _SHORTEST_CYCLE
     if minor(version) > newest_possible or int(version.split(".")[2]) > _MOST_PATCHES:
