@@ -2,7 +2,10 @@
 
 import base64
 import json
+import ssl
 import time
+from urllib.error import HTTPError
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
@@ -43,3 +46,15 @@ class Issuer:
         }
         signed = ".".join(_encoded(json.dumps(part).encode()) for part in ({"alg": "RS256"}, claims))
         return f"{signed}.{_encoded(self._key.sign(signed.encode(), padding.PKCS1v15(), hashes.SHA256()))}"
+
+
+def status_for(endpoint, token, path="/api/v1/namespaces/default/pods"):
+    """The HTTP status with which an API server answers a request that carries a token."""
+    any_certificate = ssl.create_default_context()
+    any_certificate.check_hostname, any_certificate.verify_mode = False, ssl.CERT_NONE
+    opener = build_opener(ProxyHandler({}), HTTPSHandler(context=any_certificate))
+    try:
+        request = Request(f"https://{endpoint}:6443{path}", headers={"Authorization": f"Bearer {token}"})
+        return opener.open(request, timeout=20).status
+    except HTTPError as error:
+        return error.code

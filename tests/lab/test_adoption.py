@@ -6,6 +6,7 @@ from rackwright_lab.build.conda import EARLIER_VERSION
 from tests.lab import adopting, by_hand, stores
 from tests.lab import shop as shops
 from tests.lab.harness import OPERATORS, VERSION, await_boot, eventually, host_connects, on_host, run
+from tests.lab.issuers import Issuer, status_for
 
 pytestmark = [pytest.mark.scenario, pytest.mark.heavy]
 
@@ -94,7 +95,8 @@ def test_up_takes_it_over_and_restarts_nothing(stack, shop, hosts):
     shop.assert_whole(*NODES)
 
 
-def test_it_grows_and_gets_backups_encryption_and_the_firewall(stack, shop, hosts, store):
+def test_it_grows_and_gets_backups_encryption_oidc_and_the_firewall(stack, shop, hosts, store):
+    issuer = Issuer("old-issuer")
     stack.edit(
         {
             "existing_hosts.hosts.old-w3": hosts["old-w3"],
@@ -104,10 +106,14 @@ def test_it_grows_and_gets_backups_encryption_and_the_firewall(stack, shop, host
             "control_plane.allow_from": [OPERATORS, hosts["old-lb"]["address"]],
             "control_plane.backup": store,
             "kubeadm.secrets_encryption": True,
+            "kubeadm.oidc": issuer.settings(readers="view"),
         }
     )
     stack.kubectl("create", "secret", "generic", "till", "--from-literal=pin=hush-pin")
     assert "rewriting all Secrets" in stack.up()
+    api = hosts["old-lb"]["address"]
+    eventually(lambda: status_for(api, issuer.token("reader", "readers")) == 200)
+    assert status_for(api, issuer.token("stranger")) == 403
     assert not host_connects("old-lb", hosts["old-c1"]["address"], 2379)
     stack.check_service("old-w1", "old-w3", by_hand.DOMAIN)
     for name in "web", "client":

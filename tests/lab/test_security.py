@@ -5,10 +5,7 @@ Each test takes the cluster as the one before left it.
 
 import base64
 import json
-import ssl
 from functools import partial
-from urllib.error import HTTPError
-from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 import pytest
 from cryptography import x509
@@ -17,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.lab import stores
 from tests.lab.harness import OPERATORS, RELEASED_0_2, VERSION, eventually, lab, on_host
-from tests.lab.issuers import Issuer
+from tests.lab.issuers import Issuer, status_for
 from tests.lab.outages import power_off
 from tests.lab.watching import Watch
 
@@ -72,17 +69,6 @@ def stored(stack):
 
 def balance(stack):
     return base64.b64decode(stack.kubectl("get", "secret", "ledger", "-ojsonpath={.data.balance}")).decode()
-
-
-def status_for(endpoint, token, path="/api/v1/namespaces/default/pods"):
-    any_certificate = ssl.create_default_context()
-    any_certificate.check_hostname, any_certificate.verify_mode = False, ssl.CERT_NONE
-    opener = build_opener(ProxyHandler({}), HTTPSHandler(context=any_certificate))
-    try:
-        request = Request(f"https://{endpoint}:6443{path}", headers={"Authorization": f"Bearer {token}"})
-        return opener.open(request, timeout=20).status
-    except HTTPError as error:
-        return error.code
 
 
 def as_node(node, *arguments, **options):
