@@ -13,6 +13,7 @@ _PACKAGES = (
     "backup",
     "firewall",
     "helm",
+    "hosts",
     "kubeadm",
     "kubernetes",
     "kubespray",

@@ -41,3 +41,7 @@ def test_text_that_holds_a_secret_of_the_config_is_stored_as_a_secret(report):
 
 def test_each_run_has_data_of_its_own(report):
     assert [(run["per_run_before"], run["per_run_after"]) for run in report["runs"]] == [([], ["kept"])] * 3
+
+
+def test_a_resource_can_be_stored_without_its_stack_trace(report):
+    assert report["traced"] == ["record"]

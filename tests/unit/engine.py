@@ -14,7 +14,7 @@ from google.protobuf.struct_pb2 import Struct
 from pulumi.runtime.proto.resource_pb2 import RegisterResourceResponse
 
 from rackwright.clouds.openstack.api import Api
-from tests.unit.mocks import Monitor, declare_stack, provider_outputs, revealed
+from tests.unit.mocks import Monitor, declare_stack, provider_outputs, revealed, staged_input
 
 _REPLACING_INPUTS = ("triggers", "instanceId", "volumeId")
 _SHOW_THEIR_ID = ("Instance", "Device", "Volume")
@@ -34,6 +34,7 @@ class Stored:
     depends_on: frozenset
     replaced_with: frozenset
     is_retained: bool
+    staged: str | None = field(default=None, compare=False)
     is_deleted: bool = False
     """It was deleted to be replaced, and stays in the state until it is."""
 
@@ -122,6 +123,7 @@ class Engine:
             depends_on=frozenset([*request.dependencies, request.parent]),
             replaced_with=frozenset().union(*causes),
             is_retained=request.retainOnDelete,
+            staged=staged_input(request),
         )
         is_replaced = old is not None and (
             old.is_deleted
@@ -130,7 +132,7 @@ class Engine:
         )
         if old and not is_replaced:
             inputs = _with_ignored_changes(inputs, old.inputs, request.ignoreChanges)
-            kept = replace(new, id=old.id, inputs=inputs, outputs=old.outputs | inputs)
+            kept = replace(new, id=old.id, staged=old.staged, inputs=inputs, outputs=old.outputs | inputs)
             return Operation("same" if inputs == old.inputs else "update", kept), False
         made = inputs | revealed(provider_outputs(request.type, request.name, inputs))
         if new.type in _SHOW_THEIR_ID:

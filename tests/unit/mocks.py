@@ -12,6 +12,7 @@ import threading
 import zlib
 from dataclasses import dataclass
 from logging.handlers import BufferingHandler
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -28,6 +29,8 @@ from pulumi.runtime.stack import run_pulumi_func
 import stacks
 from rackwright import ConfigError
 from rackwright._engine.state import READ_STATE
+from rackwright.state.previous import REMOTE_COMMAND
+from rackwright.state.stored_programs import packed_data
 
 HOST_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBmhNq1kk2ZLYqVhSaXnCLh8kqBxtJgvN7GJEjQpFzDk"
 _DNS_ANSWER = json.dumps({"id": "zone-id", "name_servers": ["ns.test"], "created": True, "others": False})
@@ -67,6 +70,7 @@ def _short(urn):
 @dataclass
 class Declared:
     request: object
+    staged: str | None = None
 
     @property
     def type(self):
@@ -76,12 +80,17 @@ class Declared:
     def inputs(self):
         """With a step's program unpacked."""
         inputs = revealed(MessageToDict(self.request.object))
-        return inputs | ({"stdin": self.unpacked(inputs["stdin"])} if "stdin" in inputs else {})
+        return inputs | (
+            {"stdin": self.unpacked(self.staged or inputs["stdin"])} if "stdin" in inputs else {}
+        )
 
     @staticmethod
     def unpacked(stdin):
-        packed = re.search(r"printf %s (\S+) \| base64 --decode \| gzip", stdin)
-        return gzip.decompress(base64.b64decode(packed[1])).decode() if packed else stdin
+        """A relay's program is followed by the one that it runs on the host."""
+        if packed := re.search(r"printf %s (\S+) \| base64 --decode \| gzip", stdin):
+            text = gzip.decompress(base64.b64decode(packed[1])).decode()
+            return text + Declared.unpacked(text) if packed_data(text) else text
+        return stdin
 
     @property
     def visible(self):
@@ -99,6 +108,14 @@ class Declared:
                 if f'metadata["{k}"]' not in self.request.ignoreChanges
             }
         return inputs | {"replaced by": revealed(MessageToDict(self.request).get("replacementTrigger"))}
+
+
+def staged_input(request):
+    """The input that a staged step finds in its file, which is gone after the run."""
+    inputs = revealed(MessageToDict(request.object))
+    if inputs.get("create", "").startswith("read -r file") and inputs["stdin"].startswith("/"):
+        return Path(inputs["stdin"].partition("\n")[0]).read_text()
+    return None
 
 
 class Graph(dict):
@@ -228,7 +245,7 @@ class Monitor(MockMonitor):
                 request.parent, request.type, request.name
             )
             if request.type != "pulumi:pulumi:Stack" and not request.type.startswith("pulumi:providers"):
-                self._graph[request.name] = Declared(request)
+                self._graph[request.name] = Declared(request, staged_input(request))
         return super().RegisterResource(request)
 
 
@@ -284,6 +301,11 @@ def declare_stack(config, earlier=None, monitor=Monitor):
         return pulumi.runtime.get_root_resource().outputs
 
     return declare(program, earlier, monitor)
+
+
+def with_remote_steps():
+    """In this context, a node's steps are `Step`s that store their programs, as in release 0.2.0."""
+    return patch("rackwright.remote.staged.host_step_type", lambda name: REMOTE_COMMAND)
 
 
 def built(config):

@@ -270,9 +270,9 @@ def test_a_host_is_reset_only_if_it_was_a_member_and_has_left(tmp_path, membersh
     host.write({"etc/kubernetes/kubelet.conf": "", "etc/rackwright/id": "its-id"})
     host.write({"etc/rackwright/release.d/40-kubeadm": "touch ROOT/reset"})
     host.write({"var/lib/rackwright/kubeadm": membership} if membership else {})
-    values = {"MAY_ADOPT": "false", "NODE": "left", "ID": "its-id"}
+    values = {"MAY_ADOPT": "false"}
     assert host.run(
         *map(own, ("member", "adopted", "adopt")), then=f"reset_on_release '{leaving}'", **values
     ).succeeded
-    assert host.run("clouds/existing/scripts/release.sh", **values).succeeded
+    assert host.run("clouds/existing/scripts/release.sh", then="release left its-id false").succeeded
     assert (host.has("reset"), host.has("etc/rackwright")) == (is_reset, False)

@@ -35,7 +35,7 @@ def booted_key(engine):
 
 
 def first_contact_trusts(engine, key):
-    return key in Declared.unpacked(engine.named("prod-b:first-contact").inputs["stdin"])
+    return key in Declared.unpacked(engine.named("prod-b:first-contact").staged)
 
 
 @each_cloud

@@ -17,9 +17,9 @@ def test_the_same_config_changes_nothing():
     assert (changes, graph.warnings) == ({}, [])
 
 
-def test_a_new_worker_is_eight_resources_and_touches_no_other():
+def test_a_new_worker_is_seven_resources_and_touches_no_other():
     changes, _ = edit({"pools.general.count": 3})
-    parts = ["", ":port", ":first-contact", ":keys", ":prepare", ":join", ":leave", ":node"]
+    parts = ["", ":port", ":first-contact", ":prepare", ":join", ":leave", ":node"]
     assert changes == {f"prod-general-3{part}": "create" for part in parts}
 
 

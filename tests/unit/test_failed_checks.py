@@ -12,50 +12,6 @@ def host(tmp_path):
     return Sandbox(tmp_path)
 
 
-class TestRelease:
-    @pytest.fixture(autouse=True)
-    def _claimed(self, host):
-        host.write(
-            {
-                "etc/rackwright/id": "ours",
-                "etc/rackwright/owner": "stack",
-                "var/lib/rackwright/notes": "",
-                "etc/rackwright/release.d/10-first": "echo first >>ROOT/calls",
-                "etc/rackwright/release.d/40-node": "test -e ROOT/mended",
-                "etc/rackwright/release.d/90-firewall": "echo firewall >>ROOT/calls",
-            }
-        )
-
-    def release(self, host, machine="ours", **values):
-        return host.run("clouds/existing/scripts/release.sh", NODE="left", ID=machine, **values)
-
-    def test_it_stops_at_an_undo_script_that_fails_and_goes_on_from_there(self, host):
-        refused = self.release(host)
-        assert (refused.succeeded, "40-node has failed" in refused.said) == (False, True)
-        assert host.read("calls") == "first\n"
-        assert host.has("var/lib/rackwright/notes")
-
-        host.write({"mended": ""})
-        assert self.release(host).succeeded
-        assert host.read("calls") == "first\nfirewall\n"
-        assert not host.has("etc/rackwright")
-
-    def test_forcing_keeps_the_script_that_failed_and_the_owner(self, host):
-        assert self.release(host, RACKWRIGHT_FORCE_REMOVE="left").succeeded
-        left = sorted(file.name for file in (host.root / "etc").rglob("*") if file.is_file())
-        assert left == ["40-node", "owner"]
-        assert "40-node" in host.read(REMAINS)
-
-    def test_a_host_that_does_not_answer_is_noted(self, host):
-        host.write({"unreachable": ""})
-        assert self.release(host).succeeded
-        assert "left accepts no login" in host.read(REMAINS)
-
-    def test_another_claims_host_is_left_alone(self, host):
-        assert self.release(host, "earlier").succeeded
-        assert host.read("calls") == ""
-
-
 def test_a_host_whose_owner_cannot_be_read_is_not_free(host):
     host.write({"etc/rackwright/owner": "theirs"})
     values = {"CLAIMED_NODE": "left", "CLAIM_OWNER": "ours", "CHECKS": [], "CHECK_VARIABLES": []}

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from tests.unit.configs import OPENSTACK, edited
-from tests.unit.mocks import HOST_KEY, built, declare_stack
+from tests.unit.mocks import HOST_KEY, built, declare_stack, with_remote_steps
 
 
 @pytest.fixture
@@ -36,7 +36,9 @@ def test_a_leave_follows_its_own_machine_alone_and_is_skipped_by_destroy(graph):
     assert "create" not in leave.inputs
 
 
-def test_no_host_step_has_a_delete_and_each_pins_both_hops(graph):
+def test_no_host_step_has_a_delete_and_each_pins_both_hops():
+    with with_remote_steps():
+        graph = declare_stack(OPENSTACK)
     steps = [
         each.inputs for name, each in graph.items() if "connection" in each.inputs and "bastion" not in name
     ]
@@ -150,4 +152,4 @@ def test_without_a_bastion_every_node_has_an_address_open_to_the_named_ranges():
     graph = declare_stack(edited(OPENSTACK, {"bastion": None, "control_plane.allow_from": "10.9.0.0/16"}))
     assert len(graph.of_type("FloatingIp")) == 6
     assert "tcp-22-from-10.9.0.0/16" in rules(graph, "control-workers")
-    assert "proxy" not in graph["prod-general-1:prepare"].inputs["connection"]
+    assert "ProxyJump" not in graph["prod-general-1:prepare"].inputs["stdin"]

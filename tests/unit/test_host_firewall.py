@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import nullcontext
 
 import pytest
 
@@ -9,16 +10,22 @@ from rackwright import ConfigError
 from rackwright.kubeadm import Kubeadm
 from rackwright.kubespray import Kubespray
 from tests.unit.configs import EXISTING, OPENSTACK, edited
-from tests.unit.mocks import built, declare_stack
+from tests.unit.mocks import built, declare_stack, with_remote_steps
 
 
 def lines_with(cidr, step):
     return set(re.findall(rf"\b\w+ \w+ \S+ {re.escape(cidr)}(?: [\w.*-]+)?", step.inputs["stdin"]))
 
 
-@pytest.mark.parametrize("step", ["racks-left:firewall", "racks-left:firewall:pods"])
-def test_flannels_pods_are_trusted_on_its_interfaces_and_services_nowhere(step):
-    graph = built(edited(EXISTING, {"kubeadm": {"pod_cidr": "10.1.0.0/16", "service_cidr": "10.2.0.0/16"}}))
+@pytest.mark.parametrize(
+    ("step", "release"),
+    [("racks-left:firewall", nullcontext), ("racks-left:firewall:pods", with_remote_steps)],
+)
+def test_flannels_pods_are_trusted_on_its_interfaces_and_services_nowhere(step, release):
+    with release():
+        graph = declare_stack(
+            edited(EXISTING, {"kubeadm": {"pod_cidr": "10.1.0.0/16", "service_cidr": "10.2.0.0/16"}})
+        )
     assert lines_with("10.1.0.0/16", graph[step]) == {
         f"pods any - 10.1.0.0/16 {interface}" for interface in ("cni0", "flannel*")
     }

@@ -9,7 +9,8 @@ from rackwright import ConfigError
 from rackwright.clouds.openstack.volumes import lasting_paths
 from rackwright.model.node_plan import Volume
 from tests.unit.configs import OPENSTACK, edited
-from tests.unit.mocks import built, declare_stack, refusal
+from tests.unit.engine import Engine
+from tests.unit.mocks import built, declare_stack, refusal, with_remote_steps
 from tests.unit.test_edit_sequences import DATA, START, running
 
 WITHOUT_B = edited(START, {"pools.work.nodes": ["a"]})
@@ -48,7 +49,10 @@ def test_a_bastion_has_no_force_setting_and_names_the_variable():
     assert "RACKWRIGHT_FORCE_REMOVE=bastion" in refusal(OPENSTACK, built(before))
 
 
-def test_the_mount_is_known_also_from_a_record_of_0_2(engine):
+def test_the_mount_is_known_also_from_a_record_of_0_2():
+    engine = Engine()
+    with with_remote_steps():
+        engine.up(START)
     for node in "ab":
         record = engine.named(f"prod-{node}:node")
         outputs = copy.deepcopy(record.outputs)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from pulumi import Resource
 
+from rackwright._engine.stack_traces import without_stack_traces
 from rackwright.clouds.needs import MEMBERS
 from rackwright.clouds.offers import Offers
 from rackwright.cluster import adoption
@@ -27,6 +28,7 @@ from rackwright.state.history import keep_fixed
 class ClusterBuilder:
     """Builds a cluster's control plane when it is created, and a worker pool with each `add_pool`."""
 
+    @without_stack_traces()
     def __init__(self, spec: ClusterSpec, zone: Zone | None) -> None:
         self._spec, self.cloud = spec, spec.cloud
         self._builders: dict[str, GroupBuilder] = {}
@@ -49,6 +51,7 @@ class ClusterBuilder:
         self._start_backups(records)
         self._fix_settings()
 
+    @without_stack_traces()
     def add_pool(self, name: str, component: Resource, settings: MemberSettings, zone: Zone | None) -> Group:
         """Boot a pool's machines, and join them to the cluster."""
         builder = self._reserve_pool(name, component, settings)

@@ -81,14 +81,14 @@ class GroupBuilder:
         machines = [
             each.boot(provisioner.boot_data(role, each.name, each.address)) for each in self.reservations
         ]
-        shared_scripts = provisioner.preparation(role)
+        shared_scripts, notes = provisioner.preparation(role), provisioner.preparation_notes()
         cloud, hosts = self._spec.cloud, {}
         direct = [*self._spec.needs.inner_ranges, *cloud.node_ranges()]
         for machine in machines:
             if machine.host or settings.before_join:
                 scripts = [*shared_scripts, *provisioner.node_preparation(role, machine)]
                 hosts[machine.name] = prepare(
-                    machine, cloud.site, scripts, self._component, settings.before_join, direct
+                    machine, cloud.site, scripts, self._component, settings.before_join, direct, notes
                 )
         if backups:
             collecting, additions = provisioner.backup_scripts, provisioner.backup_additions

@@ -173,6 +173,10 @@ class Provisioner(ABC):
         """Return the scripts that are specific to this machine. They run after those of `preparation`."""
         return []
 
+    def preparation_notes(self) -> Mapping[str, Input[str]]:
+        """Return the values that a node's `:prepare` step stores when it runs, for a later run to compare."""
+        return {}
+
     @abstractmethod
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
         """Declare the steps that bootstrap the cluster and join its control nodes.

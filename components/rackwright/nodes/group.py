@@ -1,7 +1,7 @@
 """A group of a cluster's nodes, and the functions that all components with machines share."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pulumi
@@ -13,7 +13,7 @@ from rackwright.config import refuse
 from rackwright.model.outputs import derive, gather
 from rackwright.model.traffic import FirewallRule
 from rackwright.nodes.membership import CustomStep, MemberSettings
-from rackwright.remote import Host, Script, Step
+from rackwright.remote import Host, Script, Step, staged
 from rackwright.remote.meaning import Meaning, runs
 from rackwright.remote.site import Site
 
@@ -66,19 +66,22 @@ def prepare(
     parent: Resource,
     custom: Sequence[CustomStep] = (),
     direct: Sequence[Input[str]] = (),
+    notes: Mapping[str, Input[Any]] | None = None,
 ) -> Host:
     """Declare the steps that prepare a machine, and return its host, which then waits for them.
 
     The cloud's setup, the site's settings and `scripts` share one step, because the number of resources
     decides how long a preview takes. Each of the user's `custom` steps follows as a step of its own.
-    `direct` holds the CIDRs that the machine reaches without the site's proxy.
+    `direct` holds the CIDRs that the machine reaches without the site's proxy. The step stores `notes`.
     """
     if machine.host is None:
         refuse(machine.name, "this machine offers no SSH, so no step can run on it")
     name, host, options = machine.resource_name, machine.host, ResourceOptions(parent=parent)
     parts = [*machine.setup, site.script(direct), *scripts]
     meaning = Meaning(name, again="applies the host settings on {}")
-    host = host.after(Step(f"{name}:prepare", host, *parts, meaning=meaning, opts=options))
+    prepared = staged.host_step(f"{name}:prepare", host, *parts, notes=notes, meaning=meaning, opts=options)
+    # That step waits for all that came before, so later steps need not store each of those as a dependency.
+    host = replace(host, ready=(prepared,))
     meaning = runs("runs your before_join steps on {}", name)
     for step, script in {each.name: each.to_script() for each in custom}.items():
         host = host.after(Step(f"{name}:before-join:{step}", host, script, meaning=meaning, opts=options))

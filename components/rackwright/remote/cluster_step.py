@@ -13,6 +13,7 @@ from pulumi_command import local
 from rackwright.model.outputs import gather
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
+from rackwright.remote.local_step import LocalStep
 from rackwright.remote.meaning import Meaning, announce, stored_environment
 from rackwright.remote.script import Script, program
 from rackwright.remote.step import run_once_options
@@ -20,10 +21,10 @@ from rackwright.remote.triggers import previewable
 from rackwright.state.previous import LOCAL_COMMAND, previous_state
 from rackwright_controller.ssh import AS_ROOT
 
-_COMMAND = "bash -s"
+COMMAND = "bash -s"
 
 
-def _program(
+def local_program(
     name: str, subject: str, hosts: Sequence[Host], script: Script, *, secret_result: bool, stored: bool
 ) -> Output[str]:
     """Return the program that sets up SSH access to the hosts and then runs the script.
@@ -47,7 +48,7 @@ def _program(
     return program(subject, name, [whole], secret_result=secret_result, earlier=earlier)
 
 
-class ClusterStep(local.Command):
+class ClusterStep(LocalStep):
     """A resource that runs a bash script locally, from where the script can run commands on several hosts.
 
     The script runs where Pulumi does, as the same user. In it, `on HOST FUNCTION ARGUMENT...` runs one of its
@@ -84,15 +85,15 @@ class ClusterStep(local.Command):
         meaning: Meaning | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
-        announce(LOCAL_COMMAND, name, meaning)
         super().__init__(
             name,
-            create=_COMMAND,
-            stdin=_program(name, subject, hosts, script, secret_result=secret_result, stored=False),
-            triggers=triggers if isinstance(triggers, Output) else previewable(list(triggers)),
-            add_previous_output_in_env=False,
-            logging=local.Logging.STDERR,
-            opts=ResourceOptions.merge(run_once_options(hosts, secret_result=secret_result), opts),
+            hosts,
+            COMMAND,
+            local_program(name, subject, hosts, script, secret_result=secret_result, stored=False),
+            triggers=triggers,
+            secret_result=secret_result,
+            meaning=meaning,
+            opts=opts,
         )
 
 
@@ -131,9 +132,9 @@ class OnDeleteStep(local.Command):
         )
         super().__init__(
             name,
-            delete=_COMMAND,
+            delete=COMMAND,
             environment=stored_environment(meaning),
-            stdin=_program(name, subject, hosts, script, secret_result=False, stored=True),
+            stdin=local_program(name, subject, hosts, script, secret_result=False, stored=True),
             triggers=previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,

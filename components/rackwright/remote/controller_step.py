@@ -12,6 +12,7 @@ from pulumi_command import local
 from rackwright.model.outputs import derive, with_secrecy
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
+from rackwright.remote.local_step import LocalStep, Triggers
 from rackwright.remote.meaning import Meaning, announce, stored_environment
 from rackwright.remote.script import source
 from rackwright.remote.step import run_once_options
@@ -19,7 +20,7 @@ from rackwright.remote.triggers import previewable
 from rackwright.state.previous import LOCAL_COMMAND
 from rackwright_controller.request import VERSION
 
-_COMMAND = "exec " + shlex.join(["sh", "-c", source("remote/scripts/locate.sh"), "rackwright_controller"])
+COMMAND = "exec " + shlex.join(["sh", "-c", source("remote/scripts/locate.sh"), "rackwright_controller"])
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def _access(files: Mapping[str, str]) -> dict[str, Any]:
     return {"ssh_config": keys.pop("ssh_config"), "known_hosts": keys.pop("known_hosts"), "keys": keys}
 
 
-def _stdin(
+def request_text(
     name: str, subject: str, hosts: Sequence[Host], request: Request, *, is_stored: bool
 ) -> Output[str]:
     """Return the request as the JSON that the controller reads from standard input, as a secret.
@@ -82,7 +83,7 @@ def _stdin(
     return derive(parts, render, secret=True)
 
 
-class ControllerStep(local.Command):
+class ControllerStep(LocalStep):
     """A resource that has the controller run a request when it is created, and again when `triggers` change.
 
     The operation can log in to `hosts`, and the step waits for them. `subject` is what an error says that the
@@ -97,20 +98,20 @@ class ControllerStep(local.Command):
         hosts: Sequence[Host],
         request: Request,
         *,
-        triggers: Sequence[Input[Any]] | Output[list[Any]] = (),
+        triggers: Triggers = (),
         secret_result: bool = False,
         meaning: Meaning | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
-        announce(LOCAL_COMMAND, name, meaning)
         super().__init__(
             name,
-            create=_COMMAND,
-            stdin=_stdin(name, subject, hosts, request, is_stored=False),
-            triggers=triggers if isinstance(triggers, Output) else previewable(list(triggers)),
-            add_previous_output_in_env=False,
-            logging=local.Logging.STDERR,
-            opts=ResourceOptions.merge(run_once_options(hosts, secret_result=secret_result), opts),
+            hosts,
+            COMMAND,
+            request_text(name, subject, hosts, request, is_stored=False),
+            triggers=triggers,
+            secret_result=secret_result,
+            meaning=meaning,
+            opts=opts,
         )
 
 
@@ -138,9 +139,9 @@ class ControllerDeleteStep(local.Command):
         )
         super().__init__(
             name,
-            delete=_COMMAND,
+            delete=COMMAND,
             environment=stored_environment(meaning),
-            stdin=_stdin(name, subject, hosts, request, is_stored=True),
+            stdin=request_text(name, subject, hosts, request, is_stored=True),
             triggers=previewable(list(triggers)),
             add_previous_output_in_env=False,
             logging=local.Logging.STDERR,

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from pulumi import Input, Output, ResourceOptions
 
 from rackwright.model.outputs import derive
-from rackwright.remote.cluster_step import ClusterStep
+from rackwright.remote import staged
 from rackwright.remote.host import Host
 from rackwright.remote.meaning import QUIET
 from rackwright.remote.script import Script
@@ -71,8 +71,7 @@ def _private_text(key: ec.EllipticCurvePrivateKey) -> str:
 def pin(name: str, host: Host, timeout_seconds: int, opts: ResourceOptions) -> Host:
     """Wait for a new machine, and return its host with the machine's own host key pinned.
 
-    `host` has the one-time key as its `host_key`. The step uses OpenSSH, because pulumi-command tries the
-    handshake through a bastion only once, which fails if sshd is up before its keys are.
+    `host` has the one-time key as its `host_key`, and its cloud's `handover`.
     """
     script = Script.packaged(
         "remote/scripts/sshd.sh",
@@ -81,7 +80,7 @@ def pin(name: str, host: Host, timeout_seconds: int, opts: ResourceOptions) -> H
         LOGIN=host.user,
         TIMEOUT=timeout_seconds,
     )
-    step = ClusterStep(name, host.name, [host], script, triggers=[host.id], meaning=QUIET, opts=opts)
+    step = staged.script_step(name, host, script, triggers=[host.id], meaning=QUIET, opts=opts)
     # The user is stored with the key, so that this machine stays reachable if an edit changes the user.
     user = step.stdout.apply(lambda line: line.partition(" ")[0])
     key = step.stdout.apply(lambda line: line.partition(" ")[2])

@@ -20,7 +20,7 @@ from rackwright.config import refuse
 from rackwright.model.outputs import gather
 from rackwright.remote import openssh
 from rackwright.remote.host import Host
-from rackwright.state.history import first_value
+from rackwright.state.history import first_value, plain_digest
 from rackwright.state.previous import previous_state
 from rackwright_controller.handover import handover_folder, is_private
 
@@ -49,13 +49,8 @@ def _remove_when_run_ends(folder: Path) -> None:
     per_run(_janitors)[folder] = until_run_ends
 
 
-def hand_over(key: str, files: Mapping[str, str]) -> None:
-    """Write files, by name, into the handover folder with the id `key`.
-
-    This does nothing in a preview, which runs no step, or in a first run, where no step has stale values.
-    """
-    if pulumi.runtime.is_dry_run() or not previous_state():
-        return
+def _open_folder(key: str) -> Path:
+    """Return the private folder with the id `key`, which lasts until the run ends."""
     folder = handover_folder(key)
     folder.mkdir(0o700, exist_ok=True)
     if not is_private(folder):
@@ -64,6 +59,28 @@ def hand_over(key: str, files: Mapping[str, str]) -> None:
         for stale in folder.iterdir():  # left by a run whose machine crashed or was switched off
             stale.unlink()
         _remove_when_run_ends(folder)
+    return folder
+
+
+def stage(key: str, step: str, text: str) -> Path:
+    """Write a step's input to a file beside the handover folder with the id `key`, and return its path.
+
+    A preview runs no step, and writes nothing.
+    """
+    key, name = f"{key}-steps", plain_digest(step)
+    if not pulumi.runtime.is_dry_run():
+        (_open_folder(key) / name).write_text(text, encoding="utf-8")
+    return handover_folder(key).absolute() / name
+
+
+def hand_over(key: str, files: Mapping[str, str]) -> None:
+    """Write files, by name, into the handover folder with the id `key`.
+
+    This does nothing in a preview, which runs no step, or in a first run, where no step has stale values.
+    """
+    if pulumi.runtime.is_dry_run() or not previous_state():
+        return
+    folder = _open_folder(key)
     for name, text in files.items():
         (folder / ".new").write_text(text, encoding="utf-8")
         (folder / ".new").replace(folder / name)

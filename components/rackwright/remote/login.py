@@ -18,12 +18,14 @@ from rackwright.config.keys import (
     without_options,
 )
 from rackwright.config.types import Deferred, Many, Positive, User
-from rackwright.model.outputs import gather, now_or_later
-from rackwright.remote import ClusterStep, Host, Script
+from rackwright.model.outputs import gather, has_outputs, now_or_later
+from rackwright.remote import Host, Script, staged
 from rackwright.remote.handover import Handover
 from rackwright.remote.meaning import Meaning
 from rackwright.remote.script import Value
 from rackwright.state.history import digest
+from rackwright.state.migrations import is_node_of_0_1
+from rackwright.state.node_records import machine_urns
 from rackwright.state.previous import keep, previous_state
 
 
@@ -79,6 +81,7 @@ class Ssh(Model):
         return self
 
 
+_PRIVATE_KEY = "tls:index/privateKey:PrivateKey"
 _KEPT_PRIVATE_KEYS = 3
 """How many private keys the state keeps, in case a key is rotated again before it reaches every machine."""
 
@@ -152,16 +155,21 @@ class Login:
     def __init__(self, name: str, settings: Ssh, parent: Resource, *, generates: bool) -> None:
         self.generated = generates and not settings.agent and settings.private_key is None
         self.private_key, self.public_keys, self._revoked = None, settings.public_keys, settings.revoked_keys
+        own_keys: list[Input[str]] = []
         if self.generated:
             suffix = f":{settings.generation}" if settings.generation > 1 else ""
             options = ResourceOptions(parent=parent)
-            key = tls.PrivateKey(f"{name}:ssh-key{suffix}", algorithm="ED25519", opts=options)
+            key_name = f"{name}:ssh-key{suffix}"
+            key = tls.PrivateKey(key_name, algorithm="ED25519", opts=options)
+            stored_key = previous_state().outputs(_PRIVATE_KEY, key_name).get("publicKeyOpenssh", "")
+            own_keys = [stored_key.strip()]
             self.private_key = key.private_key_openssh
             self.public_keys = (key.public_key_openssh.apply(str.strip), *settings.public_keys)
         elif settings.generation > 1:
             refuse(f"{name}.ssh.generation", "it is for a generated key. Give another private_key instead")
         elif settings.private_key is not None:
             self.private_key = Output.secret(settings.private_key)
+            own_keys = [now_or_later(settings.private_key, public_half)]
             self.public_keys = (Output.unsecret(self.private_key.apply(public_half)), *settings.public_keys)
         else:
             # Equinix takes the first as the project's key, which can have no options.
@@ -170,6 +178,9 @@ class Login:
             )
 
         previous = previous_state().record(f"{name}:login") or {}
+        # This decides which steps exist, so it cannot wait for an Output, and counts one as an edit.
+        keys: list[Any] = [*own_keys, *settings.public_keys]
+        self._may_be_edited = has_outputs(keys) or _history(previous, None, keys)["is_edited"]
         self.first_keys = previous.get("first", self.public_keys)
         self._history = gather([self.private_key, self.public_keys]).apply(
             lambda known: _history(previous, *known)
@@ -199,14 +210,22 @@ class Login:
 
         `booted` says whether Rackwright created the machine. If so, a key that is dropped from the settings
         is removed. On any other host, only the keys in `revoked_keys` are.
+
+        A host has no such step as long as it would have nothing to do.
         """
-        host = replace(host, handover=self.handover.key)
+        host, node = replace(host, handover=self.handover.key), name.partition(":")[0]
+        has_step, is_of_0_1 = previous_state().has_step(name), is_node_of_0_1(node)
+        if not (has_step or is_of_0_1 or self._may_be_edited or self._revoked):
+            return host
         script = Script.packaged(
             "remote/scripts/keys.sh", NODE=host.name, LOGIN=host.user, **self._values(booted)
         )
         options = ResourceOptions(parent=parent, delete_before_replace=True)
-        meaning = Meaning(name.partition(":")[0], again="changes the SSH keys of {}", risky=["again"])
+        sentence, is_running = "changes the SSH keys of {}", bool(machine_urns(node)) and not is_of_0_1
+        meaning = Meaning(
+            node, create=sentence if is_running else "", again=sentence, risky=["create", "again"]
+        )
         triggers = [host.id, self._digest]
         return host.after(
-            ClusterStep(name, host.name, [host], script, triggers=triggers, meaning=meaning, opts=options)
+            staged.script_step(name, host, script, triggers=triggers, meaning=meaning, opts=options)
         )

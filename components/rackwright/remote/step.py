@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pulumi import ResourceOptions
+from pulumi import Input, Output, ResourceOptions
 from pulumi_command import remote
 
 from rackwright.model.outputs import derive
@@ -49,6 +49,17 @@ def _connection(known: dict[str, Any]) -> remote.ConnectionArgs:
     return remote.ConnectionArgs(**known, proxy=proxy and remote.ProxyConnectionArgs(**proxy))
 
 
+def host_program(name: str, host: Host, scripts: Sequence[Script], *, secret_result: bool) -> Output[str]:
+    """Return the program that runs a step's scripts on its host."""
+    preamble = source("remote/scripts/host.sh")
+    return program(host.name, name, scripts, secret_result=secret_result, preamble=preamble)
+
+
+def host_triggers(host: Host, scripts: Sequence[Script]) -> list[Input[str]]:
+    """Return the triggers of a step on one host: the machine's id, and a digest of the scripts' settings."""
+    return [host.id, digest([script.tracked for script in scripts if script.tracked not in ((), {})])]
+
+
 class Step(remote.Command):
     """A resource that runs bash scripts as root on one host, over SSH.
 
@@ -80,14 +91,12 @@ class Step(remote.Command):
     ) -> None:
         announce(REMOTE_COMMAND, name, meaning)
         connection = _hop(host) | ({"proxy": _hop(host.via)} if host.via else {})
-        preamble = source("remote/scripts/host.sh")
-        settings = [script.tracked for script in scripts if script.tracked not in ((), {})]
         super().__init__(
             name,
             connection=derive(connection, _connection),  # the SDK makes it a secret
             create=AS_ROOT,
-            stdin=program(host.name, name, scripts, secret_result=secret_result, preamble=preamble),
-            triggers=previewable([host.id, digest(settings)]),
+            stdin=host_program(name, host, scripts, secret_result=secret_result),
+            triggers=previewable(host_triggers(host, scripts)),
             add_previous_output_in_env=False,
             logging=remote.Logging.STDERR,  # the plugin would show stdout in clear, even if it is a secret
             opts=ResourceOptions.merge(run_once_options([host], secret_result=secret_result), opts),

@@ -7,7 +7,7 @@ from typing import Any
 from pulumi import Input, Output
 
 from rackwright.state import stored_programs
-from rackwright.state.history import digest
+from rackwright.state.history import digest, plain_digest
 from rackwright.state.previous import LOCAL_COMMAND, REMOTE_COMMAND, previous_state
 
 _DESTRUCTIVE: dict[str, Any] = {"destructive": ["delete"]}
@@ -87,6 +87,24 @@ def mounts_of_0_2(resource_name: str, volumes: Iterable[str]) -> dict[str, str]:
     return {name: by_id.get(volume_id, "") for name, volume_id in ids.items()}
 
 
+def variable_digests_of_0_2(step: str, names: Iterable[str]) -> dict[str, str]:
+    """Return the digests of those of these variables that a `Step` has stored in its last script."""
+    stored = previous_state().outputs(REMOTE_COMMAND, step).get("stdin", "")
+    values = {name: stored_programs.variable(stored, name) for name in names}
+    return {name: plain_digest(value) for name, value in values.items() if value is not None}
+
+
+def firewall_of_0_2(step: str) -> tuple[str, list[str], bool]:
+    """Return the rules and the inventory that a firewall's `Step` has stored, and whether they are secret."""
+    stored = previous_state().outputs(REMOTE_COMMAND, step).get("stdin", "")
+    is_secret = 'secret "${RULES[@]}"' in stored_programs.last_script(stored)
+    return (
+        stored_programs.variable(stored, "RULES") or "",
+        stored_programs.words(stored, "INVENTORY"),
+        is_secret,
+    )
+
+
 def has_doubtful_trigger_of_0_2(resource_name: str, machine_id: str, record: Mapping[str, Any]) -> bool:
     """Return whether a machine's replacement trigger cannot be worked out from the state that 0.2.0 left.
 
@@ -114,10 +132,13 @@ def is_from_0_1(cloud: str) -> bool:
 
 
 def is_node_of_0_1(resource_name: str) -> bool:
-    """Return whether a node has a machine that no release after 0.1.0 has run on. That had no keys step."""
+    """Return whether a node has a machine that no release after 0.1.0 has run on.
+
+    Only that release stored its programs uncompressed, and every later one gives such a node a keys step.
+    """
     state = previous_state()
-    has_machine = state.has_step(f"{resource_name}:first-contact") or state.has_step(f"{resource_name}:claim")
-    return has_machine and not state.has_step(f"{resource_name}:keys")
+    first = state.program(f"{resource_name}:first-contact") or state.program(f"{resource_name}:claim")
+    return first.startswith("{\nfail() {") and not state.has_step(f"{resource_name}:keys")
 
 
 def has_throwaway_key_of_0_1(name: str) -> bool:

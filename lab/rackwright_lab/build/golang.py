@@ -73,22 +73,38 @@ def copy_of_module(source: Path, target: Path) -> Iterator[Path]:
         yield Path(shutil.copytree(source, Path(folder) / "module"))
 
 
-def compile_program(module: Path, package: str, output: Path, *variables: str, tests: bool = False) -> None:
+def compile_program(
+    module: Path, package: str, output: Path, *variables: str, tests: bool = False, optimised: bool = False
+) -> None:
     """Compile a package, or its tests, to `output`. Each of `variables` is a NAME=VALUE for the linker."""
     command = ["test", "-c", "-vet=off"] if tests else ["build"]
     link = " ".join(["-s -w", *(f"-X {variable}" for variable in variables)])
+    flags = ("-gcflags=all=-dwarf=false",) if optimised else COMPILER_FLAGS
     go(module, "list", "-deps", package)  # download the dependencies before waiting for the lock
     with _compiler:
-        go(module, *command, *COMPILER_FLAGS, f"-ldflags={link}", "-o", output, package)
+        go(module, *command, *flags, f"-ldflags={link}", "-o", output, package)
+
+
+def _compile_pulumi(target: Path, *, optimised: bool) -> None:
+    with copy_of_module(_PULUMI, target) as module:
+        stamp = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{PULUMI_VERSION}"
+        package = "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi"
+        compile_program(module, package, target / "pulumi", stamp, optimised=optimised)
+    for program in (conda.language_host.path / "bin").glob("pulumi-language-python*"):
+        shutil.copy(program, target)
 
 
 @artifact("pulumi", "compiling the Pulumi CLI", _PULUMI / "go.mod", conda.go, conda.language_host)
 def pulumi_cli(target: Path) -> None:
-    with copy_of_module(_PULUMI, target) as module:
-        stamp = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{PULUMI_VERSION}"
-        compile_program(module, "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", target / "pulumi", stamp)
-    for program in (conda.language_host.path / "bin").glob("pulumi-language-python*"):
-        shutil.copy(program, target)
+    _compile_pulumi(target, optimised=False)
+
+
+@artifact(
+    "optimised-pulumi", "compiling an optimised Pulumi CLI", _PULUMI / "go.mod", conda.go, conda.language_host
+)
+def optimised_pulumi_cli(target: Path) -> None:
+    """Compile the CLI as its makers do, for the benchmarks."""
+    _compile_pulumi(target, optimised=True)
 
 
 @artifact(

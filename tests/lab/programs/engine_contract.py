@@ -9,6 +9,7 @@ from pulumi_command import local
 from rackwright._engine import config, outputs
 from rackwright._engine.run import per_run
 from rackwright._engine.secrecy import keep_secret
+from rackwright._engine.stack_traces import without_stack_traces
 from rackwright._engine.state import read_state
 
 runs = []
@@ -23,7 +24,8 @@ def program():
     seen["config"] = {key: [text, config.is_secret_key(key)] for key, text in config.all_config().items()}
 
     keep_secret(["hush-hush"])
-    pulumi.Stash("concealed", input="says hush-hush")
+    with without_stack_traces():
+        pulumi.Stash("concealed", input="says hush-hush")
     pulumi.export("concealed", "says hush-hush")
     stash = pulumi.Stash("record", input={"count": 1, "key": Output.secret("private")})
     seen["waited_for"] = outputs.wait_for(stash.urn).rpartition("::")[2]
@@ -48,4 +50,5 @@ secrecy = {
     "input": stored["concealed"]["inputs"]["input"],
     "output": stored["contract-contract"]["outputs"]["concealed"],
 }
-print(json.dumps({"runs": runs, "secrecy": secrecy}))
+traced = [name for name in ("concealed", "record") if "stackTrace" in stored[name]]
+print(json.dumps({"runs": runs, "secrecy": secrecy, "traced": traced}))

@@ -128,6 +128,7 @@ class DeviceReservation(Reservation):
                 derive([device.user_data, throwaway.public], lambda both: _booted_key(*both))
             ),
             private_key=cloud.login.private_key,
+            handover=cloud.login.handover.key,
             via=self._request.via,
             ready=(device,),
         )

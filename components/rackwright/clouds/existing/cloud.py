@@ -21,10 +21,9 @@ from rackwright.clouds.existing.settings import (
 from rackwright.config import parse, refuse
 from rackwright.model.node_plan import NodePlan, checked_name
 from rackwright.model.outputs import now_or_later
-from rackwright.remote import ClusterStep, Host, OnDeleteStep, Script
+from rackwright.remote import Host, Script, controller_step, staged
 from rackwright.remote.login import Login
 from rackwright.remote.meaning import Meaning, destroys
-from rackwright.state.previous import REMOTE_COMMAND, previous_state
 
 
 class InventoryCloud(Cloud):
@@ -148,7 +147,7 @@ class ExistingHosts(InventoryCloud):
         """Install the host firewall on a node. An adopted cluster gets it only on request."""
         if self._wants_firewall or not request.is_adopted:
             return super().guard(host, request, *first)
-        if previous_state().has(REMOTE_COMMAND, f"{self.name}-{host.name}:firewall"):
+        if staged.previous_outputs(f"{self.name}-{host.name}:firewall"):
             refuse(
                 f"{self.name}.firewall_adopted",
                 f"{host.name} has the firewall already. Put this back to true",
@@ -198,16 +197,16 @@ class _Claim(Reservation):
         meaning = Meaning(
             name, create="takes {}", replace="resets {}", destructive=["replace"], is_machine=True
         )
-        claim = ClusterStep(
-            f"{name}:claim", self.name, [host], script, triggers=[host.id], meaning=meaning, opts=in_order
+        claim = staged.script_step(
+            f"{name}:claim", host, script, triggers=[host.id], meaning=meaning, opts=in_order
         )
         host = replace(host, id=claim.stdout).after(claim)
-        script = Script.packaged("clouds/existing/scripts/release.sh", NODE=self.name, ID=host.id)
+        request = controller_step.Request("hosts.release", {"node": self.name, "claim_id": host.id})
         ending = "gives back {}, and resets it unless the whole cluster is let go"
         sentence = ending if self._request.is_adopted else "resets and gives back {}"
         meaning = destroys(sentence, name, is_machine=True)
-        release = OnDeleteStep(
-            f"{name}:release", self.name, [host], script, triggers=[host.id], meaning=meaning, opts=options
+        release = controller_step.ControllerDeleteStep(
+            f"{name}:release", self.name, [host], request, triggers=[host.id], meaning=meaning, opts=options
         )
         return cloud.login.authorise(f"{name}:keys", host, self._request.parent, booted=False).after(release)
 

@@ -14,11 +14,12 @@ from rackwright.clouds.existing import firewall_risks
 from rackwright.clouds.needs import PodNetwork
 from rackwright.model.outputs import derive
 from rackwright.model.traffic import Traffic
-from rackwright.remote import Host, OnDeleteStep, Script, Step
+from rackwright.remote import Host, OnDeleteStep, Script, Step, staged
 from rackwright.remote.meaning import QUIET, Meaning, runs
 from rackwright.remote.script import source
 from rackwright.remote.site import PACKAGES, RANGES
 from rackwright.state.migrations import pod_firewall_lines_of_0_2
+from rackwright.state.previous import REMOTE_COMMAND
 
 
 def _ranges(peer: Peer) -> Sequence[Input[str]]:
@@ -116,13 +117,14 @@ class HostFirewall(Firewall):
         for host in self.hosts:
             subject = f"{self._cloud}-{host.name}"
             firewall_risks.announce(f"{subject}:firewall:{share}", subject, text, nodes, self.settings)
-        options = ResourceOptions(parent=parent)
+        notes, options = firewall_risks.notes(text, nodes), ResourceOptions(parent=parent)
         return [
-            Step(
+            staged.host_step(
                 f"{self._cloud}-{host.name}:firewall:{share}",
                 host,
                 *checks,
                 script,
+                notes=notes,
                 meaning=_meaning(self._cloud, host),
                 opts=options,
             )
@@ -172,26 +174,20 @@ def guard(
     text = derive(lines, lambda known: _text({*known, *pod_lines} - too_wide))
     rules = share_script("own", text, inventory)
 
-    # These stay in the first step's trigger, so that an upgrade does not replace that step. The second step
-    # applies the current rules to hosts that already run.
-    released_lines = pod_firewall_lines_of_0_2(request.inner_ranges)
-    trigger = derive(lines, lambda known: _text([*known, *released_lines]))
     name, options = f"{cloud.name}-{host.name}:firewall", ResourceOptions(parent=request.parent)
     meaning = _meaning(cloud.name, host)
     settings = {port: setting for firewall in firewalls for port, setting in firewall.settings.items()}
     firewall_risks.announce(name, meaning.subject, text, inventory, settings)
-    host = host.after(
-        Step(
-            name,
-            host,
-            *first,
-            cloud.site.script(),
-            replace(rules, settings=trigger),
-            meaning=meaning,
-            opts=options,
-        )
-    )
-    if pod_lines:
+
+    # An earlier release's step keeps that release's trigger, so that an upgrade does not replace it. A second
+    # step then applies the current rules for pods.
+    is_of_earlier_release = staged.host_step_type(name) == REMOTE_COMMAND
+    if is_of_earlier_release:
+        released_lines = pod_firewall_lines_of_0_2(request.inner_ranges)
+        rules = replace(rules, settings=derive(lines, lambda known: _text([*known, *released_lines])))
+    scripts, notes = [*first, cloud.site.script(), rules], firewall_risks.notes(text, inventory)
+    host = host.after(staged.host_step(name, host, *scripts, notes=notes, meaning=meaning, opts=options))
+    if is_of_earlier_release and pod_lines:
         host = host.after(
             Step(f"{name}:pods", host, replace(rules, settings=pod_lines), meaning=meaning, opts=options)
         )

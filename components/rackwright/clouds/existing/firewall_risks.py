@@ -7,10 +7,10 @@ from typing import Any
 from pulumi import Input
 
 from rackwright.model.access import is_everyone, shut_out
-from rackwright.model.outputs import with_secrecy
+from rackwright.model.outputs import derive, with_secrecy
+from rackwright.remote import staged
 from rackwright.remote.meaning import Risk, announce_risks, is_review
-from rackwright.state import stored_programs
-from rackwright.state.previous import REMOTE_COMMAND, previous_state
+from rackwright.state.migrations import firewall_of_0_2
 
 
 def _sources(rules: str) -> dict[str, set[str]]:
@@ -22,8 +22,24 @@ def _sources(rules: str) -> dict[str, set[str]]:
     return found
 
 
+def _summary(rules: str, inventory: Sequence[str], is_secret: bool) -> dict[str, Any]:
+    """Return whom the rules admit besides the inventory's hosts, which lose access only as they leave."""
+    sources = {port: sorted(cidrs.difference(inventory)) for port, cidrs in _sources(rules).items()}
+    return {"sources": sources, "is_secret": is_secret}
+
+
+def notes(rules: Input[str], inventory: Sequence[Input[str]]) -> dict[str, Input[Any]]:
+    """Return what a step that installs `rules` stores, for `announce` to compare with in a later run."""
+
+    def summary(known: Sequence[Any]) -> dict[str, Any]:
+        (text, is_secret), hosts = known
+        return _summary(text, hosts, is_secret)
+
+    return {"firewall": derive([with_secrecy(rules), inventory], summary)}
+
+
 def _risks(
-    before: str,
+    old: Mapping[str, Sequence[str]],
     after: str,
     subject: str,
     inventory: Sequence[str],
@@ -31,16 +47,16 @@ def _risks(
     *,
     is_secret: bool,
 ) -> Iterator[Risk]:
-    old, new = _sources(before), _sources(after)
+    new = _sources(after)
     for port in sorted(old.keys() | new.keys()):
-        setting = [settings.get(port) or "rules"]
+        setting, before = [settings.get(port) or "rules"], set(old.get(port, ()))
         if port not in new:
             yield Risk(
                 f"stops filtering {port} on {{}}, which leaves it to the site's own rules", subject, setting
             )
-        elif is_everyone(new[port]) and not is_everyone(old[port]):
+        elif is_everyone(new[port]) and not is_everyone(before):
             yield Risk(f"opens {port} on {{}} to everyone", subject, setting)
-        elif lost := shut_out(sorted(old[port] - set(inventory)), new[port]):
+        elif lost := shut_out(sorted(before - set(inventory)), new[port]):
             whom = "some addresses" if is_secret else ", ".join(lost)
             yield Risk(f"no longer allows {port} on {{}} from {whom}", subject, setting)
 
@@ -48,20 +64,14 @@ def _risks(
 def announce(
     step: str, subject: str, rules: Input[str], inventory: Sequence[Input[str]], settings: Mapping[str, str]
 ) -> None:
-    """Log the risks of a step that installs `rules`. `settings` names the setting behind each port.
-
-    A host of the `inventory` that loses its access has only left the cluster.
-    """
+    """Log the risks of a step that installs `rules`. `settings` names the setting behind each port."""
 
     def find(known: Sequence[Any]) -> Iterator[Risk]:
         (after, is_secret), hosts = known
-        stored = previous_state().outputs(REMOTE_COMMAND, step).get("stdin", "")
-        earlier_hosts = stored_programs.words(stored, "INVENTORY")
-        was_secret = 'secret "${RULES[@]}"' in stored_programs.last_script(stored)
-        before = stored_programs.variable(stored, "RULES") or ""
-        return _risks(
-            before, after, subject, [*hosts, *earlier_hosts], settings, is_secret=is_secret or was_secret
-        )
+        stored = staged.notes_of(step)
+        before = stored["firewall"] if stored else _summary(*firewall_of_0_2(step))
+        is_secret = is_secret or before["is_secret"]
+        return _risks(before["sources"], after, subject, hosts, settings, is_secret=is_secret)
 
     if is_review():
-        announce_risks(REMOTE_COMMAND, step, [with_secrecy(rules), inventory], find)
+        announce_risks(staged.host_step_type(step), step, [with_secrecy(rules), inventory], find)

@@ -181,6 +181,7 @@ class GuestReservation(Reservation):
             user=self._user,
             host_key=throwaway.public,
             private_key=cloud.login.private_key,
+            handover=cloud.login.handover.key,
             via=self._request.via,
             ready=(created,),
         )

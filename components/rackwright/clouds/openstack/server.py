@@ -27,10 +27,10 @@ from rackwright.clouds.openstack.volumes import attach_volumes, lasting_paths
 from rackwright.config import parse, refuse
 from rackwright.model.node_plan import NodePlan
 from rackwright.model.outputs import derive, gather, now_or_later
-from rackwright.remote import Host, Script, first_contact
+from rackwright.remote import Host, Script, first_contact, staged
 from rackwright.remote.login import Login
 from rackwright.state.migrations import has_throwaway_key_of_0_1
-from rackwright.state.previous import REMOTE_COMMAND, keep, previous_state
+from rackwright.state.previous import keep, previous_state
 
 # Changes to these inputs are ignored, because each would rebuild, resize or replace a running server.
 _BOOT_INPUTS = [
@@ -258,8 +258,8 @@ class Server(Reservation):
 
     def _late_resolvers(self) -> list[Script]:
         """Return the script that applies `dns_servers` to a server that runs, but has never been prepared."""
-        servers, state = self._batch.project.settings.dns_servers, previous_state()
-        if not servers or self.checks.is_new or state.has(REMOTE_COMMAND, f"{self._full_name}:prepare"):
+        servers = self._batch.project.settings.dns_servers
+        if not servers or self.checks.is_new or staged.previous_outputs(f"{self._full_name}:prepare"):
             return []
         return [
             Script.packaged("clouds/openstack/scripts/resolvers.sh", settings=(), DNS_SERVERS=list(servers))
@@ -297,6 +297,7 @@ class Server(Reservation):
                 user=user,
                 host_key=self._booted_key(instance),
                 private_key=batch.login.private_key,
+                handover=batch.login.handover.key,
                 via=batch.request.via,
                 ready=(instance, *floating),
             )

@@ -13,10 +13,10 @@ from rackwright.clouds.openstack.server_checks import check_volume_type
 from rackwright.config import report
 from rackwright.model.node_plan import NodePlan, Volume
 from rackwright.model.outputs import derive
-from rackwright.remote import OnDeleteStep, Script
+from rackwright.remote import OnDeleteStep, Script, staged
 from rackwright.remote.meaning import QUIET
 from rackwright.remote.script import Value
-from rackwright.state.previous import REMOTE_COMMAND, previous_state
+from rackwright.state.previous import previous_state
 
 
 def lasting_paths(volumes: Mapping[str, Volume]) -> list[str]:
@@ -95,8 +95,7 @@ def attach_volumes(
         if wanted.mount:
             mounted[wanted.mount] = volume.id, wanted.size_gb
     mounts = sorted(mounted)
-    prepare_step = previous_state().outputs(REMOTE_COMMAND, f"{server_name}:prepare")
-    triggers = prepare_step.get("triggers", [])
+    triggers = staged.previous_outputs(f"{server_name}:prepare").get("triggers", [])
     is_prepared: Value = False
     if mounts and triggers:
         # A step's first trigger is the id of the machine that it ran on.

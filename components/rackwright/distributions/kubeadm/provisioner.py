@@ -24,11 +24,12 @@ from rackwright.model.outputs import gather
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.group import Group
 from rackwright.nodes.membership import Taint
-from rackwright.remote import Host, Script
+from rackwright.remote import Host, Script, staged
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
 from rackwright.remote.meaning import Meaning, announce_risks
 from rackwright.state import node_records
 from rackwright.state.history import digest
+from rackwright.state.migrations import is_node_of_0_1
 from rackwright.state.previous import LOCAL_COMMAND, previous_state
 from rackwright_controller.kubernetes.names import CONTROL_LABEL
 
@@ -239,18 +240,12 @@ class KubeadmProvisioner(Provisioner):
         settings, control = self._settings, group.role == CONTROL
         name, wanted = f"{self._cluster.name}:{group.name}:settings", self._config_hashes.wanted[control]
         baseline = self._config_hashes.baseline[control]
-        # Detect nodes from a release that lacked this step: that release had no `:keys` steps either.
-        is_from_earlier_release = not any(
-            previous_state().has_step(f"{each.resource_name}:keys") for each in group.machines
-        )
+        joined = [each for each in group.machines if previous_state().has_step(f"{each.resource_name}:join")]
+        is_from_earlier_release = all(is_node_of_0_1(each.resource_name) for each in joined)
         request = self._request(
             "kubeadm.converge",
             group=group.name,
-            nodes=[
-                each.name
-                for each in group.machines
-                if previous_state().has_step(f"{each.resource_name}:join")
-            ],
+            nodes=[each.name for each in joined],
             is_unchanged=is_from_earlier_release
             and gather([wanted, baseline]).apply(lambda both: both[0] == both[1]),
             is_control=control,
@@ -379,7 +374,7 @@ class KubeadmProvisioner(Provisioner):
             **self._security_arguments(group, [machine]),
             **self._if_adopted(is_adopted=True),
         )
-        return ControllerStep(
+        return staged.request_step(
             f"{machine.resource_name}:join",
             machine.name,
             group.reachable(machine.name) if control else [*self._control_hosts, group.hosts[machine.name]],

@@ -14,11 +14,12 @@ from rackwright.distributions.base import Cluster
 from rackwright.distributions.swarm.settings import SwarmSettings
 from rackwright.model.outputs import gather, now_or_later
 from rackwright.model.traffic import CONTROL
-from rackwright.remote import Script
+from rackwright.remote import Script, staged
 from rackwright.remote.meaning import Risk, announce_risks
 from rackwright.remote.site import PACKAGES, SOURCES
-from rackwright.state import stored_programs
-from rackwright.state.previous import LOCAL_COMMAND, REMOTE_COMMAND, previous_state
+from rackwright.state.history import digest
+from rackwright.state.migrations import variable_digests_of_0_2
+from rackwright.state.previous import LOCAL_COMMAND
 
 API_PORT = 2376
 _SETTING_OF_VARIABLE = {"CONFIG": "daemon_configuration", "MTU": "mtu", "UPDATES": "updates"}
@@ -124,28 +125,24 @@ class Daemons:
             ENDS_SWARM=settings.end_adopted_on_destroy,
         )
 
+    def digests(self) -> dict[str, Input[str]]:
+        """Return a digest of each setting that makes Docker restart, by its variable in configure.sh."""
+        settings = self._settings
+        values = {"CONFIG": self._config, "MTU": str(settings.mtu or ""), "UPDATES": settings.updates or ""}
+        return {name: digest(value) for name, value in values.items()}
+
     def announce_risks(self, step: str, machine: Machine) -> None:
         """Tell a review which settings make a step restart Docker, by comparing with those of one machine."""
 
-        def risks(known: Mapping[str, str]) -> list[Risk]:
-            stored = (
-                previous_state().outputs(REMOTE_COMMAND, f"{machine.resource_name}:prepare").get("stdin", "")
-            )
-            changed = [
-                setting
-                for name, setting in _SETTING_OF_VARIABLE.items()
-                if stored_programs.variable(stored, name) not in (None, known[name])
-            ]
+        def risks(now: Mapping[str, str]) -> list[Risk]:
+            prepare = f"{machine.resource_name}:prepare"
+            before = staged.notes_of(prepare) or variable_digests_of_0_2(prepare, now)
+            changed = [_SETTING_OF_VARIABLE[name] for name in now if before.get(name, now[name]) != now[name]]
             if "daemon_configuration" in changed and "docker.io" in self._cluster.site.registry_mirrors:
                 changed[0] = "daemon_configuration or site"
             return [Risk("", settings=changed)]
 
-        now = {
-            "CONFIG": self._config,
-            "MTU": str(self._settings.mtu or ""),
-            "UPDATES": self._settings.updates or "",
-        }
-        announce_risks(LOCAL_COMMAND, step, now, risks)
+        announce_risks(LOCAL_COMMAND, step, self.digests(), risks)
 
     def restart_inputs(self, nodes: Sequence[str]) -> Input[Any]:
         """Return everything that Docker on these nodes reads only when it starts."""

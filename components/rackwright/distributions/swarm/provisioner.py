@@ -16,8 +16,9 @@ from rackwright.distributions.swarm.settings import SwarmSettings
 from rackwright.model.outputs import now_or_later
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.group import Group
-from rackwright.remote import Host, Script
+from rackwright.remote import Host, Script, staged
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.remote.local_step import LocalStep
 from rackwright.remote.meaning import Meaning, destroys
 from rackwright.state.history import digest
 from rackwright.state.previous import LOCAL_COMMAND, previous_state
@@ -69,6 +70,9 @@ class SwarmProvisioner(Provisioner):
 
     def node_preparation(self, role: str, machine: Machine) -> list[Script]:
         return [self._daemons.configuration(role, machine)]
+
+    def preparation_notes(self) -> Mapping[str, Input[str]]:
+        return self._daemons.digests()
 
     def request(self, operation: str, **arguments: Input[Any]) -> Request:
         """Return a controller request for an operation that works through a manager of this swarm."""
@@ -196,7 +200,7 @@ class SwarmProvisioner(Provisioner):
         Pulumi deletes in reverse order, so workers leave first.
         """
         is_manager_group = group.role == CONTROL
-        joins: dict[str, ControllerStep] = {}
+        joins: dict[str, LocalStep] = {}
         for machine in group.in_order:
             # The leave step is created first, so that a node whose join failed half-way is still removed.
             leave = self._leave(group, machine, [self._ingress, *self._manager_leaves])
@@ -221,7 +225,7 @@ class SwarmProvisioner(Provisioner):
             )
         return settled
 
-    def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> ControllerStep:
+    def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> LocalStep:
         """Declare the step that joins a node. Its output is the node's id in the swarm."""
         request = self.request(
             "join",
@@ -236,7 +240,7 @@ class SwarmProvisioner(Provisioner):
             mtu=self.mtu,
             timeout_seconds=self.settings.join_timeout_seconds,
         )
-        return ControllerStep(
+        return staged.request_step(
             f"{machine.resource_name}:join",
             machine.name,
             group.reachable(machine.name)
@@ -270,7 +274,7 @@ class SwarmProvisioner(Provisioner):
             ),
         )
 
-    def _label_nodes(self, group: Group, joins: Mapping[str, ControllerStep]) -> Resource:
+    def _label_nodes(self, group: Group, joins: Mapping[str, LocalStep]) -> Resource:
         """Declare the step that sets the labels and availability of a group's nodes once they have joined."""
         availabilities = [self._availability(group, node) for node in joins]
         request = self.request(

@@ -107,6 +107,8 @@ run_step() {
     if $rw_secret_result; then cat result; else masked <result; fi
     return
   fi
+  # A script leaves this file if it has shown its error already.
+  [[ ! -e rackwright-reported ]] || exit "$rw_status"
   cause=$(sed -n 's/^rackwright-cause: //p' log | tail -n 1)
   advice=$(sed -n 's/^rackwright-advice: //p' log | tail -n 1)
   if is_out_of_space; then

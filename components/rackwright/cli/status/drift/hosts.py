@@ -42,8 +42,9 @@ def _files(stack: Declared, node: Node, seen: Observation) -> Iterator[Result]:
         if owner.startswith(_KUBEADM):
             remedy = _kubeadm_remedy(stack, node, owner.removeprefix(_KUBEADM))
         else:
-            steps = [each.urn for each in stack.of_type(REMOTE_COMMAND) if each.name == owner]
-            remedy = Remedy(f"run the step {owner} again", rerun=steps)
+            steps = [*stack.of_type(REMOTE_COMMAND), *stack.of_type(LOCAL_COMMAND)]
+            urns = [each.urn for each in steps if each.name == owner]
+            remedy = Remedy(f"run the step {owner} again", rerun=urns)
         # A file whose step has left the stack is no longer declared.
         if remedy.rerun:
             yield Difference("file", node.name, f"{path} has been {how}", remedy)

@@ -1,0 +1,1 @@
+"""The operations on existing hosts, whatever runs on them."""
