@@ -1,4 +1,4 @@
-"""A real `up` with and without checkpoints, how the state grows, and what one more worker touches."""
+"""Plain `pulumi up` of many workers on idle hosts, and the state that it leaves."""
 
 import json
 import re
@@ -13,14 +13,14 @@ from typing import Any
 import asyncssh
 
 from benchmarks import idle_hosts
-from benchmarks.rig import NO_CHECKPOINTS, OPERATORS, ROOT, Figure, Project, project
+from benchmarks.rig import BASELINE, NO_CHECKPOINTS, OPERATORS, ROOT, Figure, Project, project, search_path
 from rackwright_lab import access
 
 _KEY = asyncssh.generate_private_key("ssh-ed25519").export_private_key().decode()
 
 
 @contextmanager
-def _hosts() -> Iterator[dict[str, Any]]:
+def _server() -> Iterator[dict[str, Any]]:
     command = access.in_site([sys.executable, "-m", idle_hosts.__name__])
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -50,45 +50,56 @@ def _configure(stack: Project, workers: int, login: dict[str, Any]) -> None:
         stand_in.parent.mkdir(parents=True, exist_ok=True)
         stand_in.write_text(script)
         stand_in.chmod(0o755)
-    stack.env = {"PATH": f"{stack.folder}:{access.environment()['PATH']}"}
+    stack.env["PATH"] = f"{stack.folder}:{search_path()}"
 
 
-def _state_kib(stack: Project) -> float:
-    return len(stack.pulumi("stack", "export").output) / 1024
-
-
-def _steps_of_others(stack: Project) -> int:
-    """Any but the new worker's own counts, since a step of the pool may reach all workers."""
-    steps = json.loads(stack.preview().output)["steps"]
+def _steps_of_others(stack: Project, new_worker: str) -> int:
+    """Count the steps that a preview would run besides a new worker's own."""
+    steps = json.loads(stack.pulumi("preview", "--json", env=NO_CHECKPOINTS).output)["steps"]
     return sum(
         step["op"] != "same"
-        and not re.search("::idle-general-51(:|$)", step["urn"])
+        and not re.search(f"::idle-{new_worker}(:|$)", step["urn"])
         and (step.get("newState") or step["oldState"])["type"].startswith("command:")
         for step in steps
     )
 
 
-def measure(folder: Path) -> Iterator[Figure]:
-    sizes = {}
-    with _hosts() as login:
-        for workers in 5, 50, 500:
-            with project(folder, f"quick-{workers}") as stack:
-                _configure(stack, workers, login)
-                yield Figure(
-                    f"up of {workers} idle hosts with no checkpoints, s", stack.up(NO_CHECKPOINTS).seconds
-                )
-                sizes[workers] = _state_kib(stack)
-                yield Figure("  state, KiB", sizes[workers])
-                again = stack.preview()
-                yield Figure("  preview of that state, s", again.seconds)
-                yield Figure("  its memory, GiB", again.gib, below=1 if workers == 500 else None)
-        early, late = (sizes[50] - sizes[5]) / 45, (sizes[500] - sizes[50]) / 450
-        yield Figure(
-            "state for each worker from 50 to 500, over that from 5 to 50", late / early, at_most=1.05
-        )
-        with project(folder, "safe-50") as stack:
-            _configure(stack, 50, login)
-            yield Figure("up of 50 idle hosts with checkpoints, s", stack.up().seconds)
-            _configure(stack, 51, login)
-            yield Figure("  steps that a 51st runs beside its own", _steps_of_others(stack), at_most=0)
-            yield Figure("  up that adds it, s", stack.up().seconds)
+def measure_up(folder: Path) -> Iterator[Figure]:
+    """Create 50 workers and add one, with the baseline and with the present code."""
+    seconds = {}
+    with _server() as login:
+        for commit in BASELINE, None:
+            label = commit or "now"
+            with project(folder, f"up-{label}", commit=commit) as stack:
+                _configure(stack, 50, login)
+                creating, size = stack.pulumi("up", "--yes").seconds, stack.state_kib()
+                yield Figure(f"{label}: up of 50 workers, s", creating)
+                _configure(stack, 51, login)
+                if not commit:
+                    others = _steps_of_others(stack, "general-51")
+                    yield Figure("  steps that a 51st runs beside its own", others, at_most=0)
+                adding = stack.pulumi("up", "--yes").seconds
+                yield Figure("  up that adds a 51st, s", adding)
+                added = Figure("  state that it adds, KiB", stack.state_kib() - size)
+                yield added if commit else Figure(added.name, added.value, at_most=50)
+                seconds[commit] = creating, adding
+    for what, before, now in zip(("up of 50", "adding one"), seconds[BASELINE], seconds[None], strict=True):
+        yield Figure(f"{what}, times as fast as {BASELINE}", before / now, at_least=3)
+
+
+def measure_large(folder: Path) -> Iterator[Figure]:
+    """Create 200 workers, and preview against the states of 200 and of 500."""
+    with _server() as login:
+        with project(folder, "up-200") as stack:
+            _configure(stack, 200, login)
+            for what, command in ("up of 200 workers", ("up", "--yes")), ("preview of that", ("preview",)):
+                done = stack.pulumi(*command, weigh=True)
+                yield Figure(f"{what}, s", done.seconds)
+                yield Figure("  memory, GiB", done.gib)
+        with project(folder, "state-500") as stack:
+            _configure(stack, 500, login)
+            stack.set_up()
+            yield Figure("state of 500 workers, for each, KiB", stack.state_kib() / 500, at_most=50)
+            done = stack.pulumi("preview", env=NO_CHECKPOINTS, weigh=True)
+            yield Figure("  preview of that with no checkpoints, s", done.seconds)
+            yield Figure("  memory, GiB", done.gib, below=1)

@@ -9,12 +9,14 @@ from typing import Any
 import asyncssh
 
 BASH = """#!/bin/sh
-# Stands in for the steps that run on the operator's machine. It answers as the program expects.
-case $(grep -m 1 '^: ') in
+# Stands in for the steps that run on the operator's machine. It answers as the program expects. Those that
+# only relay a program to a host do run, because an earlier release's plugin really connects for them.
+program=$(cat)
+case $(printf '%s\\n' "$program" | grep -m 1 '^: ') in
+  *:firewall | *:prepare) printf '%s\\n' "$program" | /bin/bash -s ;;
   *:kubeconfig*) echo '{"clusters": [{"cluster": {}}]}' ;;
   *) echo $$ ;;
 esac
-cat >/dev/null
 """
 PYTHON = """#!/bin/sh
 # Stands in for the controller in the same way. A step first asks with -c whether it can be imported.

@@ -1,6 +1,9 @@
 """The lab, a Pulumi project in it, and a stopwatch."""
 
+import functools
 import json
+import math
+import os
 import shutil
 import subprocess
 import sys
@@ -16,31 +19,35 @@ import psutil
 import yaml
 
 from rackwright_lab import access, lifecycle, preflight, toolchain
+from rackwright_lab.build import golang
 from rackwright_lab.requirements import Requirements
 
 ROOT = Path(__file__).parents[1]
 OPERATORS = "198.51.100.0/24"
-RUNS = 3
-"""Of each time that a ratio is made of. Those that are compared take turns, and the median counts."""
+BASELINE = "8a62f4e"
+"""The commit of release 0.2.0, which the present code is compared with."""
+RUNS = int(os.environ.get("RUNS") or 3)
+"""How often each time to Ready and of `status` is taken. The median counts."""
 NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true"}
 
 
 @dataclass(frozen=True)
 class Figure:
+    """A measured value, with its target if it has one."""
+
     name: str
     value: float
-    at_most: float | None = None
-    below: float | None = None
+    at_most: float = math.inf
+    below: float = math.inf
+    at_least: float = -math.inf
 
     @property
     def is_missed(self) -> bool:
-        return self.value > (self.at_most if self.at_most is not None else self.value) or (
-            self.below is not None and self.value >= self.below
-        )
+        return not (self.at_least <= self.value <= self.at_most and self.value < self.below)
 
     def __str__(self) -> str:
-        targets = {"at most": self.at_most, "below": self.below}
-        target = "".join(f"{word} {bound}" for word, bound in targets.items() if bound is not None)
+        targets = {"at most": self.at_most, "below": self.below, "at least": self.at_least}
+        target = "".join(f"{word} {bound}" for word, bound in targets.items() if math.isfinite(bound))
         return f"{self.name:64} {self.value:9.2f}  {target}{'  MISSED' * self.is_missed}".rstrip()
 
 
@@ -54,7 +61,7 @@ class Run:
 
 @contextmanager
 def running_lab() -> Iterator[None]:
-    """One that runs already is left running."""
+    """Run the lab. One that runs already is left running."""
     preflight.check()
     is_ours = not lifecycle.process()
     try:
@@ -65,9 +72,21 @@ def running_lab() -> Iterator[None]:
             lifecycle.stop()
 
 
+@functools.cache
+def _cli() -> Path:
+    """Return the installed Pulumi CLI, or else one that is compiled with optimisation, unlike the lab's."""
+    return toolchain.official_cli() or golang.optimised_pulumi_cli.get() / "pulumi"
+
+
+def search_path() -> str:
+    """Return the PATH of the commands that are measured."""
+    return f"{_cli().parent}:{access.environment()['PATH']}"
+
+
 def programs() -> list[str]:
+    """Return a line about Pulumi and about each plugin that is measured."""
     return [
-        f"pulumi {run('pulumi', 'version').output.strip()}",
+        f"pulumi {run('pulumi', 'version').output.strip()}: {_cli()}",
         *(
             f"{name} plugin: {toolchain.official_plugin(name) or 'that of the lab'}"
             for name in ("command", "openstack", "tls")
@@ -85,8 +104,9 @@ def _resident(process: psutil.Process) -> int:
 
 
 def run(*command: object, cwd: Path = ROOT, env: Mapping[str, str] | None = None, weigh: bool = False) -> Run:
-    """In the lab's network. Only with `weigh` is its memory watched."""
-    line, variables = access.in_site(list(map(str, command))), access.environment() | dict(env or {})
+    """Time a command in the lab's network. With `weigh`, also watch its memory."""
+    line = access.in_site(list(map(str, command)))
+    variables = access.environment() | {"PATH": search_path()} | dict(env or {})
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started, peak = time.monotonic(), 0
         process = psutil.Popen(
@@ -105,27 +125,25 @@ def run(*command: object, cwd: Path = ROOT, env: Mapping[str, str] | None = None
         return Run(seconds, peak / 2**30, output.read())
 
 
-@contextmanager
-def project(folder: Path, name: str, program: Path = ROOT / "__main__.py") -> Iterator["Project"]:
-    made = Project(folder / name, program)
-    made.pulumi("stack", "init")
-    try:
-        yield made
-    finally:
-        made.pulumi("stack", "rm", "--yes", "--force")
-        shutil.rmtree(made.folder)
-
-
 class Project:
-    def __init__(self, folder: Path, program: Path) -> None:
-        self.folder = folder
+    """A Pulumi project with one stack, which is named like its folder."""
+
+    def __init__(self, folder: Path, program: str, commit: str | None) -> None:
+        self.folder, source = folder, ROOT
         self.env: dict[str, str] = {}
         folder.mkdir()
+        if commit:
+            source = folder / "source"
+            source.mkdir()
+            run("git", "archive", "-o", source / "all.tar", commit)
+            run("tar", "-xf", "all.tar", cwd=source)
+            run(sys.executable, "-m", "compileall", "-q", "components", "stacks", cwd=source)
+            self.env["PYTHONPATH"] = str(source / "components")
         settings = yaml.safe_load((ROOT / "Pulumi.yaml").read_text())
         settings["runtime"]["options"]["virtualenv"] = sys.prefix
         (folder / "Pulumi.yaml").write_text(yaml.safe_dump(settings))
-        shutil.copy(program, folder / "__main__.py")
-        (folder / "stacks").symlink_to(ROOT / "stacks")
+        shutil.copy(source / program, folder / "__main__.py")
+        (folder / "stacks").symlink_to(source / "stacks")
 
     def configure(self, config: Mapping[str, Any]) -> None:
         file = self.folder / f"Pulumi.{self.folder.name}.yaml"
@@ -136,9 +154,23 @@ class Project:
         stack = f"--stack={self.folder.name}"
         return run("pulumi", *arguments, stack, cwd=self.folder, env=self.env | dict(env or {}), weigh=weigh)
 
-    def up(self, env: Mapping[str, str] | None = None) -> Run:
-        return self.pulumi("up", "--yes", "--skip-preview", env=env)
+    def set_up(self) -> None:
+        """Create the resources as quickly as Pulumi can, for a measurement that comes afterwards."""
+        self.pulumi("up", "--yes", "--skip-preview", env=NO_CHECKPOINTS)
 
-    def preview(self) -> Run:
-        """As `rackwright review` runs it."""
-        return self.pulumi("preview", "--json", "--show-sames", env=NO_CHECKPOINTS, weigh=True)
+    def state_kib(self) -> float:
+        return len(self.pulumi("stack", "export").output) / 1024
+
+
+@contextmanager
+def project(
+    folder: Path, name: str, program: str = "__main__.py", commit: str | None = None
+) -> Iterator[Project]:
+    """Yield a temporary project that runs a program of this checkout, or of an earlier commit."""
+    made = Project(folder / name, program, commit)
+    made.pulumi("stack", "init")
+    try:
+        yield made
+    finally:
+        made.pulumi("stack", "rm", "--yes", "--force")
+        shutil.rmtree(made.folder)

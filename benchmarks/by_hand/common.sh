@@ -1,8 +1,13 @@
 #!/bin/bash
-# The folder that these scripts run in holds ssh_config, and the files that they copy.
+# The folder that these scripts run in holds ssh_config, and the files that they copy. CONTROL and WORKERS name
+# the nodes.
 set -euo pipefail
+# shellcheck disable=SC2034  # the scripts that load this file use them
+read -ra control <<<"$CONTROL" && read -ra workers <<<"$WORKERS"
 
 on() { ssh -F ssh_config "$1" "set -e; ${*:2}"; }
+
+kubectl() { on control-1 kubectl --kubeconfig /etc/kubernetes/admin.conf "$@"; }
 
 # together FUNCTION HOST...
 together() {

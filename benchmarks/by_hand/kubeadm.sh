@@ -19,12 +19,22 @@ start() {
   prepare "$1"
   [[ $1 == control-1 ]] || return 0
   on "$1" 'cat >kubeadm.yaml; kubeadm init --config kubeadm.yaml' <kubeadm.yaml
-  on "$1" kubectl --kubeconfig /etc/kubernetes/admin.conf apply -f - <flannel.yaml
+  kubectl apply -f - <flannel.yaml
 }
 
-enter() { on "$1" "$invitation"; }
+# Control nodes change the quorum, so they join one after the other.
+enter() {
+  local node key
+  if [[ $1 != control ]]; then
+    on "$1" "$invitation"
+    return
+  fi
+  ((${#control[@]} > 1)) || return 0
+  key=$(on control-1 kubeadm init phase upload-certs --upload-certs --config kubeadm.yaml | tail -n 1)
+  for node in "${control[@]:1}"; do on "$node" "$invitation --control-plane --certificate-key $key"; done
+}
 
-together start control-1 general-{1,2}
+together start "${control[@]}" "${workers[@]}"
 invitation=$(on control-1 kubeadm token create --print-join-command)
-together enter general-{1,2}
-on control-1 kubectl --kubeconfig /etc/kubernetes/admin.conf wait --for condition=Ready --timeout 300s node --all
+together enter control "${workers[@]}"
+kubectl wait --for condition=Ready --timeout 300s node --all

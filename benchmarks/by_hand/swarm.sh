@@ -12,10 +12,10 @@ prepare() {
 # Managers change the quorum, so they join one after the other.
 enter() {
   local node nodes=("$1") role=worker
-  [[ $1 != managers ]] || nodes=(control-{2,3}) role=manager
+  [[ $1 != managers ]] || nodes=("${control[@]:1}") role=manager
   for node in "${nodes[@]}"; do on "$node" "$(on control-1 docker swarm join-token $role | grep 'docker swarm join')"; done
 }
 
-together prepare control-{1,2,3} general-{1,2}
+together prepare "${control[@]}" "${workers[@]}"
 on control-1 docker swarm init --advertise-addr eth0
-together enter managers general-{1,2}
+together enter managers "${workers[@]}"

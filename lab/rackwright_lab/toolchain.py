@@ -30,7 +30,7 @@ def _version_numbers(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", text)[:3]]
 
 
-def _official_cli() -> Path | None:
+def official_cli() -> Path | None:
     """Return the installed Pulumi CLI, or None if there is none or it is too old."""
     found = shutil.which("pulumi") or shutil.which("pulumi", path=Path.home() / ".pulumi/bin")
     quiet = {**os.environ, "PULUMI_SKIP_UPDATE_CHECK": "true"}
@@ -62,7 +62,7 @@ def stand_in(name: str, file: Path) -> None:
 def to_build() -> list[Artifact]:
     """Return the Pulumi programs that the lab has to compile because they are not installed."""
     return [
-        *([] if _official_cli() else [golang.pulumi_cli]),
+        *([] if official_cli() else [golang.pulumi_cli]),
         *([] if official_plugin("openstack") else [golang.openstack_plugin]),
     ]
 
@@ -72,7 +72,7 @@ def install() -> None:
     BIN.mkdir()
     (BIN / "kubectl").symlink_to(conda.kubernetes.path / "bin/kubectl")
     (BIN / "helm").symlink_to(conda.helm.path / "bin/helm")  # It works once a stack has asked for add-ons.
-    cli = _official_cli()
+    cli = official_cli()
     (BIN / "pulumi").symlink_to(cli or golang.pulumi_cli.path / "pulumi")
     say(f"pulumi: {f'official, {cli}' if cli else f'{golang.PULUMI_VERSION}, built from source'}")
     for name in "openstack", *_STAND_INS:
