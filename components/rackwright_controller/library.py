@@ -38,3 +38,8 @@ def script(path: str) -> str:
     moved = (_FOLDER / each / name for each in _MOVED_FOLDERS.get(folder, ()))
     file = next(filter(Path.exists, moved), _FOLDER / path)
     return file.read_text(encoding="utf-8")
+
+
+def kubeadm_scripts(*names: str) -> list[str]:
+    """Return the paths of these scripts of the kubeadm distribution."""
+    return [f"distributions/kubeadm/scripts/{name}.sh" for name in names]

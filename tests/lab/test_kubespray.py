@@ -158,6 +158,15 @@ def test_the_exported_inventory_reaches_every_host_and_pins_its_key(stack, key):
     assert "Host key verification failed" in ping(wrong, fails=True)
 
 
+def test_a_label_is_put_back_and_a_strange_member_of_etcd_is_named(stack):
+    assert stack.drift() == []
+    kubesprays.kubectl("label", "node", "spray-ann", "rackwright/pool-", "etcd-member=7")
+    stranger = "spray-control: etcd has the member spray-ann, which the stack does not declare"
+    assert stack.drift() == ["ann: it lacks the label rackwright/pool=general", stranger]
+    kubesprays.kubectl("label", "node", "spray-ann", "etcd-member-")
+    assert "Everything has been put back" in stack.rackwright("repair", "--yes")
+
+
 def test_a_failed_task_is_named_and_growing_goes_on(stack):
     trap = {
         "name": "trap",

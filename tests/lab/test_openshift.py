@@ -193,8 +193,12 @@ def test_the_install_goes_on_and_completes(stack, zone):
     )
 
 
-def test_an_untouched_cluster_has_no_drift(stack):
+def test_an_untouched_cluster_has_no_drift_and_a_label_is_put_back(stack):
     assert stack.drift() == []
+    stack.kubectl("label", "node", *full("general-1"), "tier-")
+    assert stack.drift() == ["general-1: it lacks the label tier=front"]
+    stack.rackwright("repair", "--yes")
+    assert get(stack, "node", *full("general-1"))["metadata"]["labels"]["tier"] == "front"
 
 
 def test_the_balancer_leads_to_the_routers_and_not_to_the_bootstrap_node(stack):

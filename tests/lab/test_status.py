@@ -25,7 +25,8 @@ def stack(new_host, new_stack, key):
             "existing_hosts": {"hosts": hosts, "ssh": {"user": "debian", "private_key": {"file": str(key)}}},
             "bastion": {"node": "door", "allow_from": OPERATORS},
             "control_plane": {"nodes": ["boss"]},
-            "pools": {"work": {"nodes": ["aide"]}},
+            "swarm": {"daemon_configuration": {"max-concurrent-downloads": 5}},
+            "pools": {"work": {"nodes": ["aide"], "labels": {"tier": "web"}}},
         }
     )
     for name in hosts:
@@ -48,6 +49,21 @@ def test_an_untouched_swarm_has_no_drift_and_its_firewall_is_put_back(stack):
     ]
     stack.rackwright("repair", "--yes")
     assert "drop" in on_host("aide", "nft list table inet rackwright")
+
+
+def test_a_label_and_a_setting_of_docker_are_put_back(stack):
+    on_host("boss", "docker node update --label-rm tier aide")
+    on_host("aide", """echo '{"max-concurrent-downloads": 1, "debug": true}' >/etc/docker/daemon.json""")
+    assert stack.drift() == [
+        "aide: Docker's settings differ from the stack's",
+        "aide: it lacks the label tier=web",
+    ]
+    stack.rackwright("repair", "--yes")
+    assert (
+        on_host("aide", """jq -c '[."max-concurrent-downloads", .debug]' /etc/docker/daemon.json""")
+        == "[5,true]"
+    )
+    assert on_host("boss", "docker node inspect -f '{{.Spec.Labels.tier}}' aide") == "web"
 
 
 def test_a_swarm_that_is_well_shows_its_versions_and_certificates(stack):

@@ -6,9 +6,9 @@ from argparse import ArgumentTypeError
 
 import yaml
 
-from rackwright.cli.ssh import logins
 from rackwright.cli.status import declared
 from rackwright.cli.status.declared import Declared, Target
+from rackwright.cli.status.logins import logins
 from rackwright.config import refuse
 from rackwright.model.traffic import CONTROL
 from rackwright_controller.errors import Failure

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Sequence
 
 from rackwright.cli.review.preview import Preview
-from rackwright.cli.ssh import logins
 from rackwright.cli.status import declared
 from rackwright.cli.status.declared import Declared
 from rackwright.cli.status.drift.compare import compare
 from rackwright.cli.status.drift.model import Difference, Remedy, Result
 from rackwright.cli.status.live import look_at
+from rackwright.cli.status.logins import logins
 from rackwright.cli.status.report import DRIFT, render_drift
 from rackwright.config import refuse
 from rackwright_controller.errors import Failure

@@ -2,26 +2,12 @@
 
 import shlex
 import subprocess
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 
 from rackwright.cli.status import declared
-from rackwright.cli.status.declared import Target
+from rackwright.cli.status.logins import logins
 from rackwright.config import refuse
 from rackwright_controller.log import Log
-from rackwright_controller.ssh import Hosts
-
-
-@contextmanager
-def logins(targets: Sequence[Target], log: Log) -> Iterator[Hosts]:
-    """Yield the way to run commands on these nodes. Their keys are on disk until the `with` block ends."""
-    with (
-        tempfile.TemporaryDirectory(prefix="rackwright-ssh-") as folder,
-        closing(Hosts(Path(folder), [each.access for each in targets], log)) as hosts,
-    ):
-        yield hosts
 
 
 def ssh(stack: str | None, node: str, command: Sequence[str]) -> None:

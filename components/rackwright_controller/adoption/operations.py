@@ -10,8 +10,9 @@ from rackwright_controller.adoption.settings import differences, kubeadm_setting
 from rackwright_controller.cluster import Machine
 from rackwright_controller.errors import Failure
 from rackwright_controller.kubeadm import adopted
-from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
+from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster
 from rackwright_controller.kubeadm.membership import is_joined
+from rackwright_controller.library import kubeadm_scripts
 from rackwright_controller.step import Operation, Step
 
 _AS_PRINTED = "Use the config that rackwright adopt prints, and make your changes once the cluster is adopted"
@@ -43,7 +44,7 @@ class Adopt(OnCluster):
             adopted.check_is_member(cluster, machine)
             self._check_settings(step, machine.name)
         self._check_control_nodes(cluster)
-        first, library = cluster.kubectl.api_node, scripts("api", "member", "applied")
+        first, library = cluster.kubectl.api_node, kubeadm_scripts("api", "member", "applied")
         step.hosts.call(first, library, "check_config", first, self.documents)
         for machine in waiting:
             adopted.note_adopted(step, machine.name, self.applied)

@@ -2,10 +2,11 @@
 
 from rackwright_controller.cluster import Machine
 from rackwright_controller.errors import Failure, Unreachable
-from rackwright_controller.kubeadm.cluster import KubeadmCluster, scripts
+from rackwright_controller.kubeadm.cluster import KubeadmCluster
+from rackwright_controller.library import kubeadm_scripts
 from rackwright_controller.step import Step
 
-LIBRARY = scripts("member", "adopted")
+LIBRARY = kubeadm_scripts("member", "adopted")
 
 
 def awaits_adoption(step: Step, node: str) -> bool:

@@ -17,11 +17,6 @@ _ETCD_PKI = "/etc/kubernetes/pki/etcd", "/etc/kubernetes/ssl/etcd"
 """Where an etcd pod has its certificates. The second is Kubespray's, until an adopted node is updated."""
 
 
-def scripts(*names: str) -> list[str]:
-    """Return the paths of these scripts of the kubeadm distribution."""
-    return [f"distributions/kubeadm/scripts/{name}.sh" for name in names]
-
-
 class KubeadmCluster(KubernetesCluster):
     """A Kubernetes cluster whose quorum is that of the etcd on its control nodes."""
 

@@ -7,14 +7,17 @@ from dataclasses import dataclass, field
 from rackwright_controller.errors import Failure
 from rackwright_controller.facts import Unknown, look, retry, wait_until
 from rackwright_controller.guards import Guard, guard_unmanaged, refuse_on, unforced
-from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
+from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster
 from rackwright_controller.kubeadm.security import Security, put_files, remove_other_files
-from rackwright_controller.library import HOST_LIBRARY
+from rackwright_controller.library import HOST_LIBRARY, kubeadm_scripts
 from rackwright_controller.maintenance import update_and_reboot
 from rackwright_controller.removal import Downtime, back_in_service_on_failure, drain, take_down
 from rackwright_controller.step import Step, in_parallel
 
-_LIBRARY = [*HOST_LIBRARY, *scripts("api", "member", "etcd", "backup", "packages", "applied", "adopted")]
+_LIBRARY = [
+    *HOST_LIBRARY,
+    *kubeadm_scripts("api", "member", "etcd", "backup", "packages", "applied", "adopted"),
+]
 _CHANGES_NEEDING_DRAIN = {"version", "updates", "kubelet"}
 """The kinds of change for which a node is drained, and its kubelet restarted or the node rebooted."""
 _CHANGES_OF_CONFIG = {"cluster", "proxy", "kubelet"}
@@ -99,7 +102,7 @@ class Converge(OnCluster):
             if has_begun:
                 return
             raise
-        live = cluster.kubectl.call(scripts("applied"), "cluster_version").strip()
+        live = cluster.kubectl.call(kubeadm_scripts("applied"), "cluster_version").strip()
         check_upgrade(live, self.version)
         if self.security.is_hardened:
             self.security.check_pods(cluster)

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from rackwright_controller.errors import Failure
 from rackwright_controller.facts import look, retry, wait_until
 from rackwright_controller.kubeadm import key_file
-from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
+from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster
 from rackwright_controller.kubeadm.key_file import Key
-from rackwright_controller.library import HOST_LIBRARY
+from rackwright_controller.library import HOST_LIBRARY, kubeadm_scripts
 from rackwright_controller.step import Step
 
-_LIBRARY = [*HOST_LIBRARY, *scripts("api", "etcd", "security", "encryption")]
+_LIBRARY = [*HOST_LIBRARY, *kubeadm_scripts("api", "etcd", "security", "encryption")]
 _RELOAD_SECONDS = 300
 """How long an API server may take to read its changed file. It looks once a minute."""
 

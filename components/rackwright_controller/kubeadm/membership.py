@@ -7,12 +7,12 @@ from rackwright_controller.errors import CommandFailed, Failure
 from rackwright_controller.facts import look, retry, wait_until
 from rackwright_controller.guards import departing_silent
 from rackwright_controller.kubeadm import adopted, key_file
-from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
+from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster
 from rackwright_controller.kubeadm.encryption import read_keys, write_keys
 from rackwright_controller.kubeadm.security import Security, put_files
 from rackwright_controller.kubernetes.labels import LabelsAndTaints
 from rackwright_controller.kubernetes.names import MACHINE_LABEL, label_of_machine
-from rackwright_controller.library import HOST_LIBRARY
+from rackwright_controller.library import HOST_LIBRARY, kubeadm_scripts
 from rackwright_controller.parsing import parse_json
 from rackwright_controller.step import Step
 
@@ -25,7 +25,7 @@ def is_joined(step: Step, node: str) -> bool:
 
     It first waits for any earlier attempt to end, since one may outlive an interrupted `pulumi up`.
     """
-    answer = step.hosts.call(node, scripts("member"), "final_membership").strip()
+    answer = step.hosts.call(node, kubeadm_scripts("member"), "final_membership").strip()
     if answer not in ("none", "joining", "joined"):
         raise Failure(
             f"{node} does not say whether it is a member", "Check /var/lib/rackwright/kubeadm there"
@@ -53,7 +53,7 @@ class Found(OnCluster):
     """The files that the programs of a control node read."""
 
     def run(self, step: Step) -> None:
-        first, library = self.control_nodes[0], scripts("api", "member", "restore")
+        first, library = self.control_nodes[0], kubeadm_scripts("api", "member", "restore")
         members = [node for node in self.control_nodes if is_joined(step, node)]
         if not members:
             self._prepare(step, first)
@@ -127,7 +127,9 @@ class Join(OnCluster):
             step.say(f"joining {node}")
             self._prepare(step, cluster)
             self._join(step, cluster)
-        step.hosts.call(node, [*HOST_LIBRARY, *scripts("applied")], "note_files", "cluster", "kubelet")
+        step.hosts.call(
+            node, [*HOST_LIBRARY, *kubeadm_scripts("applied")], "note_files", "cluster", "kubelet"
+        )
         identity = {MACHINE_LABEL: label_of_machine(self.machine.id)} if self.is_adopted else {}
         self.wanted.apply(cluster.kubectl, node, identity)
         if self.await_ready:
@@ -192,13 +194,19 @@ class Join(OnCluster):
     def _join_with_token(self, step: Step, cluster: KubeadmCluster) -> None:
         """Create a bootstrap token, join the node with it, and delete the token."""
         node, kubectl = self.machine.name, cluster.kubectl
-        answer = kubectl.call(scripts("join"), "invite", node, str(self.machine.is_control).lower())
+        answer = kubectl.call(kubeadm_scripts("join"), "invite", node, str(self.machine.is_control).lower())
         credentials = parse_json(_JoinCredentials, answer, kubectl.api_node)
         shared = credentials.shared_keys, credentials.shared_files
         step.log.hide(credentials.token, *shared)
         secrets = credentials.token, credentials.certificate, *shared
         step.hosts.call(
-            node, scripts("member", "join"), "enrol", self.config, self.endpoint, *secrets, self.applied
+            node,
+            kubeadm_scripts("member", "join"),
+            "enrol",
+            self.config,
+            self.endpoint,
+            *secrets,
+            self.applied,
         )
         name = f"bootstrap-token-{credentials.token.partition('.')[0]}"
         retry(lambda: kubectl.run("delete", "secret", "-n", "kube-system", "--ignore-not-found", name), 60)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from rackwright_controller.errors import Failure
 from rackwright_controller.facts import retry, wait_until
 from rackwright_controller.kubeadm import key_file
-from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster, scripts
-from rackwright_controller.library import HOST_LIBRARY
+from rackwright_controller.kubeadm.cluster import KubeadmCluster, OnCluster
+from rackwright_controller.library import HOST_LIBRARY, kubeadm_scripts
 from rackwright_controller.step import Step
 
-_LIBRARY = [*HOST_LIBRARY, "remote/scripts/timers.sh", *scripts("api", "security", "approver")]
+_LIBRARY = [*HOST_LIBRARY, "remote/scripts/timers.sh", *kubeadm_scripts("api", "security", "approver")]
 _ADDRESSES_LABEL = "node-restriction.kubernetes.io/rackwright-addresses"
 """The label in which approver.sh finds the addresses that a node's certificate may have."""
 
@@ -75,7 +75,7 @@ class Security:
 
     def check_pods(self, cluster: KubeadmCluster) -> None:
         """Refuse the hardening if a running pod could not be created again under it."""
-        if found := cluster.kubectl.call(scripts("security"), "baseline_violations").strip():
+        if found := cluster.kubectl.call(kubeadm_scripts("security"), "baseline_violations").strip():
             cluster.step.log.keep(found)
             raise Failure(
                 "with hardening, the pods below could not start again after a drain",
@@ -90,8 +90,10 @@ class Security:
         _record_addresses(cluster, node, addresses)
 
         def is_certified() -> bool:
-            kubectl.call(scripts("approver"), "approve_own_nodes")
-            return step.hosts.succeeds(node, scripts("security"), "has_signed_certificate", addresses[0])
+            kubectl.call(kubeadm_scripts("approver"), "approve_own_nodes")
+            return step.hosts.succeeds(
+                node, kubeadm_scripts("security"), "has_signed_certificate", addresses[0]
+            )
 
         if not wait_until(is_certified, seconds, f"the kubelet on {node} to get its certificate"):
             raise Failure(

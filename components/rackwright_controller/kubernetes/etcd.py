@@ -27,12 +27,12 @@ class Member(BaseModel):
         return urlsplit(self.peer_urls[0]).hostname or ""
 
 
-class _MemberList(BaseModel):
+class MemberList(BaseModel):
     members: list[Member] = Field(min_length=1)
 
 
 def members(etcdctl: Etcdctl) -> list[Member]:
-    return parse_json(_MemberList, etcdctl("member", "list", "-w", "json"), "etcd").members
+    return parse_json(MemberList, etcdctl("member", "list", "-w", "json"), "etcd").members
 
 
 def drop_member(etcdctl: Etcdctl, name: str, address: str) -> None:

@@ -60,6 +60,8 @@ class Declared:
     kubeconfigs: Mapping[str, str] = field(default_factory=dict)
     """The administrator's kubeconfig of each Kubernetes cluster, by the name of its control plane."""
     resources: Sequence[Stored] = ()
+    without_login: Sequence[Node] = ()
+    """The nodes that Rackwright does not log in to, such as those of OpenShift."""
 
     def of_type(self, token: str) -> list[Stored]:
         """Return the resources that have this type token."""
@@ -110,14 +112,16 @@ def parse(resources: Sequence[Mapping[str, Any]], listed: Mapping[str, Mapping[s
         for each in resources
         if each["type"] == "openstack:compute/instance:Instance"
     }
+    nodes = node_records.listed(outputs).values()
     targets = [
         Target(_node(each, config), _access(each["access"]), each.get("probe", ()), servers.get(each["id"]))
-        for each in node_records.listed(outputs).values()
+        for each in nodes
         if "access" in each
     ]
     asked_restore = str(of_group(config, CONTROL, "")["restore"].value or "")
     return Declared(
         targets=sorted(targets, key=lambda each: (each.node.cloud, each.node.group, each.node.name)),
+        without_login=[_node(each, config) for each in nodes if "access" not in each],
         versions=_with_suffix(records, ":version"),
         backups={
             cluster: Backup(each["snapshot"], asked_restore)

@@ -8,10 +8,7 @@ from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.remote import Script
 from rackwright.remote.site import PACKAGES, SOURCES
 from rackwright.state.history import digest
-
-
-def _own(*names: str) -> list[str]:
-    return [f"distributions/kubeadm/scripts/{name}.sh" for name in names]
+from rackwright_controller.library import kubeadm_scripts
 
 
 def scripts(
@@ -25,14 +22,14 @@ def scripts(
     own_containerd = digest(settings.containerd_configuration) if adoption.is_adopted else ""
     adopt = Script.packaged(
         PACKAGES,
-        *_own("member", "adopted", "adopt"),
+        *kubeadm_scripts("member", "adopted", "adopt"),
         MAY_ADOPT=adoption.takes_nodes,
         CONTAINERD_SETTINGS=own_containerd,
     )
     install = Script.packaged(
         PACKAGES,
         SOURCES,
-        *_own("member", "packages", "install"),
+        *kubeadm_scripts("member", "packages", "install"),
         settings=settings.chosen("kubernetes_repository", "containerd_repository", "containerd_package"),
         VERSION=version,
         KUBERNETES_REPOSITORY=settings.kubernetes_repository,
@@ -42,7 +39,7 @@ def scripts(
         PROTECTS_KERNEL=settings.kubelet_configuration.get("protectKernelDefaults") is True,
     )
     configure = Script.packaged(
-        *_own("containerd"),
+        *kubeadm_scripts("containerd"),
         settings=settings.chosen("containerd_configuration"),
         CONFIG=containerd.config_toml(settings.containerd_configuration),
         CONTAINERD_SETTINGS=own_containerd,
@@ -52,6 +49,6 @@ def scripts(
         MIRRORS=[Output.from_input(url).apply(containerd.hosts_toml) for url in mirrors.values()],
     )
     shared = Script.packaged(
-        *_own("shared-files"), settings=settings.shared_files, PATHS=settings.shared_files
+        *kubeadm_scripts("shared-files"), settings=settings.shared_files, PATHS=settings.shared_files
     )
     return [*([adopt] if adoption.is_adopted else []), install, configure, *([shared] if control else [])]

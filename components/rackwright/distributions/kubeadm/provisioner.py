@@ -32,6 +32,7 @@ from rackwright.state.history import digest
 from rackwright.state.migrations import is_node_of_0_1
 from rackwright.state.previous import LOCAL_COMMAND, previous_state
 from rackwright_controller.kubernetes.names import CONTROL_LABEL
+from rackwright_controller.library import kubeadm_scripts
 
 _CONTROL_TAINT = Taint(key=CONTROL_LABEL, effect="NoSchedule")
 
@@ -46,7 +47,7 @@ def _kubeconfig_triggers(first_version: str, version: str, renewal: str | None) 
 class KubeadmProvisioner(Provisioner):
     """Bootstraps a cluster with kubeadm, joins and removes its nodes, and applies changed settings."""
 
-    backup_scripts = tuple(f"distributions/kubeadm/scripts/{name}.sh" for name in ("api", "etcd", "backup"))
+    backup_scripts = tuple(kubeadm_scripts("api", "etcd", "backup"))
     probe_kind = "kubeadm"
     _control: Group
     _addons_step: Resource

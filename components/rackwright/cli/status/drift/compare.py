@@ -3,20 +3,27 @@
 from collections.abc import Iterator, Mapping
 
 from rackwright.cli.status.declared import Declared
-from rackwright.cli.status.drift import dns, hosts, members
+from rackwright.cli.status.drift import dns, hosts, members, openshift
 from rackwright.cli.status.drift.model import Result, Unchecked
 from rackwright.remote.script import source
 from rackwright_controller.status.model import CONTROL, Node, Observation
 
+_DOCKER_STAGING = "distributions/swarm/scripts/staging.sh"
 _SECURITY_GROUP = "openstack:networking/secGroup:SecGroup"
 
 
 def commands_for(node: Node) -> dict[str, str]:
-    """Return the commands that a node's probe must also run. Each is named after its function in drift.sh."""
+    """Return the commands that a node's probe must also run. Most are functions of drift.sh."""
     names = [*hosts.FUNCTIONS, "salt_keys", "latest_backups"]
     if node.role == CONTROL and node.probe == "kubeadm":
         names.append("etcd_members")
-    return {name: source("cli/status/scripts/drift.sh") + name for name in names}
+    functions = source("cli/status/scripts/drift.sh")
+    commands = {name: functions + name for name in names}
+    if node.role == CONTROL and node.probe == "kubespray":
+        commands["etcd_members"] = "etcdctl.sh member list -w json"
+    if node.probe == "swarm":
+        commands["docker_change"] = f"{functions}{source(_DOCKER_STAGING)}docker_change"
+    return commands
 
 
 def _security_groups(stack: Declared) -> Iterator[Result]:
@@ -40,4 +47,6 @@ def compare(stack: Declared, seen: Mapping[Node, Observation]) -> list[Result]:
             found.append(Unchecked("host", node.name, "it accepts no login"))
     for cluster in sorted({node.cluster for node in seen if node.probe}):
         found += members.compare_cluster(stack, cluster, seen)
+    for cluster in sorted({node.cluster for node in stack.without_login}):
+        found += openshift.compare(stack, [node for node in stack.without_login if node.cluster == cluster])
     return found

@@ -73,9 +73,24 @@ def _firewall(node: Node, seen: Observation) -> Iterator[Result]:
         yield Difference("firewall", node.name, f"the firewall's nftables table has been {how}", remedy)
 
 
+def _docker(stack: Declared, node: Node, seen: Observation) -> Iterator[Result]:
+    how = seen.replies.read("docker_change", str.strip)
+    if isinstance(how, Unknown):
+        yield Unchecked("file", node.name, how.reason)
+    elif how == "invalid":
+        yield Difference("file", node.name, "/etc/docker/daemon.json is not valid JSON")
+    elif how:
+        name = f"{node.cluster}:{node.group}:docker"
+        steps = [each.urn for each in stack.of_type(LOCAL_COMMAND) if each.name == name]
+        remedy = Remedy(f"restart Docker on {node.name} with the stack's settings", rerun=steps)
+        yield Difference("file", node.name, "Docker's settings differ from the stack's", remedy)
+
+
 def compare(stack: Declared, node: Node, seen: Observation) -> Iterator[Result]:
     """Yield how a host that has answered differs."""
     yield from _files(stack, node, seen)
+    if node.probe == "swarm":
+        yield from _docker(stack, node, seen)
     yield from _services(node, seen)
     yield from _firewall(node, seen)
     if not isinstance(seen.full_disks, Unknown):

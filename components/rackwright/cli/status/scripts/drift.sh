@@ -50,6 +50,15 @@ firewall_change() {
   fi
 }
 
+# Prints `invalid` or `edited` if Docker's settings are not those that Rackwright has staged. Needs staging.sh.
+docker_change() {
+  if [[ -e /etc/docker/daemon.json ]] && ! jq empty /etc/docker/daemon.json; then
+    echo invalid
+  elif needs_restart; then
+    echo edited
+  fi
+}
+
 # On a Salt master, prints `enrolled NAME` and `accepted NAME` for each minion that is so.
 salt_keys() {
   is_salt_master || return 0

@@ -4,7 +4,7 @@
 
 # Succeeds on the node that takes the scheduled snapshot, which is etcd's leader.
 is_collector() {
-  [[ -e /etc/kubernetes/admin.conf && $(etcd_on "$(own_name)" endpoint status -w json) =~ \"member_id\":([0-9]+).*\"leader\":([0-9]+) &&
+  [[ -e /etc/kubernetes/admin.conf && $(own_etcdctl endpoint status -w json) =~ \"member_id\":([0-9]+).*\"leader\":([0-9]+) &&
     ${BASH_REMATCH[1]} == "${BASH_REMATCH[2]}" ]]
 }
 
@@ -16,7 +16,7 @@ collect() {
   local data
   data=$(sed -n 's/^ *- --data-dir=//p' /etc/kubernetes/manifests/etcd.yaml)
   copy_encryption_keys "$1"
-  within 60 etcd_on "$(own_name)" snapshot save "$data/snapshot.db" >&2 ||
+  within 60 own_etcdctl snapshot save "$data/snapshot.db" >&2 ||
     fail 'etcd gives no snapshot' 'Check that the cluster has its quorum'
   mv "$data/snapshot.db" "$1/etcd.db"
   [[ ! -e /etc/kubernetes/rackwright/encryption.yaml || $(</etc/kubernetes/rackwright/encryption.yaml) == "$(cat "$1/encryption.yaml")" ]] ||

@@ -21,7 +21,7 @@ rewrite_secrets() { kube get secrets --all-namespaces -o json | kube replace --v
 
 # Prints how etcd stores Secrets: each key's name once, `plain` if any is not encrypted, and then `end`.
 keys_in_use() {
-  etcd_on "$(own_name)" get /registry/secrets/ --prefix --command-timeout 120s -w fields |
+  own_etcdctl get /registry/secrets/ --prefix --command-timeout 120s -w fields |
     sed -n -e 's/^"Value" : "k8s:enc:[^:]*:v[0-9]*:\([^:]*\):.*/\1/p' -e 's/^"Value" : .*/plain/p' -e 's/^"More" : false$/end/p' |
     awk '!seen[$0]++'
 }
