@@ -3,7 +3,7 @@
 # the nodes.
 set -euo pipefail
 # shellcheck disable=SC2034  # the scripts that load this file use them
-read -ra control <<<"$CONTROL" && read -ra workers <<<"$WORKERS"
+read -ra control <<<"${CONTROL:?}" && read -ra workers <<<"${WORKERS:?}"
 
 on() { ssh -F ssh_config "$1" "set -e; ${*:2}"; }
 
