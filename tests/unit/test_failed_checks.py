@@ -4,8 +4,6 @@ import pytest
 
 from tests.unit.sandbox import Sandbox
 
-REMAINS = "rackwright-remains.txt"
-
 
 @pytest.fixture
 def host(tmp_path):

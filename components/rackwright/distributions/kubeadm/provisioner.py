@@ -1,40 +1,33 @@
-"""Declares the steps of one kubeadm cluster, and their order."""
+"""Declares the steps of a kubeadm cluster as a whole, and their order."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pulumi import Input, Output, Resource, ResourceOptions
+from pulumi import Output, Resource, ResourceOptions
 
-from rackwright.clouds.base import Machine
 from rackwright.distributions import meanings
 from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
 from rackwright.distributions.kubeadm import addons, adoption, cilium, preparation, security_steps
-from rackwright.distributions.kubeadm.config_hashes import ConfigHashes, risks
+from rackwright.distributions.kubeadm.config_hashes import ConfigHashes
 from rackwright.distributions.kubeadm.configs import Configs, to_yaml
 from rackwright.distributions.kubeadm.conflicts import refuse_conflicts
+from rackwright.distributions.kubeadm.node_steps import NodeSteps
 from rackwright.distributions.kubeadm.safeguards import Safeguards
 from rackwright.distributions.kubeadm.security import Security
 from rackwright.distributions.kubeadm.settings import KubeadmSettings
 from rackwright.distributions.kubeadm.versions import Versions
 from rackwright.distributions.kubernetes.client import Client
 from rackwright.distributions.kubernetes.kubeconfig import repointed
-from rackwright.distributions.kubernetes.labels import keep_labels, labels_and_taints
 from rackwright.distributions.kubernetes.role_bindings import bind_groups
 from rackwright.model.outputs import gather
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.group import Group
-from rackwright.nodes.membership import Taint
-from rackwright.remote import Host, Script, staged
+from rackwright.remote import Host, Script
 from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
-from rackwright.remote.meaning import Meaning, announce_risks
-from rackwright.state import node_records
+from rackwright.remote.meaning import Meaning
 from rackwright.state.history import digest
-from rackwright.state.migrations import is_node_of_0_1
-from rackwright.state.previous import LOCAL_COMMAND, previous_state
-from rackwright_controller.kubernetes.names import CONTROL_LABEL
+from rackwright.state.previous import previous_state
 from rackwright_controller.library import kubeadm_scripts
-
-_CONTROL_TAINT = Taint(key=CONTROL_LABEL, effect="NoSchedule")
 
 
 def _kubeconfig_triggers(first_version: str, version: str, renewal: str | None) -> list[Any]:
@@ -50,6 +43,7 @@ class KubeadmProvisioner(Provisioner):
     backup_scripts = tuple(kubeadm_scripts("api", "etcd", "backup"))
     probe_kind = "kubeadm"
     _control: Group
+    _nodes: NodeSteps
     _addons_step: Resource
     """The step that applies the CNI and the other add-ons. Every join waits for it."""
 
@@ -67,21 +61,11 @@ class KubeadmProvisioner(Provisioner):
         adoption.refuse_misfits(settings, cluster, self._security.tracked())
         self._configs = Configs(settings, cluster, self._version, self._security)
         self._config_hashes = ConfigHashes(settings, cluster, self._version, self._security.tracked())
-        self._backup = cluster.backups.program if cluster.backups else ""
 
     def preparation(self, role: str) -> list[Script]:
         return preparation.scripts(
             self._settings, self._cluster, self._version, self._configs.images(), control=role == CONTROL
         )
-
-    @property
-    def _control_hosts(self) -> list[Host]:
-        return list(self._control.hosts.values())
-
-    def _request(self, operation: str, **arguments: Any) -> Request:
-        """Return a controller request with the arguments that say how to reach the control nodes."""
-        cluster = {"control_plane": self._cluster.path, "control_nodes": list(self._control.hosts)}
-        return Request(operation, cluster | arguments, self._cluster.handover)
 
     def _cluster_step(
         self, name: str, hosts: Sequence[Host], request: Request, after: Sequence[Resource], **others: Any
@@ -98,21 +82,31 @@ class KubeadmProvisioner(Provisioner):
     def form(self, groups: Mapping[str, Group], after: Sequence[Resource]) -> BootstrapResult:
         settings, control = self._settings, groups[CONTROL]
         self._control = control
+        self._nodes = NodeSteps(
+            settings,
+            self._cluster,
+            control,
+            version=self._version,
+            configs=self._configs,
+            config_hashes=self._config_hashes,
+            security=self._security,
+        )
+        self.placement_steps = self._nodes.label_steps
         bootstrapped = self._bootstrap([*after, *self._safeguards.remember_first()])
         # A node must not be newer than the control plane, so the control plane is upgraded before any join.
-        converged = self._converge(control, control.reachable(), [bootstrapped])
+        converged = self._nodes.converge(control, control.reachable(), [bootstrapped])
         self._versions.note_reached(converged)
         self._addons_step = self._addons(self._before_addons(converged))
-        joins = self._add_nodes(control)
+        joins = self._nodes.add_nodes(control, self._addons_step)
         self._secure(self._safeguards.remember(converged))
         self._teardown(joins)
         renewals: Output[list[Any]] = gather(
             [self._versions.first, self._version, settings.renew_certificates]
         ).apply(lambda known: _kubeconfig_triggers(*known))
-        request = self._request("kubeadm.kubeconfig")
+        request = self._nodes.request("kubeadm.kubeconfig")
         admin = self._cluster_step(
             "kubeconfig",
-            self._control_hosts,
+            self._nodes.control_hosts,
             request,
             joins,
             secret_result=True,
@@ -140,8 +134,10 @@ class KubeadmProvisioner(Provisioner):
         )
 
     def add_pool(self, pool: Group) -> None:
-        joins = self._add_nodes(pool)
-        self._converge(pool, [*self._control_hosts, *pool.hosts.values()], [self._addons_step, *joins])
+        joins = self._nodes.add_nodes(pool, self._addons_step)
+        self._nodes.converge(
+            pool, [*self._nodes.control_hosts, *pool.hosts.values()], [self._addons_step, *joins]
+        )
 
     def client(self) -> Client:
         script = Script.packaged(
@@ -150,7 +146,7 @@ class KubeadmProvisioner(Provisioner):
             CONTROL_PLANE=self._cluster.path,
             CONTROL=list(self._control.hosts),
         )
-        return Client(self._control_hosts, script, list(self._control.joined.values()))
+        return Client(self._nodes.control_hosts, script, list(self._control.joined.values()))
 
     def _before_addons(self, after: Resource) -> Resource:
         """Declare the CNI's steps that apply no manifest, and return the last of them, or else `after`."""
@@ -169,29 +165,6 @@ class KubeadmProvisioner(Provisioner):
             security_steps.enforce_network_policy(admin, name, settings, self._version)
         bind_groups(admin, name, settings.oidc)
 
-    def _security_arguments(
-        self, group: Group, machines: Sequence[Machine], later: Sequence[str] = ()
-    ) -> dict[str, Any]:
-        """Return a request's arguments that set these nodes up for the security settings.
-
-        The request does not wait for the machines of the nodes in `later`, which are about to be replaced.
-        """
-
-        def addresses(machine: Machine) -> list[Input[str]]:
-            if machine.name not in later:
-                return [machine.address, machine.public_address]
-            record = node_records.previous().get(machine.resource_name)
-            return [record["address"]] if record else []
-
-        named = machines if self._settings.has_serving_certificates else ()
-        return {
-            "security": {
-                **self._security.request(),
-                "addresses": {each.name: addresses(each) for each in named},
-            },
-            "files": self._security.files if group.role == CONTROL else {},
-        }
-
     def _bootstrap(self, after: Sequence[Resource]) -> Resource:
         """Declare the step that bootstraps the cluster on the first control node.
 
@@ -199,17 +172,17 @@ class KubeadmProvisioner(Provisioner):
         """
         control, backups = self._control, self._cluster.backups
         first = control.machines[0]
-        request = self._request(
+        request = self._nodes.request(
             "kubeadm.found",
             # The step does not run while control nodes are replaced, and must not wait for their machines.
-            config="" if control.pending else self._configs.init_config(first, self._taints(control)),
+            config="" if control.pending else self._configs.init_config(first, self._nodes.taints(control)),
             applied=self._config_hashes.wanted[True],
             snapshot=backups.snapshot if backups else "",
-            backup_program=self._backup,
+            backup_program=self._nodes.backup_program,
             address=first.address,
             etcd_folder=self._configs.etcd_folder,
             version=self._version,
-            **self._security_arguments(control, []),
+            **self._nodes.security_arguments(control, []),
         )
         meaning = meanings.BOOTSTRAP
         if self._cluster.adoption.is_due:
@@ -220,7 +193,7 @@ class KubeadmProvisioner(Provisioner):
         )
 
     def _adoption_request(self) -> Request:
-        return self._request(
+        return self._nodes.request(
             "adoption.adopt",
             machines=[describe_machine(self._control, each) for each in self._control.machines],
             endpoint=self._configs.endpoint,
@@ -229,60 +202,12 @@ class KubeadmProvisioner(Provisioner):
             applied=self._config_hashes.wanted[True],
         )
 
-    def _if_adopted(self, **arguments: Any) -> dict[str, Any]:
-        """Return these arguments of a request for an adopted cluster, and none for any other."""
-        return arguments if self._is_adopted else {}
-
-    def _converge(self, group: Group, hosts: Sequence[Host], after: Sequence[Resource]) -> Resource:
-        """Declare the step that brings a group's running nodes to the configured version and settings.
-
-        The old step is deleted first, so that after a failure it runs again even if the edit is reverted.
-        """
-        settings, control = self._settings, group.role == CONTROL
-        name, wanted = f"{self._cluster.name}:{group.name}:settings", self._config_hashes.wanted[control]
-        baseline = self._config_hashes.baseline[control]
-        joined = [each for each in group.machines if previous_state().has_step(f"{each.resource_name}:join")]
-        is_from_earlier_release = all(is_node_of_0_1(each.resource_name) for each in joined)
-        request = self._request(
-            "kubeadm.converge",
-            group=group.name,
-            nodes=[each.name for each in joined],
-            is_unchanged=is_from_earlier_release
-            and gather([wanted, baseline]).apply(lambda both: both[0] == both[1]),
-            is_control=control,
-            max_unavailable=group.settings.max_unavailable,
-            wanted=wanted,
-            baseline=baseline,
-            version=self._version,
-            repository=settings.kubernetes_repository,
-            ignored_errors=list(settings.ignore_preflight_errors),
-            documents=to_yaml(self._configs.shared()) if control else "",
-            component_flags=self._configs.component_flags() if control else {},
-            kubelet_flags=self._configs.kubelet_flags(),
-            backup_program=self._backup,
-            await_ready=settings.cni.kind != "none",
-            ready_seconds=settings.ready_timeout_seconds,
-            drain_seconds=settings.drain_timeout_seconds,
-            **self._security_arguments(group, group.machines, group.pending if control else ()),
-            **self._if_adopted(adopted_addresses={each.name: each.address for each in group.machines}),
-        )
-        options = ResourceOptions(parent=group.component, depends_on=after, delete_before_replace=True)
-        meaning = Meaning(
-            group.name,
-            again="updates the nodes of {} in turn, and drains those that need it",
-            risky=["again"],
-        )
-        announce_risks(LOCAL_COMMAND, name, wanted, lambda known: risks(name, group, known))
-        return ControllerStep(
-            name, group.name, hosts, request, triggers=[wanted], meaning=meaning, opts=options
-        )
-
     def _addons(self, after: Resource) -> Resource:
         """Declare the steps that apply the manifests of the CNI and the OpenStack controllers."""
         settings, cluster = self._settings, self._cluster
         controller = settings.cloud_controller
         derived = addons.derived_settings(controller, cluster, self._version) if controller else {}
-        request = self._request(
+        request = self._nodes.request(
             "kubeadm.addons",
             manifests=addons.manifests(settings, cluster, self._version, derived),
             has_cloud_controller=controller is not None,
@@ -314,97 +239,19 @@ class KubeadmProvisioner(Provisioner):
     def _teardown(self, after: Sequence[Resource]) -> None:
         """Declare the step that deletes the cluster's load balancers and, if asked, volumes on destroy."""
         settings, cluster = self._settings, self._cluster
-        request = self._request(
+        request = self._nodes.request(
             "kubernetes.teardown",
             has_cloud_controller=settings.cloud_controller is not None,
             delete_volumes=settings.delete_volumes_on_destroy,
             timeout_seconds=settings.drain_timeout_seconds,
-            **self._if_adopted(is_adopted=True),
+            **self._nodes.if_adopted(is_adopted=True),
         )
         options = ResourceOptions(parent=cluster.component, depends_on=after)
         ControllerDeleteStep(
             f"{cluster.name}:teardown",
             cluster.path,
-            self._control_hosts,
+            self._nodes.control_hosts,
             request,
             meaning=meanings.LETTING_GO if self._is_adopted else meanings.TEARDOWN,
             opts=options,
-        )
-
-    def _taints(self, group: Group) -> list[Taint]:
-        """Return a group's taints. A user's taint overrides a built-in one with the same key and effect."""
-        reserved = group.role == CONTROL and not self._cluster.run_workloads
-        taints = [*([_CONTROL_TAINT] if reserved else []), *group.settings.taints]
-        return list({(taint.key, taint.effect): taint for taint in taints}.values())
-
-    def _add_nodes(self, group: Group) -> list[Resource]:
-        """Declare the leave, join and label steps of a group's nodes, and return the joins.
-
-        etcd changes by one member at a time, so each control node waits for those before it.
-        """
-        leaves: list[Resource] = []
-        joins: list[Resource] = []
-        for machine in group.in_order:
-            is_control = group.role == CONTROL
-            # The leave step is created first, so that a node whose join failed half-way is still removed.
-            leaves.append(self._leave(group, machine, [self._addons_step, *(leaves if is_control else [])]))
-            joins.append(self._join(group, machine, [leaves[-1], *(joins if is_control else [])]))
-            group.joined[machine.name] = joins[-1]
-        request = self._request("kubernetes.relabel", nodes=list(group.hosts))
-        labelled = keep_labels(
-            self._cluster.name, group, self._taints(group), self._control_hosts, request, [self._addons_step]
-        )
-        if self._settings.has_serving_certificates:
-            security_steps.record_addresses(self._cluster.admin(self._control), self._cluster.name, group)
-        self.placement_steps = [*self.placement_steps, labelled]
-        return joins
-
-    def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
-        """Declare the step that joins a node. It runs again only for a replacement machine."""
-        control = group.role == CONTROL
-        request = self._request(
-            "kubeadm.join",
-            machine=describe_machine(group, machine),
-            staying=[host.name for host in self._control.reachable(machine.name)],
-            endpoint=self._configs.endpoint,
-            config=self._configs.join_config(machine, self._taints(group), control=control),
-            applied=self._config_hashes.wanted[control],
-            wanted=labels_and_taints(group, self._taints(group)),
-            await_ready=self._settings.cni.kind != "none",
-            timeout_seconds=self._settings.ready_timeout_seconds,
-            **self._security_arguments(group, [machine]),
-            **self._if_adopted(is_adopted=True),
-        )
-        return staged.request_step(
-            f"{machine.resource_name}:join",
-            machine.name,
-            group.reachable(machine.name) if control else [*self._control_hosts, group.hosts[machine.name]],
-            request,
-            triggers=[machine.id],
-            meaning=meanings.JOIN.about(machine.resource_name),
-            opts=ResourceOptions(parent=group.component, depends_on=list(after)),
-        )
-
-    def _leave(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
-        """Declare the step whose deletion drains a node and removes it from the cluster."""
-        request = self._request(
-            "kubeadm.leave",
-            machine=describe_machine(group, machine),
-            max_unavailable=group.settings.max_unavailable,
-            drain_seconds=self._settings.drain_timeout_seconds,
-            **self._if_adopted(is_adopted=True),
-        )
-        options = ResourceOptions(
-            parent=group.component,
-            depends_on=[*after, *group.hosts[machine.name].ready],
-            deleted_with=self._cluster.component,
-        )
-        name = f"{machine.resource_name}:leave"
-        # A control node's leave step is created before the other control nodes are replaced, so it cannot
-        # wait for their hosts. It finds them in the handover.
-        own = [group.hosts[machine.name]]
-        hosts = own if group.role == CONTROL else [*self._control_hosts, *(own if self._is_adopted else ())]
-        meaning = meanings.LEAVE.about(machine.resource_name)
-        return ControllerDeleteStep(
-            name, machine.name, hosts, request, triggers=[machine.id], meaning=meaning, opts=options
         )
