@@ -10,7 +10,7 @@ from pathlib import Path
 
 os.environ.setdefault("RACKWRIGHT_LAB_INSTANCE", "-benchmark")
 
-from benchmarks import growth, openstack_cluster, ready, rig, status
+from benchmarks import against_kubespray, growth, openstack_cluster, ready, rig, status
 from rackwright_lab import toolchain
 
 PARTS: dict[str, Callable[[Path], Iterator[rig.Figure]]] = {
@@ -20,6 +20,8 @@ PARTS: dict[str, Callable[[Path], Iterator[rig.Figure]]] = {
     "state": openstack_cluster.measure_state,
     **{name: partial(ready.measure, shape) for name, shape in ready.SHAPES.items()},
     "status": status.measure,
+    "kubespray": partial(against_kubespray.measure, ready.SHAPES["kubeadm"]),
+    "kubespray-ha": partial(against_kubespray.measure, ready.SHAPES["kubeadm-ha"]),
 }
 
 

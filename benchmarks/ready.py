@@ -14,6 +14,7 @@ import yaml
 from benchmarks.real_hosts import BASTION, Hosts, await_output, fresh_hosts
 from benchmarks.rig import OPERATORS, ROOT, RUNS, Figure, project, run
 from rackwright.distributions.kubeadm import addons, containerd
+from rackwright_lab.build import kubespray
 from rackwright_lab.build.conda import KUBERNETES_VERSION
 
 Times = dict[str, float]
@@ -22,7 +23,6 @@ Times = dict[str, float]
 _BY_HAND = ROOT / "benchmarks/by_hand"
 _PODS = "10.244.0.0/16"
 _NODES = "kubectl --kubeconfig /etc/kubernetes/admin.conf get nodes"
-_COUNT_READY = {"kubeadm": f"{_NODES} | grep -cw Ready", "swarm": "docker node ls | grep -cw Ready"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class Shape:
         """Return the seconds from the start of an action until it has ended and all nodes are Ready."""
         started = time.monotonic()
         action()
-        await_output("control-1", _COUNT_READY[self.kind], str(self.control_count + self.worker_count))
+        listing = "docker node ls" if self.kind == "swarm" else _NODES
+        await_output("control-1", f"{listing} | grep -cw Ready", str(self.control_count + self.worker_count))
         return time.monotonic() - started
 
     def config(self, hosts: Hosts, folder: Path, generation: int = 1) -> dict[str, Any]:
@@ -75,6 +76,9 @@ class Shape:
         if self.kind == "swarm":
             return config | {"program": "swarm"}
         control_plane["endpoint"] = {"kind": "external", "address": hosts["control-1"]["address"]}
+        if self.kind == "kubespray":
+            settings = {"version": KUBERNETES_VERSION, "variables": {"file": str(kubespray.VARIABLES)}}
+            return config | {"program": "kubespray", "kubespray": settings}
         return config | {"kubeadm": {"version": KUBERNETES_VERSION}}
 
 

@@ -137,8 +137,9 @@ class Project:
             source.mkdir()
             run("git", "archive", "-o", source / "all.tar", commit)
             run("tar", "-xf", "all.tar", cwd=source)
-            run(sys.executable, "-m", "compileall", "-q", "components", "stacks", cwd=source)
             self.env["PYTHONPATH"] = str(source / "components")
+        # pip compiles a package that it installs, but not a checkout.
+        run(sys.executable, "-m", "compileall", "-q", "components", "stacks", cwd=source)
         settings = yaml.safe_load((ROOT / "Pulumi.yaml").read_text())
         settings["runtime"]["options"]["virtualenv"] = sys.prefix
         (folder / "Pulumi.yaml").write_text(yaml.safe_dump(settings))
