@@ -193,12 +193,8 @@ def test_the_install_goes_on_and_completes(stack, zone):
     )
 
 
-def test_an_untouched_cluster_has_no_drift_and_a_label_is_put_back(stack):
+def test_an_untouched_cluster_has_no_drift(stack):
     assert stack.drift() == []
-    stack.kubectl("label", "node", *full("general-1"), "tier-")
-    assert stack.drift() == ["general-1: it lacks the label tier=front"]
-    stack.rackwright("repair", "--yes")
-    assert get(stack, "node", *full("general-1"))["metadata"]["labels"]["tier"] == "front"
 
 
 def test_the_balancer_leads_to_the_routers_and_not_to_the_bootstrap_node(stack):
@@ -312,6 +308,13 @@ def test_a_worker_is_added_days_later_and_the_bootstrap_node_goes(stack, cloud):
     stack.edit({"openshift.bootstrap": False})
     assert stack.changes() == {}
     released.record(stack, "openshift")
+
+
+def test_a_label_is_put_back(stack):
+    stack.kubectl("label", "node", *full("general-1"), "tier-")
+    assert stack.drift() == ["general-1: it lacks the label tier=front"]
+    stack.rackwright("repair", "--yes")
+    assert get(stack, "node", *full("general-1"))["metadata"]["labels"]["tier"] == "front"
 
 
 def test_a_worker_with_a_bound_volume_or_a_bare_pod_is_kept(stack, cloud):

@@ -3,6 +3,7 @@
     systemctl is-active port-{{ item }}.socket ||
       systemd-run --unit port-{{ item }} --socket-property ListenStream={{ item }} /lib/systemd/systemd-socket-proxyd {{ lab_api }}
   loop: "{{ [10250, 6443] if 'kube_control_plane' in group_names else [10250] }}"
+- {name: Leave the file of a kubelet that has joined, shell: mkdir -p /etc/kubernetes && touch /etc/kubernetes/kubelet.conf}
 - name: Register the node
   uri:
     url: https://{{ lab_api }}/api/v1/nodes

@@ -10,4 +10,4 @@
   tasks:
     - {name: Learn a fact, set_fact: {main_access_ip: "{{ ip }}"}, when: reset_nodes | d(true)}
     - {name: Find its etcd member, assert: {that: main_access_ip == ip}, when: "'etcd' in group_names"}
-    - {name: Reset the node, raw: "true", when: reset_nodes | d(true)}
+    - {name: Reset the node, raw: rm -f /etc/kubernetes/kubelet.conf, when: reset_nodes | d(true)}

@@ -3,3 +3,4 @@
   vars: {playbook: reset}
   tasks:
     - import_tasks: record.yml
+    - {name: Reset the node, raw: rm -f /etc/kubernetes/kubelet.conf}
