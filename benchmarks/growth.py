@@ -54,11 +54,14 @@ def _configure(stack: Project, workers: int, login: dict[str, Any]) -> None:
 
 
 def _steps_of_others(stack: Project, new_worker: str) -> int:
-    """Count the steps that a preview would run besides a new worker's own."""
+    """Count the steps that a preview would run besides a new worker's own.
+
+    Its pool's `:arrivals` counts as its own. That logs in only to hosts which the same run removes.
+    """
     steps = json.loads(stack.pulumi("preview", "--json", env=NO_CHECKPOINTS).output)["steps"]
     return sum(
         step["op"] != "same"
-        and not re.search(f"::idle-{new_worker}(:|$)", step["urn"])
+        and not re.search(f"::idle-({new_worker}(:|$)|general:arrivals$)", step["urn"])
         and (step.get("newState") or step["oldState"])["type"].startswith("command:")
         for step in steps
     )

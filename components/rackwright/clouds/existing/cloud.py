@@ -24,6 +24,7 @@ from rackwright.model.outputs import now_or_later
 from rackwright.remote import Host, Script, controller_step, staged
 from rackwright.remote.login import Login
 from rackwright.remote.meaning import Meaning, destroys
+from rackwright.state import node_records
 
 
 class InventoryCloud(Cloud):
@@ -87,13 +88,14 @@ class InventoryCloud(Cloud):
     def guard(self, host: Host, request: Request, *first: Script) -> Host:
         """Install the host firewall on a node, after running the scripts in `first`.
 
-        The host that it returns also waits until departing hosts admit the group's new nodes.
+        The host that it returns for a new node also waits until departing hosts admit it.
         """
         if request.name not in self._arrival_steps:
             self._arrival_steps[request.name] = admit_new_nodes(self, request, self._ranges)
-        return guard(self, host, request, first, self._member_ranges).after(
-            *self._arrival_steps[request.name]
-        )
+        guarded = guard(self, host, request, first, self._member_ranges)
+        # Pulumi writes the whole state for each step whose dependencies change, so the others do not wait.
+        is_new = f"{self.name}-{host.name}" not in node_records.previous()
+        return guarded.after(*self._arrival_steps[request.name]) if is_new else guarded
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
         """Return a host firewall for the machines named in `members`.

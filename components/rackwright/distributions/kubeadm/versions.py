@@ -29,8 +29,10 @@ class Versions:
         wanted: Input[str] | None = settings.version
         if wanted is None:
             # A cluster that was created with the default keeps it when a later release changes the default.
-            default = first_value(f"{cluster.name}:default-version", DEFAULT_VERSION, cluster.component)
-            wanted = reached or default
+            # As an Output, it would be a dependency of every node in the first run alone.
+            default = f"{cluster.name}:default-version"
+            first_value(default, DEFAULT_VERSION, cluster.component)
+            wanted = reached or previous_state().first_record(default) or DEFAULT_VERSION
         assert wanted is not None
         if reached and not (cluster.backups and cluster.backups.restore):
             wanted = now_or_later(wanted, lambda known: checked_step(path, reached, known, _RESTORE))
