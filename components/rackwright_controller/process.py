@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,20 @@ class Outcome:
         )
 
 
+def _ends_within(seconds: float, process: subprocess.Popen[bytes], stdin: bytes) -> bool:
+    """Give a process its input and wait for it. Kill it if the time runs out, or if this step is stopped.
+
+    The `timeout` of `subprocess` polls, which would add up to 50 ms to each of a step's many SSH calls.
+    """
+    waiter = threading.Thread(target=process.communicate, args=[stdin], daemon=True)
+    try:
+        waiter.start()
+        waiter.join(seconds)
+        return not waiter.is_alive()
+    finally:
+        process.kill()
+
+
 def run_process(
     command: Sequence[str],
     what: str,
@@ -58,20 +73,15 @@ def run_process(
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout,
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr,
     ):
+        environment = {**os.environ, **variables} if variables else None
         try:
-            ended = subprocess.run(
-                command,
-                cwd=folder,
-                input=stdin.encode(),
-                stdout=stdout,
-                stderr=stderr,
-                timeout=seconds,
-                env={**os.environ, **variables} if variables else None,
+            process = subprocess.Popen(
+                command, cwd=folder, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, env=environment
             )
-        except subprocess.TimeoutExpired:
-            raise Failure(f"{what} has not ended after {seconds:.0f} seconds", "Check why it hangs") from None
         except FileNotFoundError:
             raise Failure(f"this machine has no {command[0]}", "Install it") from None
+        if not _ends_within(seconds, process, stdin.encode()):
+            raise Failure(f"{what} has not ended after {seconds:.0f} seconds", "Check why it hangs")
         stdout.seek(0)
         stderr.seek(0)
-        return Outcome(ended.returncode, stdout.read(), stderr.read())
+        return Outcome(process.returncode, stdout.read(), stderr.read())
