@@ -2,4 +2,4 @@
 
 
 def tune_runtime() -> None:
-    """Do nothing. Rackwright changes no setting of the process, so a program can leave this call out."""
+    """Do nothing. A program can leave this call out."""

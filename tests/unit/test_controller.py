@@ -1,6 +1,7 @@
 """The controller as a program, and those of its decisions that need no cluster."""
 
 import json
+import os
 import subprocess
 import sys
 from typing import get_args
@@ -19,6 +20,7 @@ from rackwright_controller.kubernetes import placement
 from rackwright_controller.kubernetes.labels import LabelsAndTaints
 from rackwright_controller.kubernetes.objects import Node, PersistentVolume, Pod
 from rackwright_controller.log import Log
+from rackwright_controller.process import run_process
 from rackwright_controller.step import is_whole_destroy
 
 REQUEST = {
@@ -167,3 +169,14 @@ def test_an_upgrade_never_goes_back_or_skips_or_guesses(live, wanted):
     check_upgrade("1.34.3", "1.35.0")
     with pytest.raises(Failure):
         check_upgrade(live, wanted)
+
+
+def test_a_program_that_hangs_is_killed(tmp_path):
+    os.mkfifo(tmp_path / "alive")
+    alive = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
+    with pytest.raises(Failure) as failure:
+        run_process(["sh", "-c", "exec sleep 9999 >alive"], "sleep", folder=tmp_path, stdin="", seconds=1)
+    assert failure.value.cause == "sleep has not ended after 1 seconds"
+    os.set_blocking(alive, True)
+    with os.fdopen(alive) as pipe:
+        assert pipe.read() == ""  # This waits until the program has closed its end.
