@@ -3,8 +3,6 @@
 from rackwright.remote.script import source
 from rackwright.remote.site import PACKAGES, SOURCES
 
-MAINTENANCE = "remote/scripts/maintenance.sh"
-
 
 def host_library() -> str:
     """Return the shell code that writes files and installs packages, to pass to the function `with_library`.
