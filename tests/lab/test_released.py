@@ -14,9 +14,10 @@ each_record = pytest.mark.parametrize(
 
 
 @each_record
-def test_the_first_preview_of_its_config_passes(file, site, tmp_path):
+def test_the_first_preview_of_its_config_passes(file, os_cloud, tmp_path):
     """Most values are not known in it, which no `up` shows."""
     stack = released.restored(file, tmp_path, with_state=False)
+    stack.os_cloud = os_cloud  # In the default project, another file may be running a stack of this name.
     if file.name.startswith("openshift"):
         stack.edit({"openshift.bootstrap": None})
     assert set(stack.changes().values()) == {"create"}
