@@ -16,6 +16,7 @@ from rackwright_lab import toolchain
 PARTS: dict[str, Callable[[Path], Iterator[rig.Figure]]] = {
     "up": growth.measure_up,
     "large": growth.measure_large,
+    "largest": growth.measure_largest,
     "preview": openstack_cluster.measure_preview,
     "state": openstack_cluster.measure_state,
     **{name: partial(ready.measure, shape) for name, shape in ready.SHAPES.items()},

@@ -43,6 +43,7 @@ def _configure(stack: Project, workers: int, login: dict[str, Any]) -> None:
                 "endpoint": {"kind": "external", "address": "127.1.0.1"},
             },
             "pools": {"general": {"count": workers}},
+            "kubeadm": {"pod_cidr": "10.128.0.0/14"},  # The default has room for 256 nodes.
         }
     )
     for path, script in ("bash", idle_hosts.BASH), (".venv/bin/python", idle_hosts.PYTHON):
@@ -91,18 +92,21 @@ def measure_up(folder: Path) -> Iterator[Figure]:
 
 
 def measure_large(folder: Path) -> Iterator[Figure]:
-    """Create 200 workers, and preview against the states of 200 and of 500."""
-    with _server() as login:
-        with project(folder, "up-200") as stack:
-            _configure(stack, 200, login)
-            for what, command in ("up of 200 workers", ("up", "--yes")), ("preview of that", ("preview",)):
-                done = stack.pulumi(*command, weigh=True)
-                yield Figure(f"{what}, s", done.seconds)
-                yield Figure("  memory, GiB", done.gib)
-        with project(folder, "state-500") as stack:
-            _configure(stack, 500, login)
-            stack.set_up()
-            yield Figure("state of 500 workers, for each, KiB", stack.state_kib() / 500, at_most=50)
-            done = stack.pulumi("preview", env=NO_CHECKPOINTS, weigh=True)
-            yield Figure("  preview of that with no checkpoints, s", done.seconds)
-            yield Figure("  memory, GiB", done.gib, below=1)
+    """Create 200 workers, and preview against their state."""
+    with _server() as login, project(folder, "up-200") as stack:
+        _configure(stack, 200, login)
+        for what, command in ("up of 200 workers", ("up", "--yes")), ("preview of that", ("preview",)):
+            done = stack.pulumi(*command, weigh=True)
+            yield Figure(f"{what}, s", done.seconds)
+            yield Figure("  memory, GiB", done.gib)
+
+
+def measure_largest(folder: Path) -> Iterator[Figure]:
+    """Preview against the state of 500 workers."""
+    with _server() as login, project(folder, "state-500") as stack:
+        _configure(stack, 500, login)
+        stack.set_up()
+        yield Figure("state of 500 workers, for each, KiB", stack.state_kib() / 500, at_most=50)
+        done = stack.pulumi("preview", env=NO_CHECKPOINTS, weigh=True)
+        yield Figure("  preview of that with no checkpoints, s", done.seconds)
+        yield Figure("  memory, GiB", done.gib, below=1)
