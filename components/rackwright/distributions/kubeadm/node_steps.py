@@ -48,7 +48,6 @@ class NodeSteps:
         self._configs, self._config_hashes = configs, config_hashes
         self._is_adopted = cluster.adoption.is_adopted
         self.backup_program = cluster.backups.program if cluster.backups else ""
-        self.label_steps: list[Resource] = []
 
     @property
     def control_hosts(self) -> list[Host]:
@@ -136,8 +135,8 @@ class NodeSteps:
             name, group.name, hosts, request, triggers=[wanted], meaning=meaning, opts=options
         )
 
-    def add_nodes(self, group: Group, addons: Resource) -> list[Resource]:
-        """Declare the leave, join and label steps of a group's nodes, and return the joins.
+    def add_nodes(self, group: Group, addons: Resource) -> tuple[list[Resource], Resource]:
+        """Declare the leave, join and label steps of a group's nodes, and return the joins and label step.
 
         They wait for the step `addons`. etcd changes by one member at a time, so each control node also
         waits for those before it.
@@ -156,8 +155,7 @@ class NodeSteps:
         )
         if self._settings.has_serving_certificates:
             security_steps.record_addresses(self._cluster.admin(self._control), self._cluster.name, group)
-        self.label_steps.append(labelled)
-        return joins
+        return joins, labelled
 
     def _join(self, group: Group, machine: Machine, after: Sequence[Resource]) -> Resource:
         """Declare the step that joins a node. It runs again only for a replacement machine."""

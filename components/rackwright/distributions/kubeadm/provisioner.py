@@ -91,13 +91,12 @@ class KubeadmProvisioner(Provisioner):
             config_hashes=self._config_hashes,
             security=self._security,
         )
-        self.placement_steps = self._nodes.label_steps
         bootstrapped = self._bootstrap([*after, *self._safeguards.remember_first()])
         # A node must not be newer than the control plane, so the control plane is upgraded before any join.
         converged = self._nodes.converge(control, control.reachable(), [bootstrapped])
         self._versions.note_reached(converged)
         self._addons_step = self._addons(self._before_addons(converged))
-        joins = self._nodes.add_nodes(control, self._addons_step)
+        joins = self._add_nodes(control)
         self._secure(self._safeguards.remember(converged))
         self._teardown(joins)
         renewals: Output[list[Any]] = gather(
@@ -134,10 +133,16 @@ class KubeadmProvisioner(Provisioner):
         )
 
     def add_pool(self, pool: Group) -> None:
-        joins = self._nodes.add_nodes(pool, self._addons_step)
+        joins = self._add_nodes(pool)
         self._nodes.converge(
             pool, [*self._nodes.control_hosts, *pool.hosts.values()], [self._addons_step, *joins]
         )
+
+    def _add_nodes(self, group: Group) -> list[Resource]:
+        """Declare the steps of a group's nodes, and return the joins."""
+        joins, labelled = self._nodes.add_nodes(group, self._addons_step)
+        self.placement_steps = [*self.placement_steps, labelled]
+        return joins
 
     def client(self) -> Client:
         script = Script.packaged(
