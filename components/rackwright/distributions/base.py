@@ -10,20 +10,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pulumi import Input, Output, Resource
+from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import EndpointAddress, Firewall, Machine
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.clouds.needs import Listener, Needs
 from rackwright.clouds.offers import Offers
+from rackwright.distributions import meanings
 from rackwright.distributions.kubernetes.admin import Admin
 from rackwright.distributions.kubernetes.client import Client
 from rackwright.distributions.kubernetes.security import SecuritySettings
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.bastion_host import BastionHost
 from rackwright.nodes.group import Group
-from rackwright.remote import Script
-from rackwright.remote.controller_step import Request
+from rackwright.remote import Host, Script
+from rackwright.remote.controller_step import ControllerDeleteStep, Request
 from rackwright.remote.site import Site
 from rackwright.services.backup import Backups
 
@@ -245,3 +246,28 @@ def describe_machine(group: Group, machine: Machine) -> dict[str, Any]:
         "is_control": group.role == CONTROL,
         "lasting_paths": list(machine.lasting_paths),
     }
+
+
+def leave_step(
+    cluster: Cluster,
+    group: Group,
+    machine: Machine,
+    request: Request,
+    *,
+    hosts: Sequence[Host],
+    after: Sequence[Resource],
+) -> Resource:
+    """Declare the step whose deletion takes a node out of the cluster, by running `request` over `hosts`.
+
+    For a control node, `hosts` must not name the other control nodes. Its step is created before they are
+    replaced, so it cannot wait for their hosts. The controller finds them in the handover.
+    """
+    return ControllerDeleteStep(
+        f"{machine.resource_name}:leave",
+        machine.name,
+        hosts,
+        request,
+        triggers=[machine.id],
+        meaning=meanings.LEAVE.about(machine.resource_name),
+        opts=ResourceOptions(parent=group.component, depends_on=list(after), deleted_with=cluster.component),
+    )

@@ -7,7 +7,7 @@ from pulumi import Input, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine
 from rackwright.distributions import meanings
-from rackwright.distributions.base import Cluster, describe_machine
+from rackwright.distributions.base import Cluster, describe_machine, leave_step
 from rackwright.distributions.kubeadm import security_steps
 from rackwright.distributions.kubeadm.config_hashes import ConfigHashes, risks
 from rackwright.distributions.kubeadm.configs import Configs, to_yaml
@@ -19,7 +19,7 @@ from rackwright.model.traffic import CONTROL
 from rackwright.nodes.group import Group
 from rackwright.nodes.membership import Taint
 from rackwright.remote import Host, staged
-from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.remote.controller_step import ControllerStep, Request
 from rackwright.remote.meaning import Meaning, announce_risks
 from rackwright.state import node_records
 from rackwright.state.migrations import is_node_of_0_1
@@ -192,17 +192,9 @@ class NodeSteps:
             drain_seconds=self._settings.drain_timeout_seconds,
             **self.if_adopted(is_adopted=True),
         )
-        options = ResourceOptions(
-            parent=group.component,
-            depends_on=[*after, *group.hosts[machine.name].ready],
-            deleted_with=self._cluster.component,
-        )
-        name = f"{machine.resource_name}:leave"
-        # A control node's leave step is created before the other control nodes are replaced, so it cannot
-        # wait for their hosts. It finds them in the handover.
-        own = [group.hosts[machine.name]]
-        hosts = own if group.role == CONTROL else [*self.control_hosts, *(own if self._is_adopted else ())]
-        meaning = meanings.LEAVE.about(machine.resource_name)
-        return ControllerDeleteStep(
-            name, machine.name, hosts, request, triggers=[machine.id], meaning=meaning, opts=options
-        )
+        own = group.hosts[machine.name]
+        if group.role == CONTROL:
+            hosts = [own]
+        else:
+            hosts = [*self.control_hosts, own] if self._is_adopted else list(self.control_hosts)
+        return leave_step(self._cluster, group, machine, request, hosts=hosts, after=[*after, *own.ready])

@@ -11,7 +11,7 @@ from rackwright.clouds.base import Machine
 from rackwright.clouds.boot import BootData, CloudInit
 from rackwright.config import report
 from rackwright.distributions import meanings
-from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
+from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine, leave_step
 from rackwright.distributions.kubernetes.client import Client
 from rackwright.distributions.kubernetes.kubeconfig import expires_within, repointed
 from rackwright.distributions.kubernetes.role_bindings import bind_groups
@@ -325,18 +325,5 @@ class KubesprayProvisioner(Provisioner):
             identity=self._identity(machine),
             max_unavailable=group.settings.max_unavailable,
         )
-        options = ResourceOptions(
-            parent=group.component, depends_on=list(after), deleted_with=self._cluster.component
-        )
-        # A control node's leave step is created before the other control nodes are replaced, so it cannot
-        # wait for their hosts. It finds them in the handover.
         hosts = [own] if is_control else self._hosts(group, [own])
-        return ControllerDeleteStep(
-            f"{machine.resource_name}:leave",
-            machine.name,
-            hosts,
-            request,
-            triggers=[machine.id],
-            meaning=meanings.LEAVE.about(machine.resource_name),
-            opts=options,
-        )
+        return leave_step(self._cluster, group, machine, request, hosts=hosts, after=after)

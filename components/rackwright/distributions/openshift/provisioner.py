@@ -10,7 +10,7 @@ from rackwright.clouds.base import Machine
 from rackwright.clouds.boot import BootData
 from rackwright.config import refuse
 from rackwright.distributions import meanings
-from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
+from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine, leave_step
 from rackwright.distributions.kubernetes.client import APPLY, Client
 from rackwright.distributions.kubernetes.labels import keep_labels, labels_and_taints
 from rackwright.distributions.kubernetes.ports import API_PORT
@@ -21,7 +21,7 @@ from rackwright.model.outputs import gather, once_declared
 from rackwright.model.traffic import CONTROL
 from rackwright.nodes.group import Group
 from rackwright.remote import Script
-from rackwright.remote.controller_step import ControllerDeleteStep, ControllerStep, Request
+from rackwright.remote.controller_step import ControllerStep, Request
 from rackwright.remote.maintenance import host_library
 from rackwright.remote.script import source
 from rackwright.remote.timers import TIMERS, removal
@@ -190,17 +190,5 @@ class OpenShiftProvisioner(Provisioner):
             max_unavailable=group.settings.max_unavailable,
             drain_seconds=self.settings.drain_timeout_seconds,
         )
-        options = ResourceOptions(
-            parent=group.component, deleted_with=self.cluster.component, depends_on=list(self._client.ready)
-        )
-        name = f"{machine.resource_name}:leave"
-        meaning = meanings.LEAVE.about(machine.resource_name)
-        return ControllerDeleteStep(
-            name,
-            machine.name,
-            self._client.hosts,
-            request,
-            triggers=[machine.id],
-            meaning=meaning,
-            opts=options,
-        )
+        client = self._client
+        return leave_step(self.cluster, group, machine, request, hosts=client.hosts, after=client.ready)

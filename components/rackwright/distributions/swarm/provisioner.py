@@ -9,7 +9,7 @@ from pulumi import Input, Output, Resource, ResourceOptions
 
 from rackwright.clouds.base import Machine
 from rackwright.distributions import meanings
-from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine
+from rackwright.distributions.base import BootstrapResult, Cluster, Provisioner, describe_machine, leave_step
 from rackwright.distributions.swarm.daemon import Daemons
 from rackwright.distributions.swarm.networks import Overlay
 from rackwright.distributions.swarm.settings import SwarmSettings
@@ -260,19 +260,8 @@ class SwarmProvisioner(Provisioner):
             max_unavailable=group.settings.max_unavailable,
             drain_seconds=self.settings.drain_timeout_seconds,
         )
-        return ControllerDeleteStep(
-            f"{machine.resource_name}:leave",
-            machine.name,
-            # A manager's leave step is created before the other managers are replaced, so it cannot wait for
-            # their hosts. It finds them in the handover.
-            [*([] if group.role == CONTROL else self.managers), group.hosts[machine.name]],
-            request,
-            triggers=[machine.id],
-            meaning=meanings.LEAVE.about(machine.resource_name),
-            opts=ResourceOptions(
-                parent=group.component, depends_on=after, deleted_with=self.cluster.component
-            ),
-        )
+        hosts = [*([] if group.role == CONTROL else self.managers), group.hosts[machine.name]]
+        return leave_step(self.cluster, group, machine, request, hosts=hosts, after=after)
 
     def _label_nodes(self, group: Group, joins: Mapping[str, LocalStep]) -> Resource:
         """Declare the step that sets the labels and availability of a group's nodes once they have joined."""
