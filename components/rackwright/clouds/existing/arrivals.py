@@ -18,14 +18,17 @@ from rackwright.state.previous import previous_state, run_counter
 
 def admit_new_nodes(
     cloud: Cloud, request: Request, ranges: Callable[[Sequence[str]], list[Input[str]]]
-) -> list[Resource]:
-    """Declare the step, if the group needs one. `ranges` returns the CIDRs of the nodes that it is given."""
+) -> dict[str, list[Resource]]:
+    """Declare the step, if the group needs one, and return what each new node must wait for, by its name.
+
+    `ranges` returns the CIDRs of the nodes that it is given.
+    """
     records = {each["name"]: each for each in node_records.previous().values() if each["cloud"] == cloud.name}
     new = [node.name for node in request.nodes if records and node.name not in records]
     name = f"{cloud.name}-{request.name}:arrivals"
     # Once the step exists, it stays in the program, so that the next preview is empty.
     if not new and not previous_state().has_step(name):
-        return []
+        return {}
 
     departing = once_declared(
         lambda: [each for node, each in records.items() if "access" in each and not cloud.has_node(node)]
@@ -45,4 +48,5 @@ def admit_new_nodes(
         meaning=QUIET,
         opts=ResourceOptions(parent=request.parent),
     )
-    return [step]
+    # Pulumi writes the whole state for each step whose dependencies change, so the other nodes do not wait.
+    return {node: [step] for node in new}

@@ -24,7 +24,6 @@ from rackwright.model.outputs import now_or_later
 from rackwright.remote import Host, Script, controller_step, staged
 from rackwright.remote.login import Login
 from rackwright.remote.meaning import Meaning, destroys
-from rackwright.state import node_records
 
 
 class InventoryCloud(Cloud):
@@ -45,7 +44,7 @@ class InventoryCloud(Cloud):
         """The inventory hosts that nodes have claimed so far, by name."""
         self._firewall_members: set[str] = set()
         self._member_ranges: list[Input[str]] = []
-        self._arrival_steps: dict[str, list[Resource]] = {}
+        self._arrival_steps: dict[str, dict[str, list[Resource]]] = {}
         self.register_outputs({})
 
     @property
@@ -93,9 +92,7 @@ class InventoryCloud(Cloud):
         if request.name not in self._arrival_steps:
             self._arrival_steps[request.name] = admit_new_nodes(self, request, self._ranges)
         guarded = guard(self, host, request, first, self._member_ranges)
-        # Pulumi writes the whole state for each step whose dependencies change, so the others do not wait.
-        is_new = f"{self.name}-{host.name}" not in node_records.previous()
-        return guarded.after(*self._arrival_steps[request.name]) if is_new else guarded
+        return guarded.after(*self._arrival_steps[request.name].get(host.name, []))
 
     def firewall(self, name: str, parent: Resource, members: Sequence[str] | None) -> Firewall:
         """Return a host firewall for the machines named in `members`.
