@@ -165,6 +165,8 @@ apply_proxy() {
 # flags that identify the node are kept.
 apply_kubelet() {
   local own file=/var/lib/kubelet/kubeadm-flags.env
+  # kubeadm names a backup folder after the current second, and fails if an upgrade has just made that folder.
+  sleep 1
   logged "fetch the kubelet's settings" upgrade node phase kubelet-config
   own=$(grep -oE -- '--(container-runtime-endpoint|pod-infra-container-image|hostname-override|register-with-taints|node-ip|node-labels|cloud-provider|provider-id)=[^ "]*' $file | awk -F = '!seen[$1]++')
   printf 'KUBELET_KUBEADM_ARGS="%s"\n' "${own//$'\n'/ }$1" >$file
