@@ -1,8 +1,8 @@
 """A Helm chart, and a repository and a registry for it on the lab's web server."""
 
-import hashlib
 import json
 
+from rackwright_lab.build.charts import ChartRegistry
 from rackwright_lab.paths import OWN_DOWNLOADS
 from tests.lab.harness import lab
 
@@ -37,23 +37,8 @@ def write(folder):
     return folder
 
 
-def _blob(content, kind):
-    digest = "sha256:" + hashlib.sha256(content).hexdigest()
-    (OWN_DOWNLOADS / "blobs").mkdir(exist_ok=True)
-    (OWN_DOWNLOADS / "blobs" / digest).write_bytes(content)
-    return {"mediaType": kind, "digest": digest, "size": len(content)}
-
-
 def publish(folder):
     repository = OWN_DOWNLOADS / "charts"
     lab("exec", "--", "helm", "package", folder, "--destination", repository)
     lab("exec", "--", "helm", "repo", "index", repository)
-    package = (repository / "greeter-1.0.0.tgz").read_bytes()
-    manifest = {
-        "schemaVersion": 2,
-        "config": _blob(json.dumps(_CHART).encode(), "application/vnd.cncf.helm.config.v1+json"),
-        "layers": [_blob(package, "application/vnd.cncf.helm.chart.content.v1.tar+gzip")],
-    }
-    tag = OWN_DOWNLOADS / "tags/lab/greeter/1.0.0"
-    tag.parent.mkdir(parents=True)
-    tag.symlink_to(OWN_DOWNLOADS / "blobs" / _blob(json.dumps(manifest).encode(), "")["digest"])
+    ChartRegistry(OWN_DOWNLOADS).add_chart("lab/greeter", folder)
