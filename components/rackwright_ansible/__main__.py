@@ -56,7 +56,9 @@ def _login(work: Path, alias: str, with_keys: bool) -> dict[str, Any]:
     }
 
 
-def _extra_variables(arguments: argparse.Namespace, nodes: Mapping[str, inventory.Node]) -> dict[str, Any]:
+def _extra_variables(
+    arguments: argparse.Namespace, nodes: Mapping[str, inventory.Node], configured: Mapping[str, Any]
+) -> dict[str, Any]:
     """Return the variables that tell a playbook what to do, and that get it past its known faults."""
     # Kubespray waits until as many control nodes are Ready as the inventory lists. That never happens before
     # there is a network plugin, or while a node is yet to be removed. With no retries it does not compare.
@@ -70,6 +72,10 @@ def _extra_variables(arguments: argparse.Namespace, nodes: Mapping[str, inventor
         if arguments.ungraceful:
             # Without a reset Kubespray gathers no facts, but it still finds the etcd member by this one.
             extra |= {"reset_nodes": False, "allow_ungraceful_removal": True, "main_access_ip": node.address}
+        if arguments.lost and "drain_timeout" not in configured:
+            # A lost node never reports that its pods have stopped. Kubespray would wait six minutes for that,
+            # and then go on all the same.
+            extra["drain_timeout"] = "30s"
     if arguments.playbook == "reset.yml":
         extra["reset_confirmation"] = True
     if arguments.playbook == "upgrade-cluster.yml" and arguments.workers:
@@ -99,7 +105,7 @@ def _build_play(work: Path, job: dict[str, Any], arguments: argparse.Namespace) 
         full_inventory,
         [nodes[alias].name for alias in arguments.limit],
         arguments.tags,
-        _extra_variables(arguments, nodes),
+        _extra_variables(arguments, nodes, job["variables"]),
     )
 
 
@@ -130,6 +136,7 @@ def main() -> None:
     parser.add_argument("--tags", default="")
     parser.add_argument("--remove")
     parser.add_argument("--ungraceful", action="store_true")
+    parser.add_argument("--lost", action="store_true")
     arguments = parser.parse_args()
     job = json.loads((arguments.work / "job.json").read_text(encoding="utf-8"))
     # Turn SIGTERM into an exception, so that the AWX token is still revoked on the way out.

@@ -260,6 +260,7 @@ def test_a_dead_control_node_is_swapped_for_a_new_one(stack, cloud):
     seen = runs("spray-alpha") + runs("spray-control-1")
     removals = [each for each in seen if each["playbook"] == "remove-node"]
     assert {each["node"]: each["reset"] for each in removals} == {"spray-beta": False, "spray-bob": True}
+    assert {each["node"]: each["drain"] for each in removals} == {"spray-beta": "30s", "spray-bob": "360s"}
     assert sorted(server_ids(cloud, "spray-")) == ["alpha", "bastion", "bob", "control-1", "gamma"]
 
 

@@ -90,6 +90,9 @@ class KubesprayCluster(KubernetesCluster):
             if not members:
                 raise Failure("no other control node that Kubespray has set up answers", "Start them")
             self.drop_voters(silent_voters)
-            is_graceful = self.step.hosts.answers(node) and Guard.DRAIN not in self.step.forced(node)
-            playbooks.remove(node, members, is_control=machine.is_control, is_graceful=is_graceful)
+            is_lost = not self.step.hosts.answers(node)
+            is_graceful = not is_lost and Guard.DRAIN not in self.step.forced(node)
+            playbooks.remove(
+                node, members, is_control=machine.is_control, is_graceful=is_graceful, is_lost=is_lost
+            )
         playbooks.forget(node)

@@ -106,11 +106,21 @@ class Playbooks:
             "play", playbook, *(f"--{name}={' '.join(items)}" for name, items in lists.items()), *options
         )
 
-    def remove(self, node: str, members: Sequence[str], *, is_control: bool, is_graceful: bool) -> None:
-        """Run remove-node.yml for a node. `members` are the control nodes that are in the cluster."""
+    def remove(
+        self, node: str, members: Sequence[str], *, is_control: bool, is_graceful: bool, is_lost: bool
+    ) -> None:
+        """Run remove-node.yml for a node. `members` are the control nodes that are in the cluster.
+
+        `is_lost` says that the machine which ran the node's pods does not answer, or is gone.
+        """
         others = [each for each in members if each != node]
         control, workers = ([*others, node], []) if is_control else (others, [node])
-        options = ["--remove", node, *([] if is_graceful else ["--ungraceful"])]
+        options = [
+            "--remove",
+            node,
+            *([] if is_graceful else ["--ungraceful"]),
+            *(["--lost"] if is_lost else []),
+        ]
         self.play("remove-node.yml", control, workers, [*others, node], *options)
 
     def ansible(self, *arguments: str) -> None:

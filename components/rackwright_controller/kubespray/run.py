@@ -74,7 +74,9 @@ class Run(OnCluster):
                 )
             for node in work.new:
                 if node in self.lost:
-                    playbooks.remove(node, members, is_control=self.is_control, is_graceful=False)
+                    playbooks.remove(
+                        node, members, is_control=self.is_control, is_graceful=False, is_lost=True
+                    )
             if self.is_control:
                 if work.new and members:
                     self._drop_dead_voters(KubesprayCluster(step, self, playbooks))

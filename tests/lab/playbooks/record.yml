@@ -7,4 +7,4 @@
           'version': kube_version | d(''), 'labels': node_labels | d({}), 'first': hostvars[groups.kube_control_plane[0]].learnt,
           'secret': cinder_application_credential_secret | d(''), 'own': own | d(''), 'node': node | d(''),
           'ca': lookup('file', cinder_cacert)[:10] if cinder_cacert | d('') else '', 'reset': reset_nodes | d(true),
-          'upstream': upstream_dns_servers | d([])} | to_json }}
+          'upstream': upstream_dns_servers | d([]), 'drain': drain_timeout | d('360s')} | to_json }}
